@@ -1,0 +1,24 @@
+find_package(Threads REQUIRED)
+
+function(clr_need_header variable header package)
+  find_path(${variable} ${header} ${ARGN})
+  if(NOT ${variable})
+    message(FATAL_ERROR "${header} is missing: install ${package}, or run ./dev build")
+  endif()
+  set(CLR_DEPENDENCY_INCLUDES ${CLR_DEPENDENCY_INCLUDES} ${${variable}} PARENT_SCOPE)
+endfunction()
+
+clr_need_header(OPENCL_INCLUDE CL/cl_icd.h opencl-c-headers)
+clr_need_header(CEREAL_INCLUDE cereal/cereal.hpp libcereal-dev)
+clr_need_header(ZSTD_INCLUDE zstd.h libzstd-dev)
+clr_need_header(XXHASH_INCLUDE xxhash.h libxxhash-dev)
+clr_need_header(FMT_INCLUDE fmt/core.h libfmt-dev)
+clr_need_header(CLI11_INCLUDE CLI/CLI.hpp libcli11-dev)
+clr_need_header(JSON_INCLUDE nlohmann/json.hpp nlohmann-json3-dev)
+
+# Only the header: libclang itself is loaded on demand, and may be absent where clreplay runs.
+file(GLOB llvm_includes /usr/lib/llvm-*/include)
+clr_need_header(LIBCLANG_INCLUDE clang-c/Index.h libclang-dev PATHS ${llvm_includes})
+
+# Static, so that the layer brings no library of its own into an application.
+find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)

@@ -1,0 +1,116 @@
+#pragma once
+
+// cereal archives for the trace's encoding. The stock binary archives depend on the machine's widths, spend eight
+// bytes on every small number, and allocate whatever length they are told.
+
+#include <cereal/cereal.hpp>
+#include <cstring>
+#include <limits>
+
+#include "trace/blob.hpp"
+#include "trace/error.hpp"
+
+namespace clr {
+
+inline void put_varint(Bytes& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<uint8_t>(value | 0x80));
+  out.push_back(static_cast<uint8_t>(value));
+}
+
+inline ByteSpan take_bytes(ByteSpan& input, uint64_t count) {
+  if (count > input.size()) throw Error("a record is shorter than it claims");
+  const ByteSpan taken = input.first(count);
+  input = input.subspan(count);
+  return taken;
+}
+
+inline uint64_t take_varint(ByteSpan& input) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64; shift += 7) {
+    const uint8_t byte = take_bytes(input, 1)[0];
+    value |= static_cast<uint64_t>(byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  throw Error("a number in a record is too long");
+}
+
+class CompactOutput : public cereal::OutputArchive<CompactOutput, cereal::AllowEmptyClassElision> {
+ public:
+  CompactOutput() : OutputArchive(this) {}
+  void raw(ByteSpan data) { bytes.insert(bytes.end(), data.begin(), data.end()); }
+  Bytes bytes;
+};
+
+class CompactInput : public cereal::InputArchive<CompactInput, cereal::AllowEmptyClassElision> {
+ public:
+  CompactInput() : InputArchive(this) {}
+  uint64_t number_up_to(uint64_t largest) {
+    const uint64_t value = take_varint(rest);
+    if (value > largest) throw Error("a field of a record is out of range");
+    return value;
+  }
+  ByteSpan rest;
+};
+
+/// Hands a field to cereal as one of our own types, so that none of its stock loaders is chosen for it.
+template <class T>
+struct Field {
+  T& value;
+};
+template <class T>
+Field(T&) -> Field<T>;
+
+template <class T>
+constexpr bool is_byte_string = std::is_same_v<T, std::string> || std::is_same_v<T, Bytes>;
+
+template <class T>
+void save(CompactOutput& archive, const Field<const T>& field) {
+  const T& value = field.value;
+  if constexpr (std::is_same_v<T, int32_t>) {
+    put_varint(archive.bytes, (static_cast<uint32_t>(value) << 1) ^ static_cast<uint32_t>(value >> 31));
+  } else if constexpr (std::is_unsigned_v<T> || std::is_enum_v<T>) {
+    put_varint(archive.bytes, static_cast<uint64_t>(value));
+  } else if constexpr (std::is_same_v<T, Hash>) {
+    archive.raw({reinterpret_cast<const uint8_t*>(&value), sizeof value});
+  } else if constexpr (is_byte_string<T>) {
+    put_varint(archive.bytes, value.size());
+    archive.raw({reinterpret_cast<const uint8_t*>(value.data()), value.size()});
+  } else if constexpr (requires { value.fields(); }) {
+    std::apply([&](const auto&... members) { archive(Field{members}...); }, value.fields());
+  } else {
+    if constexpr (!std::is_same_v<T, Size3>) put_varint(archive.bytes, value.size());
+    for (const auto& element : value) archive(Field{element});
+  }
+}
+
+template <class T>
+void load(CompactInput& archive, Field<T>& field) {
+  T& value = field.value;
+  if constexpr (std::is_same_v<T, int32_t>) {
+    const auto folded = static_cast<uint32_t>(archive.number_up_to(UINT32_MAX));
+    value = static_cast<int32_t>((folded >> 1) ^ (0 - (folded & 1)));
+  } else if constexpr (std::is_enum_v<T>) {
+    value = static_cast<T>(archive.number_up_to(static_cast<uint64_t>(T::count) - 1));
+  } else if constexpr (std::is_unsigned_v<T>) {
+    value = static_cast<T>(archive.number_up_to(std::numeric_limits<T>::max()));
+  } else if constexpr (std::is_same_v<T, Hash>) {
+    std::memcpy(&value, take_bytes(archive.rest, sizeof value).data(), sizeof value);
+  } else if constexpr (is_byte_string<T>) {
+    const ByteSpan data = take_bytes(archive.rest, take_varint(archive.rest));
+    value.assign(data.begin(), data.end());
+  } else if constexpr (requires { value.fields(); }) {
+    std::apply([&](auto&... members) { archive(Field{members}...); }, value.fields());
+    if constexpr (std::is_same_v<T, Blob>) {
+      if (!value.well_formed()) throw Error("a record's data does not have the size that it claims");
+    }
+  } else if constexpr (std::is_same_v<T, Size3>) {
+    for (uint64_t& element : value) archive(Field{element});
+  } else {
+    // Growing one element at a time ties the memory used to the bytes really present.
+    for (uint64_t count = take_varint(archive.rest); count > 0; --count) archive(Field{value.emplace_back()});
+  }
+}
+
+}  // namespace clr
+
+CEREAL_SETUP_ARCHIVE_TRAITS(clr::CompactInput, clr::CompactOutput)

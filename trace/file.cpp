@@ -1,0 +1,168 @@
+#include "trace/file.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "trace/error.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// An application that closed a standard stream must not find the trace in its place.
+int open_above_streams(const std::string& path, int flags) {
+  const int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0600);
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(descriptor);
+  return moved;
+}
+
+/// A file system without locks cannot tell of another writer.
+bool locked_elsewhere(int descriptor) { return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+
+}  // namespace
+
+File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {
+  if (descriptor < 0) fail("open", errno);
+  struct stat status {};
+  if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+    ::close(descriptor);
+    throw Error(formatted("{} is {}", path_, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file"));
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0) size_limit_ = limit.rlim_cur;
+}
+
+File File::open_to_read(const std::string& path) { return {open_above_streams(path, O_RDONLY), path}; }
+
+std::optional<File> File::claim(const std::string& path) {
+  File file(open_above_streams(path, O_RDWR | O_CREAT), path);
+  if (locked_elsewhere(file.descriptor_) || file.size() != 0) return std::nullopt;
+  return file;
+}
+
+std::optional<File> File::open_to_update(const std::string& path) {
+  File file(open_above_streams(path, O_RDWR), path);
+  if (locked_elsewhere(file.descriptor_)) return std::nullopt;
+  return file;
+}
+
+File::File(File&& other) noexcept { *this = std::move(other); }
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(path_, other.path_);
+  std::swap(size_limit_, other.size_limit_);
+  return *this;
+}
+
+File::~File() { close(); }
+
+void File::close() {
+  if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
+}
+
+void File::fail(std::string_view action, int error) const {
+  throw Error(formatted("cannot {} {}: {}", action, path_, std::strerror(error)));
+}
+
+// Writing past the limit raises SIGXFSZ, which would kill the recorded application.
+void File::check_size_limit(uint64_t end) const {
+  if (end > size_limit_) fail("write", EFBIG);
+}
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) fail("examine", errno);
+  return static_cast<uint64_t>(status.st_size);
+}
+
+bool File::read_at(uint64_t offset, std::span<uint8_t> into) const {
+  while (!into.empty()) {
+    const ssize_t got = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    if (got == 0) return false;
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) fail("read", errno);
+    into = into.subspan(static_cast<size_t>(got));
+    offset += static_cast<uint64_t>(got);
+  }
+  return true;
+}
+
+void File::write_at(uint64_t offset, ByteSpan first, ByteSpan second) {
+  check_size_limit(offset + first.size() + second.size());
+  while (!first.empty() || !second.empty()) {
+    const std::array<iovec, 2> parts{{{const_cast<uint8_t*>(first.data()), first.size()},
+                                      {const_cast<uint8_t*>(second.data()), second.size()}}};
+    const ssize_t result = pwritev(descriptor_, parts.data(), parts.size(), static_cast<off_t>(offset));
+    if (result < 0 && errno == EINTR) continue;
+    if (result < 0) fail("write", errno);
+    const auto written = static_cast<size_t>(result);
+    const size_t of_first = std::min(written, first.size());
+    first = first.subspan(of_first);
+    second = second.subspan(written - of_first);
+    offset += written;
+  }
+}
+
+void File::truncate(uint64_t size) {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("shorten", errno);
+}
+
+void File::sync() {
+  if (fdatasync(descriptor_) != 0) fail("write", errno);
+}
+
+File::Mapping::Mapping(File& file, uint64_t offset, size_t size) {
+  file.check_size_limit(offset + size);
+  int error = EINTR;
+  while (error == EINTR) error = posix_fallocate(file.descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size));
+  if (error != 0) file.fail("write", error);
+  void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor_, static_cast<off_t>(offset));
+  if (address == MAP_FAILED) file.fail("map", errno);  // NOLINT(performance-no-int-to-ptr)
+  // A forked child must neither write here nor keep the file's lock alive.
+  madvise(address, size, MADV_DONTFORK);
+  bytes_ = {static_cast<uint8_t*>(address), size};
+}
+
+File::Mapping::Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+
+File::Mapping& File::Mapping::operator=(Mapping&& other) noexcept {
+  std::swap(bytes_, other.bytes_);
+  return *this;
+}
+
+File::Mapping::~Mapping() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+std::optional<std::string> read_whole_file(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
+  try {
+    const File file = File::open_to_read(path);
+    std::string content(file.size(), '\0');
+    if (file.read_at(0, {reinterpret_cast<uint8_t*>(content.data()), content.size()})) return content;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+void write_whole_file(const std::string& path, std::string_view content) {
+  unlink(path.c_str());
+  std::optional<File> file = File::claim(path);
+  if (!file) throw Error(formatted("cannot write {}: it is in use", path));
+  file->write_at(0, bytes_of(content));
+}
+
+}  // namespace clr

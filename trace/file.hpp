@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "trace/types.hpp"
+
+namespace clr {
+
+/// An open file. Failures throw Error with the path and the system's reason.
+class File {
+ public:
+  static File open_to_read(const std::string& path);
+  /// Creates a file that only its owner can read, or takes over an empty one. Returns nothing if the path already
+  /// holds data or another process is writing there.
+  static std::optional<File> claim(const std::string& path);
+  /// Opens a file to change it, unless another process is writing there.
+  static std::optional<File> open_to_update(const std::string& path);
+
+  File(File&& other) noexcept;
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  const std::string& path() const { return path_; }
+  uint64_t size() const;
+  /// Returns false if the file ends first.
+  bool read_at(uint64_t offset, std::span<uint8_t> into) const;
+  void write_at(uint64_t offset, ByteSpan first, ByteSpan second = {});
+  void truncate(uint64_t size);
+  /// Waits until the data is on the disk.
+  void sync();
+  void close();
+
+  /// Part of a file as memory. Stores reach the file even if the process is killed.
+  class Mapping {
+   public:
+    Mapping() = default;
+    /// The space is allocated first, as a store to a hole in a full file system raises SIGBUS.
+    Mapping(File& file, uint64_t offset, size_t size);
+    Mapping(Mapping&& other) noexcept;
+    Mapping& operator=(Mapping&& other) noexcept;
+    ~Mapping();
+    std::span<uint8_t> bytes() const { return bytes_; }
+
+   private:
+    std::span<uint8_t> bytes_;
+  };
+
+ private:
+  File(int descriptor, std::string path);
+  void check_size_limit(uint64_t end) const;
+  [[noreturn]] void fail(std::string_view action, int error) const;
+
+  int descriptor_ = -1;
+  std::string path_;
+  uint64_t size_limit_ = UINT64_MAX;
+};
+
+/// Nothing if the path is not a readable regular file.
+std::optional<std::string> read_whole_file(const std::string& path);
+void write_whole_file(const std::string& path, std::string_view content);
+
+}  // namespace clr

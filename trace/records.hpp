@@ -1,0 +1,125 @@
+#pragma once
+
+// A trace is a stream of records: commands, annotations that complete an earlier command, and facts about the run.
+
+#include "trace/commands.hpp"
+
+namespace clr {
+
+enum class PayloadRole : uint8_t {
+  upload,
+  provisional_upload,  ///< The source could still change. A later upload replaces it.
+  readback,
+  count
+};
+
+struct Payload {
+  CommandNumber command = 0;
+  PayloadRole role = PayloadRole::upload;
+  Blob data;
+  CLR_RECORD(1, "payload", command, role, data)
+};
+
+/// How a call ended. Every build that returned has one; an enqueue has one only if it failed.
+struct Outcome {
+  CommandNumber command = 0;
+  int32_t status = 0;
+  std::string log;
+  CLR_RECORD(2, "outcome", command, status, log)
+};
+
+/// One parameter, as clGetKernelArgInfo describes it.
+struct Parameter {
+  std::string name;
+  std::string type;
+  uint32_t address_space = 0;
+  uint32_t access = 0;
+  uint64_t qualifiers = 0;
+  CLR_FIELDS(name, type, address_space, access, qualifiers)
+};
+
+/// The parameters of a created kernel, where the driver told them.
+struct Signature {
+  CommandNumber command = 0;
+  std::vector<Parameter> parameters;
+  CLR_RECORD(3, "signature", command, parameters)
+};
+
+struct Variable {
+  std::string name;
+  std::string value;
+  CLR_FIELDS(name, value)
+};
+
+/// Who made the trace.
+struct Origin {
+  std::string tool_version;
+  std::string application;  ///< The executable's name, without its folder or arguments.
+  std::string system;
+  std::vector<Variable> environment;
+  bool replayed = false;  ///< The read-backs are a replay's, not the application's.
+  CLR_RECORD(4, "origin", tool_version, application, system, environment, replayed)
+};
+
+struct Limit {
+  uint32_t name = 0;  ///< A cl_device_info.
+  uint64_t value = 0;
+  CLR_FIELDS(name, value)
+};
+
+struct SupportedFormat {
+  uint32_t image_type = 0;
+  ImageFormat format;
+  CLR_FIELDS(image_type, format)
+};
+
+struct Device {
+  Id id = 0;
+  std::string platform;
+  std::string platform_vendor;
+  std::string platform_version;
+  std::string name;
+  std::string vendor;
+  std::string version;
+  std::string driver_version;
+  std::string language_version;
+  std::string il_version;
+  std::string extensions;
+  Size3 max_item_sizes{};
+  std::vector<Limit> limits;
+  std::vector<SupportedFormat> formats;  ///< Known for a replay's devices only.
+  CLR_RECORD(5, "device", id, platform, platform_vendor, platform_version, name, vendor, version, driver_version,
+             language_version, il_version, extensions, max_item_sizes, limits, formats)
+};
+
+enum class NoteKind : uint8_t {
+  gap,      ///< Something is missing from the trace.
+  warning,  ///< The trace is whole, but its reader should know this.
+  output,   ///< What kernels printed.
+  count
+};
+
+struct Note {
+  NoteKind kind = NoteKind::warning;
+  std::string text;
+  CLR_RECORD(6, "note", kind, text)
+};
+
+enum class StopKind : uint8_t { failed, crashed, hung, count };
+
+/// A replay ended early.
+struct Stop {
+  StopKind kind = StopKind::failed;
+  CommandNumber command = 0;
+  std::string reason;
+  std::string log;
+  CLR_RECORD(7, "stop", kind, command, reason, log)
+};
+
+using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop>;
+
+/// The command that an annotation completes; zero for any other record.
+CommandNumber annotated_command(const Record& record);
+bool takes_number(const Record& record);
+
+}  // namespace clr

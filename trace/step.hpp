@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "trace/records.hpp"
+
+namespace clr {
+
+/// A command with its annotations gathered, however late they were recorded. Rewrites, runs and comparisons work on
+/// steps; only the container knows about the order in which the records arrived.
+struct Step {
+  CommandNumber number = 0;  ///< Zero for an Await.
+  Command command;
+  bool returned = false;  ///< A blocking call that returned before any other command, so its Await is folded in.
+  std::optional<Outcome> outcome;
+  std::optional<Blob> upload;
+  bool upload_is_provisional = false;
+  std::optional<Blob> readback;
+  std::vector<Parameter> parameters;
+
+  Step() = default;
+  Step(CommandNumber at, Command what) : number(at), command(std::move(what)) {}
+
+  bool failed() const { return outcome && outcome->status != 0; }
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&command);
+  }
+  template <class Kind>
+  Kind* as() {
+    return std::get_if<Kind>(&command);
+  }
+};
+
+void annotate(Step& step, Record&& annotation);
+/// The records that read back as this step, if they are stored at its number.
+std::vector<Record> records_of(Step step);
+
+}  // namespace clr

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "trace/codec.hpp"
+#include "trace/step.hpp"
+#include "trace/trace_file.hpp"
+
+namespace clr {
+
+/// The records of a trace that are about the whole run.
+struct Facts {
+  Origin origin;
+  std::vector<Device> devices;
+  std::vector<Note> notes;
+  std::optional<Stop> stop;
+};
+
+/// Streams a trace as steps. It holds one block of records, and the late annotations of commands not yet delivered,
+/// which it finds by looking only into the blocks whose headers point back far enough.
+class StepReader {
+ public:
+  explicit StepReader(const TraceFile& trace);
+
+  /// Returns false at the end.
+  bool next(Step& step);
+  /// Those met so far; all of them once next() has returned false.
+  const Facts& facts() const { return facts_; }
+
+ private:
+  void load_block();
+  void gather_late_annotations(size_t block);
+  void accept(Record&& record, std::vector<Step*>& numbered, CommandNumber first);
+
+  const TraceFile& trace_;
+  Decoder decoder_;
+  Facts facts_;
+  std::deque<Step> steps_;
+  size_t next_block_ = 0;
+  /// Blocks that annotate commands of earlier blocks, by the oldest such command.
+  std::multimap<CommandNumber, size_t> looking_back_;
+  /// By command, then by block, so that a later annotation replaces an earlier one.
+  std::multimap<std::pair<CommandNumber, size_t>, Record> late_;
+};
+
+}  // namespace clr
