@@ -42,7 +42,7 @@ else()
 endif()
 
 add_subdirectory(trace)
-#add_subdirectory(layer)
+add_subdirectory(layer)
 #add_subdirectory(replay)
 if(CLR_BUILD_TESTS)
   enable_testing()

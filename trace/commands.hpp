@@ -316,6 +316,7 @@ struct Marker {
   CLR_RECORD(57, "marker", on, barrier)
 };
 
+/// With no memories, it stands for any command whose only lasting effect is its place in the order.
 struct Migrate {
   Enqueue on;
   std::vector<Id> memories;

@@ -24,4 +24,8 @@ std::string status_name(int32_t status) {
   return formatted("error {}", status);
 }
 
+bool is_compiler_failure(int32_t status) {
+  return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE;
+}
+
 }  // namespace clr

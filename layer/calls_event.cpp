@@ -1,0 +1,146 @@
+// Events, markers and waiting: the places where the host learns that commands are complete.
+
+#include "layer/calls.hpp"
+#include "layer/device_work.hpp"
+#include "layer/references.hpp"
+
+namespace clr::layer {
+namespace {
+
+cl_event create_user_event(cl_context context, cl_int* status) {
+  cl_event handle = next.clCreateUserEvent(context, status);
+  if (handle == nullptr) return nullptr;
+  const auto event = adopt<Event>(handle, find<Context>(context));
+  event->own_gate = std::make_shared<Gate>();
+  event->gates.add(event->own_gate);
+  emit(CreateUserEvent{event->id, id_of(event->owner)});
+  return handle;
+}
+
+cl_int set_user_event(cl_event handle, cl_int status) {
+  const auto event = find<Event>(handle);
+  if (event && event->own_gate && !event->own_gate->open && status <= CL_COMPLETE) {
+    settle();
+    std::vector<std::weak_ptr<HostWatch>> watches;
+    {
+      const std::lock_guard lock(event->own_gate->mutex);
+      watches.swap(event->own_gate->watches);
+    }
+    for (const auto& each : watches) {
+      if (const auto watch = each.lock()) watch->look_again();
+    }
+    // Recorded first: the commands that it lets go may be seen complete by another thread at once.
+    Call::current()->recorded_as(emit(SetUserEvent{event->id, status}));
+    sync_if_asked();
+    event->own_gate->open = true;
+  }
+  return next.clSetUserEventStatus(handle, status);
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event* list) {
+  const cl_int status = next.clWaitForEvents(count, list);
+  if (status == CL_SUCCESS) {
+    Wait wait;
+    for (cl_event handle : std::span(list, count)) {
+      if (const auto event = find<Event>(handle)) {
+        event->seen_complete = true;
+        wait.events.push_back(event->id);
+      }
+    }
+    emit(std::move(wait));
+  }
+  settle();
+  return status;
+}
+
+/// Applications poll, and treat the answer as a synchronisation, whatever the specification says.
+void found_complete(cl_event handle) {
+  const auto event = find<Event>(handle);
+  if (event && !event->seen_complete) {
+    emit(Wait{{event->id}});
+    event->seen_complete = true;
+  }
+  settle();
+}
+
+cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* value, size_t* needed) {
+  Call::current()->ignore_status();
+  const auto event = name == CL_EVENT_REFERENCE_COUNT ? find<Event>(handle) : nullptr;
+  const auto layers_reference = event ? event->pending.lock() : nullptr;
+  const cl_int status = next.clGetEventInfo(handle, name, size, value, needed);
+  if (status != CL_SUCCESS || value == nullptr) return status;
+  if (layers_reference) --*static_cast<cl_uint*>(value);
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE) found_complete(handle);
+  return status;
+}
+
+cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, void* value, size_t* needed) {
+  Call::current()->ignore_status();
+  const cl_int status = next.clGetEventProfilingInfo(handle, name, size, value, needed);
+  if (status != CL_SUCCESS) return status;
+  // Some drivers answer for a command that is still running.
+  const auto event = find<Event>(handle);
+  cl_int state = CL_COMPLETE;
+  if (event && !event->seen_complete) next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  if (state == CL_COMPLETE) found_complete(handle);
+  return status;
+}
+
+cl_int flush(cl_command_queue handle) {
+  const cl_int status = next.clFlush(handle);
+  if (const auto queue = find<Queue>(handle); queue && status == CL_SUCCESS) emit(Flush{queue->id});
+  return status;
+}
+
+cl_int finish(cl_command_queue handle) {
+  const auto queue = find<Queue>(handle);
+  const uint64_t before = queue ? queue->enqueued.load() : 0;
+  const cl_int status = next.clFinish(handle);
+  if (queue && status == CL_SUCCESS) {
+    const std::lock_guard lock(queue->mutex);
+    emit(Finish{queue->id, queue->enqueued - before});
+  }
+  settle();
+  return status;
+}
+
+template <bool barrier>
+cl_int marker(decltype(next.clEnqueueMarkerWithWaitList) real, cl_command_queue queue, cl_uint count,
+              const cl_event* list, cl_event* event) {
+  return submit({queue, count, list, event}, {Marker{{}, barrier}, {}},
+                [&](const Ordering& on) { return real(queue, on.count, on.list, on.event); });
+}
+
+cl_int old_marker(cl_command_queue queue, cl_event* event) {
+  return submit({queue, 0, nullptr, event}, {Marker{}, {}}, [&](const Ordering&) { return next.clEnqueueMarker(queue, event); });
+}
+
+cl_int old_barrier(cl_command_queue queue) {
+  return submit({queue}, {Marker{{}, true}, {}}, [&](const Ordering&) { return next.clEnqueueBarrier(queue); });
+}
+
+cl_int old_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
+  return submit({queue, count, list}, {Marker{{}, true}, {}},
+                [&](const Ordering&) { return next.clEnqueueWaitForEvents(queue, count, list); });
+}
+
+}  // namespace
+
+void wrap_event_calls(cl_icd_dispatch& table) {
+  CLR_WRAP(table, clCreateUserEvent, create_user_event);
+  CLR_WRAP(table, clSetUserEventStatus, set_user_event);
+  CLR_WRAP(table, clRetainEvent, record_retain<ObjectKind::event, cl_event>);
+  CLR_WRAP(table, clReleaseEvent, record_release<ObjectKind::event, cl_event>);
+  CLR_WRAP(table, clWaitForEvents, wait_for_events);
+  CLR_WRAP(table, clGetEventInfo, get_event_info);
+  CLR_WRAP(table, clGetEventProfilingInfo, get_profiling_info);
+  CLR_WRAP(table, clFlush, flush);
+  CLR_WRAP(table, clFinish, finish);
+  CLR_WRAP(table, clEnqueueMarkerWithWaitList, marker<false>);
+  CLR_WRAP(table, clEnqueueBarrierWithWaitList, marker<true>);
+  CLR_WRAP(table, clEnqueueMarker, old_marker);
+  CLR_WRAP(table, clEnqueueBarrier, old_barrier);
+  CLR_WRAP(table, clEnqueueWaitForEvents, old_wait);
+}
+
+}  // namespace clr::layer

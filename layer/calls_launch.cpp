@@ -1,0 +1,139 @@
+// Launches, and native kernels, which are host code and so are recorded by their effect.
+
+#include <cstring>
+
+#include "layer/calls.hpp"
+#include "layer/capture.hpp"
+#include "layer/device_work.hpp"
+#include "layer/output_file.hpp"
+
+namespace clr::layer {
+namespace {
+
+/// For --every-launch: a launch is followed by a read of everything that it may have written.
+template <class Driver>
+cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driver& driver) {
+  Submission submission(ordering);
+  work.announce(submission);
+  submission.follow_completion();
+  std::vector<Command> commands{std::move(work.command)};
+  std::vector<MemoryRef> written;
+  for (const DeviceWork::Use& use : work.uses) {
+    if (!use.memory || use.access == Access::read || std::find(written.begin(), written.end(), use.memory) != written.end()) continue;
+    written.push_back(use.memory);
+    commands.emplace_back(Read{{}, {use.memory->id}, use.memory->image ? Shape{use.memory->image->extent} : Shape::linear(use.memory->size)});
+  }
+  if (submission.issue_all(commands, driver)) {
+    for (size_t index = 0; index < written.size(); ++index) {
+      const auto& read = std::get<Read>(commands[index + 1]);
+      read_behind(submission, written[index], read.from, read.shape, submission.numbers()[index + 1], PayloadRole::readback);
+    }
+  }
+  const cl_int status = submission.finish();
+  // Snapshots wait in memory until they are seen to be complete.
+  settle();
+  return status;
+}
+
+template <class Driver>
+cl_int launch(const Ordering& ordering, DeviceWork work, const Driver& driver) {
+  return options().every_launch ? launch_and_snapshot(ordering, std::move(work), driver) : submit(ordering, std::move(work), driver);
+}
+
+cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                    const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+  return launch({queue, count, list, event}, launch_work(find<Kernel>(kernel).get(), dimensions, offset, global, local),
+                [&](const Ordering& on) {
+                  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, on.count, on.list, on.event);
+                });
+}
+
+cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
+  const size_t one = 1;
+  return launch({queue, count, list, event}, launch_work(find<Kernel>(kernel).get(), 1, nullptr, &one, &one),
+                [&](const Ordering& on) { return next.clEnqueueTask(queue, kernel, on.count, on.list, on.event); });
+}
+
+using NativeFunction = void(CL_CALLBACK*)(void*);
+
+struct NativeKernel {
+  struct Buffer {
+    size_t position;  ///< Of its pointer, in the application's arguments.
+    uint64_t size;
+  };
+
+  NativeFunction function = nullptr;
+  bool has_arguments = false;
+  std::vector<Buffer> buffers;
+  std::vector<CommandNumber> writes;
+  UnknownDestination anywhere;
+};
+
+/// The driver's copy of the arguments starts with a pointer to the NativeKernel, padded to keep their alignment.
+constexpr size_t native_prefix = 128;
+
+void CL_CALLBACK run_native(void* block) {
+  const std::unique_ptr<NativeKernel> native(*static_cast<NativeKernel**>(block));
+  uint8_t* arguments = static_cast<uint8_t*>(block) + native_prefix;
+  const InCallback callback;
+  settle();
+  std::vector<std::pair<ByteSpan, Hash>> before;
+  for (const NativeKernel::Buffer& buffer : native->buffers) {
+    const uint8_t* bytes = nullptr;
+    std::memcpy(&bytes, arguments + buffer.position, sizeof bytes);
+    before.emplace_back(ByteSpan(bytes, buffer.size), hash_of({bytes, buffer.size}));
+  }
+  native->function(native->has_arguments ? arguments : nullptr);
+  for (size_t index = 0; index < before.size(); ++index) {
+    const auto& [bytes, old_content] = before[index];
+    if (hash_of(bytes) != old_content) emit_payload(native->writes[index], PayloadRole::upload, store({bytes.data(), bytes.size()}));
+  }
+}
+
+cl_int launch_native(cl_command_queue queue, NativeFunction function, void* arguments, size_t size, cl_uint memory_count,
+                     const cl_mem* memories, const void** positions, cl_uint count, const cl_event* list, cl_event* event) {
+  const bool well_formed = function != nullptr && (arguments != nullptr) == (size > 0) && (size > 0 || memory_count == 0) &&
+                           (memory_count > 0) == (memories != nullptr) && (memory_count > 0) == (positions != nullptr);
+  if (!well_formed) {
+    const cl_int status = next.clEnqueueNativeKernel(queue, function, arguments, size, memory_count, memories, positions, count, list, event);
+    if (status == CL_SUCCESS) flag_call();
+    return status;
+  }
+  auto native = std::make_unique<NativeKernel>();
+  native->function = function;
+  native->has_arguments = size > 0;
+  Bytes block(native_prefix + size);
+  *reinterpret_cast<NativeKernel**>(block.data()) = native.get();
+  if (size > 0) std::memcpy(&block[native_prefix], arguments, size);
+
+  Submission submission({queue, count, list, event});
+  std::vector<const void*> moved_positions;
+  std::vector<Command> writes;
+  for (cl_uint index = 0; index < memory_count; ++index) {
+    const auto position = static_cast<size_t>(static_cast<const uint8_t*>(positions[index]) - static_cast<uint8_t*>(arguments));
+    moved_positions.push_back(block.data() + native_prefix + position);
+    const MemoryRef memory = find<Memory>(memories[index]);
+    if (id_of(memory) == 0) continue;
+    submission.device_uses(memory, Access::read_write, memory->whole());
+    native->buffers.push_back({position, memory->size});
+    writes.emplace_back(Write{{}, {memory->id}, Shape::linear(memory->size), {}, true});
+  }
+  const bool issued = submission.issue_all(std::move(writes), [&](const Ordering& on) {
+    native->writes = submission.numbers();
+    return next.clEnqueueNativeKernel(queue, run_native, block.data(), block.size(), memory_count, memories,
+                                      memory_count > 0 ? moved_positions.data() : nullptr, on.count, on.list, on.event);
+  });
+  // It now belongs to run_native, which may already have finished with it.
+  if (issued) std::ignore = native.release();
+  return submission.finish();
+}
+
+}  // namespace
+
+void wrap_launch_calls(cl_icd_dispatch& table) {
+  CLR_WRAP(table, clEnqueueNDRangeKernel, launch_range);
+  CLR_WRAP(table, clEnqueueTask, launch_task);
+  CLR_WRAP(table, clEnqueueNativeKernel, launch_native);
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,106 @@
+#include "layer/capture.hpp"
+
+#include <cstdlib>
+
+#include "trace/image.hpp"
+
+namespace clr::layer {
+namespace {
+
+struct LayerRead {
+  cl_command_queue queue;
+  Memory& memory;
+  const Place& place;
+  const Shape& shape;
+  void* into;
+  size_t size;
+  cl_event after;
+};
+
+constexpr Size3 corner{};
+
+/// For memory whose flags forbid the host to read it.
+cl_int read_through_copy(const LayerRead& read, cl_event* done) {
+  auto* context = query_value<cl_context>(query_of(next.clGetCommandQueueInfo, read.queue), CL_QUEUE_CONTEXT);
+  cl_int status = CL_SUCCESS;
+  cl_mem scratch = next.clCreateBuffer(context, CL_MEM_READ_WRITE, read.size, nullptr, &status);
+  if (status != CL_SUCCESS) return status;
+  const size_t* origin = read.place.origin.data();
+  const size_t* extent = read.shape.extent.data();
+  cl_event copied = nullptr;
+  status = read.memory.image
+               ? next.clEnqueueCopyImageToBuffer(read.queue, read.memory.mem(), scratch, origin, extent, 0, 1, &read.after, &copied)
+               : next.clEnqueueCopyBufferRect(read.queue, read.memory.mem(), scratch, origin, corner.data(), extent,
+                                              read.place.row_pitch, read.place.slice_pitch, 0, 0, 1, &read.after, &copied);
+  if (status == CL_SUCCESS) {
+    status = next.clEnqueueReadBuffer(read.queue, scratch, CL_FALSE, 0, read.size, read.into, 1, &copied, done);
+    next.clReleaseEvent(copied);
+  }
+  next.clReleaseMemObject(scratch);
+  return status;
+}
+
+cl_int enqueue(const LayerRead& read, cl_event* done) {
+  const Memory& memory = read.memory;
+  const size_t* origin = read.place.origin.data();
+  const size_t* extent = read.shape.extent.data();
+  if (memory.allocation) {
+    if (memory.copy_function == nullptr) return CL_INVALID_OPERATION;
+    const uint8_t* from = static_cast<uint8_t*>(memory.handle) + origin[0];
+    return memory.copy_function(read.queue, CL_FALSE, read.into, from, read.size, 1, &read.after, done);
+  }
+  if ((memory.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) return read_through_copy(read, done);
+  if (memory.image) {
+    return next.clEnqueueReadImage(read.queue, memory.mem(), CL_FALSE, origin, extent, 0, 0, read.into, 1, &read.after, done);
+  }
+  if (read.shape.rectangular) {
+    return next.clEnqueueReadBufferRect(read.queue, memory.mem(), CL_FALSE, origin, corner.data(), extent,
+                                        read.place.row_pitch, read.place.slice_pitch, 0, 0, read.into, 1, &read.after, done);
+  }
+  return next.clEnqueueReadBuffer(read.queue, memory.mem(), CL_FALSE, origin[0], read.size, read.into, 1, &read.after, done);
+}
+
+}  // namespace
+
+bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
+  if (!submission.gated() && !may_be_written_by_device(source)) return false;
+  submission.follow_completion();
+  return true;
+}
+
+void read_behind(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
+                 CommandNumber command, PayloadRole role) {
+  if (!memory || !submission.pending()) return;
+  const size_t size = host_rows(memory->as_image(), shape, {}).packed_size();
+  const std::shared_ptr<void> storage(std::malloc(size), std::free);
+  auto* queue = static_cast<cl_command_queue>(submission.queue()->handle);
+  cl_event done = nullptr;
+  // On a failure the command is left without its final payload, which every reader of the trace reports.
+  if (!storage || enqueue({queue, *memory, place, shape, storage.get(), size, submission.pending()->event()}, &done) != CL_SUCCESS) {
+    return;
+  }
+  // A blocking call flushes its queue, and other queues may come to wait for this read.
+  if (submission.blocking() && !submission.gates().any_shut()) next.clFlush(queue);
+  auto pending = std::make_shared<Pending>(done, *submission.queue(), submission.gates());
+  pending->on_completion([storage, size, command, role](bool succeeded) {
+    if (succeeded) emit_payload(command, role, store({storage.get(), size}));
+  });
+  submission.track_after(pending);
+  const std::lock_guard lock(memory->root().mutex);
+  memory->root().layer_reads.push_back(pending);
+}
+
+void capture_readback(Submission& submission, const std::shared_ptr<Destination>& destination) {
+  if (!submission.pending()) return;
+  add_destination(destination);
+  submission.on_completion([destination, command = submission.number()](bool succeeded) {
+    if (succeeded && !destination->overwritten) {
+      Blob data = store(destination->region);
+      // Another thread may have enqueued a read into the same memory meanwhile.
+      if (!destination->overwritten) emit_payload(command, PayloadRole::readback, std::move(data));
+    }
+    remove_destination(*destination);
+  });
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,34 @@
+#pragma once
+
+// Host memory that a device has yet to write: the targets of unfinished reads and maps. An upload from such memory
+// cannot be captured when it is enqueued, and a second read into it destroys what the first one returned.
+
+#include <atomic>
+#include <memory>
+
+#include "trace/host_region.hpp"
+
+namespace clr::layer {
+
+struct Destination {
+  HostRegion region;
+  Id in_order_queue = 0;
+  /// The memory will not hold this command's result when the layer can next look.
+  std::atomic<bool> overwritten{false};
+};
+
+/// Announces a command that will overwrite `region`, before the driver hears of it. `waits` says that it has a wait list.
+std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_queue, bool waits);
+void add_destination(const std::shared_ptr<Destination>& destination);
+void remove_destination(const Destination& destination);
+bool may_be_written_by_device(const HostRegion& region);
+
+/// While one exists, any host memory may change: a native kernel is under way.
+struct UnknownDestination {
+  UnknownDestination();
+  UnknownDestination(const UnknownDestination&) = delete;
+  UnknownDestination& operator=(const UnknownDestination&) = delete;
+  ~UnknownDestination();
+};
+
+}  // namespace clr::layer

@@ -1,0 +1,147 @@
+#include "layer/host_watch.hpp"
+
+#include <cstring>
+
+#include "layer/pending.hpp"
+#include "layer/recorder.hpp"
+
+namespace clr::layer {
+namespace {
+
+/// Larger memory is compared once between synchronisations rather than before every command.
+constexpr uint64_t always_compared = 64U << 10;
+constexpr uint64_t skip_block = 256;
+
+}  // namespace
+
+HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind)
+    : id_(id), region_(region), kind_(kind), copy_(region.size()) {
+  // A host pointer's first content is its creation's upload. For the others a replay starts with different bytes, so
+  // the first look records them all.
+  has_copy_ = kind == Kind::host_pointer;
+  if (has_copy_) region_.copy_out(0, copy_);
+}
+
+void HostWatch::look() {
+  const std::lock_guard lock(mutex_);
+  if (looked_at_ != synchronisation_count() || region_.size() <= always_compared) record_stores();
+}
+
+void HostWatch::look_again() {
+  const std::lock_guard lock(mutex_);
+  record_stores();
+}
+
+void HostWatch::look_behind(const Gates& gates) {
+  for (const std::shared_ptr<Gate>& gate : gates.all()) {
+    const std::lock_guard lock(gate->mutex);
+    const auto is_this = [this](const std::weak_ptr<HostWatch>& each) { return each.lock().get() == this; };
+    if (std::none_of(gate->watches.begin(), gate->watches.end(), is_this)) gate->watches.push_back(weak_from_this());
+  }
+}
+
+std::vector<Range> HostWatch::idle_ranges() const {
+  std::vector<Range> busy;
+  for (const WatchUse* writer : writers_) {
+    if (writer->gates.any_shut()) continue;
+    if (writer->range.size() == region_.size()) return {};
+    busy.push_back(writer->range);
+  }
+  std::sort(busy.begin(), busy.end(), [](const Range& left, const Range& right) { return left.begin < right.begin; });
+  busy.push_back({region_.size(), region_.size()});
+  std::vector<Range> idle;
+  uint64_t at = 0;
+  for (const Range& range : busy) {
+    if (at < range.begin) idle.push_back({at, range.begin});
+    at = std::max(at, range.end);
+  }
+  return idle;
+}
+
+// Whole words are recorded: another device's result may differ in just the bytes that this store left as they were.
+// Fine-grained memory may hold pointers, which must stay whole to be relocated.
+void HostWatch::collect_changes(Range range, HostStore& store, Bytes& data) {
+  const uint64_t word = kind_ == Kind::fine_grained ? 8 : 4;
+  region_.rows.for_each_piece(range, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+    for (uint64_t done = 0; done < length;) {
+      const uint8_t* now = region_.base + offset + done;
+      const uint64_t at = packed + done;
+      const uint64_t block = std::min(skip_block, length - done);
+      if (has_copy_ && at % skip_block == 0 && std::memcmp(now, &copy_[at], block) == 0) {
+        done += block;
+        continue;
+      }
+      const uint64_t size = std::min(word - at % word, length - done);
+      done += size;
+      if (has_copy_ && std::memcmp(now, &copy_[at], size) == 0) continue;
+      std::memcpy(&copy_[at], now, size);
+      data.insert(data.end(), &copy_[at], &copy_[at] + size);
+      if (store.ranges.empty() || store.ranges.back().end != at) store.ranges.push_back({at, at});
+      store.ranges.back().end = at + size;
+    }
+  });
+}
+
+void HostWatch::record_stores() {
+  if (retired_) return;
+  looked_at_ = synchronisation_count();
+  HostStore stores{id_, {}};
+  Bytes data;
+  for (const Range& range : idle_ranges()) collect_changes(range, stores, data);
+  has_copy_ = true;
+  if (data.empty()) return;
+  Blob upload = store({data.data(), data.size()});
+  emit_payload(emit(stores), PayloadRole::upload, std::move(upload));
+  if (kind_ == Kind::host_pointer) {
+    note(NoteKind::warning,
+         "the application changed CL_MEM_USE_HOST_PTR memory without mapping it, which is not portable: a device that "
+         "keeps its own copy never sees such a store, and a replay repeats it as it was");
+  } else if (kind_ == Kind::mapping) {
+    note(NoteKind::warning,
+         "the device used memory while it was mapped for writing, which is not portable: a replay repeats the host's "
+         "stores to the mapping as they were");
+  }
+}
+
+std::shared_ptr<WatchUse> HostWatch::begin_write(Range range, const Gates& gates) {
+  auto use = std::make_shared<WatchUse>(WatchUse{shared_from_this(), range, gates, {}});
+  const std::lock_guard lock(mutex_);
+  if (!has_copy_) record_stores();
+  use->position = writers_.insert(writers_.end(), use.get());
+  return use;
+}
+
+void HostWatch::end_write(const WatchUse& use, CommandNumber command, uint64_t order) {
+  const std::lock_guard lock(mutex_);
+  writers_.erase(use.position);
+  if (retired_) return;
+  if (command != 0) {
+    // A later writer of the same range will refresh it anyway.
+    const bool covered = !writers_.empty() && !writers_.back()->gates.any_shut() && writers_.back()->range.covers(use.range);
+    if (!covered) region_.copy_out(use.range.begin, std::span(copy_).subspan(use.range.begin, use.range.size()));
+    if (kind_ != Kind::fine_grained) return;
+    unreported_ = unreported_writers_.empty() ? use.range
+                                              : Range{std::min(unreported_.begin, use.range.begin),
+                                                      std::max(unreported_.end, use.range.end)};
+    unreported_writers_[order] = std::max(unreported_writers_[order], command);
+  }
+  const bool quiet = std::all_of(writers_.begin(), writers_.end(), [](const WatchUse* each) { return each->gates.any_shut(); });
+  if (quiet && !unreported_writers_.empty()) record_load();
+}
+
+void HostWatch::record_load() {
+  // Polling can find a command complete that the application has not waited for; a replay has to.
+  for (const auto& [order, command] : unreported_writers_) emit(Await{command});
+  unreported_writers_.clear();
+  record_stores();
+  Blob seen = store({&copy_[unreported_.begin], unreported_.size()});
+  emit_payload(emit(HostLoad{id_, unreported_}), PayloadRole::readback, std::move(seen));
+}
+
+void HostWatch::retire() {
+  const std::lock_guard lock(mutex_);
+  retired_ = true;
+  copy_ = Bytes();
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <list>
+#include <map>
+
+#include "layer/gates.hpp"
+#include "trace/commands.hpp"
+
+namespace clr::layer {
+
+/// A command that may be writing to watched memory.
+struct WatchUse {
+  std::shared_ptr<HostWatch> watch;
+  Range range;
+  Gates gates;
+  std::list<const WatchUse*>::iterator position;
+};
+
+/// Notices stores that no call announces, in memory that host and device share. It keeps a copy, which it compares
+/// before a command uses the memory and refreshes when a command that wrote there completes. While such a command is
+/// running its range is left alone, since its stores cannot be told from the host's.
+class HostWatch : public std::enable_shared_from_this<HostWatch> {
+ public:
+  enum class Kind : uint8_t { host_pointer, fine_grained, mapping };
+
+  /// Ranges are in packed bytes of `region`. `id` is the memory object or map that the records will name.
+  HostWatch(Id id, const HostRegion& region, Kind kind);
+
+  bool holds(const void* pointer) const { return region_.overlaps({pointer, 1}); }
+  /// Records the host's stores so far, for a command that is about to read the memory.
+  void look();
+  /// The same, whatever has or has not happened since the last look.
+  void look_again();
+  /// Has the watch look again before each of these gates opens.
+  void look_behind(const Gates& gates);
+  std::shared_ptr<WatchUse> begin_write(Range range, const Gates& gates);
+  /// `command` is zero if nothing was written. `order` is shared by commands that complete in order.
+  void end_write(const WatchUse& use, CommandNumber command, uint64_t order);
+  /// The application may free the memory from now on.
+  void retire();
+
+ private:
+  std::vector<Range> idle_ranges() const;
+  void collect_changes(Range range, HostStore& store, Bytes& data);
+  void record_stores();
+  void record_load();
+
+  std::mutex mutex_;
+  Id id_;
+  HostRegion region_;
+  Kind kind_;
+  Bytes copy_;
+  bool has_copy_ = false;
+  bool retired_ = false;
+  uint64_t looked_at_ = 0;
+  std::list<const WatchUse*> writers_;
+  Range unreported_;
+  std::map<uint64_t, CommandNumber> unreported_writers_;
+};
+
+}  // namespace clr::layer

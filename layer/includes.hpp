@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace clr::layer {
+
+struct Includes {
+  std::string directory;
+  std::map<std::string, std::string> files;  ///< Contents, by absolute path.
+  std::set<std::string> unresolved;          ///< Directives whose macros were beyond us.
+};
+
+/// The files that a build of these sources could include, on any device: through every branch of every condition, and
+/// from each place that some driver searches (beside the includer, the working directory, -I).
+Includes find_includes(const std::vector<std::string_view>& sources, std::string_view options);
+
+}  // namespace clr::layer

@@ -1,0 +1,121 @@
+#pragma once
+
+// What every recorded call has in common: the guard against re-entry, and the recording of failures. The functions
+// that do the recording therefore deal only with success, and always have somewhere to put an error code.
+
+#include <memory>
+#include <tuple>
+
+#include "layer/recorder.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+
+namespace clr::layer {
+
+/// The next layer, or the loader.
+extern cl_icd_dispatch next;
+
+/// The application's call that this thread is in.
+class Call {
+ public:
+  explicit Call(const char* function);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  /// Null outside a call, and inside the application's callbacks.
+  static Call* current();
+  const char* function() const { return function_; }
+  /// The call's command is in the trace, so a failure becomes its outcome.
+  void recorded_as(CommandNumber command) { command_ = command; }
+  /// A failure needs no further record.
+  void ignore_status() { ignore_status_ = true; }
+  void finish(cl_int status) const;
+
+ private:
+  const char* function_;
+  CommandNumber command_ = 0;
+  bool ignore_status_ = false;
+};
+
+/// Calls made by an application's callback are its own, even if the driver runs it inside another call.
+class InCallback {
+ public:
+  InCallback();
+  InCallback(const InCallback&) = delete;
+  InCallback& operator=(const InCallback&) = delete;
+  ~InCallback();
+
+ private:
+  Call* interrupted_;
+};
+
+/// Records the current call as one that cannot be replayed.
+void flag_call(std::vector<Id> memories = {});
+
+template <class... Args>
+constexpr bool ends_with_error_code =
+    std::is_same_v<std::tuple_element_t<sizeof...(Args), std::tuple<void, Args...>>, cl_int*>;
+
+/// `record` takes the call's arguments, optionally preceded by the driver's function.
+template <auto record, class Result, class... Args>
+Result intercept(const char* function, Result (*real)(Args...), Args... args) {
+  // Some drivers call the public entry points from inside themselves.
+  if (Call::current() != nullptr || !recording()) return real(args...);
+  Call call(function);
+  const auto run = [real](Args... given) {
+    if constexpr (std::is_invocable_v<decltype(record), Args...>) {
+      return record(given...);
+    } else {
+      return record(real, given...);
+    }
+  };
+  if constexpr (std::is_same_v<Result, cl_int>) {
+    const cl_int status = run(args...);
+    call.finish(status);
+    return status;
+  } else if constexpr (ends_with_error_code<Args...>) {
+    std::tuple<Args...> all(args...);
+    cl_int unwanted = CL_SUCCESS;
+    cl_int*& status = std::get<sizeof...(Args) - 1>(all);
+    if (status == nullptr) status = &unwanted;
+    Result result = std::apply(run, all);
+    call.finish(*status);
+    return result;
+  } else {
+    return run(args...);
+  }
+}
+
+template <auto slot, auto record, class Function = std::remove_reference_t<decltype(next.*slot)>>
+struct Wrapper;
+
+template <auto slot, auto record, class Result, class... Args>
+struct Wrapper<slot, record, Result (*)(Args...)> {
+  static inline const char* name = nullptr;
+  static Result call(Args... args) { return intercept<record>(name, next.*slot, args...); }
+  static void install(cl_icd_dispatch& table, const char* function) {
+    name = function;
+    table.*slot = call;
+  }
+};
+
+#define CLR_WRAP(table, function, ...) Wrapper<&cl_icd_dispatch::function, __VA_ARGS__>::install(table, #function)
+
+/// Binds a clGet*Info function to its objects.
+template <class Function, class... Objects>
+InfoQuery query_of(Function function, Objects... objects) {
+  return [=](uint32_t name, size_t size, void* value, size_t* needed) {
+    return function(objects..., name, size, value, needed);
+  };
+}
+
+/// A zero-terminated list of keys and values, without the zero.
+template <class Property>
+std::vector<std::pair<uint64_t, uint64_t>> property_pairs(const Property* list) {
+  std::vector<std::pair<uint64_t, uint64_t>> pairs;
+  for (; list != nullptr && list[0] != 0; list += 2) pairs.emplace_back(list[0], list[1]);
+  return pairs;
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,81 @@
+#include "layer/output_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "trace/recording_contract.hpp"
+#include "trace/text.hpp"
+
+namespace clr::layer {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool switched_on(const char* name) {
+  const std::string value = variable(name);
+  return !value.empty() && value != "0";
+}
+
+/// Returns false if there is no run, or `extra_flags` forbid the opening.
+bool append_to_run_file(const char* name, std::string_view text, int extra_flags = 0) {
+  if (!started_by_record()) return false;
+  const std::string path = variable(contract::run_variable) + "/" + name;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | extra_flags, 0600);
+  if (descriptor < 0) return false;
+  const bool written = write(descriptor, text.data(), text.size()) == static_cast<ssize_t>(text.size());
+  close(descriptor);
+  return written;
+}
+
+std::string numbered(std::filesystem::path path, unsigned number) {
+  return path.replace_extension(formatted(".{}{}", number, path.extension().string()));
+}
+
+}  // namespace
+
+const Options& options() {
+  static const Options chosen{switched_on(contract::sync_variable), switched_on(contract::prefer_source_variable),
+                              switched_on(contract::every_launch_variable)};
+  return chosen;
+}
+
+std::string application_name() {
+  // Not argv[0], which some programs overwrite with their arguments.
+  std::error_code error;
+  const std::string name = std::filesystem::read_symlink("/proc/self/exe", error).filename();
+  return name.empty() ? "application" : name;
+}
+
+void tell_user(std::string_view message) {
+  const std::string line = formatted("clrecord: {}\n", message);
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+bool started_by_record() { return !variable(contract::run_variable).empty(); }
+
+void mark_run(const char* marker) { append_to_run_file(marker, ""); }
+
+File claim_output_file() {
+  std::string wanted = variable(contract::file_variable);
+  if (wanted.empty()) wanted = application_name() + ".cltrace";
+  const bool first_of_run = append_to_run_file(contract::first_marker, "", O_EXCL);
+  if (first_of_run && access(wanted.c_str(), F_OK) == 0) {
+    if (const std::optional<File> old = File::open_to_update(wanted)) unlink(wanted.c_str());
+  }
+  std::optional<File> file = File::claim(wanted);
+  for (unsigned number = 1; !file; ++number) file = File::claim(numbered(wanted, number));
+  if (!started_by_record() && file->path() != wanted) {
+    tell_user(formatted("{} exists, so this process is recorded to {}", wanted, file->path()));
+  }
+  append_to_run_file(contract::trace_list, file->path() + '\0');
+  return std::move(*file);
+}
+
+}  // namespace clr::layer

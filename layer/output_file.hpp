@@ -1,0 +1,23 @@
+#pragma once
+
+#include "trace/file.hpp"
+
+namespace clr::layer {
+
+struct Options {
+  bool sync = false;
+  bool prefer_source = false;
+  bool every_launch = false;
+};
+
+const Options& options();
+std::string application_name();
+/// One line on standard error.
+void tell_user(std::string_view message);
+/// Leaves a word for `clreplay record`, if it started this process.
+void mark_run(const char* marker);
+bool started_by_record();
+/// Creates this process's trace. Only `clreplay record` has an existing trace replaced; otherwise the name is numbered.
+File claim_output_file();
+
+}  // namespace clr::layer

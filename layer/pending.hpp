@@ -1,0 +1,53 @@
+#pragma once
+
+// Commands whose bytes cannot be captured until they complete. The layer never waits for one. Instead, wherever the
+// application could learn of a completion, settle() runs before control returns to it: after that it may overwrite or
+// free the memory.
+
+#include <functional>
+
+#include "layer/objects.hpp"
+
+namespace clr::layer {
+
+class Pending {
+ public:
+  /// The argument is false if the command was aborted.
+  using Action = std::function<void(bool succeeded)>;
+
+  /// Takes over one reference to the event.
+  Pending(cl_event event, const Queue& queue, Gates gates);
+  Pending(const Pending&) = delete;
+  Pending& operator=(const Pending&) = delete;
+  ~Pending();
+
+  cl_event event() const { return event_; }
+  Id queue() const { return queue_; }
+  bool in_order() const { return in_order_; }
+  const Gates& gates() const { return gates_; }
+  bool done() const { return done_; }
+  /// Only before track().
+  void on_completion(Action action) { actions_.push_back(std::move(action)); }
+  /// Runs the actions once. A second thread waits for the first, as its caller could free the memory mid-copy.
+  void complete(bool succeeded);
+  /// Asks the driver, and completes if it can. Returns done().
+  bool poll();
+
+ private:
+  cl_event event_;
+  Id queue_;
+  bool in_order_;
+  Gates gates_;
+  std::vector<Action> actions_;
+  std::mutex mutex_;
+  std::atomic<bool> done_{false};
+};
+
+void track(const std::shared_ptr<Pending>& pending);
+/// Completes every tracked command that the driver has completed. Polling them all spares us the closure of whatever
+/// the application waited for.
+void settle();
+/// Rises at each settle(): the host can have stored to memory in use by commands only after one.
+uint64_t synchronisation_count();
+
+}  // namespace clr::layer

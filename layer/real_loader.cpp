@@ -1,0 +1,78 @@
+#include "layer/real_loader.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "trace/recording_contract.hpp"
+
+namespace clr::layer {
+namespace {
+
+constexpr const char* loader_name = "libOpenCL.so.1";
+
+const void* library_of(const void* address) {
+  Dl_info info{};
+  return address != nullptr && dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
+}
+
+const void* this_library() { return library_of(reinterpret_cast<const void*>(&library_of)); }
+
+/// Null for the stand-in that `clreplay record` puts in the loader's place, which leads back here.
+void* open_loader(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return nullptr;
+  const void* function = dlsym(handle, "clGetPlatformIDs");
+  return function != nullptr && library_of(function) != this_library() ? handle : nullptr;
+}
+
+/// The executable's own run path and LD_LIBRARY_PATH, without the system's folders, which come after the linker's cache.
+std::vector<std::string> search_folders() {
+  void* executable = dlopen(nullptr, RTLD_LAZY);
+  Dl_serinfo size{};
+  if (dlinfo(executable, RTLD_DI_SERINFOSIZE, &size) != 0) return {};
+  std::vector<Dl_serinfo> storage(size.dls_size / sizeof size + 1, size);
+  if (dlinfo(executable, RTLD_DI_SERINFO, storage.data()) != 0) return {};
+  std::vector<std::string> folders;
+  const Dl_serpath* paths = storage[0].dls_serpath;
+  for (unsigned index = 0; index < size.dls_cnt; ++index) {
+    const std::string folder = paths[index].dls_name;
+    if (!folder.starts_with("/lib") && folder != "/usr/lib" && !folder.ends_with("-linux-gnu") && folder != "/usr/lib64") folders.push_back(folder);
+  }
+  return folders;
+}
+
+}  // namespace
+
+void* find_real_loader() {
+  if (dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr) return RTLD_NEXT;
+  // A loader that came in with a plug-in is not in the global scope, but is found by its name.
+  if (void* handle = open_loader(loader_name)) return handle;
+  for (const std::string& folder : search_folders()) {
+    if (void* handle = open_loader(folder + "/" + loader_name)) return handle;
+  }
+  const char* named = std::getenv(contract::loader_variable);
+  return named != nullptr ? open_loader(named) : nullptr;
+}
+
+void* function_in_preloaded_copy(const char* name) {
+  const void* marker = dlsym(RTLD_DEFAULT, "clRecordVersion");
+  void* function = dlsym(RTLD_DEFAULT, name);
+  const void* copy = library_of(marker);
+  return copy != nullptr && copy != this_library() && library_of(function) == copy ? function : nullptr;
+}
+
+bool is_in_recorder(const void* address) {
+  Dl_info info{};
+  if (dladdr(address, &info) == 0) return false;
+  void* library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return false;
+  const bool marked = library_of(dlsym(library, "clRecordVersion")) == info.dli_fbase;
+  dlclose(library);
+  return marked;
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,118 @@
+#include "layer/recorder.hpp"
+
+#include <cxxabi.h>
+#include <pthread.h>
+
+#include <set>
+
+#include "layer/output_file.hpp"
+#include "layer/per_process.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/recording_contract.hpp"
+#include "trace/text.hpp"
+#include "trace/writer.hpp"
+
+namespace clr::layer {
+namespace {
+
+struct Recorder {
+  std::mutex mutex;
+  std::atomic<Writer*> writer{nullptr};
+  std::atomic<bool> stopped{false};
+  std::atomic<bool> sealing_arranged{false};
+  std::atomic<Id> last_id{0};
+  std::set<std::string> notes;
+};
+
+Recorder& recorder() { return per_process<Recorder>(); }
+
+void seal_at_exit(void*) {
+  Recorder& state = recorder();
+  Writer* writer = state.writer;
+  if (writer == nullptr || state.stopped) return;
+  state.sealing_arranged = false;
+  try {
+    writer->seal(true);
+  } catch (const std::exception& error) {
+    stop_recording(error.what());
+  }
+}
+
+Writer& open_writer(Recorder& state) {
+  const std::lock_guard lock(state.mutex);
+  if (state.writer == nullptr) {
+    auto writer = std::make_unique<Writer>(claim_output_file());
+    writer->append(describe_origin(application_name()));
+    state.writer = writer.release();
+  }
+  return *state.writer;
+}
+
+template <class Result, class Use>
+Result with_writer(Use use) {
+  Recorder& state = recorder();
+  if (state.stopped.load(std::memory_order_relaxed)) return Result();
+  try {
+    Writer* writer = state.writer.load(std::memory_order_acquire);
+    // A call made during exit reopens the trace, and a handler registered during exit still runs, so the trace is
+    // sealed after the last call. The handler belongs to no library, lest it run when the loader unloads its layers.
+    if (!state.sealing_arranged.load(std::memory_order_relaxed) && !state.sealing_arranged.exchange(true)) {
+      abi::__cxa_atexit(seal_at_exit, nullptr, nullptr);
+    }
+    return use(writer != nullptr ? *writer : open_writer(state));
+  } catch (const std::exception& error) {
+    stop_recording(error.what());
+    return Result();
+  }
+}
+
+void leave_parents_trace() {
+  if (Writer* writer = recorder().writer) writer->abandon();
+  ++fork_generation;
+}
+
+}  // namespace
+
+bool recording() { return !recorder().stopped.load(std::memory_order_relaxed); }
+
+Id new_id() { return recorder().last_id.fetch_add(1, std::memory_order_relaxed) + 1; }
+
+CommandNumber emit(const Record& record) {
+  return with_writer<CommandNumber>([&](Writer& writer) { return writer.append(record); });
+}
+
+Blob store(const HostRegion& region) {
+  return with_writer<Blob>([&](Writer& writer) { return writer.store(region); });
+}
+
+void emit_payload(CommandNumber command, PayloadRole role, Blob data) { emit(Payload{command, role, std::move(data)}); }
+
+void note(NoteKind kind, const std::string& text) {
+  {
+    const std::lock_guard lock(recorder().mutex);
+    if (!recorder().notes.insert(text).second) return;
+  }
+  emit(Note{kind, text});
+  // `clreplay record` lists the notes in its summary.
+  if (!started_by_record() && recording()) tell_user("warning: " + text);
+}
+
+void sync_if_asked() {
+  if (options().sync) with_writer<void>([](Writer& writer) { writer.sync(); });
+}
+
+void stop_recording(std::string_view reason) {
+  if (recorder().stopped.exchange(true)) return;
+  tell_user(formatted("{}; recording has stopped, and the application carries on", reason));
+  mark_run(contract::stopped_marker);
+}
+
+void start_layer() {
+  static const bool started = [] {
+    mark_run(contract::called_marker);
+    return pthread_atfork(nullptr, nullptr, leave_parents_trace) == 0;
+  }();
+  if (!started) stop_recording("cannot register a fork handler");
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,24 @@
+#pragma once
+
+// This process's trace. It is opened by the first record. Nothing here throws: on a failure the user is told once,
+// recording stops, and the application carries on.
+
+#include "trace/records.hpp"
+
+namespace clr::layer {
+
+bool recording();
+Id new_id();
+/// Returns the number of the last command: the record's own, if it is one.
+CommandNumber emit(const Record& record);
+Blob store(const HostRegion& region);
+void emit_payload(CommandNumber command, PayloadRole role, Blob data);
+/// Records a note, unless the same text has been recorded.
+void note(NoteKind kind, const std::string& text);
+/// Called before the driver is given work that could take the machine down.
+void sync_if_asked();
+void stop_recording(std::string_view reason);
+/// Called once, when the layer is first used.
+void start_layer();
+
+}  // namespace clr::layer

@@ -1,0 +1,216 @@
+#include "layer/submission.hpp"
+
+#include <utility>
+
+#include "trace/text.hpp"
+
+namespace clr::layer {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Ample for a thread that has entered the driver to get its command into the queue.
+constexpr auto time_to_enqueue = std::chrono::milliseconds(50);
+
+bool includes(Access access, Access part) { return (static_cast<int>(access) & static_cast<int>(part)) != 0; }
+
+}  // namespace
+
+Submission::Submission(const Ordering& given) : given_(given), passed_(given), queue_(find<Queue>(given.queue)) {
+  unknown_object_ = !queue_;
+  if (!queue_ || given.list == nullptr) return;
+  for (cl_uint index = 0; index < given.count; ++index) {
+    if (auto event = find<Event>(given.list[index])) {
+      gates_.add(event->gates);
+      waited_.push_back(std::move(event));
+    } else {
+      unknown_object_ = true;
+    }
+  }
+}
+
+Submission::~Submission() {
+  for (const auto& use : watch_uses_) use->watch->end_write(*use, 0, 0);
+}
+
+void Submission::uses(const MemoryRef& memory, Access access, Range range) {
+  if (!memory) {
+    unknown_object_ = true;
+  } else if (memory->root().watch || includes(access, Access::write)) {
+    uses_.push_back({memory, memory->root().watch, access, range});
+  }
+}
+
+void Submission::uses(const MemoryRef& memory, const Place& place, const Shape& shape, Access access,
+                      uint32_t pixel_size) {
+  uses(memory, access, memory ? memory->in_root(place, shape, pixel_size) : Range{});
+}
+
+void Submission::device_uses(const MemoryRef& memory, Access access, Range range) {
+  uses(memory, access, range);
+  if (!memory) return;
+  Memory& root = memory->root();
+  const std::lock_guard lock(root.mutex);
+  for (const auto& [key, mapping] : root.mappings) {
+    if (!mapping->writable || !mapping->in_root.overlaps(range) || !mapping->pending->done()) continue;
+    if (!mapping->watch) mapping->watch = std::make_shared<HostWatch>(mapping->id, mapping->region, HostWatch::Kind::mapping);
+    uses_.push_back({memory, mapping->watch, access, {0, mapping->region.size()}});
+  }
+}
+
+bool Submission::gated() {
+  if (!queue_) return false;
+  const std::lock_guard lock(queue_->mutex);
+  return gates_.any_shut() || queue_->inherited_gates.any_shut();
+}
+
+// A blocking call cannot keep the queue's lock. So once a second thread uses a queue, blocking calls on it become an
+// enqueue under the lock and a wait outside it; and that thread lets a call already under way reach the queue first.
+void Submission::take_turn() {
+  turn_ = std::unique_lock(queue_->mutex);
+  const std::thread::id self = std::this_thread::get_id();
+  if (queue_->last_thread != self && queue_->last_thread != std::thread::id()) {
+    queue_->shared_by_threads = true;
+    while (Clock::now() < queue_->blocked_since.load() + time_to_enqueue) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+  }
+  queue_->last_thread = self;
+  if (blocking() && queue_->shared_by_threads) {
+    passed_.blocking = CL_FALSE;
+    wants_event_ = true;
+  }
+}
+
+void Submission::inherit_gates(const Command& command) {
+  const auto* marker = std::get_if<Marker>(&command);
+  gates_.add(marker != nullptr && given_.count == 0 ? queue_->all_gates : queue_->inherited_gates);
+}
+
+void Submission::stay_behind_layer_reads(Memory& root) {
+  if ((given_.count == 0) != (given_.list == nullptr)) return;
+  std::vector<std::shared_ptr<Pending>> reads;
+  {
+    const std::lock_guard lock(root.mutex);
+    std::erase_if(root.layer_reads, [](const auto& read) { return read.expired(); });
+    for (const auto& read : root.layer_reads) reads.push_back(read.lock());
+  }
+  for (auto& read : reads) {
+    // A read behind a gate that this command does not wait for is not ordered before it, and could deadlock it.
+    if (!read || read->done() || read->queue() == in_order_queue() || !gates_.includes(read->gates())) continue;
+    if (extended_list_.empty()) extended_list_.assign(given_.list, given_.list + given_.count);
+    extended_list_.push_back(read->event());
+    waited_layer_reads_.push_back(std::move(read));
+    passed_.count = static_cast<cl_uint>(extended_list_.size());
+    passed_.list = extended_list_.data();
+  }
+}
+
+void Submission::prepare_memory() {
+  for (const Use& use : uses_) {
+    if (!use.watch || !includes(use.access, Access::read)) continue;
+    use.watch->look();
+    use.watch->look_behind(gates_);
+  }
+  for (const Use& use : uses_) {
+    if (!includes(use.access, Access::write)) continue;
+    stay_behind_layer_reads(use.memory->root());
+    if (use.watch) watch_uses_.push_back(use.watch->begin_write(use.range, gates_));
+  }
+  wants_event_ |= !watch_uses_.empty();
+}
+
+void Submission::record(std::span<Command> commands) {
+  std::vector<Id> wait;
+  for (const auto& event : waited_) wait.push_back(event->id);
+  Id link = 0;
+  for (Command& command : commands) {
+    const bool last = &command == &commands.back();
+    const Id previous_link = std::exchange(link, last || in_order_queue() != 0 ? 0 : new_id());
+    if (last && given_.event != nullptr) event_id_ = new_id();
+    *enqueue_of(command) = {id_of(queue_), std::exchange(wait, {}), last ? event_id_ : link, last && blocking()};
+    numbers_.push_back(emit(std::move(command)));
+    if (previous_link != 0) emit(Release{previous_link});
+    if (link != 0) wait = {link};
+  }
+  Call::current()->recorded_as(number());
+}
+
+const Ordering& Submission::begin_issue(std::span<Command> commands) {
+  const auto* marker = std::get_if<Marker>(&commands.back());
+  const bool holds_back_later = in_order_queue() != 0 || (marker != nullptr && marker->barrier);
+  const bool risky = std::holds_alternative<Launch>(commands.back()) || commands.size() > 1;
+  // A blocking write may return as soon as its source is free.
+  return_means_complete_ = !std::holds_alternative<Write>(commands.back());
+  if (queue_) {
+    take_turn();
+    inherit_gates(commands.back());
+    prepare_memory();
+    queue_->enqueued += commands.size();
+    queue_->all_gates.add(gates_);
+    if (holds_back_later) queue_->inherited_gates.add(gates_);
+    if (wants_event_ && given_.event == nullptr) passed_.event = &own_event_;
+  }
+  record(commands);
+  if (risky) sync_if_asked();
+  if (turn_ && passed_.blocking != CL_FALSE) {
+    queue_->blocked_since = Clock::now();
+    turn_.unlock();
+  }
+  return passed_;
+}
+
+bool Submission::end_issue(cl_int status) {
+  status_ = status;
+  if (queue_ && passed_.blocking != CL_FALSE) queue_->blocked_since = Clock::time_point();
+  if (status != CL_SUCCESS) {
+    for (size_t index = 0; index + 1 < numbers_.size(); ++index) emit(Outcome{numbers_[index], status, {}});
+    return false;
+  }
+  if (unknown_object_) {
+    note(NoteKind::gap, formatted("{} used an object whose creation was not recorded", Call::current()->function()));
+  }
+  if (queue_ && wants_event_) {
+    if (given_.event != nullptr) next.clRetainEvent(*given_.event);
+    pending_ = std::make_shared<Pending>(*passed_.event, *queue_, gates_);
+  }
+  if (given_.event != nullptr) {
+    auto event = std::make_shared<Event>();
+    event->id = event_id_;
+    event->owner = queue_;
+    event->gates = gates_;
+    event->pending = pending_;
+    bind(*given_.event, event);
+  }
+  if (!watch_uses_.empty()) {
+    const uint64_t order = in_order_queue() != 0 ? 2 * in_order_queue() : 2 * number() + 1;
+    on_completion([uses = std::exchange(watch_uses_, {}), command = number(), order](bool succeeded) {
+      for (const auto& use : uses) use->watch->end_write(*use, succeeded ? command : 0, order);
+    });
+  }
+  return true;
+}
+
+void Submission::on_completion(Pending::Action action) {
+  if (pending_) pending_->on_completion(std::move(action));
+}
+
+cl_int Submission::finish() {
+  if (pending_) track(pending_);
+  for (const auto& follower : followers_) track(follower);
+  if (turn_) turn_.unlock();
+  if (!blocking()) return status_;
+  if (status_ == CL_SUCCESS && passed_.blocking == CL_FALSE) {
+    cl_event event = pending_->event();
+    status_ = next.clWaitForEvents(1, &event);
+    Call::current()->recorded_as(0);
+  }
+  if (status_ == CL_SUCCESS) {
+    emit(Await{number()});
+    if (pending_ && return_means_complete_) pending_->complete(true);
+  }
+  settle();
+  return status_;
+}
+
+}  // namespace clr::layer

@@ -1,0 +1,25 @@
+#pragma once
+
+// How `clreplay record` and the layer talk to each other. docs/recording.md lists the variables for users.
+
+namespace clr::contract {
+
+inline constexpr const char* file_variable = "CLRECORD_FILE";
+inline constexpr const char* sync_variable = "CLRECORD_SYNC";
+inline constexpr const char* prefer_source_variable = "CLRECORD_PREFER_SOURCE";
+inline constexpr const char* every_launch_variable = "CLRECORD_EVERY_LAUNCH";
+/// The real ICD loader, for when the layer stands in for it by name.
+inline constexpr const char* loader_variable = "CLRECORD_LOADER";
+
+/// A folder that the processes of one run share. They leave the files below in it.
+inline constexpr const char* run_variable = "CLRECORD_RUN";
+/// Exists once any process has called OpenCL.
+inline constexpr const char* called_marker = "called";
+/// Made by the process that gets the unnumbered name.
+inline constexpr const char* first_marker = "first";
+/// Exists if a process had to stop recording.
+inline constexpr const char* stopped_marker = "stopped";
+/// The traces' paths, each ended by a zero byte.
+inline constexpr const char* trace_list = "traces";
+
+}  // namespace clr::contract
