@@ -27,7 +27,7 @@ struct Compilation {
       auto program = std::make_shared<Program>();
       program->id = linked;
       program->owner = context.lock();
-      bind(handle, program);
+      bind_handle(handle, program);
     });
   }
 
@@ -38,7 +38,8 @@ struct Compilation {
       for (cl_device_id device : owner ? owner->devices : std::vector<cl_device_id>()) {
         const InfoQuery query = query_of(next.clGetProgramBuildInfo, handle, device);
         if (outcome.log.empty()) outcome.log = query_text(query, CL_PROGRAM_BUILD_LOG);
-        if (outcome.status == CL_SUCCESS && notify != nullptr && query_value<cl_build_status>(query, CL_PROGRAM_BUILD_STATUS) == CL_BUILD_ERROR) {
+        if (outcome.status == CL_SUCCESS && notify != nullptr &&
+            query_value<cl_build_status>(query, CL_PROGRAM_BUILD_STATUS) == CL_BUILD_ERROR) {
           outcome.status = linked != 0 ? CL_LINK_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
         }
       }
@@ -82,19 +83,23 @@ cl_int compile(const Command& command, const std::shared_ptr<Object>& context, c
   Call::current()->ignore_status();
   const cl_int status = driver(notify, data);
   compilation->name(handle);
-  if (status != CL_SUCCESS || notify == nullptr) compilation->end(handle, status, status == CL_SUCCESS || is_compiler_failure(status));
+  if (status != CL_SUCCESS || notify == nullptr)
+    compilation->end(handle, status, status == CL_SUCCESS || is_compiler_failure(status));
   return status;
 }
 
-Build describe_build(const std::shared_ptr<Program>& program, const char* options, std::vector<std::string_view> sources) {
+Build describe_build(const std::shared_ptr<Program>& program, const char* options,
+                     std::vector<std::string_view> sources) {
   Build build{.program = id_of(program), .options = options != nullptr ? options : ""};
   if (!program || program->source.empty()) return build;
   sources.push_back(program->source);
   const Includes includes = find_includes(sources, build.options);
-  for (const auto& [path, content] : includes.files) build.files.push_back({path, store({content.data(), content.size()})});
+  for (const auto& [path, content] : includes.files)
+    build.files.push_back({path, store({content.data(), content.size()})});
   if (!build.files.empty()) build.directory = includes.directory;
   for (const std::string& directive : includes.unresolved) {
-    note(NoteKind::gap, formatted("the file of \"#include {}\" could not be worked out, and may be missing", directive));
+    note(NoteKind::gap,
+         formatted("the file of \"#include {}\" could not be worked out, and may be missing", directive));
   }
   return build;
 }
@@ -103,7 +108,9 @@ cl_int build_program(cl_program handle, cl_uint count, const cl_device_id* devic
                      void* data) {
   const auto program = find<Program>(handle);
   return compile(describe_build(program, options, {}), program ? program->owner : nullptr, handle, notify, data,
-                 [&](Notify function, void* argument) { return next.clBuildProgram(handle, count, devices, options, function, argument); });
+                 [&](Notify function, void* argument) {
+                   return next.clBuildProgram(handle, count, devices, options, function, argument);
+                 });
 }
 
 cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
@@ -128,10 +135,12 @@ cl_program link_program(cl_context context_handle, cl_uint count, const cl_devic
                         cl_uint input_count, const cl_program* inputs, Notify notify, void* data, cl_int* status) {
   const auto context = find<Context>(context_handle);
   Link link{new_id(), id_of(context), options != nullptr ? options : "", {}};
-  for (cl_uint index = 0; inputs != nullptr && index < input_count; ++index) link.programs.push_back(id_of(find<Program>(inputs[index])));
+  for (cl_uint index = 0; inputs != nullptr && index < input_count; ++index)
+    link.programs.push_back(id_of(find<Program>(inputs[index])));
   cl_program handle = nullptr;
   compile(link, context, handle, notify, data, [&](Notify function, void* argument) {
-    handle = next.clLinkProgram(context_handle, count, devices, options, input_count, inputs, function, argument, status);
+    handle =
+        next.clLinkProgram(context_handle, count, devices, options, input_count, inputs, function, argument, status);
     return *status;
   });
   return handle;

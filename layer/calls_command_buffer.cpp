@@ -26,7 +26,7 @@ Handle create(Handle (*real)(cl_uint, const cl_command_queue*, const cl_properti
   auto buffer = std::make_shared<CommandBuffer>();
   buffer->queue = queues[0];
   buffer->owner = find<Queue>(queues[0]);
-  bind(handle, buffer);
+  bind_handle(handle, buffer);
   return handle;
 }
 
@@ -47,7 +47,9 @@ cl_int enqueue(cl_int (*real)(cl_uint, cl_command_queue*, Handle, cl_uint, const
     work.announce(submission);
     commands.push_back(work.command);
   }
-  if (submission.issue_all(std::move(commands), [&](const Ordering& on) { return real(queue_count, queues, handle, on.count, on.list, on.event); })) {
+  if (submission.issue_all(std::move(commands), [&](const Ordering& on) {
+        return real(queue_count, queues, handle, on.count, on.list, on.event);
+      })) {
     note(NoteKind::warning, "command buffers are recorded as the plain commands that they hold, and replayed so");
   }
   return submission.finish();
@@ -59,14 +61,16 @@ DeviceWork copy_buffer(cl_mem from, cl_mem to, size_t from_offset, size_t to_off
 
 DeviceWork copy_rect(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region,
                      size_t from_row, size_t from_slice, size_t to_row, size_t to_slice) {
-  return copy_work(Side::corner(from, from_origin, from_row, from_slice), Side::corner(to, to_origin, to_row, to_slice), {size3(region), true});
+  return copy_work(Side::corner(from, from_origin, from_row, from_slice), Side::corner(to, to_origin, to_row, to_slice),
+                   {size3(region), true});
 }
 
 DeviceWork copy_buffer_to_image(cl_mem from, cl_mem to, size_t offset, const size_t* origin, const size_t* region) {
   return copy_work(Side::buffer(from, offset), Side::corner(to, origin), {size3(region)});
 }
 
-DeviceWork copy_image(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region) {
+DeviceWork copy_image(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
+                      const size_t* region) {
   return copy_work(Side::corner(from, from_origin), Side::corner(to, to_origin), {size3(region)});
 }
 
@@ -88,7 +92,8 @@ DeviceWork fill_shared(void* pointer, const void* pattern, size_t pattern_size, 
 
 DeviceWork barrier() { return {Migrate{}, {}}; }
 
-DeviceWork launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global, const size_t* local) {
+DeviceWork launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+                  const size_t* local) {
   return launch_work(find<Kernel>(kernel).get(), dimensions, offset, global, local);
 }
 
@@ -110,7 +115,8 @@ struct Adder;
 /// `Properties` is empty in the revisions before commands took any.
 template <auto describe, class... Args, class... Properties>
 struct Adder<describe, DeviceWork (*)(Args...), Properties...> {
-  static cl_int record(cl_int (*real)(Handle, cl_command_queue, Properties..., Args..., cl_uint, const SyncPoint*, SyncPoint*, void*),
+  static cl_int record(cl_int (*real)(Handle, cl_command_queue, Properties..., Args..., cl_uint, const SyncPoint*,
+                                      SyncPoint*, void*),
                        Handle handle, cl_command_queue queue, Properties... properties, Args... args, cl_uint count,
                        const SyncPoint* list, SyncPoint* point, void* mutable_handle) {
     const cl_int status = real(handle, queue, properties..., args..., count, list, point, mutable_handle);
@@ -122,10 +128,14 @@ struct Adder<describe, DeviceWork (*)(Args...), Properties...> {
 /// Zero if none of the platform's devices tells.
 cl_version revision_on(cl_platform_id platform) {
   std::array<cl_device_id, 16> devices{};
-  if (platform == nullptr || next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr) != CL_SUCCESS) return 0;
+  if (platform == nullptr ||
+      next.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr) != CL_SUCCESS)
+    return 0;
   for (cl_device_id device : devices) {
     size_t size = 0;
-    if (device == nullptr || next.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, 0, nullptr, &size) != CL_SUCCESS) continue;
+    if (device == nullptr ||
+        next.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, 0, nullptr, &size) != CL_SUCCESS)
+      continue;
     std::vector<cl_name_version> versions(size / sizeof(cl_name_version));
     next.clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, size, versions.data(), nullptr);
     for (const cl_name_version& extension : versions) {
@@ -140,8 +150,10 @@ void add_command(Extensions& extensions, const char* function) {
   extensions[function] = [function](void* real, cl_platform_id platform) -> void* {
     const cl_version revision = revision_on(platform);
     if (revision == 0) return nullptr;
-    if (revision < CL_MAKE_VERSION(0, 9, 5)) return StandIns<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
-    return StandIns<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(function, real);
+    if (revision < CL_MAKE_VERSION(0, 9, 5))
+      return StandIns<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
+    return StandIns<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(function,
+                                                                                                           real);
   };
 }
 
@@ -153,7 +165,8 @@ void wrap_command_buffer_calls(Extensions& extensions) {
   add_extension<record_retain<ObjectKind::command_buffer, Handle>>(extensions, "clRetainCommandBufferKHR");
   add_extension<record_release<ObjectKind::command_buffer, Handle>>(extensions, "clReleaseCommandBufferKHR");
   add_extension<enqueue>(extensions, "clEnqueueCommandBufferKHR");
-  add_extension<Adder<launch, decltype(&launch), const cl_properties*>::record>(extensions, "clCommandNDRangeKernelKHR");
+  add_extension<Adder<launch, decltype(&launch), const cl_properties*>::record>(extensions,
+                                                                                "clCommandNDRangeKernelKHR");
   add_command<barrier>(extensions, "clCommandBarrierWithWaitListKHR");
   add_command<copy_buffer>(extensions, "clCommandCopyBufferKHR");
   add_command<copy_rect>(extensions, "clCommandCopyBufferRectKHR");

@@ -17,7 +17,7 @@ void add_memory(std::vector<Id>& memories, const void* handle) {
 
 /// So that the handle is not taken for a number when it becomes a kernel argument.
 void remember_foreign_memory(void* handle) {
-  if (handle != nullptr) bind(handle, std::make_shared<Memory>());
+  if (handle != nullptr) bind_handle(handle, std::make_shared<Memory>());
 }
 
 template <class Result, class... Args>
@@ -108,7 +108,8 @@ void* flagging_stub(const std::string& name, void* real) {
 }
 
 void wrap_flagged_calls(cl_icd_dispatch& table) {
-#define CLR_ENTRY(name, arity, version, treatment) wrap_if_flagged<Treatment::treatment, &cl_icd_dispatch::name>(table, #name);
+#define CLR_ENTRY(name, arity, version, treatment) \
+  wrap_if_flagged<Treatment::treatment, &cl_icd_dispatch::name>(table, #name);
 #define CLR_WINDOWS_ENTRY(name)
 #include "trace/entry_points.def"
 #undef CLR_ENTRY

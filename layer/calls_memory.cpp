@@ -105,17 +105,24 @@ cl_mem record_image(cl_mem handle, cl_context context, cl_mem_flags flags, const
                     const cl_image_desc* description, void* host) {
   if (handle == nullptr) return nullptr;
   const MemoryRef parent = find<Memory>(description->buffer);
-  if (description->num_mip_levels > 1 || description->num_samples > 0 || (description->buffer != nullptr && id_of(parent) == 0)) {
-    bind(handle, std::make_shared<Memory>());
+  if (description->num_mip_levels > 1 || description->num_samples > 0 ||
+      (description->buffer != nullptr && id_of(parent) == 0)) {
+    bind_handle(handle, std::make_shared<Memory>());
     flag_call();
     return handle;
   }
   const auto memory = adopt<Memory>(handle, find<Context>(context));
   const auto pixel_size = query_value<size_t>(query_of(next.clGetImageInfo, handle), CL_IMAGE_ELEMENT_SIZE);
-  const CreateImage image{memory->id, id_of(memory->owner), flags, description->image_type,
+  const CreateImage image{memory->id,
+                          id_of(memory->owner),
+                          flags,
+                          description->image_type,
                           {format->image_channel_order, format->image_channel_data_type},
-                          static_cast<uint32_t>(pixel_size), extent_of(*description), description->image_row_pitch,
-                          description->image_slice_pitch, id_of(parent)};
+                          static_cast<uint32_t>(pixel_size),
+                          extent_of(*description),
+                          description->image_row_pitch,
+                          description->image_slice_pitch,
+                          id_of(parent)};
   memory->image = image;
   memory->flags = flags;
   memory->size = parent ? std::min(image_rows(image).span(), parent->size) : image_rows(image).packed_size();
@@ -147,7 +154,8 @@ cl_mem create_image_2d(cl_context context, cl_mem_flags flags, const cl_image_fo
 cl_mem create_image_3d(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,
                        size_t height, size_t depth, size_t row_pitch, size_t slice_pitch, void* host, cl_int* status) {
   const cl_image_desc description{CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch};
-  cl_mem handle = next.clCreateImage3D(context, flags, format, width, height, depth, row_pitch, slice_pitch, host, status);
+  cl_mem handle =
+      next.clCreateImage3D(context, flags, format, width, height, depth, row_pitch, slice_pitch, host, status);
   return record_image(handle, context, flags, format, &description, host);
 }
 

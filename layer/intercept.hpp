@@ -102,14 +102,6 @@ struct Wrapper<slot, record, Result (*)(Args...)> {
 
 #define CLR_WRAP(table, function, ...) Wrapper<&cl_icd_dispatch::function, __VA_ARGS__>::install(table, #function)
 
-/// Binds a clGet*Info function to its objects.
-template <class Function, class... Objects>
-InfoQuery query_of(Function function, Objects... objects) {
-  return [=](uint32_t name, size_t size, void* value, size_t* needed) {
-    return function(objects..., name, size, value, needed);
-  };
-}
-
 /// A zero-terminated list of keys and values, without the zero.
 template <class Property>
 std::vector<std::pair<uint64_t, uint64_t>> property_pairs(const Property* list) {

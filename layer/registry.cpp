@@ -72,7 +72,7 @@ std::shared_ptr<Object> find_object(const void* handle) {
   return found == handles.bindings.end() ? nullptr : found->second.known.lock();
 }
 
-void bind(void* handle, const std::shared_ptr<Object>& object) {
+void bind_handle(void* handle, const std::shared_ptr<Object>& object) {
   object->handle = handle;
   auto& handles = per_process<Handles>();
   Binding replaced;

@@ -18,7 +18,7 @@ std::shared_ptr<Kind> find(const void* handle) {
 }
 
 /// Gives the application its first reference to the object.
-void bind(void* handle, const std::shared_ptr<Object>& object);
+void bind_handle(void* handle, const std::shared_ptr<Object>& object);
 
 /// A new object with a new id. Record its creation before letting go of it.
 template <class Kind>
@@ -26,7 +26,7 @@ std::shared_ptr<Kind> adopt(void* handle, std::shared_ptr<Object> owner) {
   auto object = std::make_shared<Kind>();
   object->id = new_id();
   object->owner = std::move(owner);
-  bind(handle, object);
+  bind_handle(handle, object);
   return object;
 }
 

@@ -53,7 +53,8 @@ void Submission::device_uses(const MemoryRef& memory, Access access, Range range
   const std::lock_guard lock(root.mutex);
   for (const auto& [key, mapping] : root.mappings) {
     if (!mapping->writable || !mapping->in_root.overlaps(range) || !mapping->pending->done()) continue;
-    if (!mapping->watch) mapping->watch = std::make_shared<HostWatch>(mapping->id, mapping->region, HostWatch::Kind::mapping);
+    if (!mapping->watch)
+      mapping->watch = std::make_shared<HostWatch>(mapping->id, mapping->region, HostWatch::Kind::mapping);
     uses_.push_back({memory, mapping->watch, access, {0, mapping->region.size()}});
   }
 }
@@ -180,7 +181,7 @@ bool Submission::end_issue(cl_int status) {
     event->owner = queue_;
     event->gates = gates_;
     event->pending = pending_;
-    bind(*given_.event, event);
+    bind_handle(*given_.event, event);
   }
   if (!watch_uses_.empty()) {
     const uint64_t order = in_order_queue() != 0 ? 2 * in_order_queue() : 2 * number() + 1;

@@ -12,6 +12,14 @@ namespace clr {
 /// A clGet*Info call with its object bound.
 using InfoQuery = std::function<int32_t(uint32_t name, size_t size, void* value, size_t* size_needed)>;
 
+/// Binds a clGet*Info function to its objects.
+template <class Function, class... Objects>
+InfoQuery query_of(Function function, Objects... objects) {
+  return [=](uint32_t name, size_t size, void* value, size_t* needed) {
+    return function(objects..., name, size, value, needed);
+  };
+}
+
 /// Empty if the driver refuses.
 std::string query_text(const InfoQuery& query, uint32_t name);
 

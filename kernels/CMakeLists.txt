@@ -1,0 +1,17 @@
+find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(sample_host STATIC host.cpp)
+target_link_libraries(sample_host PUBLIC clr_settings clr_own_runtime ${OPENCL_LIBRARY})
+
+add_custom_target(samples)
+foreach(sample compensated_sum miscompile)
+  add_executable(${sample} ${sample}.cpp)
+  target_link_libraries(${sample} PRIVATE sample_host)
+  add_dependencies(samples ${sample})
+endforeach()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl)
+foreach(source IN LISTS sources)
+  configure_file(${source} ${source} COPYONLY)
+endforeach()

@@ -1,0 +1,19 @@
+// Runs one of the kernels in miscompiles/, and prints a digest of its output: miscompile NAME [BUILD-OPTIONS]
+
+#include <cstdio>
+
+#include "kernels/host.hpp"
+
+int main(int count, char** arguments) {
+  using namespace sample;
+  if (count < 2) {
+    std::fputs("usage: miscompile NAME [BUILD-OPTIONS]\n", stderr);
+    return 2;
+  }
+  const Host host;
+  cl_program program =
+      host.build(load(std::string("miscompiles/") + arguments[1] + ".cl"), count > 2 ? arguments[2] : "");
+  cl_mem out = host.buffer_of(Words(64));
+  host.launch(kernel_of(program, "k", out, host.buffer_of(noise(64)), cl_uint{3}, cl_uint{2}), 64, 16);
+  std::printf("%08x\n", digest(host.read(out, 64)));
+}

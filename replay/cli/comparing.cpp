@@ -1,0 +1,42 @@
+#include "replay/cli/comparing.hpp"
+
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+
+void ComparingArguments::declare(Options& options) {
+  options.flag("--exact", tolerance.exact, "Allow no floating-point tolerance");
+  options.number("--ulp", "N", tolerance.ulp, "Floats this many representable values apart are close");
+  options.number("--rel", "X", tolerance.relative, "Floats within this fraction of each other are close");
+  options.number("--abs", "X", tolerance.absolute, "Floats within this distance are close");
+  options.texts("--type", "[WHAT=]TYPE", types,
+                "Compare as this type; WHAT is a buffer's number, an argument's name or KERNEL.ARGUMENT");
+  options.number("--timeout", "SECONDS", timeout,
+                 formatted("Call one command hung after this long (default {})", default_timeout));
+}
+
+JudgeOptions ComparingArguments::checked() const {
+  if (tolerance.exact && (tolerance.ulp || tolerance.relative || tolerance.absolute))
+    throw Error("--exact cannot be combined with --ulp, --rel or --abs");
+  if (timeout == 0) throw Error("--timeout must be more than 0 seconds");
+  JudgeOptions options{{tolerance, {}}, timeout.value_or(default_timeout)};
+  for (const std::string& text : types) options.compare.types.push_back(TypeOverride::parse(text));
+  return options;
+}
+
+std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
+  auto trace = std::make_unique<OpenTrace>(path);
+  trace->file.verify();
+  return trace;
+}
+
+int deliver(const Report& report, const Invocation& invocation) {
+  print(invocation.json ? report_json(report) : report_text(report));
+  print_warnings(report.warnings.all());
+  return exit_status(report.verdict);
+}
+
+}  // namespace clr

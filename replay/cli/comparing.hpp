@@ -1,0 +1,25 @@
+#pragma once
+
+// What the commands that compare have in common.
+
+#include "replay/cli/command_line.hpp"
+#include "replay/compare/verdict.hpp"
+
+namespace clr {
+
+struct ComparingArguments {
+  Tolerance tolerance;
+  std::vector<std::string> types;
+  std::optional<double> timeout;
+
+  void declare(Options& options);
+  /// Throws Error if they make no sense.
+  JudgeOptions checked() const;
+};
+
+/// Opens a trace and checks all of it, so that damage is found before any driver is started.
+std::unique_ptr<OpenTrace> open_verified(const std::string& path);
+/// Returns the exit status.
+int deliver(const Report& report, const Invocation& invocation);
+
+}  // namespace clr

@@ -1,0 +1,37 @@
+#include "replay/cli/commands.hpp"
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+
+namespace clr {
+namespace {
+
+/// Up to this size, checking all of the data takes no time to speak of.
+constexpr uint64_t always_verified = uint64_t{256} << 20;
+
+struct Arguments {
+  std::string trace;
+  bool verify = false;
+};
+
+int info(const Arguments& arguments, const Invocation& invocation) {
+  const OpenTrace trace(arguments.trace);
+  if (arguments.verify || trace.file.size() <= always_verified) trace.file.verify();
+  print(invocation.json ? info_json(trace) : info_text(trace));
+  return 0;
+}
+
+Action declare(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  options.positional("TRACE", arguments->trace, "The trace to describe");
+  options.flag("--verify", arguments->verify, "Check the bulk data of a trace over 256 MiB too");
+  return [arguments](const Invocation& invocation) { return info(*arguments, invocation); };
+}
+
+}  // namespace
+
+CommandSpec info_command() {
+  return {"info", "Say what a trace holds, and what it lacks", "clreplay info app.cltrace", true, declare};
+}
+
+}  // namespace clr

@@ -1,0 +1,16 @@
+#include "replay/cli/commands.hpp"
+#include "replay/run/interrupt.hpp"
+
+int main(int count, char** values) {
+  using namespace clr;
+  catch_interrupts();
+  try {
+    const int status =
+        run_command_line({replay_command(), record_command(), diff_command(), info_command(), devices_command()},
+                         {values + 1, values + count});
+    throw_if_interrupted();
+    return status;
+  } catch (const Interrupted& interrupted) {
+    die_by_signal(interrupted.signal);
+  }
+}

@@ -1,0 +1,107 @@
+#include <filesystem>
+
+#include "replay/cli/commands.hpp"
+#include "replay/record/application.hpp"
+#include "replay/record/environment.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+#include "replay/run/interrupt.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/recording_contract.hpp"
+#include "trace/text.hpp"
+#include "trace/writer.hpp"
+
+namespace clr {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+  Recording recording;
+  std::vector<std::string> application;
+};
+
+/// As the user would type it from here.
+std::string shown(const std::string& path) {
+  const std::string relative = fs::path(path).lexically_relative(fs::current_path());
+  return relative.empty() || relative.starts_with("..") ? path : relative;
+}
+
+void summarise(const std::string& path) {
+  try {
+    const OpenTrace trace(path);
+    const Survey& survey = trace.survey;
+    print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.file.size()),
+                              work_text(survey), survey.device ? " on " + device_label(*survey.device) : ""));
+    print_warnings(survey.warnings);
+    if (survey.launches == 0 && trace.file.ending() == Ending::complete) {
+      print_warnings({"no kernel was launched; some applications fall back to other code in silence"});
+    }
+  } catch (const Error& error) {
+    print_warnings({error.what()});
+  }
+}
+
+/// An application that only asks about devices gives the layer nothing to record.
+void write_empty_trace(const std::string& path, const std::string& application) {
+  PendingFile output(path);
+  Writer writer(output.create());
+  writer.append(describe_origin(application));
+  writer.seal(true);
+  output.commit();
+}
+
+int record(Arguments arguments) {
+  if (arguments.application.empty())
+    throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
+  Recording& recording = arguments.recording;
+  const std::string name = fs::path(arguments.application[0]).filename();
+  recording.file = fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal();
+  refuse_to_overwrite(arguments.application[0], recording.file);
+
+  const ScratchFolder run;
+  const Exit exit = run_application(arguments.application, recording_environment(recording, run));
+  const bool succeeded = exit.code == 0 && exit.signal == 0;
+  std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
+  if (!fs::exists(run.file(contract::called_marker))) {
+    print_to_stderr(
+        formatted("clreplay: {} made no OpenCL call that could be seen, so nothing was recorded{}\n", name,
+                  succeeded && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
+    if (succeeded) return 2;
+  } else if (traces.empty() && succeeded && !fs::exists(run.file(contract::stopped_marker))) {
+    write_empty_trace(traces.emplace_back(recording.file), name);
+  }
+  if (exit.signal != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
+  for (const std::string& trace : traces) summarise(trace);
+  if (exit.signal != 0) throw Interrupted{exit.signal};
+  return exit.code;
+}
+
+Action declare(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  Recording& recording = arguments->recording;
+  options.text("-o,--output", "FILE", recording.file,
+               "The trace (default: APP.cltrace); further processes get numbered files beside it");
+  options.choice("--via", {"auto", "layer", "preload"}, recording.via, "How the recorder gets into the application");
+  options.flag("--prefer-source", recording.prefer_source,
+               "Keep the application from using cached binaries, so that the trace is portable");
+  options.flag("--every-launch", recording.every_launch, "Also record what each launch wrote");
+  options.flag("--sync", recording.sync,
+               "Force the trace to disk before each launch and build, for hangs that take the machine down");
+  options.positionals("APP", arguments->application, "The application and its arguments, after \"--\"");
+  return [arguments](const Invocation& invocation) {
+    arguments->application.insert(arguments->application.end(), invocation.after_dashes.begin(),
+                                  invocation.after_dashes.end());
+    return record(*arguments);
+  };
+}
+
+}  // namespace
+
+CommandSpec record_command() {
+  return {"record", "Run an application and record its OpenCL work",
+          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
+          false, declare};
+}
+
+}  // namespace clr

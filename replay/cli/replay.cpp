@@ -1,0 +1,99 @@
+#include <filesystem>
+
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "trace/build_options.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct Arguments {
+  std::string trace;
+  std::string device;
+  std::string reference;
+  std::vector<std::string> flags;
+  std::vector<std::string> drop_flags;
+  std::vector<std::string> reference_flags;
+  std::string save;
+  ComparingArguments comparing;
+};
+
+/// Builds run in a scratch folder, so the user's own paths are made absolute.
+std::string anchored(const std::vector<std::string>& flags) {
+  std::vector<BuildOption> options = parse_build_options(joined(flags, " "));
+  for (BuildOption& option : options) {
+    if (option.flag == "-I" && !option.value.empty() && !unquoted(option.value).starts_with('/')) {
+      option.value = (std::filesystem::current_path() / "").string() + option.value;
+    }
+  }
+  return options_text(options);
+}
+
+Target default_target(const Survey& survey, Catalog& catalog, Remarks& remarks) {
+  if (!survey.device) return catalog.choose("cpu");
+  if (const auto recorded = catalog.find_recorded(*survey.device)) return *recorded;
+  remarks.add(formatted("the recorded device, {}, is not here, so the CPU is used", device_label(*survey.device)));
+  return catalog.choose("cpu");
+}
+
+int replay(const Arguments& arguments, const Invocation& invocation) {
+  const JudgeOptions options = arguments.comparing.checked();
+  if (arguments.reference.empty() && !arguments.reference_flags.empty())
+    throw Error("--reference-flags needs --reference, the device that they are for");
+  if (!arguments.save.empty()) refuse_to_overwrite(arguments.trace, arguments.save);
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  Catalog catalog;
+  Remarks remarks;
+  const Configuration suspect{
+      arguments.device.empty() ? default_target(trace->survey, catalog, remarks) : catalog.choose(arguments.device),
+      {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
+  std::optional<Configuration> reference;
+  if (!arguments.reference.empty()) {
+    reference = Configuration{catalog.choose(arguments.reference), {anchored(arguments.reference_flags), ""}};
+    check_device_suffices(*trace, reference->target);
+  }
+
+  const Run run(*trace, suspect, {.timeout = options.timeout, .save = arguments.save});
+  remarks.add(run.remarks());
+  Side expected = recorded_side(*trace, "the recording");
+  std::optional<Run> reference_run;
+  if (reference) {
+    expected =
+        replayed_side(*trace, reference_run.emplace(*trace, *reference, RunOptions{options.timeout}), *reference);
+    for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);
+  }
+  Report report = judge_sides(expected, replayed_side(*trace, run, suspect), options, catalog);
+  report.warnings.add(remarks.all());
+  return deliver(report, invocation);
+}
+
+Action declare(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  options.positional("TRACE", arguments->trace, "The trace to replay");
+  options.text("--device", "D", arguments->device,
+               "cpu, gpu, a number or part of a name from \"clreplay devices\", or a driver's path (default: the "
+               "recorded device)");
+  options.text("--reference", "D", arguments->reference,
+               "Compare with a replay on this device instead of with the recording");
+  options.texts("--flags", "F", arguments->flags,
+                "Add build options on --device; a -D replaces a recorded one of that name");
+  options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
+  options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
+  options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
+  arguments->comparing.declare(options);
+  return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
+}
+
+}  // namespace
+
+CommandSpec replay_command() {
+  return {"replay", "Run a trace again and compare what it reads back",
+          "clreplay app.cltrace --device cpu\n"
+          "clreplay app.cltrace --device gpu --reference cpu\n"
+          "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
+          true, declare};
+}
+
+}  // namespace clr

@@ -1,0 +1,226 @@
+#include "replay/compare/readback.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr uint64_t window_size = 256U << 10;
+constexpr size_t samples_kept = 6;
+
+/// Part of a blob, read when it is first needed.
+class Window {
+ public:
+  explicit Window(Data data) : cursor_(*data.blob, *data.chunks) {}
+  const uint8_t* at(Range range) {
+    if (range != held_) {
+      bytes_.resize(range.size());
+      cursor_.read(range.begin, {bytes_.data(), bytes_.size()});
+      held_ = range;
+    }
+    return bytes_.data();
+  }
+
+ private:
+  BlobCursor cursor_;
+  Bytes bytes_;
+  Range held_;
+};
+
+/// A run of bytes of one type and one provenance that fits in memory.
+struct Stretch {
+  const Contents::Segment& segment;
+  const ValueType& type;
+  Range packed;
+  uint64_t phase;  ///< How far into an element it starts.
+};
+
+class Comparer {
+ public:
+  Comparer(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance)
+      : pair_(pair), types_(types), tolerance_(tolerance), expected_(pair.expected), actual_(pair.actual) {
+    for (const ProbedData& probe : pair.probes) probes_.emplace_back(Window(probe.plain), Window(probe.poisoned));
+  }
+
+  ValueComparison compare() {
+    if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
+    for_each_stretch([this](const Stretch& stretch) {
+      for_each_value(stretch,
+                     [&](uint64_t at, Scalar scalar, const Lane& lane) { compare(stretch, at, scalar, lane); });
+    });
+    return std::move(result_);
+  }
+
+ private:
+  template <class Visit>
+  void for_each_stretch(const Visit& visit) {
+    for (const Contents::Segment& segment : pair_.segments) {
+      if (segment.provenance.never_written()) continue;
+      const ValueType& type = types_.type_of(*pair_.access.memory, segment.provenance.typing);
+      const auto size = static_cast<int64_t>(type.size);
+      auto phase = static_cast<uint64_t>(
+          ((static_cast<int64_t>(segment.in_root) - segment.provenance.typing.base) % size + size) % size);
+      const uint64_t longest = std::max<uint64_t>(window_size / type.size, 1) * type.size;
+      for (uint64_t done = 0; done < segment.size; phase = 0) {
+        const uint64_t length = std::min(longest - phase, segment.size - done);
+        visit(Stretch{segment, type, {segment.packed + done, segment.packed + done + length}, phase});
+        done += length;
+      }
+    }
+  }
+
+  /// A scalar that the stretch holds only part of is compared byte by byte.
+  template <class Visit>
+  static void for_each_value(const Stretch& stretch, const Visit& visit) {
+    const uint64_t end = stretch.phase + stretch.packed.size();
+    for (uint64_t element = 0; element < end; element += stretch.type.size) {
+      for (const Lane& lane : stretch.type.lanes) {
+        const Range bytes{element + lane.offset, element + lane.offset + lane.scalar.size};
+        if (Range{stretch.phase, end}.covers(bytes)) {
+          visit(bytes.begin - stretch.phase, lane.scalar, lane);
+          continue;
+        }
+        for (uint64_t at = std::max(bytes.begin, stretch.phase); at < std::min(bytes.end, end); ++at)
+          visit(at - stretch.phase, Scalar(), lane);
+      }
+    }
+  }
+
+  std::vector<double>& scales_of(const ValueType& type) {
+    std::vector<double>& scales = scales_[&type];
+    scales.resize(type.lanes.size());
+    return scales;
+  }
+
+  // The smaller of each pair counts, so that garbage on one side cannot loosen the tolerance.
+  void measure(const Stretch& stretch) {
+    const auto is_float = [](const Lane& lane) { return lane.scalar.kind == ScalarKind::floating; };
+    if (std::none_of(stretch.type.lanes.begin(), stretch.type.lanes.end(), is_float)) return;
+    const uint8_t* expected = expected_.at(stretch.packed);
+    const uint8_t* actual = actual_.at(stretch.packed);
+    std::vector<double>& scales = scales_of(stretch.type);
+    for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Lane& lane) {
+      if (scalar.kind != ScalarKind::floating) return;
+      const double first = scalar.value(expected + at);
+      const double second = scalar.value(actual + at);
+      if (is_ordinary(scalar, first) && is_ordinary(scalar, second)) {
+        scales[lane.group] = std::max(scales[lane.group], std::min(std::abs(first), std::abs(second)));
+      }
+    });
+  }
+
+  struct Probed {
+    size_t untouched = 0;
+    bool depends_on_fill = false;
+  };
+
+  Probed probe(const Stretch& stretch, uint64_t at, Scalar scalar, const uint8_t* expected, const uint8_t* actual) {
+    Probed probed;
+    for (auto& [plain_window, poisoned_window] : probes_) {
+      const uint8_t* plain = plain_window.at(stretch.packed) + at;
+      const uint8_t* poisoned = poisoned_window.at(stretch.packed) + at;
+      // Kernels cast pointers, so the bytes of an integer need not be written together.
+      const bool whole = scalar.kind == ScalarKind::floating;
+      bool untouched = true;
+      for (uint32_t byte = 0; byte < scalar.size; ++byte) {
+        const bool filled = plain[byte] == plain_fill && poisoned[byte] == poison_fill;
+        untouched &= filled || (!whole && expected[byte] == actual[byte] && plain[byte] == poisoned[byte]);
+      }
+      probed.untouched += untouched ? 1 : 0;
+      probed.depends_on_fill |= !untouched && std::memcmp(plain, poisoned, scalar.size) != 0;
+    }
+    return probed;
+  }
+
+  Sample sample(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
+    const MemoryInfo& memory = *pair_.access.memory;
+    const uint64_t in_root = stretch.segment.in_root + (stretch.packed.begin - stretch.segment.packed) + at;
+    const uint64_t offset = in_root - memory.offset;
+    std::string place = formatted("[{}]", offset / stretch.type.size);
+    if (memory.image) {
+      const Rows rows = memory.in_root({}, memory.whole()).rows;
+      place = formatted("({}", offset % rows.row_pitch / memory.image->pixel_size);
+      if (rows.extent[1] > 1 || rows.extent[2] > 1)
+        place += formatted(", {}", offset % rows.slice_pitch / rows.row_pitch);
+      place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
+    }
+    return {offset, place + lane.path, scalar.name(), scalar.text(expected_.at(stretch.packed) + at),
+            scalar.text(actual_.at(stretch.packed) + at)};
+  }
+
+  void compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
+    const uint8_t* expected = expected_.at(stretch.packed) + at;
+    const uint8_t* actual = actual_.at(stretch.packed) + at;
+    ++result_.values;
+    if (std::memcmp(expected, actual, scalar.size) == 0) return;
+    const Provenance& provenance = stretch.segment.provenance;
+    const Probed probed = provenance.initialised ? Probed() : probe(stretch, at, scalar, expected, actual);
+    if (probed.untouched > 0 && probed.untouched == probes_.size()) {
+      --result_.values;
+      result_.unwritten_bytes += scalar.size;
+      return;
+    }
+    const Closeness closeness = judge(tolerance_, scalar, expected, actual, scales_of(stretch.type)[lane.group]);
+    // Garbage is often a tiny number, which would pass for rounding noise beside the zeros of a replay.
+    const bool maybe_garbage =
+        closeness == Closeness::different || scalar.value(expected) == 0 || scalar.value(actual) == 0;
+    result_.wants_probe |= !provenance.initialised && maybe_garbage;
+    // A store that one side dropped is a difference, however small the value.
+    const bool different =
+        closeness == Closeness::different || (probed.untouched > 0 && closeness == Closeness::close_to_zero);
+    if (different && provenance.tainted) {
+      ++result_.excused;
+      return;
+    }
+    if (different) {
+      if (result_.different++ == 0) {
+        result_.largest_error = -1;
+        result_.writer = provenance.writer;
+        result_.element_type = stretch.type.name;
+        result_.depends_on_fill = probed.depends_on_fill;
+        result_.written_on_one_side = probed.untouched > 0;
+      }
+      if (result_.samples.size() < samples_kept) result_.samples.push_back(sample(stretch, at, scalar, lane));
+    } else {
+      ++result_.close;
+      result_.close_to_zero += closeness == Closeness::close_to_zero ? 1 : 0;
+      if (result_.different > 0) return;
+    }
+    double error = std::abs(scalar.value(expected) - scalar.value(actual));
+    if (std::isnan(error)) error = different ? INFINITY : 0;
+    // A double cannot tell neighbouring 64-bit integers apart.
+    if (scalar.kind != ScalarKind::floating) error = std::max(error, 1.0);
+    if (error <= result_.largest_error) return;
+    result_.largest_error = error;
+    result_.largest = sample(stretch, at, scalar, lane);
+    result_.largest_ulp.reset();
+    if (scalar.kind == ScalarKind::floating && std::isfinite(error))
+      result_.largest_ulp = ulp_distance(scalar, expected, actual);
+  }
+
+  const ReadbackPair& pair_;
+  TypeChoice& types_;
+  const Tolerance& tolerance_;
+  Window expected_;
+  Window actual_;
+  std::vector<std::pair<Window, Window>> probes_;
+  std::map<const ValueType*, std::vector<double>> scales_;
+  ValueComparison result_;
+};
+
+}  // namespace
+
+ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance) {
+  ValueComparison result;
+  if (*pair.expected.blob != *pair.actual.blob) result = Comparer(pair, types, tolerance).compare();
+  for (const Contents::Segment& segment : pair.segments) {
+    types.overridden(*pair.access.memory, segment.provenance.typing);
+    if (segment.provenance.never_written()) result.unwritten_bytes += segment.size;
+  }
+  return result;
+}
+
+}  // namespace clr

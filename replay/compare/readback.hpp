@@ -1,0 +1,64 @@
+#pragma once
+
+#include "replay/compare/tolerance.hpp"
+#include "replay/compare/type_choice.hpp"
+
+namespace clr {
+
+/// The two fills that show what kernels leave untouched.
+inline constexpr uint8_t plain_fill = 0x00;
+inline constexpr uint8_t poison_fill = 0xA5;
+
+struct Data {
+  const Blob* blob;
+  const ChunkSource* chunks;
+};
+
+/// One read-back as one device returned it under each fill.
+struct ProbedData {
+  Data plain;
+  Data poisoned;
+};
+
+struct Sample {
+  uint64_t offset = 0;  ///< In the memory object.
+  std::string place;    ///< "[12].x", or a pixel's coordinates.
+  std::string type;
+  std::string expected;
+  std::string actual;
+};
+
+struct ValueComparison {
+  uint64_t values = 0;
+  uint64_t different = 0;
+  uint64_t close = 0;
+  uint64_t close_to_zero = 0;  ///< Among the close ones.
+  uint64_t excused = 0;        ///< They differ, but depend on something that the trace lacks.
+  uint64_t unwritten_bytes = 0;
+  /// Some that differ may never have been written; only probes can tell.
+  bool wants_probe = false;
+  /// The first that differs changes with what fresh memory holds, though something wrote it.
+  bool depends_on_fill = false;
+  /// The first that differs is written on some probed devices, and not on others.
+  bool written_on_one_side = false;
+  /// Among the different values, or else among the close ones.
+  double largest_error = 0;
+  std::optional<uint64_t> largest_ulp;
+  Sample largest;
+  std::vector<Sample> samples;  ///< The first few that differ.
+  std::string element_type;
+  LastWriter writer;
+};
+
+struct ReadbackPair {
+  const Access& access;
+  std::vector<Contents::Segment> segments;
+  Data expected;
+  Data actual;
+  std::vector<ProbedData> probes;
+};
+
+/// Compares value by value, in bounded memory.
+ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance);
+
+}  // namespace clr

@@ -1,0 +1,65 @@
+#include "replay/compare/tolerance.hpp"
+
+#include <cmath>
+
+namespace clr {
+namespace {
+
+/// docs/comparing.md gives the reasons for these.
+struct Defaults {
+  double relative;
+  double of_scale;
+  double smallest_normal;
+  double sentinel;
+};
+
+const Defaults& defaults_for(Scalar scalar) {
+  static constexpr Defaults for_half{4e-3, 1e-3, 0x1p-14, 6e4};
+  static constexpr Defaults for_float{1e-5, 2e-6, 0x1p-126, 1e18};
+  static constexpr Defaults for_double{1e-12, 1e-13, 0x1p-1022, 1e30};
+  return scalar.size == 2 ? for_half : scalar.size == 4 ? for_float : for_double;
+}
+
+/// Floats as integers in the same order.
+int64_t ordinal(Scalar scalar, const uint8_t* bytes) {
+  const uint64_t sign = uint64_t{1} << (8 * scalar.size - 1);
+  const uint64_t bits = scalar.bits(bytes);
+  const auto magnitude = static_cast<int64_t>(bits & ~sign);
+  return (bits & sign) != 0 ? -magnitude : magnitude;
+}
+
+}  // namespace
+
+uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second) {
+  const auto [low, high] = std::minmax({ordinal(scalar, first), ordinal(scalar, second)});
+  return static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
+}
+
+bool is_ordinary(Scalar scalar, double value) { return std::abs(value) < defaults_for(scalar).sentinel; }
+
+Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
+                double scale) {
+  using enum Closeness;
+  if (scalar.bits(expected) == scalar.bits(actual)) return identical;
+  if (tolerance.exact || scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::unsigned_integer)
+    return different;
+  const double first = scalar.value(expected);
+  const double second = scalar.value(actual);
+  const double error = std::abs(first - second);
+  // Normalised pixels are rounded from floats, and may land on either neighbour.
+  if (scalar.kind != ScalarKind::floating) return error <= tolerance.ulp.value_or(1) ? close : different;
+  if (!std::isfinite(first) || !std::isfinite(second))
+    return std::isnan(first) && std::isnan(second) ? close : different;
+  if (error == 0) return close;
+  const double larger = std::max(std::abs(first), std::abs(second));
+  if (!tolerance.is_default()) {
+    const bool within = static_cast<double>(ulp_distance(scalar, expected, actual)) <= tolerance.ulp.value_or(0) ||
+                        error <= tolerance.relative.value_or(0) * larger || error <= tolerance.absolute.value_or(0);
+    return within ? close : different;
+  }
+  const Defaults& defaults = defaults_for(scalar);
+  if (error <= defaults.relative * larger || larger <= defaults.smallest_normal) return close;
+  return error <= defaults.of_scale * scale ? close_to_zero : different;
+}
+
+}  // namespace clr

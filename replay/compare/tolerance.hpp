@@ -1,0 +1,32 @@
+#pragma once
+
+#include "replay/source/value_type.hpp"
+
+namespace clr {
+
+/// What the user asked for. If any bound is given, only the given ones apply; otherwise the defaults for each type do.
+struct Tolerance {
+  bool exact = false;
+  std::optional<double> ulp;
+  std::optional<double> relative;
+  std::optional<double> absolute;
+
+  bool is_default() const { return !exact && !ulp && !relative && !absolute; }
+};
+
+enum class Closeness : uint8_t {
+  identical,
+  close,
+  close_to_zero,  ///< Only beside the largest value: the rounding noise of a sum that cancels.
+  different
+};
+
+/// `scale` is the largest ordinary magnitude among the values that these two belong with.
+Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
+                double scale);
+/// Whether a value counts towards the scale. Infinities and the huge values that stand in for them do not.
+bool is_ordinary(Scalar scalar, double value);
+/// How many representable values apart two floats are.
+uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second);
+
+}  // namespace clr

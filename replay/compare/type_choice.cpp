@@ -1,0 +1,71 @@
+#include "replay/compare/type_choice.hpp"
+
+#include "replay/source/libclang.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/error.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool names(const std::string& subject, const MemoryInfo& memory, const Typing& typing) {
+  if (subject.empty() || subject == std::to_string(memory.id) || subject == std::to_string(memory.root)) return true;
+  if (!typing.kernel) return false;
+  const KernelInfo& kernel = *typing.kernel;
+  const std::string name = typing.argument < kernel.parameters.size() ? kernel.parameters[typing.argument].name : "";
+  return subject == name || subject == kernel.name + "." + name ||
+         subject == formatted("{}.{}", kernel.name, typing.argument);
+}
+
+}  // namespace
+
+TypeOverride TypeOverride::parse(const std::string& text) {
+  const size_t equals = text.find('=');
+  const std::string name = equals == std::string::npos ? text : text.substr(equals + 1);
+  const std::optional<ValueType> type = name == "bytes" ? ValueType::bytes() : built_in_type(name);
+  if (!type)
+    throw Error(formatted("--type {}: \"{}\" is not a built-in OpenCL type such as float, uint or half4, nor \"bytes\"",
+                          text, name));
+  return {equals == std::string::npos ? "" : text.substr(0, equals), *type};
+}
+
+TypeChoice::TypeChoice(const ChunkSource& chunks, std::vector<TypeOverride> overrides)
+    : kernel_types_(chunks), overrides_(std::move(overrides)), used_(overrides_.size()) {}
+
+const ValueType* TypeChoice::overridden(const MemoryInfo& memory, const Typing& typing) {
+  const TypeOverride* chosen = nullptr;
+  for (size_t index = 0; index < overrides_.size(); ++index) {
+    if (!names(overrides_[index].subject, memory, typing)) continue;
+    used_[index] = true;
+    if (chosen == nullptr || !overrides_[index].subject.empty()) chosen = &overrides_[index];
+  }
+  return chosen != nullptr ? &chosen->type : nullptr;
+}
+
+const ValueType& TypeChoice::type_of(const MemoryInfo& memory, const Typing& typing) {
+  if (const ValueType* chosen = overridden(memory, typing)) return *chosen;
+  if (typing.pixel_size != 0) {
+    return pixels_.try_emplace({typing.format.order, typing.format.type}, pixel_type(typing.format, typing.pixel_size))
+        .first->second;
+  }
+  if (!typing.kernel) return bytes_;
+  if (const ValueType* type = kernel_types_.pointee(typing.kernel, typing.argument)) return *type;
+  unknown_[formatted("{} of kernel {}", describe_argument(*typing.kernel, typing.argument), typing.kernel->name)] =
+      memory.label();
+  return bytes_;
+}
+
+std::vector<std::string> TypeChoice::warnings() const {
+  std::vector<std::string> lines;
+  for (const auto& [argument, memory] : unknown_) {
+    lines.push_back(formatted("the type of {} is not known{}, so {} is compared as bytes; --type can name it", argument,
+                              libclang() == nullptr ? " without libclang" : "", memory));
+  }
+  for (size_t index = 0; index < overrides_.size(); ++index) {
+    if (used_[index] || overrides_[index].subject.empty()) continue;
+    lines.push_back(formatted("--type {} names no buffer or argument that is read back", overrides_[index].subject));
+  }
+  return lines;
+}
+
+}  // namespace clr

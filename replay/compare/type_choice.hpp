@@ -1,0 +1,38 @@
+#pragma once
+
+#include "replay/source/kernel_types.hpp"
+#include "replay/state/contents.hpp"
+
+namespace clr {
+
+/// The user's --type [WHAT=]TYPE.
+struct TypeOverride {
+  std::string subject;  ///< Empty, a buffer's number, an argument's name, or KERNEL.ARGUMENT by name or number.
+  ValueType type;
+
+  /// Throws Error.
+  static TypeOverride parse(const std::string& text);
+};
+
+/// Decides what type some bytes are compared as.
+class TypeChoice {
+ public:
+  TypeChoice(const ChunkSource& chunks, std::vector<TypeOverride> overrides);
+
+  /// The result lives as long as this object.
+  const ValueType& type_of(const MemoryInfo& memory, const Typing& typing);
+  /// Types that could not be worked out, and overrides that named nothing.
+  std::vector<std::string> warnings() const;
+  /// Notes which overrides name this memory, without working its type out.
+  const ValueType* overridden(const MemoryInfo& memory, const Typing& typing);
+
+ private:
+  KernelTypes kernel_types_;
+  std::vector<TypeOverride> overrides_;
+  std::vector<bool> used_;
+  ValueType bytes_ = ValueType::bytes();
+  std::map<std::pair<uint32_t, uint32_t>, ValueType> pixels_;
+  std::map<std::string, std::string> unknown_;
+};
+
+}  // namespace clr

@@ -1,0 +1,109 @@
+#include "replay/report/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "replay/report/text_report.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string serialised(const Json& object) { return object.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
+
+Json device_json(const Device& device) {
+  return {{"name", device.name},         {"vendor", device.vendor},
+          {"version", device.version},   {"driver_version", device.driver_version},
+          {"platform", device.platform}, {"platform_version", device.platform_version}};
+}
+
+Json side_json(const std::string& label, const std::optional<Device>& device) {
+  return {{"description", label}, {"device", device ? device_json(*device) : Json()}};
+}
+
+Json mismatch_json(const Mismatch& mismatch) {
+  const ValueComparison& values = mismatch.values;
+  const Sample& sample = values.samples.front();
+  const LastWriter& writer = values.writer;
+  Json result{{"command", mismatch.command},
+              {"offset", sample.offset},
+              {"type", sample.type},
+              {"expected", sample.expected},
+              {"actual", sample.actual},
+              {"element", sample.place},
+              {"element_type", values.element_type},
+              {"buffer", mismatch.memory->id},
+              {"values", values.values},
+              {"values_different", values.different},
+              {"largest_error", formatted("{}", values.largest_error)}};
+  result["launch"] = writer.kernel ? Json(writer.launch) : Json();
+  result["kernel"] = writer.kernel ? Json(writer.kernel->name) : Json();
+  result["argument"] = writer.argument ? Json(*writer.argument) : Json();
+  return result;
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  const Comparison& comparison = report.comparison;
+  Json result{{"verdict", verdict_name(report.verdict)},
+              {"readbacks",
+               {{"compared", comparison.compared},
+                {"different", comparison.different},
+                {"close", comparison.close},
+                {"unverified", comparison.unverified}}},
+              {"launches", report.launches},
+              {"unwritten_bytes", comparison.unwritten_bytes},
+              {"warnings", report.warnings.all()},
+              {"sides",
+               {{"expected", side_json(report.expected_label, report.expected_device)},
+                {"actual", side_json(report.actual_label, report.actual_device)}}}};
+  if (comparison.first) result["first"] = mismatch_json(*comparison.first);
+  if (!comparison.parting.empty()) result["parting"] = comparison.parting;
+  if (report.stop) {
+    result["stop"] = {{"command", report.stop->command},
+                      {"description", report.stopped_at},
+                      {"reason", report.stop->reason},
+                      {"log", report.stop->log},
+                      {"side", report.expected_side_stopped ? "expected" : "actual"}};
+  }
+  if (!report.kernel_output.empty()) result["printf"] = report.kernel_output;
+  return serialised(result);
+}
+
+std::string info_json(const OpenTrace& trace) {
+  const Survey& survey = trace.survey;
+  const Origin& origin = survey.facts.origin;
+  Json result{{"format", trace.file.version()},
+              {"complete", trace.file.ending() == Ending::complete},
+              {"commands", survey.commands},
+              {"launches", survey.launches},
+              {"readbacks", survey.readbacks},
+              {"builds", survey.builds},
+              {"failed_calls", survey.failed_calls},
+              {"warnings", survey.warnings},
+              {"application", origin.application},
+              {"system", origin.system},
+              {"replayed", origin.replayed},
+              {"bytes", trace.file.size()},
+              {"devices", Json::array()},
+              {"environment", Json::object()}};
+  for (const Device& device : survey.facts.devices) result["devices"].push_back(device_json(device));
+  for (const Variable& variable : origin.environment) result["environment"][variable.name] = variable.value;
+  return serialised(result);
+}
+
+std::string devices_json(const std::vector<Target>& targets, const std::vector<std::string>& problems) {
+  Json list = Json::array();
+  for (const Target& target : targets) {
+    Json entry{{"index", list.size()}, {"type", device_kind(target)}, {"library", target.driver.library}};
+    entry.update(device_json(target.device));
+    list.push_back(std::move(entry));
+  }
+  return serialised({{"devices", list}, {"warnings", problems}});
+}
+
+std::string error_json(const std::string& message) { return serialised({{"error", message}}); }
+
+}  // namespace clr

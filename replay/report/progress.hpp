@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace clr {
+
+/// One line on standard error, if that is a terminal and the work takes a while. It is wiped when the work ends.
+class Progress {
+ public:
+  /// Counts commands, up to `total`.
+  Progress(std::string activity, uint64_t total);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void show(uint64_t done);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string activity_;
+  uint64_t total_;
+  bool on_terminal_;
+  bool shown_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point next_;
+};
+
+}  // namespace clr

@@ -1,0 +1,153 @@
+#include "replay/report/text_report.hpp"
+
+#include <cmath>
+
+#include "replay/report/terminal.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr size_t longest_output = 20'000;
+
+std::string headline(const Report& report) {
+  const Comparison& comparison = report.comparison;
+  const std::string compared = counted(comparison.compared, "read-back");
+  if (report.stop)
+    return formatted("{}{}: {}", report.stopped_at, report.expected_side_stopped ? ", on the expected side" : "",
+                     report.stop->reason);
+  if (comparison.different > 0)
+    return formatted("{} of {} {}", comparison.different, compared, comparison.different == 1 ? "differs" : "differ");
+  if (!comparison.parting.empty()) return "the two runs did different work";
+  if (report.verdict == Verdict::close)
+    return formatted("{} of {} {} only by rounding", comparison.close, compared,
+                     comparison.close == 1 ? "differs" : "differ");
+  if (report.verdict == Verdict::identical) return formatted("{} compared, with no difference", compared);
+  if (comparison.excused > 0) return "results differ, but the trace has gaps that could explain it";
+  return comparison.unverified > 0 ? "it ran, but none of its read-backs could be compared"
+                                   : "it ran, but has no read-backs to compare";
+}
+
+std::string error_text(const ValueComparison& values) {
+  if (std::isinf(values.largest_error)) return "infinite";
+  std::string text =
+      values.largest_ulp ? formatted("{:.3g}", values.largest_error) : formatted("{:.0f}", values.largest_error);
+  if (values.largest_ulp && *values.largest_ulp < 1'000'000) text += formatted(" ({} ULP)", *values.largest_ulp);
+  return text;
+}
+
+std::string writer_text(const LastWriter& writer) {
+  if (writer.command == 0) return "no command should have written them: kernels had them only to read";
+  if (!writer.kernel) return formatted("last written from the host, by command {}", writer.command);
+  std::string text = formatted("last written by launch {} (command {}), kernel {}", writer.launch, writer.command,
+                               writer.kernel->name);
+  return writer.argument ? text + ", " + describe_argument(*writer.kernel, *writer.argument) : text;
+}
+
+std::string mismatch_text(const Mismatch& mismatch) {
+  const ValueComparison& values = mismatch.values;
+  std::string text =
+      formatted("\nFirst difference: {}, {} as {}\n  {}\n{}", mismatch.description, byte_size(mismatch.size),
+                values.element_type, writer_text(values.writer), values_text(values));
+  if (values.written_on_one_side)
+    text += "  The first of them is written on one side only: a store was dropped, or made where none belongs.\n";
+  if (values.depends_on_fill)
+    text +=
+        "  The first of them changes with what fresh memory holds: a kernel reads memory that nothing initialised.\n";
+  return text;
+}
+
+}  // namespace
+
+std::string values_text(const ValueComparison& values) {
+  std::vector<std::vector<std::string>> rows{{"at", "byte", "expected", "actual"}};
+  for (const Sample& sample : values.samples)
+    rows.push_back({sample.place, std::to_string(sample.offset), sample.expected, sample.actual});
+  return formatted("  {} of {} {}; the largest error is {}, at {}\n{}", values.different,
+                   counted(values.values, "value"), values.different == 1 ? "differs" : "differ", error_text(values),
+                   values.largest.place, table(rows, "    "));
+}
+
+std::string report_text(const Report& report) {
+  const Comparison& comparison = report.comparison;
+  std::string text = formatted("{}: {}\n", verdict_name(report.verdict), headline(report));
+  std::string work = formatted("{}, {} compared", counted(report.launches, "launch", "launches"),
+                               counted(comparison.compared, "read-back"));
+  if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
+  std::vector<std::vector<std::string>> rows{
+      {"expected", report.expected_label}, {"actual", report.actual_label}, {"work", work}};
+  if (comparison.unwritten_bytes > 0) {
+    rows.push_back({"unwritten", formatted("{} that nothing ever wrote: read back, but no difference",
+                                           byte_size(comparison.unwritten_bytes))});
+  }
+  if (comparison.least_close && !comparison.first) {
+    const ValueComparison& values = comparison.least_close->values;
+    rows.push_back(
+        {"rounding", formatted("at most {}: {} against {}, at {} in {}", error_text(values), values.largest.expected,
+                               values.largest.actual, values.largest.place, comparison.least_close->description)});
+  }
+  text += table(rows);
+  if (report.stop && !trimmed(report.stop->log).empty()) {
+    text += formatted("\n{}:\n{}", report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
+                      indented(trimmed(report.stop->log)));
+  }
+  if (comparison.first) text += mismatch_text(*comparison.first);
+  if (!comparison.parting.empty()) text += formatted("\nThey part: {}\n", comparison.parting);
+  if (!report.kernel_output.empty()) {
+    text += "\nKernels printed:\n" + indented(std::string_view(report.kernel_output).substr(0, longest_output));
+    if (report.kernel_output.size() > longest_output) text += "  (and more; --json has it all)\n";
+  }
+  return text;
+}
+
+std::string work_text(const Survey& survey) {
+  return formatted("{}, {}, {}", counted(survey.builds, "build"), counted(survey.launches, "launch", "launches"),
+                   counted(survey.readbacks, "read-back"));
+}
+
+std::string info_text(const OpenTrace& trace) {
+  const Survey& survey = trace.survey;
+  const Origin& origin = survey.facts.origin;
+  constexpr std::array endings{"complete", "incomplete: the application did not end in order",
+                               "incomplete: the file is cut short"};
+  std::vector<std::vector<std::string>> rows{
+      {"file", formatted("{}, format {}, {}", byte_size(trace.file.size()), trace.file.version(),
+                         endings[static_cast<size_t>(trace.file.ending())])},
+      {"application", origin.application},
+      {"results from", origin.replayed ? "a replay" : "the application's own run"},
+      {"system", origin.system}};
+  for (const Device& device : survey.facts.devices)
+    rows.push_back({"device", device_label(device) + ", " + device.version});
+  for (const Variable& variable : origin.environment)
+    rows.push_back({"environment", variable.name + "=" + variable.value});
+  rows.push_back({"work", formatted("{}: {}, {}", counted(survey.commands, "command"), work_text(survey),
+                                    counted(survey.failed_calls, "failed call"))});
+  if (const auto& stop = survey.facts.stop)
+    rows.push_back({"stopped", formatted("at {}: {}", describe_command(trace.file, stop->command), stop->reason)});
+  for (const std::string& warning : survey.warnings) rows.push_back({"warning", warning});
+  return trace.file.path() + "\n" + table(rows);
+}
+
+std::string device_kind(const Target& target) {
+  const uint64_t type = limit_of(target.device, CL_DEVICE_TYPE);
+  if (target.is_simulator()) return "simulator";
+  return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "other";
+}
+
+std::string devices_text(const std::vector<Target>& targets, const std::vector<std::string>& problems) {
+  std::vector<std::vector<std::string>> rows;
+  for (const Target& target : targets) {
+    const int version = api_version(target.device);
+    rows.push_back({std::to_string(rows.size()), device_kind(target),
+                    formatted("OpenCL {}.{}", version / 100, version / 10 % 10), device_label(target.device)});
+  }
+  std::string text = table(rows, "");
+  if (targets.empty()) text = "There are no OpenCL devices here. Debian's pocl-opencl-icd adds one for the CPU.\n";
+  if (!problems.empty()) text += "\nDrivers without a device:\n" + indented(joined(problems, "\n"));
+  return text;
+}
+
+}  // namespace clr

@@ -1,0 +1,123 @@
+#include <algorithm>
+
+#include "replay/rewrite/flags.hpp"
+#include "trace/build_options.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// The options that every implementation has to accept and that can matter to a result.
+constexpr std::array<std::string_view, 17> portable_options{"-D",
+                                                            "-U",
+                                                            "-I",
+                                                            "-include",
+                                                            "-w",
+                                                            "-cl-single-precision-constant",
+                                                            "-cl-denorms-are-zero",
+                                                            "-cl-opt-disable",
+                                                            "-cl-mad-enable",
+                                                            "-cl-no-signed-zeros",
+                                                            "-cl-unsafe-math-optimizations",
+                                                            "-cl-finite-math-only",
+                                                            "-cl-fast-relaxed-math",
+                                                            "-cl-kernel-arg-info",
+                                                            "-create-library",
+                                                            "-enable-link-options",
+                                                            "-cl-no-signed-zeroes"};
+
+/// Drivers split and unquote such values differently, and one crashes on them, but all agree on a #define.
+bool is_awkward(const BuildOption& option) {
+  return option.flag == "-D" && option.value.find_first_of(" \t") != std::string::npos;
+}
+
+std::string as_define(const BuildOption& option) {
+  std::string definition = unquoted(option.value);
+  const size_t equals = definition.find('=');
+  return "#define " + (equals == std::string::npos ? definition + " 1" : definition.replace(equals, 1, " ")) + "\n";
+}
+
+class Adapter {
+ public:
+  Adapter(const std::vector<Device>& recorded, Device target, Remarks& remarks)
+      : target_(std::move(target)), remarks_(remarks) {
+    foreign_ = std::any_of(recorded.begin(), recorded.end(),
+                           [&](const Device& each) { return !same_platform(each, target_); });
+  }
+
+  void operator()(Step& step) {
+    if (auto* queue = step.as<CreateQueue>()) adapt(*queue);
+    if (!foreign_) return;
+    if (auto* build = step.as<Build>()) adapt(build->options, &build->prelude);
+    if (auto* link = step.as<Link>()) adapt(link->options, nullptr);
+    if (auto* buffer = step.as<CreateBuffer>()) adapt_flags(buffer->flags);
+    if (auto* image = step.as<CreateImage>()) adapt_flags(image->flags);
+  }
+
+ private:
+  void adapt(CreateQueue& queue) {
+    if (!devices_.empty() && !devices_.contains(queue.device)) {
+      remarks_.add("the application used several devices, and their queues are all replayed on this one");
+    }
+    devices_.insert(queue.device);
+    const uint64_t supported = limit_of(target_, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
+    if ((queue.properties & CL_QUEUE_ON_DEVICE) == 0 && (queue.properties & ~supported) != 0 && foreign_) {
+      remarks_.add((queue.properties & ~supported & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0
+                       ? "an out-of-order queue is replayed in order, as the device has no others"
+                       : "a queue property that the device lacks is left out");
+      queue.properties &= supported;
+    }
+    if (foreign_ && !queue.hints.empty()) {
+      remarks_.add("another vendor's queue hints are left out");
+      queue.hints.clear();
+    }
+  }
+
+  void adapt_flags(uint64_t& flags) {
+    constexpr uint64_t standard = (uint64_t{CL_MEM_KERNEL_READ_AND_WRITE} << 1) - 1;
+    if ((flags & ~standard) != 0) remarks_.add("another vendor's memory flags are left out");
+    flags &= standard;
+  }
+
+  bool accepts(const BuildOption& option) const {
+    if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt") {
+      return (limit_of(target_, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    }
+    if (option.flag == "-cl-uniform-work-group-size") return api_version(target_) >= 200;
+    return option.flag.starts_with("-cl-std=") ||
+           std::find(portable_options.begin(), portable_options.end(), option.flag) != portable_options.end();
+  }
+
+  void adapt(std::string& text, std::string* prelude) {
+    std::vector<BuildOption> kept;
+    for (BuildOption& option : parse_build_options(text)) {
+      if (prelude != nullptr && is_awkward(option)) {
+        *prelude += as_define(option);
+      } else if (!accepts(option)) {
+        remarks_.add(formatted("the build option {} is left out, as it belongs to another driver", option.text()));
+      } else if (api_version(target_) < 200 &&
+                 (option.flag.starts_with("-cl-std=CL2") || option.flag.starts_with("-cl-std=CL3"))) {
+        remarks_.add(formatted("{} is lowered to CL1.2, the newest that the device has", option.flag));
+        kept.push_back({"-cl-std=CL1.2", {}});
+      } else {
+        kept.push_back(std::move(option));
+      }
+    }
+    text = options_text(kept);
+  }
+
+  Device target_;
+  Remarks& remarks_;
+  bool foreign_ = false;
+  std::set<Id> devices_;
+};
+
+}  // namespace
+
+Edit adapt_to_device(const std::vector<Device>& recorded, const Device& target, Remarks& remarks) {
+  return Adapter(recorded, target, remarks);
+}
+
+}  // namespace clr

@@ -1,0 +1,54 @@
+#include "replay/rewrite/flags.hpp"
+
+#include <algorithm>
+
+#include "trace/build_options.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool matches(const BuildOption& pattern, const BuildOption& option) {
+  if (pattern.flag == "-D" && !contains(pattern.value, "="))
+    return option.flag == "-D" && option.macro_name() == pattern.value;
+  if (pattern.value.empty() && option.flag.starts_with(pattern.flag + "=")) return true;
+  return pattern.flag == option.flag && (pattern.value.empty() || unquoted(pattern.value) == unquoted(option.value));
+}
+
+bool replaces(const BuildOption& added, const BuildOption& option) {
+  if (added.flag == "-D" || added.flag == "-U") return option.flag == "-D" && option.macro_name() == added.macro_name();
+  const size_t equals = added.flag.find('=');
+  return equals != std::string::npos ? option.flag.starts_with(added.flag.substr(0, equals + 1))
+                                     : added.text() == option.text();
+}
+
+}  // namespace
+
+std::string FlagChange::text() const {
+  std::vector<std::string> parts;
+  if (!add.empty()) parts.push_back("with " + add);
+  if (!drop.empty()) parts.push_back("without " + drop);
+  return joined(parts, " and ");
+}
+
+Edit change_flags(const FlagChange& change, std::set<std::string>& dropped) {
+  return [added = parse_build_options(change.add), drops = parse_build_options(change.drop), &dropped](Step& step) {
+    auto* build = step.as<Build>();
+    auto* link = step.as<Link>();
+    if ((build == nullptr && link == nullptr) || (added.empty() && drops.empty())) return;
+    std::string& text = build != nullptr ? build->options : link->options;
+    std::vector<BuildOption> options = parse_build_options(text);
+    for (const BuildOption& pattern : drops) {
+      if (std::erase_if(options, [&](const BuildOption& option) { return matches(pattern, option); }) > 0)
+        dropped.insert(pattern.text());
+    }
+    // A link takes no compiler options; its inputs have had them.
+    for (const BuildOption& option : build != nullptr ? added : std::vector<BuildOption>()) {
+      std::erase_if(options, [&](const BuildOption& each) { return replaces(option, each); });
+      if (option.flag != "-U") options.push_back(option);
+    }
+    text = options_text(options);
+  };
+}
+
+}  // namespace clr

@@ -1,0 +1,194 @@
+#include "replay/run/catalog.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include "replay/run/drivers.hpp"
+#include "replay/run/session.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr double start_up_timeout = 60;
+
+std::vector<Target> ask(const Driver& driver, std::string& problem) {
+  std::vector<Target> targets;
+  SessionOptions options{.timeout = start_up_timeout};
+  options.on_record = [&](Record&& record) {
+    if (auto* device = std::get_if<Device>(&record)) targets.push_back({driver, targets.size(), std::move(*device)});
+    if (auto* note = std::get_if<Note>(&record)) problem = note->text;
+  };
+  Session session(driver, std::nullopt, std::move(options));
+  session.drain();
+  if (const auto& stop = session.stop()) problem = stop->reason;
+  return targets;
+}
+
+bool is_real(const Target& target, uint64_t type) {
+  return !target.is_simulator() && (limit_of(target.device, CL_DEVICE_TYPE) & type) != 0;
+}
+
+bool is_unlike(const Target& target, const std::vector<Device>& others) {
+  return std::none_of(others.begin(), others.end(),
+                      [&](const Device& other) { return same_platform(other, target.device); });
+}
+
+bool fits(const Device& device, const std::string& name) {
+  for (const std::string* text : {&device.platform, &device.platform_vendor, &device.platform_version, &device.name,
+                                  &device.vendor, &device.version, &device.driver_version}) {
+    if (contains(lower_case(*text), lower_case(name))) return true;
+  }
+  return false;
+}
+
+bool from_several_drivers(const std::vector<Target>& targets) {
+  return std::any_of(targets.begin(), targets.end(),
+                     [&](const Target& each) { return each.driver.library != targets[0].driver.library; });
+}
+
+}  // namespace
+
+Catalog::Catalog() {
+  for (Driver& driver : installed_drivers()) entries_.push_back({std::move(driver)});
+}
+
+const std::vector<Target>& Catalog::targets_of(Entry& entry) {
+  if (entry.targets) return *entry.targets;
+  std::vector<Target> targets = ask(entry.driver, entry.problem);
+  // rusticl shows no device until one is asked for by name.
+  if (targets.empty() && contains(lower_case(entry.driver.library), "rusticl") &&
+      environment_variable("RUSTICL_ENABLE").empty()) {
+    entry.driver.environment["RUSTICL_ENABLE"] = "llvmpipe";
+    targets = ask(entry.driver, entry.problem);
+  }
+  return entry.targets.emplace(std::move(targets));
+}
+
+std::vector<Target> Catalog::all() {
+  std::vector<Target> targets;
+  for (Entry& entry : entries_) targets.insert(targets.end(), targets_of(entry).begin(), targets_of(entry).end());
+  return targets;
+}
+
+std::vector<std::string> Catalog::problems() const {
+  std::vector<std::string> lines;
+  for (const Entry& entry : entries_) {
+    if (entry.targets && entry.targets->empty()) lines.push_back(entry.driver.library + ": " + entry.problem);
+  }
+  return lines;
+}
+
+template <class Test>
+std::optional<Target> Catalog::first(const Test& test) {
+  for (const bool pocl : {true, false}) {
+    for (Entry& entry : entries_) {
+      if (contains(lower_case(entry.driver.library), "pocl") != pocl) continue;
+      for (const Target& target : targets_of(entry)) {
+        if (test(target)) return target;
+      }
+    }
+  }
+  for (const Target& target : unregistered_) {
+    if (test(target)) return target;
+  }
+  return std::nullopt;
+}
+
+std::optional<Target> Catalog::find_recorded(const Device& recorded) {
+  if (auto exact = first([&](const Target& each) { return same_driver_and_device(each.device, recorded); }))
+    return exact;
+  return first(
+      [&](const Target& each) { return same_platform(each.device, recorded) && each.device.name == recorded.name; });
+}
+
+std::optional<Target> Catalog::find_cpu(const std::vector<Device>& unlike) {
+  return first([&](const Target& each) { return is_real(each, CL_DEVICE_TYPE_CPU) && is_unlike(each, unlike); });
+}
+
+std::vector<Target> Catalog::other_cpus(const std::vector<Device>& unlike) {
+  std::vector<Target> found;
+  first([&](const Target& each) {
+    if (is_real(each, CL_DEVICE_TYPE_CPU) && is_unlike(each, unlike)) found.push_back(each);
+    return false;
+  });
+  return found;
+}
+
+std::optional<Target> Catalog::find_simulator() {
+  for (Entry& entry : entries_) {
+    if (contains(entry.driver.library, "oclgrind") && !targets_of(entry).empty()) return targets_of(entry).front();
+  }
+  return std::nullopt;
+}
+
+std::string Catalog::listing() {
+  std::string text;
+  size_t number = 0;
+  for (const Target& target : all()) text += formatted("\n  {}  {}", number++, device_label(target.device));
+  return text.empty() ? "; there are no OpenCL devices here (Debian's pocl-opencl-icd adds one for the CPU)"
+                      : "; the devices are:" + text;
+}
+
+Target Catalog::choose_by_path(const std::string& path) {
+  if (!std::filesystem::exists(path)) throw Error(formatted("no such driver: {} does not exist", path));
+  std::vector<Target> targets;
+  std::string details;
+  for (Driver& driver : drivers_at(path)) {
+    Entry entry{std::move(driver)};
+    targets.insert(targets.end(), targets_of(entry).begin(), targets_of(entry).end());
+    details += formatted("\n  {}: {}", entry.driver.library,
+                         targets_of(entry).empty() ? entry.problem : device_label(targets_of(entry)[0].device));
+  }
+  if (targets.empty())
+    throw Error(formatted("{} gives no OpenCL device{}", path, details.empty() ? ": it names no driver" : details));
+  if (from_several_drivers(targets))
+    throw Error(formatted("{} holds several drivers; name the .icd file of one:{}", path, details));
+  return unregistered_.emplace_back(targets[0]);
+}
+
+Target Catalog::choose_by_name(const std::string& name) {
+  std::vector<Target> matches;
+  std::string list;
+  size_t number = 0;
+  for (const Target& target : all()) {
+    if (fits(target.device, name)) {
+      matches.push_back(target);
+      list += formatted("\n  {}  {}", number, device_label(target.device));
+    }
+    ++number;
+  }
+  if (matches.empty()) throw Error(formatted("no device matches \"{}\"{}", name, listing()));
+  if (from_several_drivers(matches))
+    throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, list));
+  return matches[0];
+}
+
+Target Catalog::choose(const std::string& name) {
+  if (name.empty()) throw Error("a device's name cannot be empty");
+  const std::string lower = lower_case(name);
+  if (lower == "cpu" || lower == "gpu") {
+    const auto found =
+        lower == "cpu" ? find_cpu() : first([](const Target& each) { return is_real(each, CL_DEVICE_TYPE_GPU); });
+    if (!found) throw Error(formatted("there is no {} device{}", lower == "cpu" ? "CPU" : "GPU", listing()));
+    return *found;
+  }
+  if (name.find_first_not_of("0123456789") == std::string::npos) {
+    size_t number = SIZE_MAX;
+    std::from_chars(name.data(), name.data() + name.size(), number);
+    const std::vector<Target> targets = all();
+    if (number >= targets.size()) throw Error(formatted("there is no device {}{}", name, listing()));
+    return targets[number];
+  }
+  const bool names_file = name.ends_with(".icd") || contains(name, ".so");
+  if (contains(name, "/") || (names_file && std::filesystem::exists(name))) return choose_by_path(name);
+  // A bare word is a name first, so that a folder called "pocl" in the working directory changes nothing.
+  const std::vector<Target> targets = all();
+  const bool named =
+      std::any_of(targets.begin(), targets.end(), [&](const Target& each) { return fits(each.device, name); });
+  return !named && std::filesystem::is_directory(name) ? choose_by_path(name) : choose_by_name(name);
+}
+
+}  // namespace clr

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "replay/run/driver.hpp"
+
+namespace clr {
+
+/// The drivers on this machine and their devices. Each driver is asked in a worker of its own, and only when needed,
+/// so one that crashes or is slow to load costs the others nothing.
+class Catalog {
+ public:
+  Catalog();
+
+  /// In the order that numbers refer to.
+  std::vector<Target> all();
+  /// Why drivers that were asked showed no device.
+  std::vector<std::string> problems() const;
+
+  /// A device as the user names it. Throws Error if none or several fit.
+  Target choose(const std::string& name);
+  /// The device itself, or failing that the same one under another version of its driver.
+  std::optional<Target> find_recorded(const Device& recorded);
+  /// Real devices, PoCL's first.
+  std::optional<Target> find_cpu(const std::vector<Device>& unlike = {});
+  std::vector<Target> other_cpus(const std::vector<Device>& unlike);
+  std::optional<Target> find_simulator();
+
+ private:
+  struct Entry {
+    Driver driver;
+    std::optional<std::vector<Target>> targets;
+    std::string problem;
+  };
+
+  static const std::vector<Target>& targets_of(Entry& entry);
+  template <class Test>
+  std::optional<Target> first(const Test& test);
+  Target choose_by_path(const std::string& path);
+  Target choose_by_name(const std::string& name);
+  std::string listing();
+
+  std::vector<Entry> entries_;
+  std::vector<Target> unregistered_;
+};
+
+}  // namespace clr

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "replay/run/process.hpp"
+#include "trace/records.hpp"
+
+namespace clr {
+
+struct Driver {
+  std::string library;  ///< As an .icd file names it.
+  Environment environment;
+};
+
+/// One device, and how to get at it.
+struct Target {
+  Driver driver;
+  size_t index = 0;  ///< Among the driver's devices.
+  Device device;
+
+  bool is_simulator() const { return device.platform == "Oclgrind"; }
+};
+
+}  // namespace clr

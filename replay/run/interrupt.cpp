@@ -1,0 +1,45 @@
+#include "replay/run/interrupt.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <initializer_list>
+
+namespace clr {
+namespace {
+
+volatile std::sig_atomic_t received = 0;
+
+void remember(int signal) { received = signal; }
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+    action = {};
+    action.sa_handler = remember;
+    // A second signal is not waited for.
+    action.sa_flags = signal == SIGPIPE ? 0 : static_cast<int>(SA_RESETHAND);
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+void throw_if_interrupted() {
+  if (received != 0) throw Interrupted{received};
+}
+
+void die_by_signal(int signal) {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::raise(signal);
+  _exit(128 + signal);
+}
+
+}  // namespace clr

@@ -1,0 +1,50 @@
+#pragma once
+
+// What clreplay and its worker say to each other, over a socket of their own: kernels print to standard output.
+
+#include <atomic>
+
+#include "trace/container.hpp"
+#include "trace/error.hpp"
+
+namespace clr {
+
+inline constexpr int channel_descriptor = 3;
+inline constexpr int progress_descriptor = 4;
+
+enum class MessageKind : uint32_t {
+  step,    ///< To the worker: the records of one step.
+  drain,   ///< To the worker: complete what can be completed, and answer `drained`.
+  record,  ///< A device, an annotation, a note or a Stop.
+  chunk,   ///< A hash and its bytes, ahead of the payload that names it.
+  drained,
+  lack,   ///< Text: the device cannot run the command.
+  error,  ///< Text: the job cannot be done.
+};
+
+/// With a step: send the names of its read-back's chunks, but not their bytes.
+inline constexpr uint32_t names_only = 1;
+
+struct MessageHeader {
+  MessageKind kind = MessageKind::step;
+  uint32_t flags = 0;
+  CommandNumber command = 0;
+  uint64_t size = 0;
+};
+
+inline void append_bytes(Bytes& out, ByteSpan bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
+
+/// Shared memory, so that it can be read after the worker has crashed or while it hangs.
+struct WorkerProgress {
+  std::atomic<uint64_t> ticks;           ///< Rises whenever the worker gets anywhere.
+  std::atomic<CommandNumber> command;    ///< What it is issuing or waiting for.
+  std::atomic<uint64_t> other_launches;  ///< Launches besides that command that may be running.
+};
+
+/// The device lacks something that the trace needs.
+class Lack : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace clr

@@ -1,0 +1,165 @@
+#include "replay/run/run_trace.hpp"
+
+#include "replay/report/progress.hpp"
+#include "replay/rewrite/runnable.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/build_options.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+#include "trace/writer.hpp"
+
+namespace clr {
+namespace {
+
+[[noreturn]] void refuse(const Target& target, const std::vector<std::string>& lacks) {
+  throw Lack(
+      formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(lacks, "\n  ")));
+}
+
+/// A build that fails over an extension which only the recorded device has is no fault of this one.
+void refuse_if_extension_is_missing(const OpenTrace& trace, const Target& target, const Stop& stop) {
+  if (stop.kind != StopKind::failed || !trace.survey.device) return;
+  for (const std::string& line : split(stop.log, '\n')) {
+    for (const std::string& extension : split(trace.survey.device->extensions, ' ')) {
+      if (!contains(line, "error") || !contains(line, extension) || has_extension(target.device, extension)) continue;
+      refuse(target, {formatted("{}, first needed by {}", extension, describe_command(trace.file, stop.command))});
+    }
+  }
+}
+
+/// Sends the trace to a session; `keep` sees each step as a saved trace should hold it.
+void feed(const OpenTrace& trace, const Configuration& configuration, std::vector<Rewrite> rewrites, Session& session,
+          Remarks& remarks, const std::function<void(const Step&)>& keep) {
+  std::set<std::string> dropped;
+  const Edit adapt = adapt_to_device(trace.survey.facts.devices, configuration.target.device, remarks);
+  const Edit drop = change_flags({"", configuration.flags.drop}, dropped);
+  const Edit add = change_flags({configuration.flags.add, ""}, dropped);
+  const Emit send = chain(std::move(rewrites), [&](Step&& step) { session.send(std::move(step)); });
+  StepReader reader(trace.file);
+  for (Step step; reader.next(step);) {
+    // What the user adds is for this very device, so it is not adapted.
+    for (const Edit* edit : {&drop, &adapt, &add}) (*edit)(step);
+    keep(step);
+    if (!session.stop()) send(std::move(step));
+  }
+  session.drain();
+  for (const BuildOption& option : parse_build_options(configuration.flags.drop)) {
+    if (!dropped.contains(option.text()))
+      remarks.add(formatted("no build has the option {}, so dropping it changes nothing", option.text()));
+  }
+}
+
+/// Launches run behind the host's back, so a crash can come while anything is being issued. One command at a time,
+/// it comes at the culprit.
+void pin_down_crash(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop& stop) {
+  Session session(configuration.target.driver, configuration.target.index, {{trace.file.path()}, options.timeout});
+  Remarks repeated;
+  feed(trace, configuration,
+       {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill), serialise()}, session, repeated,
+       [](const Step&) {});
+  if (const auto& again = session.stop(); again && again->kind == StopKind::crashed) {
+    stop = *again;
+  } else {
+    stop.reason += "; other launches were in flight, and one command at a time it did not crash";
+  }
+}
+
+void remark_on_environment(const OpenTrace& trace, const Target& target, Remarks& remarks) {
+  if (!trace.survey.device || !same_platform(*trace.survey.device, target.device)) return;
+  for (const Variable& variable : trace.survey.facts.origin.environment) {
+    if (environment_variable(variable.name.c_str()) == variable.value) continue;
+    remarks.add(formatted("the trace was made with {}={}, which is not set so now", variable.name, variable.value));
+  }
+}
+
+void remark_on_simulator(const std::string& diagnostics, Remarks& remarks) {
+  for (const std::string& line : split(diagnostics, '\n')) {
+    if (line.starts_with("Invalid") || contains(line, "divergence") || contains(line, "FATAL")) {
+      return remarks.add("Oclgrind reported a problem while running: " + line);
+    }
+  }
+}
+
+}  // namespace
+
+std::string Configuration::label() const {
+  return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
+}
+
+void check_device_suffices(const OpenTrace& trace, const Target& target) {
+  const std::vector<std::string> lacks =
+      trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
+  if (!lacks.empty()) refuse(target, lacks);
+}
+
+Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options) {
+  check_device_suffices(trace, configuration.target);
+  const std::string path = options.save.empty() ? scratch_.file("result.cltrace") : options.save;
+  PendingFile output(path);
+  try {
+    execute(trace, configuration, options, output.create());
+  } catch (const LackAt& lack) {
+    refuse(configuration.target,
+           {formatted("{}, first needed by {}", lack.what(), describe_command(trace.file, lack.command))});
+  }
+  output.commit();
+  result_ = std::make_unique<TraceFile>(path);
+  chunks_ = std::make_unique<ChunkSources>(std::vector<const ChunkSource*>{result_.get(), &trace.file});
+}
+
+void Run::execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output) {
+  const Target& target = configuration.target;
+  const bool stands_alone = !options.save.empty();
+  Writer writer(std::move(output));
+  facts_.origin = describe_origin(trace.survey.facts.origin.application);
+  facts_.origin.replayed = true;
+  writer.append(facts_.origin);
+  for (const Device& recorded : trace.survey.facts.devices) {
+    Device& device = facts_.devices.emplace_back(target.device);
+    device.id = recorded.id;
+    device.formats.clear();
+    writer.append(device);
+  }
+
+  Progress progress("replaying on " + target.device.name, trace.survey.commands);
+  SessionOptions session_options{{trace.file.path()}, options.timeout};
+  session_options.on_progress = [&](CommandNumber command) { progress.show(command); };
+  session_options.on_chunk = [&](const Hash&, ByteSpan bytes) { writer.store_chunk(bytes); };
+  session_options.on_record = [&](Record&& record) {
+    if (const auto* note = std::get_if<Note>(&record)) return remarks_.add(note->text);
+    if (annotated_command(record) >= first_added_number) return;
+    if (const auto* payload = std::get_if<Payload>(&record); payload != nullptr && stands_alone)
+      writer.import(payload->data, trace.file);
+    writer.append(record);
+  };
+  Session session(target.driver, target.index, std::move(session_options));
+  feed(trace, configuration, {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill)}, session,
+       remarks_, [&](const Step& step) {
+         Step kept = step;
+         kept.readback.reset();
+         if (stands_alone) {
+           for (const Blob* blob : blobs_of(kept.command)) writer.import(*blob, trace.file);
+           if (kept.upload) writer.import(*kept.upload, trace.file);
+         }
+         for (const Record& record : records_of(std::move(kept))) writer.append(record);
+       });
+
+  facts_.stop = session.stop();
+  if (facts_.stop) {
+    refuse_if_extension_is_missing(trace, target, *facts_.stop);
+    if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
+      pin_down_crash(trace, configuration, options, *facts_.stop);
+    writer.append(*facts_.stop);
+  }
+  remark_on_environment(trace, target, remarks_);
+  if (target.is_simulator()) remark_on_simulator(session.diagnostics(), remarks_);
+  for (const Note& note : trace.survey.facts.notes) {
+    if (note.kind != NoteKind::output) facts_.notes.push_back(note);
+  }
+  if (std::string printed = session.output(); !printed.empty())
+    facts_.notes.push_back({NoteKind::output, std::move(printed)});
+  for (const Note& note : facts_.notes) writer.append(note);
+  writer.seal(trace.file.ending() == Ending::complete);
+}
+
+}  // namespace clr

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "replay/rewrite/flags.hpp"
+#include "replay/run/session.hpp"
+#include "replay/state/survey.hpp"
+
+namespace clr {
+
+/// A device and a flag set: one way of running a trace.
+struct Configuration {
+  Target target;
+  FlagChange flags;
+
+  std::string label() const;
+};
+
+struct RunOptions {
+  double timeout = default_timeout;
+  /// What fresh memory holds. Zeros make a replay repeatable, and keep a stale right answer from hiding a dropped
+  /// store.
+  Bytes fill{0};
+  /// Where to keep the result as a trace that stands alone.
+  std::string save;
+};
+
+/// A trace run on one device: the same trace, with what that device read back.
+class Run {
+ public:
+  /// Throws Lack if the device cannot run it.
+  Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options);
+
+  const TraceFile& result() const { return *result_; }
+  /// Unless it is saved, the result holds only the chunks that the original lacks.
+  const ChunkSource& chunks() const { return *chunks_; }
+  const Facts& facts() const { return facts_; }
+  const std::vector<std::string>& remarks() const { return remarks_.all(); }
+
+ private:
+  void execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output);
+
+  ScratchFolder scratch_;
+  std::unique_ptr<TraceFile> result_;
+  std::unique_ptr<ChunkSources> chunks_;
+  Facts facts_;
+  Remarks remarks_;
+};
+
+/// Throws Lack, listing everything that the device is missing.
+void check_device_suffices(const OpenTrace& trace, const Target& target);
+
+}  // namespace clr

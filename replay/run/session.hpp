@@ -1,0 +1,75 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "replay/run/driver.hpp"
+#include "replay/run/protocol.hpp"
+#include "replay/run/scratch.hpp"
+#include "trace/codec.hpp"
+#include "trace/step.hpp"
+
+namespace clr {
+
+inline constexpr double default_timeout = 300;
+
+struct SessionOptions {
+  /// Files that hold the chunks which the steps name.
+  std::vector<std::string> traces;
+  double timeout = default_timeout;  ///< Seconds for one command.
+  std::function<void(Record&&)> on_record;
+  /// Only for chunks that differ from the step's own read-back at that place.
+  std::function<void(const Hash&, ByteSpan)> on_chunk;
+  std::function<void(CommandNumber)> on_progress;
+};
+
+/// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.
+/// A refusal, crash or hang is a result, in stop(); a Lack or an Error in the worker is thrown here.
+class Session {
+ public:
+  /// With no device, the worker only describes the driver's devices.
+  Session(const Driver& driver, std::optional<size_t> device, SessionOptions options);
+  ~Session();
+
+  /// Does nothing once the run has stopped.
+  void send(Step step, uint32_t flags = 0);
+  /// Waits for every result that no user event holds back. Returns false if the run has stopped.
+  bool drain();
+
+  const std::optional<Stop>& stop() const { return stop_; }
+  /// After a crash: whether another launch than the one named was in flight, and could be the culprit.
+  bool blame_is_doubtful() const { return progress_->other_launches > 0; }
+  /// What kernels have printed.
+  std::string output() const;
+  /// What the driver has written to standard error.
+  std::string diagnostics() const;
+
+ private:
+  void exchange(const std::function<bool()>& done);
+  bool receive();
+  void handle(const MessageHeader& header, ByteSpan body);
+  void worker_died();
+  CommandNumber blamed() const { return progress_->command; }
+
+  SessionOptions options_;
+  ScratchFolder scratch_;
+  Descriptor channel_;
+  WorkerProgress* progress_ = nullptr;
+  std::optional<Process> worker_;
+  Encoder encoder_;
+  Decoder decoder_;
+  Bytes outgoing_;
+  size_t sent_ = 0;
+  Bytes incoming_;
+  bool drained_ = false;
+  std::optional<Stop> stop_;
+};
+
+/// A Lack met while running.
+class LackAt : public Lack {
+ public:
+  LackAt(CommandNumber at, const std::string& what) : Lack(what), command(at) {}
+  CommandNumber command;
+};
+
+}  // namespace clr

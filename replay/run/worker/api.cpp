@@ -1,0 +1,75 @@
+#include "replay/run/worker/api.hpp"
+
+#include <dlfcn.h>
+
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+#include "trace/status.hpp"
+#include "trace/text.hpp"
+
+namespace clr::worker {
+namespace {
+
+/// The loader passes over a driver that it cannot load without a word.
+std::string why_no_platform() {
+  const char* folder = std::getenv("OCL_ICD_VENDORS");
+  const std::string library(
+      trimmed(read_whole_file(formatted("{}driver.icd", folder != nullptr ? folder : "")).value_or("")));
+  return dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr ? dlerror() : "it offers no OpenCL platform";
+}
+
+}  // namespace
+
+cl_icd_dispatch api;
+
+void load_api() {
+  void* loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (loader == nullptr)
+    throw Error("the OpenCL loader, libOpenCL.so.1, is not installed (Debian's ocl-icd-libopencl1 has it)");
+#define CLR_ENTRY(name, ...) api.name = reinterpret_cast<decltype(api.name)>(dlsym(loader, #name));
+#define CLR_WINDOWS_ENTRY(name)
+#include "trace/entry_points.def"
+}
+
+void check(cl_int status, std::string_view function) {
+  if (status != CL_SUCCESS) throw Refusal{formatted("{} returned {}", function, status_name(status))};
+}
+
+std::vector<Found> find_devices(std::string& problem) {
+  cl_uint count = 0;
+  api.clGetPlatformIDs(0, nullptr, &count);
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0) api.clGetPlatformIDs(count, platforms.data(), nullptr);
+  problem = platforms.empty() ? why_no_platform() : "it has no devices";
+  std::vector<Found> found;
+  for (cl_platform_id platform : platforms) {
+    if (api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+    std::vector<cl_device_id> devices(count);
+    api.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr);
+    for (cl_device_id device : devices) {
+      found.push_back(
+          {platform, device,
+           describe_device(query_of(api.clGetPlatformInfo, platform), query_of(api.clGetDeviceInfo, device))});
+    }
+  }
+  return found;
+}
+
+std::vector<SupportedFormat> supported_formats(const Found& found) {
+  std::vector<SupportedFormat> all;
+  if (limit_of(found.description, CL_DEVICE_IMAGE_SUPPORT) == 0) return all;
+  cl_context context = api.clCreateContext(nullptr, 1, &found.device, nullptr, nullptr, nullptr);
+  for (cl_mem_object_type type = CL_MEM_OBJECT_IMAGE2D; context != nullptr && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
+       ++type) {
+    cl_uint count = 0;
+    if (api.clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, type, 0, nullptr, &count) != CL_SUCCESS || count == 0)
+      continue;
+    std::vector<cl_image_format> formats(count);
+    api.clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, type, count, formats.data(), nullptr);
+    for (const cl_image_format& format : formats)
+      all.push_back({type, {format.image_channel_order, format.image_channel_data_type}});
+  }
+  return all;
+}
+
+}  // namespace clr::worker

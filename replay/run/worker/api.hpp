@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+
+namespace clr::worker {
+
+/// The ICD loader's functions.
+extern cl_icd_dispatch api;
+/// Opens the loader privately: in the global scope, Oclgrind's own entry points would bind back to it, and recurse.
+void load_api();
+
+struct Found {
+  cl_platform_id platform = nullptr;
+  cl_device_id device = nullptr;
+  Device description;
+};
+
+/// `problem` says why, if there are none.
+std::vector<Found> find_devices(std::string& problem);
+std::vector<SupportedFormat> supported_formats(const Found& found);
+
+/// The driver refused a call that it should accept.
+struct Refusal {
+  std::string reason;
+  std::string log;
+  CommandNumber command = 0;  ///< Zero for the one being issued.
+};
+
+/// Throws Refusal.
+void check(cl_int status, std::string_view function);
+
+#define CLR_CALL(function, ...) check(api.function(__VA_ARGS__), #function)
+/// For the functions that return a handle, and take an error code last.
+#define CLR_CREATE(function, ...) create(#function, api.function, __VA_ARGS__)
+
+template <class Function, class... Args>
+auto create(std::string_view name, Function function, Args... args) {
+  cl_int status = CL_SUCCESS;
+  auto result = function(args..., &status);
+  check(status, name);
+  return result;
+}
+
+/// One reference to an OpenCL object, shared.
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
+
+template <class Handle>
+Owned<Handle> own(Handle handle, cl_int (*release)(Handle)) {
+  return handle == nullptr ? nullptr : Owned<Handle>(handle, release);
+}
+
+}  // namespace clr::worker

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "replay/run/protocol.hpp"
+#include "trace/codec.hpp"
+#include "trace/step.hpp"
+
+namespace clr::worker {
+
+/// The worker's end of the socket, and of the shared progress.
+class Channel {
+ public:
+  Channel();
+
+  /// Returns false when clreplay has gone.
+  bool receive(MessageHeader& header, Step& step);
+  /// Messages are written at once: the process may crash at the next call into the driver.
+  void send(MessageKind kind, CommandNumber command = 0, ByteSpan first = {}, ByteSpan second = {});
+  void send(const Record& record);
+  /// Sends a note, unless it has been sent.
+  void warn(const std::string& text);
+
+  /// A command that a rewrite added leaves the blame with the one before it.
+  void working_on(CommandNumber command, uint64_t other_launches);
+  void tick() { ++progress_->ticks; }
+  CommandNumber current() const { return progress_->command; }
+
+ private:
+  bool fill(size_t size);
+
+  WorkerProgress* progress_;
+  Encoder encoder_;
+  Decoder decoder_;
+  Bytes incoming_;
+  size_t used_ = 0;
+  std::vector<std::string> warned_;
+};
+
+}  // namespace clr::worker

@@ -1,0 +1,177 @@
+// Contexts, queues, events and ordering.
+
+#include "replay/run/worker/executor.hpp"
+
+#include "trace/text.hpp"
+
+namespace clr::worker {
+
+Executor::Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch)
+    : device_(device), channel_(channel), chunks_(chunks), scratch_(std::move(scratch)), jobs_(channel) {}
+
+void Executor::execute(const Step& step, uint32_t flags) {
+  step_ = &step;
+  step_flags_ = flags;
+  jobs_.working_on(step.number);
+  std::visit([this](const auto& command) { run(command); }, step.command);
+}
+
+void* Executor::extension_address(const char* name) const {
+  void* address = api.clGetExtensionFunctionAddressForPlatform(device_.platform, name);
+  if (address == nullptr) throw Lack(name);
+  return address;
+}
+
+void Executor::run(const CreateContext& command) {
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
+                                                        reinterpret_cast<cl_context_properties>(device_.platform), 0};
+  contexts_[command.id] = std::make_shared<Context>(Context{own(
+      CLR_CREATE(clCreateContext, properties.data(), 1U, &device_.device, nullptr, nullptr), api.clReleaseContext)});
+}
+
+void Executor::run(const CreateQueue& command) {
+  cl_context context = contexts_.at(command.context)->handle.get();
+  cl_command_queue handle = nullptr;
+  if (command.from_list && api_version(device_.description) >= 200) {
+    std::vector<cl_queue_properties> list(command.hints.begin(),
+                                          command.hints.end() - static_cast<ptrdiff_t>(command.hints.size() % 2));
+    if (command.properties != 0) list.insert(list.end(), {CL_QUEUE_PROPERTIES, command.properties});
+    if (command.size != 0) list.insert(list.end(), {CL_QUEUE_SIZE, command.size});
+    list.push_back(0);
+    handle = CLR_CREATE(clCreateCommandQueueWithProperties, context, device_.device, list.data());
+  } else {
+    handle = CLR_CREATE(clCreateCommandQueue, context, device_.device, command.properties);
+  }
+  queues_[command.id] = std::make_shared<Queue>(Queue{
+      own(handle, api.clReleaseCommandQueue), (command.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0});
+}
+
+void Executor::run(const SetDefaultQueue& command) {
+  cl_command_queue queue = queues_.at(command.queue)->handle.get();
+  auto* context = query_value<cl_context>(query_of(api.clGetCommandQueueInfo, queue), CL_QUEUE_CONTEXT);
+  CLR_CALL(clSetDefaultDeviceCommandQueue, context, device_.device, queue);
+}
+
+void Executor::run(const CreateSampler& command) {
+  samplers_[command.id] = own(CLR_CREATE(clCreateSampler, contexts_.at(command.context)->handle.get(),
+                                         cl_bool{command.normalized}, command.addressing, command.filter),
+                              api.clReleaseSampler);
+}
+
+void Executor::run(const Release& command) {
+  if (events_.erase(command.id) > 0) return;
+  if (const auto memory = memories_.find(command.id); memory != memories_.end()) {
+    // Finished commands must not keep the memory, nor a read of a mapping outlive it.
+    std::erase_if(mappings_, [&](const auto& entry) {
+      if (entry.second.command.from.memory != command.id) return false;
+      jobs_.wait({entry.second.job});
+      entry.second.job->on_completion = nullptr;
+      return true;
+    });
+    jobs_.reap();
+    if (memory->second.allocation) free_allocation(memory->second);
+    memories_.erase(memory);
+  }
+  kernels_.erase(command.id);
+  programs_.erase(command.id);
+  samplers_.erase(command.id);
+  queues_.erase(command.id);
+  contexts_.erase(command.id);
+}
+
+JobRef Executor::enqueue(const Enqueue& on, const Issue& issue) {
+  const QueueRef& queue = queues_.at(on.queue);
+  std::vector<JobRef> waits;
+  std::vector<cl_event> list;
+  for (const Id id : on.wait) {
+    waits.push_back(events_.at(id));
+    if (waits.back()->event) list.push_back(waits.back()->event.get());
+  }
+  const auto* marker = step_->as<Marker>();
+  JobRef job = jobs_.prepare(step_->number, queue, waits, marker != nullptr && on.wait.empty());
+  job->is_launch = step_->as<Launch>() != nullptr;
+  if (on.event != 0) events_[on.event] = job;
+  const bool blocking = step_->returned && job->gates.empty() && !job->aborted;
+  if (blocking) jobs_.approach(job);
+  cl_event event = nullptr;
+  try {
+    issue({queue->handle.get(), blocking, static_cast<cl_uint>(list.size()), list.empty() ? nullptr : list.data(),
+           &event},
+          *job);
+  } catch (const Refusal&) {
+    if (!jobs_.has_aborted()) throw;
+    job->done = job->aborted = true;
+    return job;
+  }
+  job->event = own(event, api.clReleaseEvent);
+  jobs_.submitted(job, marker != nullptr && marker->barrier);
+  if (blocking) jobs_.wait({job});
+  return job;
+}
+
+void Executor::run(const Marker& command) {
+  enqueue(command.on, [&](const Ordering& on, Job&) {
+    if (command.barrier) return CLR_CALL(clEnqueueBarrierWithWaitList, on.queue, on.count, on.list, on.event);
+    CLR_CALL(clEnqueueMarkerWithWaitList, on.queue, on.count, on.list, on.event);
+  });
+}
+
+void Executor::run(const Migrate& command) {
+  std::vector<cl_mem> handles;
+  for (const Id id : command.memories) handles.push_back(memories_.at(id).handle.get());
+  if (!handles.empty()) {
+    enqueue(command.on, [&](const Ordering& on, Job&) {
+      CLR_CALL(clEnqueueMigrateMemObjects, on.queue, static_cast<cl_uint>(handles.size()), handles.data(),
+               command.flags, on.count, on.list, on.event);
+    });
+    return;
+  }
+  // A marker with an empty list would wait for all of an out-of-order queue, which this command did not.
+  const Queue& queue = *queues_.at(command.on.queue);
+  enqueue(command.on, [&](const Ordering& on, Job&) {
+    if (on.count > 0 || queue.in_order)
+      return CLR_CALL(clEnqueueMarkerWithWaitList, on.queue, on.count, on.list, on.event);
+    auto* context = query_value<cl_context>(query_of(api.clGetCommandQueueInfo, on.queue), CL_QUEUE_CONTEXT);
+    const Owned<cl_event> nothing = own(CLR_CREATE(clCreateUserEvent, context), api.clReleaseEvent);
+    cl_event event = nothing.get();
+    CLR_CALL(clSetUserEventStatus, event, CL_COMPLETE);
+    CLR_CALL(clEnqueueMarkerWithWaitList, on.queue, 1, &event, on.event);
+  });
+}
+
+void Executor::run(const CreateUserEvent& command) {
+  auto job = std::make_shared<Job>();
+  job->event = own(CLR_CREATE(clCreateUserEvent, contexts_.at(command.context)->handle.get()), api.clReleaseEvent);
+  job->gates.insert(command.id);
+  events_[command.id] = std::move(job);
+}
+
+void Executor::run(const SetUserEvent& command) {
+  Job& job = *events_.at(command.event);
+  CLR_CALL(clSetUserEventStatus, job.event.get(), command.status);
+  job.done = true;
+  job.aborted = command.status != CL_COMPLETE;
+  jobs_.open_gate(command.event, !job.aborted);
+}
+
+void Executor::run(const Flush& command) {
+  // On some drivers a flush runs the queue to its end, and would never return from behind a user event.
+  const Queue& queue = *queues_.at(command.queue);
+  const auto is_held = [](const auto& entry) { return !entry.second->gates.empty(); };
+  const bool held = queue.in_order ? !queue.open.empty() && is_held(*queue.open.rbegin())
+                                   : std::any_of(queue.open.begin(), queue.open.end(), is_held);
+  if (!held) CLR_CALL(clFlush, queue.handle.get());
+}
+
+void Executor::run(const Finish& command) { jobs_.finish(queues_.at(command.queue), command.overtaken); }
+
+void Executor::run(const Wait& command) {
+  std::vector<JobRef> jobs;
+  jobs.reserve(command.events.size());
+  for (const Id id : command.events) jobs.push_back(events_.at(id));
+  jobs_.wait(jobs);
+}
+
+void Executor::run(const Await& command) { jobs_.wait({jobs_.find(command.command)}); }
+
+}  // namespace clr::worker

@@ -1,0 +1,165 @@
+#pragma once
+
+#include "replay/run/worker/jobs.hpp"
+#include "replay/run/worker/relocation.hpp"
+#include "trace/image.hpp"
+
+namespace clr::worker {
+
+/// Runs steps on one device. It knows nothing of why: an experiment is a rewrite of the steps, never a mode here.
+/// Every recorded device is folded onto this one.
+class Executor {
+ public:
+  Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch);
+
+  /// Throws Refusal or Lack.
+  void execute(const Step& step, uint32_t flags);
+  void drain() { jobs_.drain(); }
+
+ private:
+  struct Context {
+    Owned<cl_context> handle;
+    Owned<cl_command_queue> private_queue;
+  };
+  using ContextRef = std::shared_ptr<Context>;
+
+  struct Memory {
+    ContextRef context;
+    Owned<cl_mem> handle;
+    uint64_t size = 0;
+    std::optional<CreateImage> image;
+    std::optional<Allocate> allocation;
+    HostRegion host;  ///< The allocation, or the memory behind CL_MEM_USE_HOST_PTR.
+    bool freed = false;
+
+    const CreateImage* as_image() const { return image ? &*image : nullptr; }
+    bool is_usm() const { return allocation && allocation->kind != AllocationKind::svm; }
+    bool host_can_touch() const;
+  };
+
+  struct Mapping {
+    Map command;
+    HostRegion region;
+    JobRef job;
+  };
+
+  struct Program {
+    ContextRef context;
+    Owned<cl_program> handle;
+    ProgramForm form = ProgramForm::source;
+    std::string source;
+  };
+
+  struct Kernel {
+    Owned<cl_kernel> handle;
+    Owned<cl_program> program;
+    std::string name;
+    std::vector<Parameter> parameters;
+    std::map<uint32_t, SetArg> arguments;
+    std::map<uint32_t, SetExecInfo> exec_info;
+  };
+
+  /// The arguments that every enqueue function shares.
+  struct Ordering {
+    cl_command_queue queue;
+    cl_bool blocking;
+    cl_uint count;
+    const cl_event* list;
+    cl_event* event;
+  };
+  using Issue = std::function<void(const Ordering&, Job&)>;
+
+  // One for each kind of command: a new kind does not compile until it has one.
+  void run(const CreateContext& command);
+  void run(const CreateQueue& command);
+  void run(const SetDefaultQueue& command);
+  void run(const Release& command);
+  void run(const CreateBuffer& command);
+  void run(const CreateSubBuffer& command);
+  void run(const CreateImage& command);
+  void run(const CreatePipe& command);
+  void run(const Allocate& command);
+  void run(const CreateSampler& command);
+  void run(const Prefill& command);
+  void run(const CreateProgram& command);
+  void run(const ExportBinary& command);
+  void run(const Build& command);
+  void run(const Link& command);
+  void run(const SetSpecConstant& command);
+  void run(const CreateKernel& command);
+  void run(const CloneKernel& command);
+  void run(const SetArg& command);
+  void run(const SetExecInfo& command);
+  void run(const Write& command);
+  void run(const Read& command);
+  void run(const Copy& command);
+  void run(const Fill& command);
+  void run(const Map& command);
+  void run(const Unmap& command);
+  void run(const Launch& command);
+  void run(const Marker& command);
+  void run(const Migrate& command);
+  void run(const EnqueueFree& command);
+  void run(const HostStore& command);
+  void run(const HostLoad& command);
+  void run(const CreateUserEvent& command);
+  void run(const SetUserEvent& command);
+  void run(const Flush& command);
+  void run(const Finish& command);
+  void run(const Wait& command);
+  void run(const Await& command);
+  void run(const FailedCall&) {}
+  void run(const UnsupportedCall&) {}
+
+  JobRef enqueue(const Enqueue& on, const Issue& issue);
+  template <class Function>
+  Function extension(const char* name) const {
+    return reinterpret_cast<Function>(extension_address(name));
+  }
+  void* extension_address(const char* name) const;
+
+  /// Zeroed and page-aligned.
+  static std::shared_ptr<void> host_storage(uint64_t size);
+  void keep_memory(Id id, Memory memory, cl_mem handle, uint64_t flags, std::shared_ptr<void> storage);
+  void free_allocation(Memory& memory);
+  cl_command_queue private_queue(Context& context);
+
+  /// `offset` is where the bytes will lie in their memory object.
+  void load_upload(const HostRegion& into, uint64_t offset);
+  void relocate_upload(std::span<uint8_t> bytes, uint64_t offset);
+  /// Sends the region as the current step's read-back, when it is called.
+  std::function<void()> readback_of(const HostRegion& region, uint64_t offset);
+  void copy_pointers(const Memory& allocation, const Ordering& on, void* to, const void* from, uint64_t size);
+  void write_from(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch, const void* host);
+  void read_into(const Ordering& on, const Place& from, const Shape& shape, const HostPitch& pitch, void* host);
+  HostRegion stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch);
+  void enqueue_upload(const Ordering& on, Job& job, const Place& to, const Shape& shape, const HostPitch& pitch);
+
+  Owned<cl_program> program_from_text(const Context& context, const std::string& text) const;
+  void conclude_build(cl_program program, cl_int status, std::string_view function);
+  void make_kernel(Id id, const Owned<cl_program>& program, const std::string& name);
+  void set_argument(Kernel& kernel, const SetArg& argument);
+  void set_exec_info(Kernel& kernel, const SetExecInfo& info);
+  void explain_refused_launch(const Kernel& kernel, const Launch& launch) const;
+
+  Found device_;
+  Channel& channel_;
+  const ChunkSource& chunks_;
+  std::string scratch_;
+  Jobs jobs_;
+  Relocation relocation_;
+  const Step* step_ = nullptr;
+  uint32_t step_flags_ = 0;
+
+  std::unordered_map<Id, ContextRef> contexts_;
+  std::unordered_map<Id, QueueRef> queues_;
+  std::unordered_map<Id, Memory> memories_;
+  std::unordered_map<Id, Mapping> mappings_;
+  std::unordered_map<Id, Owned<cl_sampler>> samplers_;
+  std::unordered_map<Id, Program> programs_;
+  std::unordered_map<Id, Bytes> binaries_;
+  std::unordered_map<Id, Kernel> kernels_;
+  std::unordered_map<Id, JobRef> events_;
+};
+
+}  // namespace clr::worker

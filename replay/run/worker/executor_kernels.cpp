@@ -1,0 +1,137 @@
+// Kernels, their arguments and their launches.
+
+#include "replay/run/worker/executor.hpp"
+#include "trace/text.hpp"
+
+namespace clr::worker {
+
+void Executor::make_kernel(Id id, const Owned<cl_program>& program, const std::string& name) {
+  Kernel kernel{own(CLR_CREATE(clCreateKernel, program.get(), name.c_str()), api.clReleaseKernel), program, name};
+  cl_kernel handle = kernel.handle.get();
+  const auto count = query_value<cl_uint>(query_of(api.clGetKernelInfo, handle), CL_KERNEL_NUM_ARGS);
+  kernel.parameters =
+      describe_parameters(count, [&](uint32_t index) { return query_of(api.clGetKernelArgInfo, handle, index); });
+  kernels_[id] = std::move(kernel);
+}
+
+void Executor::run(const CreateKernel& command) {
+  make_kernel(command.id, programs_.at(command.program).handle, command.name);
+  Kernel& kernel = kernels_.at(command.id);
+  if (kernel.parameters.empty()) {
+    kernel.parameters = step_->parameters;
+  } else {
+    channel_.send(Signature{step_->number, kernel.parameters});
+  }
+}
+
+// Made by hand, so that it works before OpenCL 2.1 as well.
+void Executor::run(const CloneKernel& command) {
+  const Kernel source = kernels_.at(command.source);
+  make_kernel(command.id, source.program, source.name);
+  Kernel& clone = kernels_.at(command.id);
+  clone.parameters = source.parameters;
+  for (const auto& [index, argument] : source.arguments) set_argument(clone, argument);
+  for (const auto& [name, info] : source.exec_info) set_exec_info(clone, info);
+}
+
+void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
+  cl_kernel handle = kernel.handle.get();
+  const uint32_t index = argument.index;
+  const Parameter* parameter = index < kernel.parameters.size() ? &kernel.parameters[index] : nullptr;
+  const bool wants_memory = parameter != nullptr && takes_memory(*parameter);
+  const auto memory = memories_.find(argument.object);
+  const auto set_handle = [&](const void* object) { CLR_CALL(clSetKernelArg, handle, index, sizeof object, &object); };
+  const auto set_bytes = [&] {
+    if (wants_memory && argument.value != Bytes(argument.value.size())) {
+      throw Lack(formatted("the object passed as argument {} of kernel {}, which the trace does not hold", index,
+                           kernel.name));
+    }
+    Bytes value = argument.value;
+    relocate_upload(value, 0);
+    CLR_CALL(clSetKernelArg, handle, index, value.size(), value.data());
+  };
+  // Where the recorder only guessed that eight bytes were a handle, the parameter's type has the last word.
+  const bool guessed = argument.kind == ArgKind::object && !argument.value.empty() && parameter != nullptr;
+  const bool is_number =
+      guessed && (memory != memories_.end()
+                      ? !wants_memory
+                      : parameter->type == "long" || parameter->type == "ulong" || parameter->type == "double");
+
+  kernel.arguments[index] = argument;
+  if (argument.kind == ArgKind::value || is_number) {
+    kernel.arguments[index] = {argument.kernel, index, ArgKind::value, 0, 0, argument.value};
+    set_bytes();
+  } else if (argument.kind == ArgKind::no_data && !wants_memory) {
+    CLR_CALL(clSetKernelArg, handle, index, argument.amount, nullptr);
+  } else if (argument.kind == ArgKind::pointer && memory != memories_.end()) {
+    const uint8_t* pointer = memory->second.host.base + argument.amount;
+    if (!memory->second.is_usm()) return CLR_CALL(clSetKernelArgSVMPointer, handle, index, pointer);
+    const char* name = "clSetKernelArgMemPointerINTEL";
+    check(extension<clSetKernelArgMemPointerINTEL_fn>(name)(handle, index, pointer), name);
+  } else if (memory != memories_.end()) {
+    set_handle(memory->second.handle.get());
+  } else if (const auto sampler = samplers_.find(argument.object); sampler != samplers_.end()) {
+    set_handle(sampler->second.get());
+  } else if (const auto queue = queues_.find(argument.object); queue != queues_.end()) {
+    set_handle(queue->second->handle.get());
+  } else {
+    kernel.arguments[index] = {argument.kernel, index, ArgKind::null_pointer};
+    set_handle(nullptr);
+  }
+}
+
+void Executor::run(const SetArg& command) { set_argument(kernels_.at(command.kernel), command); }
+
+void Executor::set_exec_info(Kernel& kernel, const SetExecInfo& info) {
+  kernel.exec_info[info.name] = info;
+  std::vector<const void*> pointers;
+  for (const Address& address : info.pointers) {
+    if (const auto memory = memories_.find(address.memory); memory != memories_.end())
+      pointers.push_back(memory->second.host.base + address.offset);
+  }
+  if (!pointers.empty()) {
+    CLR_CALL(clSetKernelExecInfo, kernel.handle.get(), info.name, pointers.size() * sizeof(void*), pointers.data());
+  } else if (!info.value.empty() && (api_version(device_.description) < 200 ||
+                                     api.clSetKernelExecInfo(kernel.handle.get(), info.name, info.value.size(),
+                                                             info.value.data()) != CL_SUCCESS)) {
+    channel_.warn(formatted("the device does not take execution setting {:#x} of kernel {}, so it is left out",
+                            info.name, kernel.name));
+  }
+}
+
+void Executor::run(const SetExecInfo& command) { set_exec_info(kernels_.at(command.kernel), command); }
+
+// A kernel's own limits are known only once it is built.
+void Executor::explain_refused_launch(const Kernel& kernel, const Launch& launch) const {
+  const InfoQuery query = query_of(api.clGetKernelWorkGroupInfo, kernel.handle.get(), device_.device);
+  uint64_t group = 1;
+  for (uint32_t axis = 0; axis < launch.dimensions; ++axis) group *= launch.local[axis];
+  if (const auto largest = query_value<size_t>(query, CL_KERNEL_WORK_GROUP_SIZE); largest != 0 && group > largest) {
+    throw Lack(formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
+  }
+  const auto needed = query_value<cl_ulong>(query, CL_KERNEL_LOCAL_MEM_SIZE);
+  if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has) {
+    throw Lack(formatted("bytes of local memory: {} is needed, and its limit is {}", needed, has));
+  }
+}
+
+void Executor::run(const Launch& command) {
+  Kernel& kernel = kernels_.at(command.kernel);
+  for (const auto& [index, argument] : kernel.arguments) {
+    if (argument.object == 0 || memories_.contains(argument.object) || samplers_.contains(argument.object) ||
+        queues_.contains(argument.object))
+      continue;
+    channel_.warn(formatted("argument {} of kernel {} was released before a launch, and is replayed as null", index,
+                            kernel.name));
+    set_argument(kernel, SetArg(argument));
+  }
+  enqueue(command.on, [&](const Ordering& on, Job&) {
+    const cl_int status = api.clEnqueueNDRangeKernel(
+        on.queue, kernel.handle.get(), command.dimensions, command.offset == Size3{} ? nullptr : command.offset.data(),
+        command.global.data(), command.local == Size3{} ? nullptr : command.local.data(), on.count, on.list, on.event);
+    if (status != CL_SUCCESS) explain_refused_launch(kernel, command);
+    check(status, "clEnqueueNDRangeKernel");
+  });
+}
+
+}  // namespace clr::worker

@@ -1,0 +1,128 @@
+// Programs and their builds.
+
+#include <filesystem>
+
+#include "replay/run/worker/executor.hpp"
+#include "replay/source/staging.hpp"
+#include "trace/status.hpp"
+#include "trace/text.hpp"
+
+namespace clr::worker {
+namespace {
+
+/// It changes no code, and lets types and argument names be known whatever the application asked for.
+constexpr std::string_view describe_arguments = "-cl-kernel-arg-info";
+
+std::string with_argument_info(std::string options) {
+  return contains(options, describe_arguments) ? options
+                                               : options.append(options.empty() ? "" : " ").append(describe_arguments);
+}
+
+}  // namespace
+
+Owned<cl_program> Executor::program_from_text(const Context& context, const std::string& text) const {
+  const char* letters = text.c_str();
+  return own(CLR_CREATE(clCreateProgramWithSource, context.handle.get(), 1U, &letters, nullptr), api.clReleaseProgram);
+}
+
+void Executor::run(const CreateProgram& command) {
+  Program program{contexts_.at(command.context), nullptr, command.form};
+  cl_context context = program.context->handle.get();
+  const Bytes content =
+      command.form == ProgramForm::exported_binary ? binaries_.at(command.binary) : read_blob(command.content, chunks_);
+  const uint8_t* bytes = content.data();
+  const size_t size = content.size();
+  const std::string text(chars_of(content));
+  if (command.form == ProgramForm::source) {
+    program.source = text;
+    program.handle = program_from_text(*program.context, text);
+  } else if (command.form == ProgramForm::il) {
+    const auto function = api_version(device_.description) >= 210
+                              ? api.clCreateProgramWithIL
+                              : extension<clCreateProgramWithILKHR_fn>("clCreateProgramWithILKHR");
+    program.handle = own(create("clCreateProgramWithIL", function, context, bytes, size), api.clReleaseProgram);
+  } else if (command.form == ProgramForm::built_in) {
+    program.handle = own(CLR_CREATE(clCreateProgramWithBuiltInKernels, context, 1U, &device_.device, text.c_str()),
+                         api.clReleaseProgram);
+  } else {
+    program.handle = own(CLR_CREATE(clCreateProgramWithBinary, context, 1U, &device_.device, &size, &bytes, nullptr),
+                         api.clReleaseProgram);
+  }
+  programs_[command.id] = std::move(program);
+}
+
+void Executor::run(const ExportBinary& command) {
+  cl_program program = programs_.at(command.program).handle.get();
+  Bytes& binary = binaries_[command.id];
+  binary.resize(query_value<size_t>(query_of(api.clGetProgramInfo, program), CL_PROGRAM_BINARY_SIZES));
+  uint8_t* bytes = binary.data();
+  CLR_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
+}
+
+void Executor::conclude_build(cl_program program, cl_int status, std::string_view function) {
+  if (status == CL_SUCCESS) {
+    if (step_->failed())
+      channel_.warn(formatted("the build at command {} failed when recorded, and succeeds here", step_->number));
+    return;
+  }
+  const std::string log = program != nullptr ? query_text(query_of(api.clGetProgramBuildInfo, program, device_.device),
+                                                          CL_PROGRAM_BUILD_LOG)
+                                             : "";
+  if (!step_->failed()) throw Refusal{formatted("{} returned {}", function, status_name(status)), log};
+  channel_.warn(formatted("the build at command {} fails, as it did when recorded:\n{}", step_->number, log));
+}
+
+void Executor::run(const Build& command) {
+  Program& program = programs_.at(command.program);
+  const StagedBuild staged = stage_build(command, chunks_, scratch_);
+  std::filesystem::current_path(staged.directory);
+  const bool from_source = program.form == ProgramForm::source;
+  if (from_source && (!command.files.empty() || !command.prelude.empty())) {
+    program.handle = program_from_text(*program.context, staged.program_text(program.source));
+  }
+  std::string options = options_text(staged.options);
+  if (from_source || program.form == ProgramForm::exported_binary) options = with_argument_info(options);
+  cl_program handle = program.handle.get();
+  if (!command.compile_only)
+    return conclude_build(handle, api.clBuildProgram(handle, 1, &device_.device, options.c_str(), nullptr, nullptr),
+                          "clBuildProgram");
+
+  std::vector<Owned<cl_program>> owned;
+  std::vector<cl_program> headers;
+  std::vector<const char*> names;
+  for (const EmbeddedHeader& header : command.headers) {
+    headers.push_back(
+        owned.emplace_back(program_from_text(*program.context, staged.redirect(programs_.at(header.program).source)))
+            .get());
+    names.push_back(header.name.c_str());
+  }
+  const cl_int status = api.clCompileProgram(
+      handle, 1, &device_.device, options.c_str(), static_cast<cl_uint>(headers.size()),
+      headers.empty() ? nullptr : headers.data(), names.empty() ? nullptr : names.data(), nullptr, nullptr);
+  conclude_build(handle, status, "clCompileProgram");
+}
+
+void Executor::run(const Link& command) {
+  const ContextRef& context = contexts_.at(command.context);
+  std::vector<cl_program> inputs;
+  inputs.reserve(command.programs.size());
+  for (const Id id : command.programs) inputs.push_back(programs_.at(id).handle.get());
+  cl_int status = CL_SUCCESS;
+  const auto link = [&](const std::string& options) {
+    return api.clLinkProgram(context->handle.get(), 1, &device_.device, options.c_str(),
+                             static_cast<cl_uint>(inputs.size()), inputs.data(), nullptr, nullptr, &status);
+  };
+  // Some drivers describe arguments only if the link asks too, and others refuse to be asked.
+  cl_program handle = link(with_argument_info(command.options));
+  if (status != CL_SUCCESS) handle = link(command.options);
+  conclude_build(handle, status, "clLinkProgram");
+  if (status == CL_SUCCESS) programs_[command.id] = {context, own(handle, api.clReleaseProgram), ProgramForm::binary};
+}
+
+void Executor::run(const SetSpecConstant& command) {
+  if (api_version(device_.description) < 220) throw Lack("specialisation constants");
+  CLR_CALL(clSetProgramSpecializationConstant, programs_.at(command.program).handle.get(), command.constant,
+           command.value.size(), command.value.data());
+}
+
+}  // namespace clr::worker

@@ -1,0 +1,90 @@
+// The only part of clreplay that calls OpenCL. Compilers abort, kernels hang and drivers bring their own LLVM, so it is
+// a process of its own: clreplay-worker DEVICE|list SCRATCH [TRACE...]
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <list>
+
+#include "replay/run/worker/executor.hpp"
+#include "trace/text.hpp"
+#include "trace/trace_file.hpp"
+
+namespace clr::worker {
+namespace {
+
+void describe_devices(Channel& channel) {
+  std::string problem;
+  std::vector<Found> devices = find_devices(problem);
+  for (Found& found : devices) {
+    found.description.formats = supported_formats(found);
+    channel.send(found.description);
+  }
+  if (devices.empty()) channel.warn(problem);
+  channel.send(MessageKind::drained);
+}
+
+[[noreturn]] void leave() {
+  std::fflush(nullptr);
+  // Without destructors: releasing what the application did not release could crash or block in the driver.
+  _exit(0);
+}
+
+[[noreturn]] void serve(Channel& channel, const std::vector<std::string>& arguments) {
+  std::string problem;
+  const std::vector<Found> devices = find_devices(problem);
+  const size_t index = std::stoul(arguments[0]);
+  if (index >= devices.size()) throw Error("the device has gone: " + problem);
+  std::list<TraceFile> traces;
+  std::vector<const ChunkSource*> sources;
+  for (size_t at = 2; at < arguments.size(); ++at) sources.push_back(&traces.emplace_back(arguments[at]));
+  const ChunkSources chunks(sources);
+  Executor executor(devices[index], channel, chunks, arguments[1]);
+  try {
+    MessageHeader header;
+    for (Step step; channel.receive(header, step);) {
+      if (header.kind == MessageKind::step) {
+        executor.execute(step, header.flags);
+        continue;
+      }
+      executor.drain();
+      std::fflush(nullptr);
+      channel.send(MessageKind::drained);
+    }
+  } catch (const Refusal& refusal) {
+    std::fflush(nullptr);
+    channel.send(Stop{StopKind::failed, refusal.command != 0 ? refusal.command : channel.current(), refusal.reason,
+                      refusal.log});
+  } catch (const Lack& lack) {
+    channel.send(MessageKind::lack, channel.current(), bytes_of(lack.what()));
+  } catch (const std::bad_alloc&) {
+    channel.send(MessageKind::error, 0, bytes_of(formatted("out of memory at command {}", channel.current())));
+  } catch (const std::exception& error) {
+    channel.send(MessageKind::error, 0, bytes_of(formatted("{} (at command {})", error.what(), channel.current())));
+  }
+  leave();
+}
+
+}  // namespace
+}  // namespace clr::worker
+
+int main(int count, char** values) {
+  using namespace clr;
+  std::optional<worker::Channel> channel;
+  try {
+    channel.emplace();
+    const std::vector<std::string> arguments(values + 1, values + count);
+    // What a kernel printed just before a crash is worth having.
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+    worker::load_api();
+    if (arguments.at(0) != "list") worker::serve(*channel, arguments);
+    worker::describe_devices(*channel);
+  } catch (const std::exception& error) {
+    if (!channel) {
+      std::fprintf(stderr, "%s\n", error.what());
+      return 2;
+    }
+    channel->send(MessageKind::error, 0, bytes_of(error.what()));
+  }
+  worker::leave();
+}

@@ -1,0 +1,156 @@
+#include "replay/source/kernel_types.hpp"
+
+#include "replay/source/libclang.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr size_t most_lanes = size_t{1} << 20;
+
+std::optional<Scalar> scalar_of(CXType type) {
+  const auto size = static_cast<uint32_t>(libclang()->Type_getSizeOf(type));
+  switch (type.kind) {
+    case CXType_Bool:
+    case CXType_Char_U:
+    case CXType_UChar:
+    case CXType_UShort:
+    case CXType_UInt:
+    case CXType_ULong:
+    case CXType_ULongLong:
+    case CXType_Pointer:
+      return Scalar{ScalarKind::unsigned_integer, size};
+    case CXType_Char_S:
+    case CXType_SChar:
+    case CXType_Short:
+    case CXType_Int:
+    case CXType_Long:
+    case CXType_LongLong:
+    case CXType_Enum:
+      return Scalar{ScalarKind::signed_integer, size};
+    case CXType_Half:
+    case CXType_Float16:
+    case CXType_Float:
+    case CXType_Double:
+      return Scalar{ScalarKind::floating, size};
+    default:
+      return std::nullopt;
+  }
+}
+
+std::vector<CXCursor> fields_of(CXType record) {
+  std::vector<CXCursor> fields;
+  const auto add = [](CXCursor field, CXClientData list) {
+    static_cast<std::vector<CXCursor>*>(list)->push_back(field);
+    return CXVisit_Continue;
+  };
+  libclang()->Type_visitFields(record, add, &fields);
+  return fields;
+}
+
+/// Lists the scalars of a type. Each field of a struct is a group of its own, shared by the elements of an array.
+class Flattener {
+ public:
+  std::vector<Lane> lanes;
+
+  bool add(CXType given, uint64_t offset, const std::string& path, const std::string& group) {
+    const Libclang& clang = *libclang();
+    CXType type = clang.getCanonicalType(given);
+    if (type.kind == CXType_Atomic) type = clang.getCanonicalType(clang.Type_getValueType(type));
+    const long long size = clang.Type_getSizeOf(type);
+    if (size < 0 || lanes.size() > most_lanes) return false;
+    if (const auto scalar = scalar_of(type); scalar && size <= 8)
+      return add(vector_of(*scalar, 1), offset, path, group);
+    if (type.kind == CXType_ExtVector || type.kind == CXType_Vector) {
+      const auto scalar = scalar_of(clang.getCanonicalType(clang.getElementType(type)));
+      return scalar && add(vector_of(*scalar, static_cast<uint32_t>(clang.getNumElements(type))), offset, path, group);
+    }
+    if (type.kind == CXType_ConstantArray) {
+      const auto count = static_cast<uint64_t>(clang.getNumElements(type));
+      for (uint64_t index = 0; index < count; ++index) {
+        const uint64_t at = offset + index * (static_cast<uint64_t>(size) / count);
+        if (!add(clang.getElementType(type), at, formatted("{}[{}]", path, index), group)) return false;
+      }
+      return true;
+    }
+    return type.kind == CXType_Record && add_record(type, offset, path, group);
+  }
+
+ private:
+  bool add(const ValueType& type, uint64_t offset, const std::string& path, const std::string& group) {
+    const uint32_t number = groups_.try_emplace(group, static_cast<uint32_t>(groups_.size())).first->second;
+    for (const Lane& lane : type.lanes) lanes.push_back({offset + lane.offset, lane.scalar, path + lane.path, number});
+    return true;
+  }
+
+  bool add_record(CXType type, uint64_t offset, const std::string& path, const std::string& group) {
+    const Libclang& clang = *libclang();
+    const CXCursor declaration = clang.getTypeDeclaration(type);
+    if (clang.isInvalidDeclaration(declaration) != 0) return false;
+    std::vector<CXCursor> fields = fields_of(type);
+    const auto size_of = [&](CXCursor field) { return clang.Type_getSizeOf(clang.getCursorType(field)); };
+    // Nothing says which member of a union is in use, so the first of the largest stands for it.
+    if (declaration.kind == CXCursor_UnionDecl && !fields.empty()) {
+      fields = {*std::max_element(fields.begin(), fields.end(),
+                                  [&](CXCursor a, CXCursor b) { return size_of(a) < size_of(b); })};
+    }
+    const auto kind_of = [&](CXCursor field) { return clang.getCanonicalType(clang.getCursorType(field)).kind; };
+    // The parts of a complex number are rounded together, like the lanes of a vector.
+    const bool pair = fields.size() == 2 && kind_of(fields[0]) == kind_of(fields[1]) &&
+                      scalar_of(clang.getCanonicalType(clang.getCursorType(fields[0])));
+    return std::all_of(fields.begin(), fields.end(), [&](CXCursor field) {
+      const std::string name = "." + clang.text(clang.getCursorSpelling(field));
+      const long long bits = clang.Cursor_getOffsetOfField(field);
+      return bits >= 0 && add(clang.getCursorType(field), offset + static_cast<uint64_t>(bits) / 8, path + name,
+                              pair ? group : group + name);
+    });
+  }
+
+  std::map<std::string, uint32_t> groups_;
+};
+
+std::string plain_spelling(CXType type) {
+  std::vector<std::string> words = split(libclang()->text(libclang()->getTypeSpelling(type)), ' ');
+  std::erase_if(
+      words, [](const std::string& word) { return word.starts_with("__") || word == "const" || word == "volatile"; });
+  return joined(words, " ");
+}
+
+}  // namespace
+
+KernelTypes::KernelTypes(const ChunkSource& chunks) : chunks_(chunks) {}
+KernelTypes::~KernelTypes() = default;
+
+std::optional<ValueType> KernelTypes::from_source(const KernelInfo& kernel, uint32_t argument) {
+  const Libclang* clang = libclang();
+  if (clang == nullptr) return std::nullopt;
+  for (const ProgramRef& unit : source_units(kernel.program)) {
+    if (parsed_program_ != unit) parsed_ = std::make_unique<ParsedSource>(*unit, chunks_, nullptr);
+    parsed_program_ = unit;
+    const std::optional<CXCursor> function = parsed_->function(kernel.name);
+    if (!function || static_cast<int>(argument) >= clang->Cursor_getNumArguments(*function)) continue;
+    const CXCursor parameter = clang->Cursor_getArgument(*function, argument);
+    if (clang->isInvalidDeclaration(parameter) != 0) return std::nullopt;
+    const CXType declared = clang->getCursorType(parameter);
+    CXType pointee = clang->getPointeeType(declared);
+    if (pointee.kind == CXType_Invalid) pointee = clang->getPointeeType(clang->getCanonicalType(declared));
+    if (pointee.kind == CXType_Invalid) pointee = clang->getElementType(declared);
+    if (pointee.kind == CXType_Invalid) return std::nullopt;
+    if (clang->getCanonicalType(pointee).kind == CXType_Void) return ValueType::bytes();
+    Flattener flattener;
+    if (!flattener.add(pointee, 0, "", "") || flattener.lanes.empty()) return std::nullopt;
+    return ValueType{plain_spelling(pointee), static_cast<uint64_t>(clang->Type_getSizeOf(pointee)),
+                     std::move(flattener.lanes)};
+  }
+  return std::nullopt;
+}
+
+const ValueType* KernelTypes::pointee(const KernelRef& kernel, uint32_t argument) {
+  const auto [entry, is_new] = types_.try_emplace({kernel->program, kernel->name, argument});
+  std::optional<ValueType>& type = entry->second;
+  if (is_new && argument < kernel->parameters.size()) type = built_in_type(kernel->parameters[argument].type);
+  if (is_new && !type) type = from_source(*kernel, argument);
+  return type ? &*type : nullptr;
+}
+
+}  // namespace clr

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "replay/source/value_type.hpp"
+#include "replay/state/objects.hpp"
+
+namespace clr {
+
+class ParsedSource;
+
+/// What kernels' pointer parameters point to. The driver's description serves for built-in types, and libclang for
+/// typedefs and structs; each source is parsed once, and only when a type in it is asked for.
+class KernelTypes {
+ public:
+  explicit KernelTypes(const ChunkSource& chunks);
+  ~KernelTypes();
+
+  /// Null if it cannot be worked out. The result lives as long as this object.
+  const ValueType* pointee(const KernelRef& kernel, uint32_t argument);
+
+ private:
+  std::optional<ValueType> from_source(const KernelInfo& kernel, uint32_t argument);
+
+  const ChunkSource& chunks_;
+  std::map<std::tuple<ProgramRef, std::string, uint32_t>, std::optional<ValueType>> types_;
+  /// Only the last, since parsed sources are large.
+  ProgramRef parsed_program_;
+  std::unique_ptr<ParsedSource> parsed_;
+};
+
+}  // namespace clr

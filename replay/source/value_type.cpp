@@ -1,0 +1,132 @@
+#include "replay/source/value_type.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "trace/image.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+// After opencl.hpp, which sets the version.
+#include <CL/cl_half.h>
+
+namespace clr {
+namespace {
+
+using enum ScalarKind;
+
+constexpr std::array<std::pair<std::string_view, Scalar>, 11> scalars{{{"char", {signed_integer, 1}},
+                                                                       {"uchar", {unsigned_integer, 1}},
+                                                                       {"short", {signed_integer, 2}},
+                                                                       {"ushort", {unsigned_integer, 2}},
+                                                                       {"int", {signed_integer, 4}},
+                                                                       {"uint", {unsigned_integer, 4}},
+                                                                       {"long", {signed_integer, 8}},
+                                                                       {"ulong", {unsigned_integer, 8}},
+                                                                       {"half", {floating, 2}},
+                                                                       {"float", {floating, 4}},
+                                                                       {"double", {floating, 8}}}};
+
+int64_t sign_extended(uint64_t bits, uint32_t size) {
+  const uint32_t spare = 64 - 8 * size;
+  return static_cast<int64_t>(bits << spare) >> spare;
+}
+
+/// Nothing for the packed formats, whose channels are not whole bytes.
+std::optional<Scalar> channel_of(uint32_t type) {
+  switch (type) {
+    case CL_SNORM_INT8:
+      return Scalar{signed_normalized, 1};
+    case CL_SNORM_INT16:
+      return Scalar{signed_normalized, 2};
+    case CL_UNORM_INT8:
+      return Scalar{unsigned_normalized, 1};
+    case CL_UNORM_INT16:
+      return Scalar{unsigned_normalized, 2};
+    case CL_SIGNED_INT8:
+      return Scalar{signed_integer, 1};
+    case CL_SIGNED_INT16:
+      return Scalar{signed_integer, 2};
+    case CL_SIGNED_INT32:
+      return Scalar{signed_integer, 4};
+    case CL_UNSIGNED_INT8:
+      return Scalar{unsigned_integer, 1};
+    case CL_UNSIGNED_INT16:
+      return Scalar{unsigned_integer, 2};
+    case CL_UNSIGNED_INT32:
+      return Scalar{unsigned_integer, 4};
+    case CL_HALF_FLOAT:
+      return Scalar{floating, 2};
+    case CL_FLOAT:
+      return Scalar{floating, 4};
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::string Scalar::name() const {
+  if (kind == signed_normalized || kind == unsigned_normalized)
+    return formatted("{}norm{}", kind == signed_normalized ? 's' : 'u', 8 * size);
+  for (const auto& [text, scalar] : scalars) {
+    if (scalar == *this) return std::string(text);
+  }
+  return "bytes";
+}
+
+uint64_t Scalar::bits(const uint8_t* bytes) const {
+  uint64_t result = 0;
+  std::memcpy(&result, bytes, size);
+  return result;
+}
+
+double Scalar::value(const uint8_t* bytes) const {
+  const uint64_t raw = bits(bytes);
+  if (kind == signed_integer || kind == signed_normalized) return static_cast<double>(sign_extended(raw, size));
+  if (kind != floating) return static_cast<double>(raw);
+  if (size == 2) return cl_half_to_float(static_cast<cl_half>(raw));
+  return size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(raw)) : std::bit_cast<double>(raw);
+}
+
+std::string Scalar::text(const uint8_t* bytes) const {
+  if (kind == floating)
+    return size == 8 ? formatted("{}", value(bytes)) : formatted("{}", static_cast<float>(value(bytes)));
+  if (kind == signed_integer || kind == signed_normalized) return formatted("{}", sign_extended(bits(bytes), size));
+  return formatted("{}", bits(bytes));
+}
+
+ValueType ValueType::bytes() { return {"bytes", 1, {{}}}; }
+
+ValueType vector_of(Scalar scalar, uint32_t count) {
+  ValueType type{scalar.name(), uint64_t{scalar.size} * (count == 3 ? 4 : count), {}};
+  if (count > 1) type.name += std::to_string(count);
+  for (uint32_t lane = 0; lane < count; ++lane) {
+    std::string path;
+    if (count > 1) path = count <= 4 ? formatted(".{}", "xyzw"[lane]) : formatted(".s{:x}", lane);
+    type.lanes.push_back({uint64_t{lane} * scalar.size, scalar, std::move(path)});
+  }
+  return type;
+}
+
+std::optional<ValueType> built_in_type(std::string_view name) {
+  std::string plain(trimmed(name.substr(0, name.find('*'))));
+  if (plain.starts_with("unsigned ")) plain.replace(0, std::string_view("unsigned ").size(), "u");
+  for (const auto& [text, scalar] : scalars) {
+    for (const uint32_t count : {1, 2, 3, 4, 8, 16}) {
+      if (plain == (count == 1 ? std::string(text) : formatted("{}{}", text, count))) return vector_of(scalar, count);
+    }
+  }
+  return std::nullopt;
+}
+
+ValueType pixel_type(const ImageFormat& format, uint32_t pixel_size) {
+  const Scalar whole{unsigned_integer, pixel_size == 2 || pixel_size == 4 ? pixel_size : 1};
+  const Scalar channel = channel_of(format.type).value_or(whole);
+  const uint32_t count = std::clamp<uint32_t>(pixel_size / channel.size, 1, 4);
+  ValueType type = vector_of(channel, count);
+  type.name = format_name(format);
+  type.size = uint64_t{channel.size} * count;
+  return type;
+}
+
+}  // namespace clr

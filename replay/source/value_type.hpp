@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "trace/commands.hpp"
+
+namespace clr {
+
+enum class ScalarKind : uint8_t { signed_integer, unsigned_integer, floating, signed_normalized, unsigned_normalized };
+
+struct Scalar {
+  ScalarKind kind = ScalarKind::unsigned_integer;
+  uint32_t size = 1;
+
+  std::string name() const;
+  /// Exact, but for 64-bit integers.
+  double value(const uint8_t* bytes) const;
+  uint64_t bits(const uint8_t* bytes) const;
+  /// With as many digits as tell it from its neighbours.
+  std::string text(const uint8_t* bytes) const;
+  bool operator==(const Scalar&) const = default;
+};
+
+/// One scalar inside an element.
+struct Lane {
+  uint64_t offset = 0;
+  Scalar scalar;
+  std::string path;    ///< ".velocity.y"; empty if the element is the scalar.
+  uint32_t group = 0;  ///< Lanes of one group hold like quantities, and share a scale.
+};
+
+/// The layout of a buffer's elements. Bytes in no lane are padding.
+struct ValueType {
+  std::string name;
+  uint64_t size = 1;
+  std::vector<Lane> lanes;
+
+  static ValueType bytes();
+};
+
+/// `count` scalars, of which three take the room of four.
+ValueType vector_of(Scalar scalar, uint32_t count);
+/// "float4", "unsigned int*". Nothing for any other name.
+std::optional<ValueType> built_in_type(std::string_view name);
+ValueType pixel_type(const ImageFormat& format, uint32_t pixel_size);
+
+}  // namespace clr

@@ -1,0 +1,131 @@
+#include "replay/state/contents.hpp"
+
+#include "replay/state/tracker.hpp"
+
+namespace clr {
+namespace {
+
+template <class Intervals, class Visit>
+void for_each_interval(const Intervals& intervals, const Access& access, const Visit& visit) {
+  const Rows& rows = access.where.rows;
+  rows.for_each_piece({0, rows.packed_size()}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+    const uint64_t begin = access.where.offset + offset;
+    for (auto each = std::prev(intervals.upper_bound(begin));
+         each != intervals.end() && each->first < begin + length;) {
+      const uint64_t from = std::max(begin, each->first);
+      const Provenance& provenance = (each++)->second;
+      const uint64_t to = each == intervals.end() ? begin + length : std::min(begin + length, each->first);
+      visit(packed + (from - begin), from, to - from, provenance);
+    }
+  });
+}
+
+Typing pixels_of(const MemoryInfo& memory) {
+  return {nullptr, 0, memory.image->format, memory.image->pixel_size, static_cast<int64_t>(memory.offset)};
+}
+
+const std::map<uint64_t, Provenance> untouched{{0, {}}};
+
+}  // namespace
+
+void Contents::change(Id root, Range range, const Change& edit) {
+  Intervals& intervals = roots_.try_emplace(root, untouched).first->second;
+  const auto split = [&](uint64_t at) {
+    return intervals.try_emplace(at, std::prev(intervals.upper_bound(at))->second).first;
+  };
+  const auto end = split(range.end);
+  const auto first = split(range.begin);
+  for (auto each = first; each != end; ++each) edit(each->second);
+  for (auto each = first; each != intervals.end() && each->first <= range.end;) {
+    each =
+        each != intervals.begin() && std::prev(each)->second == each->second ? intervals.erase(each) : std::next(each);
+  }
+}
+
+void Contents::change(const Access& access, const Change& edit) {
+  const Rows& rows = access.where.rows;
+  rows.for_each_piece({0, rows.packed_size()}, [&](uint64_t offset, uint64_t, uint64_t length) {
+    change(access.memory->root, {access.where.offset + offset, access.where.offset + offset + length}, edit);
+  });
+}
+
+std::vector<Contents::Segment> Contents::segments(const Access& access) const {
+  std::vector<Segment> found;
+  const auto root = roots_.find(access.memory->root);
+  for_each_interval(root != roots_.end() ? root->second : untouched, access,
+                    [&](uint64_t packed, uint64_t in_root, uint64_t size, const Provenance& provenance) {
+                      found.push_back({packed, in_root, size, provenance});
+                      if (access.memory->image) found.back().provenance.typing = pixels_of(*access.memory);
+                    });
+  return found;
+}
+
+bool Contents::all(const Access& access, bool (*test)(const Provenance&)) const {
+  bool holds = true;
+  const auto root = roots_.find(access.memory->root);
+  for_each_interval(root != roots_.end() ? root->second : untouched, access,
+                    [&](uint64_t, uint64_t, uint64_t, const Provenance& provenance) { holds &= test(provenance); });
+  return holds;
+}
+
+void Contents::apply_launch(const Step& step, const Effects& effects) {
+  bool tainted = !effects.obstacle.empty() || step.as<UnsupportedCall>() != nullptr;
+  for (const Access& access : effects.accesses)
+    tainted |= !all(access, [](const Provenance& each) { return !each.tainted; });
+  // Read-only arguments go first, so that where one buffer is passed twice the writable parameter names its type.
+  for (const bool writing : {false, true}) {
+    for (const Access& access : effects.accesses) {
+      if (access.writes != writing) continue;
+      Typing typing;
+      if (access.argument) typing = {effects.kernel, *access.argument, {}, 0, static_cast<int64_t>(access.pointer)};
+      if (access.memory->image) typing = pixels_of(*access.memory);
+      change(access, [&](Provenance& provenance) {
+        // Even a const pointer can be cast and written through.
+        provenance.exposed = true;
+        if (typing.known() && (writing || !provenance.writer.kernel)) provenance.typing = typing;
+        if (!writing) return;
+        provenance.tainted |= tainted;
+        provenance.writer = {step.number, effects.launch, effects.kernel, access.argument};
+      });
+    }
+  }
+}
+
+void Contents::apply_copy(const Access& from, const Access& to) {
+  for (const Segment& segment : segments(from)) {
+    to.where.rows.for_each_piece(
+        {segment.packed, segment.packed + segment.size}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+          const uint64_t begin = to.where.offset + offset;
+          Provenance moved = segment.provenance;
+          moved.typing.base += static_cast<int64_t>(begin - (segment.in_root + (packed - segment.packed)));
+          change(to.memory->root, {begin, begin + length}, [&](Provenance& provenance) {
+            const Typing typing = moved.typing.known() ? moved.typing : provenance.typing;
+            provenance = moved;
+            provenance.typing = typing;
+          });
+        });
+  }
+}
+
+void Contents::apply(const Step& step, const Effects& effects) {
+  if (const auto* release = step.as<Release>()) roots_.erase(release->id);
+  if (const auto* set = step.as<SetUserEvent>(); set != nullptr && set->status < 0) {
+    // Drivers differ in which commands a failed event aborts.
+    for (auto& [root, intervals] : roots_) {
+      for (auto& [start, provenance] : intervals) provenance.tainted = true;
+    }
+  }
+  if (step.as<Launch>() != nullptr || step.as<UnsupportedCall>() != nullptr) return apply_launch(step, effects);
+  if (step.as<Copy>() != nullptr && effects.obstacle.empty() && !effects.accesses.empty()) {
+    return apply_copy(effects.accesses[0], effects.accesses[1]);
+  }
+  const bool tainted = !effects.obstacle.empty() || (is_upload(step) && (!step.upload || step.upload_is_provisional));
+  for (const Access& access : effects.accesses) {
+    if (!access.writes) continue;
+    change(access, [&](Provenance& provenance) {
+      provenance = {step.as<Migrate>() == nullptr, false, tainted, provenance.typing, {step.number}};
+    });
+  }
+}
+
+}  // namespace clr

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "replay/state/objects.hpp"
+#include "trace/step.hpp"
+
+namespace clr {
+
+/// What gives some bytes their type: a kernel's parameter, or an image's format.
+struct Typing {
+  KernelRef kernel;
+  uint32_t argument = 0;
+  ImageFormat format;  ///< Zeros unless they are pixels.
+  uint32_t pixel_size = 0;
+  int64_t base = 0;  ///< An offset in the root at which an element starts.
+
+  bool known() const { return kernel || pixel_size != 0; }
+  bool operator==(const Typing&) const = default;
+};
+
+/// The last command that could have changed some bytes, looking through copies.
+struct LastWriter {
+  CommandNumber command = 0;
+  uint64_t launch = 0;
+  KernelRef kernel;
+  std::optional<uint32_t> argument;
+  bool operator==(const LastWriter&) const = default;
+};
+
+struct Provenance {
+  bool initialised = false;  ///< An upload or a fill has certainly written them.
+  bool exposed = false;      ///< A kernel has had the chance to.
+  bool tainted = false;      ///< They depend on something that the trace lacks, so a replay may rightly differ.
+  Typing typing;
+  LastWriter writer;
+
+  bool never_written() const { return !initialised && !exposed; }
+  bool operator==(const Provenance&) const = default;
+};
+
+/// Where the bytes in each memory object came from, as a stream of steps goes by.
+class Contents {
+ public:
+  struct Segment {
+    uint64_t packed = 0;  ///< Its offset in the transfer's data.
+    uint64_t in_root = 0;
+    uint64_t size = 0;
+    Provenance provenance;
+  };
+
+  void apply(const Step& step, const Effects& effects);
+  std::vector<Segment> segments(const Access& access) const;
+  bool all(const Access& access, bool (*test)(const Provenance&)) const;
+
+ private:
+  /// By the start of each interval; the first starts at zero and the last never ends.
+  using Intervals = std::map<uint64_t, Provenance>;
+  using Change = std::function<void(Provenance&)>;
+
+  void change(Id root, Range range, const Change& edit);
+  void change(const Access& access, const Change& edit);
+  void apply_launch(const Step& step, const Effects& effects);
+  void apply_copy(const Access& from, const Access& to);
+
+  std::unordered_map<Id, Intervals> roots_;
+};
+
+}  // namespace clr

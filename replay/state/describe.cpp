@@ -1,0 +1,53 @@
+#include "replay/state/describe.hpp"
+
+#include "replay/state/tracker.hpp"
+#include "trace/step_reader.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+std::string action_of(const Step& step, const Effects& effects) {
+  if (step.as<Launch>() != nullptr && effects.kernel)
+    return formatted("launch {} of kernel {}", effects.launch, effects.kernel->name);
+  if (const auto* build = step.as<Build>()) {
+    return formatted("the {} of program {}", build->compile_only ? "compile-only build" : "build", build->program);
+  }
+  if (const auto* link = step.as<Link>()) return formatted("the link of program {}", link->id);
+  if (const auto* argument = step.as<SetArg>(); argument != nullptr && effects.kernel) {
+    return formatted("setting {} of kernel {}", describe_argument(*effects.kernel, argument->index),
+                     effects.kernel->name);
+  }
+  if (const auto* kernel = step.as<CreateKernel>()) return formatted("the creation of kernel {}", kernel->name);
+  std::string kind(kind_name(step.command));
+  std::replace(kind.begin(), kind.end(), '-', ' ');
+  if (effects.accesses.empty()) return kind;
+  const std::string memory = effects.accesses.back().memory->label();
+  if (kind.starts_with("create")) return "the creation of " + memory;
+  return formatted("{} {} {}", kind, effects.accesses.back().writes && step.as<Unmap>() == nullptr ? "to" : "of",
+                   memory);
+}
+
+}  // namespace
+
+std::string describe(const Step& step, const Effects& effects) {
+  return formatted("command {} ({})", step.number, action_of(step, effects));
+}
+
+std::string describe_command(const TraceFile& trace, CommandNumber number) {
+  if (number == 0) return "the driver's start-up";
+  Tracker tracker;
+  StepReader reader(trace);
+  for (Step step; reader.next(step);) {
+    const Effects& effects = tracker.apply(step);
+    if (step.number == number) return describe(step, effects);
+  }
+  return formatted("command {}", number);
+}
+
+std::string describe_argument(const KernelInfo& kernel, uint32_t index) {
+  const bool named = index < kernel.parameters.size() && !kernel.parameters[index].name.empty();
+  return named ? formatted("argument {} ({})", index, kernel.parameters[index].name) : formatted("argument {}", index);
+}
+
+}  // namespace clr

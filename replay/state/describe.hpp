@@ -1,0 +1,16 @@
+#pragma once
+
+#include "replay/state/objects.hpp"
+#include "trace/step.hpp"
+#include "trace/trace_file.hpp"
+
+namespace clr {
+
+/// "command 14 (launch 2 of kernel blur)".
+std::string describe(const Step& step, const Effects& effects);
+/// The same, by reading the trace up to the command.
+std::string describe_command(const TraceFile& trace, CommandNumber number);
+/// "argument 1 (out)".
+std::string describe_argument(const KernelInfo& kernel, uint32_t index);
+
+}  // namespace clr

@@ -1,0 +1,170 @@
+// Objects: their creation, their release, and what programs and kernels are made of.
+
+#include "replay/state/tracker.hpp"
+
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+#include "trace/status.hpp"
+
+namespace clr {
+
+bool is_readback(const Step& step) {
+  if (step.failed()) return false;
+  if (const auto* map = step.as<Map>()) return (map->flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0;
+  return step.as<Read>() != nullptr || step.as<HostLoad>() != nullptr;
+}
+
+bool is_upload(const Step& step) {
+  constexpr uint64_t from_host = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+  if (step.failed()) return false;
+  if (const auto* write = step.as<Write>()) return !write->native || step.upload;
+  if (const auto* unmap = step.as<Unmap>()) return unmap->written;
+  if (const auto* buffer = step.as<CreateBuffer>())
+    return (buffer->flags & from_host) != 0 && buffer->backing.memory == 0;
+  if (const auto* image = step.as<CreateImage>()) return (image->flags & from_host) != 0 && image->parent == 0;
+  return step.as<HostStore>() != nullptr;
+}
+
+bool is_attempted(const Step& step) {
+  if (step.failed())
+    return (step.as<Build>() != nullptr || step.as<Link>() != nullptr) && is_compiler_failure(step.outcome->status);
+  return step.as<FailedCall>() == nullptr && step.as<UnsupportedCall>() == nullptr;
+}
+
+const Effects& Tracker::apply(const Step& step) {
+  step_ = &step;
+  effects_.accesses.clear();
+  effects_.kernel = nullptr;
+  effects_.launch = 0;
+  effects_.obstacle.clear();
+  if (step.failed() && !is_attempted(step)) return effects_;
+  if (const Enqueue* on = enqueue_of(step.command)) {
+    // The event is made even if the command has an obstacle: a replay keeps its place in the order.
+    if (need<CreateQueue>(on->queue) != nullptr && on->event != 0) create(on->event, Event());
+  }
+  std::visit([this](const auto& command) { follow(command); }, step.command);
+  return effects_;
+}
+
+void Tracker::obstruct(std::string reason) {
+  if (effects_.obstacle.empty()) effects_.obstacle = std::move(reason);
+}
+
+void Tracker::create(Id id, Object object) {
+  if (id == 0 || objects_.contains(id)) obstruct("it reuses the number of another object");
+  if (effects_.obstacle.empty()) objects_.emplace(id, std::move(object));
+}
+
+void Tracker::follow(const CreateContext& command) { create(command.id, command); }
+
+void Tracker::follow(const CreateQueue& command) {
+  need<CreateContext>(command.context);
+  create(command.id, command);
+}
+
+void Tracker::follow(const SetDefaultQueue& command) { need<CreateQueue>(command.queue); }
+
+void Tracker::follow(const Release& command) { objects_.erase(command.id); }
+
+void Tracker::follow(const CreateSampler& command) {
+  need<CreateContext>(command.context);
+  create(command.id, Sampler());
+}
+
+void Tracker::follow(const CreateProgram& command) {
+  need<CreateContext>(command.context);
+  ProgramInfo program{command};
+  if (command.form == ProgramForm::exported_binary) {
+    if (const auto* binary = need<ExportedBinary>(command.binary)) program.inputs.push_back(binary->program);
+  }
+  create(command.id, std::make_shared<const ProgramInfo>(std::move(program)));
+}
+
+void Tracker::follow(const ExportBinary& command) {
+  if (const auto* program = need<ProgramRef>(command.program)) create(command.id, ExportedBinary{*program});
+}
+
+void Tracker::follow(const Build& command) {
+  auto* program = need<ProgramRef>(command.program);
+  if (program == nullptr) return;
+  ProgramInfo built{(*program)->creation, command, {}, (*program)->inputs};
+  for (const EmbeddedHeader& header : command.headers) {
+    if (const auto* source = need<ProgramRef>(header.program))
+      built.headers.emplace(header.name, (*source)->creation.content);
+  }
+  *program = std::make_shared<const ProgramInfo>(std::move(built));
+}
+
+void Tracker::follow(const Link& command) {
+  need<CreateContext>(command.context);
+  ProgramInfo program{{command.id, command.context}};
+  for (const Id id : command.programs) {
+    if (const auto* input = need<ProgramRef>(id)) program.inputs.push_back(*input);
+  }
+  if (!step_->failed()) create(command.id, std::make_shared<const ProgramInfo>(std::move(program)));
+}
+
+void Tracker::follow(const SetSpecConstant& command) { need<ProgramRef>(command.program); }
+
+void Tracker::follow(const CreateKernel& command) {
+  if (const auto* program = need<ProgramRef>(command.program)) {
+    effects_.kernel = std::make_shared<const KernelInfo>(KernelInfo{command.name, *program, step_->parameters});
+    create(command.id, KernelState{effects_.kernel});
+  }
+}
+
+void Tracker::follow(const CloneKernel& command) {
+  if (const auto* source = need<KernelState>(command.source)) {
+    effects_.kernel = source->info;
+    create(command.id, *source);
+  }
+}
+
+void Tracker::follow(const SetArg& command) {
+  auto* kernel = need<KernelState>(command.kernel);
+  if (kernel == nullptr) return;
+  effects_.kernel = kernel->info;
+  SetArg& argument = kernel->arguments[command.index] = command;
+  if (command.kind != ArgKind::object && command.kind != ArgKind::pointer) return;
+  const auto* memory = find<MemoryRef>(command.object);
+  const bool usable = command.kind == ArgKind::pointer
+                          ? memory != nullptr && (*memory)->allocation && command.amount <= (*memory)->size
+                          : (memory != nullptr && !(*memory)->allocation) || find<Sampler>(command.object) != nullptr ||
+                                find<CreateQueue>(command.object) != nullptr;
+  if (usable) return;
+  argument.object = 0;
+  obstruct("it passes memory or an object that was not recorded");
+}
+
+void Tracker::follow(const SetExecInfo& command) {
+  auto* kernel = need<KernelState>(command.kernel);
+  if (kernel == nullptr) return;
+  effects_.kernel = kernel->info;
+  SetExecInfo& info = kernel->exec_info[command.name] = command;
+  for (Address& pointer : info.pointers) {
+    const auto* memory = need<MemoryRef>(pointer.memory);
+    if (memory != nullptr && (*memory)->allocation && pointer.offset <= (*memory)->size) continue;
+    pointer.memory = 0;
+    obstruct("it passes memory that was not recorded");
+  }
+}
+
+MemoryRef Tracker::memory_argument(const KernelState& kernel, const SetArg& argument) const {
+  if (argument.kind != ArgKind::object && argument.kind != ArgKind::pointer) return nullptr;
+  const std::vector<Parameter>& parameters = kernel.info->parameters;
+  const bool only_looked_like_one =
+      !argument.value.empty() && argument.index < parameters.size() && !takes_memory(parameters[argument.index]);
+  const auto* memory = find<MemoryRef>(argument.object);
+  return memory == nullptr || only_looked_like_one ? nullptr : *memory;
+}
+
+void Tracker::follow(const CreateUserEvent& command) {
+  need<CreateContext>(command.context);
+  create(command.id, Event());
+}
+
+void Tracker::follow(const SetUserEvent& command) { need<Event>(command.event); }
+void Tracker::follow(const Flush& command) { need<CreateQueue>(command.queue); }
+void Tracker::follow(const Finish& command) { need<CreateQueue>(command.queue); }
+
+}  // namespace clr

@@ -1,0 +1,252 @@
+// Memory: its aliases, and what each command reads and writes.
+
+#include <bit>
+
+#include "replay/state/tracker.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+
+namespace clr {
+namespace {
+
+/// Sizes, origins and pitches are held below this, so that sums of their products cannot wrap round unnoticed.
+constexpr double largest_extent = 0x1p56;
+
+bool fits_arithmetic(const Size3& origin, const Size3& extent, uint64_t row_pitch, uint64_t slice_pitch,
+                     uint32_t pixel) {
+  const auto reach = [&](size_t axis) { return static_cast<double>(origin[axis]) + static_cast<double>(extent[axis]); };
+  const double row = std::max(static_cast<double>(row_pitch), reach(0) * pixel);
+  const double slice = std::max(static_cast<double>(slice_pitch), row * reach(1));
+  return row + slice * (reach(2) + 1) < largest_extent;
+}
+
+bool has_sane_pitches(const Rows& rows) {
+  return (rows.extent[1] <= 1 || rows.row_pitch >= rows.extent[0]) &&
+         (rows.extent[2] <= 1 || rows.slice_pitch >= rows.offset_of({rows.extent[0], rows.extent[1] - 1, 0}));
+}
+
+bool switched_on(const SetExecInfo& info) { return !info.value.empty() && info.value[0] != 0; }
+
+}  // namespace
+
+void Tracker::need_data(uint64_t size) {
+  for (const auto* data : {&step_->upload, &step_->readback}) {
+    if (*data && (*data)->size != size) obstruct("its data does not have its size");
+  }
+}
+
+void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
+  memory.root = memory.id;
+  if (parent_id != 0) {
+    const auto* parent = need<MemoryRef>(parent_id);
+    if (parent == nullptr) return;
+    if (origin > (*parent)->size || memory.size > (*parent)->size - origin)
+      return obstruct("it lies outside its parent");
+    memory.root = (*parent)->root;
+    memory.offset = (*parent)->offset + origin;
+    if ((memory.flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY)) == 0)
+      memory.flags |= (*parent)->flags & CL_MEM_READ_ONLY;
+  }
+  const Id id = memory.id;
+  const Shape whole = memory.whole();
+  need_data(memory.size);
+  create(id, std::make_shared<const MemoryInfo>(std::move(memory)));
+  if (is_upload(*step_) && effects_.obstacle.empty()) access({id}, whole, false, true);
+}
+
+void Tracker::follow(const CreateBuffer& command) {
+  need<CreateContext>(command.context);
+  if (const auto* backing = find<MemoryRef>(command.backing.memory); backing != nullptr && !(*backing)->allocation) {
+    obstruct("it is made on something that is no allocation");
+  }
+  create_memory({.id = command.id, .size = command.size, .flags = command.flags}, command.backing.memory,
+                command.backing.offset);
+}
+
+void Tracker::follow(const CreateSubBuffer& command) {
+  need<MemoryRef>(command.parent);
+  create_memory({.id = command.id, .size = command.size, .flags = command.flags}, command.parent, command.origin);
+}
+
+void Tracker::follow(const CreateImage& command) {
+  need<CreateContext>(command.context);
+  const Rows rows = image_rows(command);
+  if (!fits_arithmetic({}, command.extent, std::max(command.row_pitch, rows.row_pitch), command.slice_pitch,
+                       command.pixel_size) ||
+      rows.packed_size() == 0 || !has_sane_pitches(rows)) {
+    return obstruct("its size or pitches are impossible");
+  }
+  CreateImage image = command;
+  // An image made from another shares its layout, which is packed unless that one lies in a buffer.
+  if (const auto* parent = find<MemoryRef>(command.parent); parent != nullptr && (*parent)->image) {
+    image.row_pitch = (*parent)->image->parent != 0 ? (*parent)->image->row_pitch : 0;
+  }
+  const uint64_t size = command.parent != 0 ? image_rows(image).span() : rows.packed_size();
+  create_memory({.id = command.id, .size = size, .flags = command.flags, .image = image}, command.parent, 0);
+}
+
+void Tracker::follow(const CreatePipe& command) {
+  need<CreateContext>(command.context);
+  create_memory({.id = command.id, .is_pipe = true}, 0, 0);
+}
+
+void Tracker::follow(const Allocate& command) {
+  need<CreateContext>(command.context);
+  create_memory({.id = command.id, .size = command.size, .flags = command.flags, .allocation = command.kind}, 0, 0);
+}
+
+void Tracker::access(const Place& place, const Shape& shape, bool reads, bool writes, uint32_t pixel_size) {
+  const auto* found = need<MemoryRef>(place.memory);
+  if (found == nullptr) return;
+  const MemoryInfo& memory = **found;
+  const Footprint where = memory.in_root(place, shape, pixel_size);
+  const bool linear = shape.extent[1] == 1 && shape.extent[2] == 1 && place.origin[1] == 0 && place.origin[2] == 0;
+  bool inside = fits_arithmetic(place.origin, shape.extent, place.row_pitch, place.slice_pitch, pixel_size) &&
+                has_sane_pitches(where.rows) && where.bounds().end <= memory.offset + memory.size && !memory.is_pipe;
+  for (size_t axis = 0; memory.image && axis < 3; ++axis) {
+    inside &= place.origin[axis] + shape.extent[axis] <= memory.image->extent[axis];
+  }
+  if (memory.allocation) inside &= linear && !shape.rectangular;
+  if (!inside) return obstruct("it reaches outside its memory");
+  need_data(where.rows.packed_size());
+  effects_.accesses.push_back({*found, where, reads, writes});
+}
+
+void Tracker::follow(const Prefill& command) {
+  if (command.pattern.empty()) obstruct("its pattern is empty");
+  if (const auto* memory = need<MemoryRef>(command.memory)) access({command.memory}, (*memory)->whole(), false, true);
+}
+
+void Tracker::follow(const Write& command) {
+  access(command.to, command.shape, command.native, is_upload(*step_));
+  check_host_side(command.shape, command.host);
+}
+
+void Tracker::follow(const Read& command) {
+  access(command.from, command.shape, true, false);
+  check_host_side(command.shape, command.host);
+}
+
+void Tracker::check_host_side(const Shape& shape, const HostPitch& pitch) {
+  if (effects_.accesses.empty()) return;
+  const Rows rows = host_rows(effects_.accesses[0].memory->as_image(), shape, pitch);
+  if (!fits_arithmetic({}, rows.extent, rows.row_pitch, rows.slice_pitch, 1) || !has_sane_pitches(rows))
+    obstruct("its pitches are impossible");
+}
+
+void Tracker::follow(const Copy& command) {
+  const auto pixel_size_of = [this](const Place& place) {
+    const auto* memory = find<MemoryRef>(place.memory);
+    return memory != nullptr && (*memory)->image ? (*memory)->image->pixel_size : 1;
+  };
+  access(command.from, command.shape, true, false, pixel_size_of(command.to));
+  access(command.to, command.shape, false, true, pixel_size_of(command.from));
+  if (effects_.accesses.size() != 2) return;
+  const Access& from = effects_.accesses[0];
+  const Access& to = effects_.accesses[1];
+  if (from.where.rows.packed_size() != to.where.rows.packed_size() || (from.memory->image && to.memory->allocation) ||
+      (from.memory->allocation && to.memory->image)) {
+    obstruct("its two sides do not match");
+  }
+}
+
+void Tracker::follow(const Fill& command) {
+  access(command.to, command.shape, false, true);
+  if (!std::has_single_bit(command.pattern.size())) obstruct("its pattern has an impossible size");
+}
+
+void Tracker::follow(const Map& command) {
+  access(command.from, command.shape, is_readback(*step_), false);
+  if (!effects_.accesses.empty()) create(command.id, Mapping{effects_.accesses[0].memory, command});
+}
+
+void Tracker::follow(const Unmap& command) {
+  const auto* mapping = need<Mapping>(command.map);
+  if (mapping == nullptr) return;
+  access(mapping->command.from, mapping->command.shape, false, command.written);
+  objects_.erase(command.map);
+}
+
+void Tracker::access_argument(const MemoryRef& memory, bool read_only, std::optional<uint32_t> index, uint64_t offset) {
+  if (memory->is_pipe) return;
+  read_only |= (memory->flags & CL_MEM_READ_ONLY) != 0;
+  effects_.accesses.push_back(
+      {memory, memory->in_root({}, memory->whole()), true, !read_only, index, memory->offset + offset});
+}
+
+void Tracker::follow(const Launch& command) {
+  effects_.launch = ++launches_;
+  const auto* kernel = need<KernelState>(command.kernel);
+  if (kernel == nullptr) return;
+  effects_.kernel = kernel->info;
+  if (command.dimensions < 1 || command.dimensions > 3) obstruct("it has an impossible number of dimensions");
+  const std::vector<Parameter>& parameters = kernel->info->parameters;
+  for (const auto& [index, argument] : kernel->arguments) {
+    if (const MemoryRef memory = memory_argument(*kernel, argument)) {
+      const bool read_only = index < parameters.size() && is_read_only(parameters[index]);
+      access_argument(memory, read_only, index, argument.kind == ArgKind::pointer ? argument.amount : 0);
+    } else if ((argument.kind == ArgKind::object || argument.kind == ArgKind::pointer) && argument.object == 0) {
+      obstruct("one of its arguments is memory or an object that was not recorded");
+    }
+  }
+  bool reaches_every_allocation = false;
+  for (const auto& [name, info] : kernel->exec_info) {
+    for (const Address& pointer : info.pointers) {
+      if (pointer.memory == 0) obstruct("it may use memory that was not recorded");
+      if (const auto* memory = find<MemoryRef>(pointer.memory)) access_argument(*memory, false, std::nullopt, 0);
+    }
+    if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && switched_on(info)) obstruct("it may use any host memory");
+    reaches_every_allocation |= name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+                                name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL && switched_on(info);
+  }
+  if (!reaches_every_allocation) return;
+  for (const auto& [id, object] : objects_) {
+    const auto* memory = std::get_if<MemoryRef>(&object);
+    if (memory != nullptr && (*memory)->allocation) access_argument(*memory, false, std::nullopt, 0);
+  }
+}
+
+void Tracker::follow(const Migrate& command) {
+  const bool discards = (command.flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
+  for (const Id id : command.memories) {
+    const auto* memory = need<MemoryRef>(id);
+    if (memory != nullptr && discards) access({id}, (*memory)->whole(), false, true);
+  }
+}
+
+void Tracker::follow(const EnqueueFree& command) {
+  for (const Id id : command.memories) {
+    const auto* memory = need<MemoryRef>(id);
+    if (memory != nullptr && (*memory)->allocation != AllocationKind::svm)
+      obstruct("it frees something that is not SVM");
+  }
+}
+
+void Tracker::follow(const HostStore& command) {
+  const auto* mapping = find<Mapping>(command.memory);
+  const MemoryRef* memory = mapping != nullptr ? &mapping->memory : need<MemoryRef>(command.memory);
+  if (memory == nullptr) return;
+  const Footprint all = mapping != nullptr ? (*memory)->in_root(mapping->command.from, mapping->command.shape)
+                                           : (*memory)->in_root({}, (*memory)->whole());
+  uint64_t total = 0;
+  for (const Range& range : command.ranges) {
+    if (range.begin > range.end || range.end > all.rows.packed_size()) return obstruct("it reaches outside its memory");
+    total += range.size();
+    all.rows.for_each_piece(range, [&](uint64_t offset, uint64_t, uint64_t length) {
+      effects_.accesses.push_back({*memory, {all.offset + offset, Rows::linear(length)}, false, true});
+    });
+  }
+  need_data(total);
+}
+
+void Tracker::follow(const HostLoad& command) {
+  access({command.memory, {command.range.begin, 0, 0}}, Shape::linear(command.range.size()), true, false);
+}
+
+void Tracker::follow(const UnsupportedCall& command) {
+  for (const Id id : command.memories) {
+    if (const auto* memory = find<MemoryRef>(id)) access_argument(*memory, false, std::nullopt, 0);
+  }
+}
+
+}  // namespace clr
