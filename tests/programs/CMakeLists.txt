@@ -1,0 +1,15 @@
+add_executable(test-programs
+  buffers.cpp endings.cpp images.cpp ordering.cpp program.cpp programs.cpp random_calls.cpp shared_memory.cpp values.cpp)
+target_link_libraries(test-programs PRIVATE sample_host)
+
+find_program(SPIRV_ASSEMBLER spirv-as REQUIRED)
+set(module ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/store_constant.spv)
+add_custom_command(OUTPUT ${module} DEPENDS store_constant.spvasm
+  COMMAND ${SPIRV_ASSEMBLER} --target-env spv1.0 ${CMAKE_CURRENT_SOURCE_DIR}/store_constant.spvasm -o ${module})
+target_sources(test-programs PRIVATE ${module})
+
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE sample_host)
+
+add_executable(opener opener.cpp)
+target_link_libraries(opener PRIVATE clr_settings clr_own_runtime)

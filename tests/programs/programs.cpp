@@ -1,0 +1,202 @@
+#include <array>
+#include <cstdio>
+
+#include "tests/programs/program.hpp"
+
+using namespace sample;
+
+namespace {
+
+void run_bump(const Fixture& host, cl_program program) {
+  cl_mem data = host.buffer_of(noise(count));
+  host.launch(kernel_of(program, "bump", data), count);
+  host.show(data);
+}
+
+std::string binary_of(cl_program program) {
+  size_t size = 0;
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
+  std::string binary(size, '\0');
+  char* into = binary.data();
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof into, &into, nullptr));
+  return binary;
+}
+
+/// Null if the driver will not have it.
+cl_program from_binary(const Fixture& host, const std::string& binary) {
+  const size_t size = binary.size();
+  const auto* data = reinterpret_cast<const unsigned char*>(binary.data());
+  cl_program program = clCreateProgramWithBinary(host.context, 1, &host.device, &size, &data, nullptr, nullptr);
+  if (program != nullptr) check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+  return program;
+}
+
+using Handle = struct CommandBuffer*;
+
+/// `Properties` is empty before revision 0.9.5 of the extension.
+template <class... Properties>
+void add_copy(const Fixture& host, Handle commands, cl_mem from, cl_mem to, cl_uint after) {
+  using Copy = cl_int (*)(Handle, cl_command_queue, Properties..., cl_mem, cl_mem, size_t, size_t, size_t, cl_uint,
+                          const cl_uint*, cl_uint*, void*);
+  check(host.extension<Copy>("clCommandCopyBufferKHR")(commands, nullptr, Properties()..., from, to, 0, 0, bytes, 1,
+                                                       &after, nullptr, nullptr));
+}
+
+cl_version extension_version(const Fixture& host, const std::string& name) {
+  std::vector<cl_name_version> versions(256);
+  check(clGetDeviceInfo(host.device, CL_DEVICE_EXTENSIONS_WITH_VERSION, versions.size() * sizeof versions[0],
+                        versions.data(), nullptr));
+  for (const cl_name_version& each : versions) {
+    if (name == each.name) return each.version;
+  }
+  return 0;
+}
+
+}  // namespace
+
+// Arguments: a source with a kernel "bump", and its build options.
+PROGRAM(given_source) {
+  run_bump(host, host.build(host.arguments.at(0), host.arguments.size() > 1 ? host.arguments[1] : ""));
+}
+
+PROGRAM(source_in_pieces) {
+  const std::string padded = common_source.substr(0, 50) + "not part of it";
+  const std::string rest = common_source.substr(50);
+  std::array<const char*, 2> pieces{padded.c_str(), rest.c_str()};
+  const std::array<size_t, 2> lengths{50, 0};
+  cl_program program = clCreateProgramWithSource(host.context, 2, pieces.data(), lengths.data(), Checked());
+  check(clBuildProgram(
+      program, 0, nullptr, nullptr, [](cl_program, void*) {}, nullptr));
+  run_bump(host, program);
+}
+
+PROGRAM(compile_and_link) {
+  cl_program header = host.program(salted + "uint scaled(uint value);\n");
+  const char* name = "sub/scaled.h";
+  std::array<cl_program, 2> parts{
+      host.program("#include \"sub/scaled.h\"\nuint scaled(uint value) { return value * 5 + SALT; }"),
+      host.program("#include \"sub/scaled.h\"\nkernel void bump(global uint* d) { d[get_global_id(0)] = "
+                   "scaled(d[get_global_id(0)]); }")};
+  for (cl_program part : parts) check(clCompileProgram(part, 1, &host.device, "", 1, &header, &name, nullptr, nullptr));
+  run_bump(host, clLinkProgram(host.context, 1, &host.device, "", 2, parts.data(), nullptr, nullptr, Checked()));
+}
+
+PROGRAM(own_binary) {
+  cl_program original = host.build(common_source);
+  const std::string binary = binary_of(original);
+  check(clReleaseProgram(original));
+  run_bump(host, from_binary(host, binary));
+}
+
+// Argument: the file in which it caches its binary.
+PROGRAM(cached_binary) {
+  const std::string path = host.arguments.at(0);
+  cl_program program = nullptr;
+  if (std::FILE* cache = std::fopen(path.c_str(), "rb")) {
+    std::fclose(cache);
+    program = from_binary(host, load(path));
+  }
+  if (program == nullptr) {
+    program = host.build(common_source);
+    const std::string binary = binary_of(program);
+    std::FILE* cache = std::fopen(path.c_str(), "wb");
+    std::fwrite(binary.data(), 1, binary.size(), cache);
+    std::fclose(cache);
+  }
+  run_bump(host, program);
+}
+
+PROGRAM(spirv_with_constant) {
+  size_t versions = 0;
+  Fixture::require(clGetDeviceInfo(host.device, CL_DEVICE_IL_VERSION, 0, nullptr, &versions) == CL_SUCCESS &&
+                   versions > 1);
+  const std::string module = load("store_constant.spv");
+  cl_program program = clCreateProgramWithIL(host.context, module.data(), module.size(), Checked());
+  const cl_uint value = 42;
+  check(clSetProgramSpecializationConstant(program, 7, sizeof value, &value));
+  check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+  cl_mem data = host.buffer_of(noise(count));
+  host.launch(kernel_of(program, "store", data), 1);
+  host.launch(host.bump(data), count);
+  host.show(data);
+}
+
+PROGRAM(build_that_fails_first) {
+  std::printf("%d\n", clBuildProgram(host.program("kernel void broken() { undeclared_name; }"), 0, nullptr, "", nullptr,
+                                     nullptr));
+  run_bump(host, host.build(common_source));
+}
+
+PROGRAM(all_kernels_and_a_clone) {
+  Fixture::require(host.device_value(CL_DEVICE_NUMERIC_VERSION) != 0);
+  std::array<cl_kernel, 1> kernels{};
+  cl_program program = host.build(
+      salted + "kernel void add(global uint* data, uint amount) { data[get_global_id(0)] += amount * SALT; }");
+  check(clCreateKernelsInProgram(program, 1, kernels.data(), nullptr));
+  cl_mem data = host.buffer_of(noise(count));
+  cl_kernel clone = clCloneKernel(with_arguments(kernels[0], data, cl_uint{3}), Checked());
+  host.launch(with_arguments(kernels[0], data, cl_uint{100}), count);
+  host.launch(clone, count);
+  host.show(data);
+}
+
+PROGRAM(argument_kinds) {
+  struct Pair {
+    cl_uchar small;
+    cl_uint large;
+  };
+  // Options keep PoCL from describing the arguments to the recorder, which then has to guess what is a handle.
+  cl_program program = host.build(salted + R"(
+    typedef struct { uchar small; uint large; } Pair;
+    kernel void kinds(global ulong* out, ulong number, global uint* absent, Pair pair, local uint* scratch) {
+      scratch[get_local_id(0)] = pair.small + pair.large + SALT;
+      out[get_global_id(0)] = number + scratch[get_local_id(0)] + (absent == 0);
+    })",
+                                  "-DOPTION");
+  cl_mem out = host.buffer(bytes);
+  cl_kernel kernel = kernel_of(program, "kinds", out, reinterpret_cast<cl_ulong>(out), cl_mem{}, Pair{1, 2});
+  check(clSetKernelArg(kernel, 4, 64, nullptr));
+  host.launch(kernel, count / 2, 16);
+  std::printf("%d\n", static_cast<int>(host.read<cl_ulong>(out, count / 2)[5] - reinterpret_cast<cl_ulong>(out)));
+}
+
+PROGRAM(command_buffer) {
+  host.require_extension("cl_khr_command_buffer");
+  using Launch = cl_int (*)(Handle, cl_command_queue, const cl_properties*, cl_kernel, cl_uint, const size_t*,
+                            const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*);
+  using Enqueue = cl_int (*)(cl_uint, cl_command_queue*, Handle, cl_uint, const cl_event*, cl_event*);
+  Handle commands = host.extension<Handle (*)(cl_uint, const cl_command_queue*, const cl_properties*, cl_int*)>(
+      "clCreateCommandBufferKHR")(1, &host.queue, nullptr, Checked());
+  cl_mem data = host.buffer_of(noise(count));
+  cl_mem copy = host.buffer(bytes);
+  cl_kernel kernel = host.bump(data);
+  const size_t global = count;
+  cl_uint launched = 0;
+  check(host.extension<Launch>("clCommandNDRangeKernelKHR")(commands, nullptr, nullptr, kernel, 1, nullptr, &global,
+                                                            nullptr, 0, nullptr, &launched, nullptr));
+  const bool has_properties = extension_version(host, "cl_khr_command_buffer") >= CL_MAKE_VERSION(0, 9, 5);
+  (has_properties ? add_copy<const cl_properties*> : add_copy<>)(host, commands, data, copy, launched);
+  check(host.extension<cl_int (*)(Handle)>("clFinalizeCommandBufferKHR")(commands));
+  // A launch keeps the arguments that it was added with, except in drivers of the early revisions.
+  if (has_properties) with_arguments(kernel, copy);
+  for (int round = 0; round < 2; ++round) {
+    check(host.extension<Enqueue>("clEnqueueCommandBufferKHR")(0, nullptr, commands, 0, nullptr, nullptr));
+    host.show(copy);
+  }
+}
+
+PROGRAM(core_function_fetched_by_name) {
+  const auto create =
+      host.extension<decltype(&clCreateCommandQueueWithProperties)>("clCreateCommandQueueWithPropertiesKHR");
+  host.queue = create(host.context, host.device, nullptr, Checked());
+  run_bump(host, host.build(common_source));
+}
+
+PROGRAM(unknown_extension) {
+  const auto limit_content = host.extension<cl_int (*)(cl_mem, cl_mem)>("clSetContentSizeBufferPoCL");
+  cl_mem from = host.buffer_of(noise(count));
+  check(limit_content(from, host.buffer_of(std::vector<cl_ulong>{16})));
+  cl_mem to = host.buffer_of(Words(count));
+  check(clEnqueueCopyBuffer(host.queue, from, to, 0, 0, bytes, 0, nullptr, nullptr));
+  host.show(to);
+}
