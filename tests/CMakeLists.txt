@@ -4,3 +4,26 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 string(REPLACE "-O2" "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_subdirectory(programs)
+
+add_library(fault_layer MODULE faults/fault_layer.cpp)
+target_link_libraries(fault_layer PRIVATE clr_trace clr_own_runtime)
+
+add_library(plain_loader SHARED faults/plain_loader.cpp)
+target_link_libraries(plain_loader PRIVATE clr_settings clr_own_runtime)
+file(REAL_PATH ${OPENCL_LIBRARY} real_loader)
+target_compile_definitions(plain_loader PRIVATE REAL_LOADER="${real_loader}")
+target_link_options(plain_loader PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/layer/exports.map LINKER:--undefined-version)
+set_target_properties(plain_loader PROPERTIES
+  OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plain-loader)
+
+find_package(GTest REQUIRED)
+include(GoogleTest)
+add_executable(clreplay-tests
+  support/harness.cpp
+  unit/container_test.cpp unit/dispatch_table_test.cpp unit/includes_test.cpp unit/tolerance_test.cpp
+  end_to_end/behaviours_test.cpp end_to_end/comparing_test.cpp end_to_end/endings_test.cpp
+  end_to_end/loading_test.cpp end_to_end/portability_test.cpp)
+target_link_libraries(clreplay-tests PRIVATE clr_replay clr_includes GTest::gtest_main)
+target_compile_definitions(clreplay-tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(clreplay-tests clreplay samples test-programs plugin opener fault_layer plain_loader)
+gtest_discover_tests(clreplay-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -129,7 +129,7 @@ File::Mapping::Mapping(File& file, uint64_t offset, size_t size) {
   while (error == EINTR) error = posix_fallocate(file.descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size));
   if (error != 0) file.fail("write", error);
   void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor_, static_cast<off_t>(offset));
-  if (address == MAP_FAILED) file.fail("map", errno);  // NOLINT(performance-no-int-to-ptr)
+  if (address == MAP_FAILED) file.fail("map", errno);
   // A forked child must neither write here nor keep the file's lock alive.
   madvise(address, size, MADV_DONTFORK);
   bytes_ = {static_cast<uint8_t*>(address), size};

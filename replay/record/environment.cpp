@@ -12,8 +12,8 @@ namespace clr {
 namespace {
 
 /// The loader that a program with no run path of its own would get. Empty if there is none.
-std::string default_loader() {
-  void* handle = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
+std::string default_loader(const char* name) {
+  void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
   const link_map* map = nullptr;
   return handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0
              ? std::filesystem::absolute(map->l_name).string()
@@ -56,11 +56,14 @@ Environment recording_environment(const Recording& recording, const ScratchFolde
   // Preloading catches a program that links a loader without layers. One that opens such a loader by name has to be
   // given a stand-in instead, which is the greater intrusion, and so is kept for where it is needed.
   std::string preload = layer;
-  const std::string loader = default_loader();
+  const std::string loader = default_loader("libOpenCL.so.1");
   if (recording.via == "preload" || !loads_layers(loader)) {
     const std::string stand_in_folder = folder + "/clreplay/loader";
     preload += ":" + stand_in_folder + "/libOpenCL.so.1";
-    extend(environment, "LD_LIBRARY_PATH", stand_in_folder);
+    // The bare name may be absent, or lead to another loader that takes the layer by itself.
+    const std::string bare = default_loader("libOpenCL.so");
+    if (!bare.empty() && (recording.via == "preload" || !loads_layers(bare)))
+      extend(environment, "LD_LIBRARY_PATH", stand_in_folder);
     if (!loader.empty() && environment_variable(contract::loader_variable).empty())
       environment[contract::loader_variable] = loader;
   }

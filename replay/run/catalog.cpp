@@ -69,7 +69,15 @@ const std::vector<Target>& Catalog::targets_of(Entry& entry) {
 
 std::vector<Target> Catalog::all() {
   std::vector<Target> targets;
-  for (Entry& entry : entries_) targets.insert(targets.end(), targets_of(entry).begin(), targets_of(entry).end());
+  for (Entry& entry : entries_) {
+    for (const Target& target : targets_of(entry)) {
+      // One driver may be registered under two names.
+      const auto is_repeat = [&](const Target& each) {
+        return each.index == target.index && same_driver_and_device(each.device, target.device);
+      };
+      if (std::none_of(targets.begin(), targets.end(), is_repeat)) targets.push_back(target);
+    }
+  }
   return targets;
 }
 

@@ -21,7 +21,6 @@ namespace clr {
                               each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType)
 
 struct Libclang {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is the member's name.
 #define CLR_MEMBER(name) decltype(&clang_##name) name = nullptr;
   CLR_LIBCLANG_FUNCTIONS(CLR_MEMBER)
 #undef CLR_MEMBER

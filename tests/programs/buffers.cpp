@@ -195,7 +195,7 @@ PROGRAM(failed_calls) {
   cl_int status = CL_SUCCESS;
   clCreateBuffer(host.context, 0, 0, nullptr, &status);
   // The pointer must not be read.
-  const void* nowhere = reinterpret_cast<void*>(16);  // NOLINT(performance-no-int-to-ptr)
+  const void* nowhere = reinterpret_cast<void*>(16);
   std::printf("%d %d %d %d\n", status, clReleaseMemObject(nullptr),
               clEnqueueWriteBuffer(host.queue, data, CL_TRUE, bytes, bytes, nowhere, 0, nullptr, nullptr),
               clEnqueueNDRangeKernel(host.queue, kernel, 1, nullptr, &global, nullptr, 0, nullptr, nullptr));

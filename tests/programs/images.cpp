@@ -13,8 +13,15 @@ constexpr Size3 corner{};
 
 cl_mem image_of(const Fixture& host, cl_mem_object_type type, const Size3& size, cl_mem_flags flags = 0,
                 void* data = nullptr, size_t row_pitch = 0, size_t slice_pitch = 0, cl_mem buffer = nullptr) {
-  cl_image_desc description{
-      type, size[0], size[1], size[2], type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? size[1] : size[2], row_pitch, slice_pitch};
+  cl_image_desc description{type,
+                            size[0],
+                            size[1],
+                            size[2],
+                            type == CL_MEM_OBJECT_IMAGE1D_ARRAY   ? size[1]
+                            : type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? size[2]
+                                                                  : 0,
+                            row_pitch,
+                            slice_pitch};
   description.buffer = buffer;
   return clCreateImage(host.context, flags, &rgba, &description, data, Checked());
 }

@@ -49,6 +49,7 @@ PROGRAM(floats_read_through_a_copy) {
 
 PROGRAM(needs_much) {
   host.require_extension("cl_khr_fp64");
+  Fixture::require(host.device_value(CL_DEVICE_MAX_WORK_GROUP_SIZE) >= 2048);
   Fixture::require((host.device_value(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) != 0);
   cl_program program = host.build(
       "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\nkernel void k(global double* d) { d[get_global_id(0)] = 0.1; }");

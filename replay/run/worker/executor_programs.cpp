@@ -77,16 +77,6 @@ void Executor::run(const Build& command) {
   const StagedBuild staged = stage_build(command, chunks_, scratch_);
   std::filesystem::current_path(staged.directory);
   const bool from_source = program.form == ProgramForm::source;
-  if (from_source && (!command.files.empty() || !command.prelude.empty())) {
-    program.handle = program_from_text(*program.context, staged.program_text(program.source));
-  }
-  std::string options = options_text(staged.options);
-  if (from_source || program.form == ProgramForm::exported_binary) options = with_argument_info(options);
-  cl_program handle = program.handle.get();
-  if (!command.compile_only)
-    return conclude_build(handle, api.clBuildProgram(handle, 1, &device_.device, options.c_str(), nullptr, nullptr),
-                          "clBuildProgram");
-
   std::vector<Owned<cl_program>> owned;
   std::vector<cl_program> headers;
   std::vector<const char*> names;
@@ -96,10 +86,22 @@ void Executor::run(const Build& command) {
             .get());
     names.push_back(header.name.c_str());
   }
-  const cl_int status = api.clCompileProgram(
-      handle, 1, &device_.device, options.c_str(), static_cast<cl_uint>(headers.size()),
-      headers.empty() ? nullptr : headers.data(), names.empty() ? nullptr : names.data(), nullptr, nullptr);
-  conclude_build(handle, status, "clCompileProgram");
+  const auto build = [&](const std::string& options) {
+    if (from_source && (!command.files.empty() || !command.prelude.empty())) {
+      program.handle = program_from_text(*program.context, staged.program_text(program.source));
+    }
+    cl_program handle = program.handle.get();
+    if (!command.compile_only) return api.clBuildProgram(handle, 1, &device_.device, options.c_str(), nullptr, nullptr);
+    return api.clCompileProgram(handle, 1, &device_.device, options.c_str(), static_cast<cl_uint>(headers.size()),
+                                headers.empty() ? nullptr : headers.data(), names.empty() ? nullptr : names.data(),
+                                nullptr, nullptr);
+  };
+  const std::string options = options_text(staged.options);
+  const bool can_describe = from_source || program.form == ProgramForm::exported_binary;
+  cl_int status = build(can_describe ? with_argument_info(options) : options);
+  // NVIDIA's compiler fails on some programs only when asked to describe them, which is no fault of the trace's.
+  if (status != CL_SUCCESS && can_describe) status = build(options);
+  conclude_build(program.handle.get(), status, command.compile_only ? "clCompileProgram" : "clBuildProgram");
 }
 
 void Executor::run(const Link& command) {

@@ -1,0 +1,149 @@
+// Each program of tests/programs behaves the same while recorded, and its trace replays identically, both on its own
+// driver and on others; and a replay that computes something else is caught.
+
+#include "tests/support/harness.hpp"
+
+namespace clr::test {
+namespace {
+
+struct Behaviour {
+  std::string name;
+  std::string warning;  ///< Part of the one warning that its replay gives.
+  std::string recorded_on = "pocl";
+  int unverified = 0;
+};
+
+const std::vector<Behaviour> behaviours{{"write_launch_read"},
+                                        {"large_transfers"},
+                                        {"copy_and_fill"},
+                                        {"sub_buffers"},
+                                        {"parent_regained_through_sub_buffer"},
+                                        {"reused_handles"},
+                                        {"rectangles"},
+                                        {"interleaved_rectangle_reads"},
+                                        {"maps"},
+                                        {"non_blocking_map"},
+                                        {"pinned_staging"},
+                                        {"host_pointer_used_properly"},
+                                        {"host_pointer_stored_to_bare", "not portable"},
+                                        {"launch_while_mapped", "not portable"},
+                                        {"migration"},
+                                        {"failed_calls"},
+                                        {"read_seen_by_polling"},
+                                        {"read_seen_through_another_queue"},
+                                        {"read_seen_in_callback"},
+                                        {"calls_inside_callback"},
+                                        {"write_filled_late"},
+                                        {"write_from_pending_read"},
+                                        {"staging_reused", "overwritten", "pocl", 1},
+                                        {"unmap_behind_user_event"},
+                                        {"payload_long_after_command"},
+                                        {"blocked_until_another_thread_sets_event"},
+                                        {"user_event_never_set"},
+                                        {"out_of_order_queue"},
+                                        {"deprecated_calls"},
+                                        {"threads_on_one_queue"},
+                                        {"threads_racing_on_one_buffer"},
+                                        {"two_contexts"},
+                                        {"sub_devices", "several devices"},
+                                        {"native_kernel"},
+                                        {"event_reference_count"},
+                                        {"image_with_sampler"},
+                                        {"image_types"},
+                                        {"image_on_buffer"},
+                                        {"image_fill_copy_and_map"},
+                                        {"coarse_svm"},
+                                        {"fine_grained_svm"},
+                                        {"fine_grained_svm_filled_late"},
+                                        {"pointers_stored_in_svm", "relocated"},
+                                        {"buffer_on_svm"},
+                                        {"source_in_pieces"},
+                                        {"compile_and_link"},
+                                        {"own_binary"},
+                                        {"build_that_fails_first", "undeclared_name"},
+                                        {"all_kernels_and_a_clone"},
+                                        {"argument_kinds"},
+                                        {"command_buffer", "plain commands"},
+                                        {"calls_after_exit_handlers"},
+                                        {"forks"},
+                                        {"write_filled_late", "", "rusticl"},
+                                        {"read_seen_in_callback", "", "rusticl"},
+                                        {"image_fill_copy_and_map", "", "rusticl"},
+                                        {"write_filled_late", "", "oclgrind"},
+                                        {"maps", "", "oclgrind"},
+                                        {"command_buffer", "plain commands", "pocl7"},
+                                        {"unified_shared_memory", "", "pocl7"},
+                                        {"spirv_with_constant", "", "pocl7"},
+                                        {"command_buffer", "plain commands", "intel"},
+                                        {"unified_shared_memory", "", "intel"},
+                                        {"spirv_with_constant", "", "intel"},
+                                        {"pipes", "", "intel"},
+                                        {"core_function_fetched_by_name", "", "intel"}};
+
+std::ostream& operator<<(std::ostream& stream, const Behaviour& behaviour) {
+  return stream << behaviour.name << "_on_" << behaviour.recorded_on;
+}
+
+class Behaviours : public EndToEnd, public ::testing::WithParamInterface<Behaviour> {};
+
+TEST_P(Behaviours, RecordAndReplay) {
+  const Behaviour& behaviour = GetParam();
+  NEEDS_DRIVER(behaviour.recorded_on);
+  environment["OCL_ICD_VENDORS"] = driver(behaviour.recorded_on);
+  const Result plain = run(program(behaviour.name));
+  if (plain.status() == 77) GTEST_SKIP() << "the device lacks what the program needs";
+  ASSERT_EQ(plain.status(), 0) << plain;
+  const Result recorded = record(program(behaviour.name));
+  ASSERT_EQ(recorded.status(), 0) << recorded;
+  EXPECT_EQ(recorded.out, plain.out);
+  EXPECT_EQ(info()["complete"], "true");
+
+  const Result replayed = replay({"--timeout", "60"});
+  EXPECT_EQ(replayed["verdict"], "identical") << replayed;
+  EXPECT_EQ(replayed.status(), 0);
+  EXPECT_EQ(replayed["readbacks.unverified"], std::to_string(behaviour.unverified));
+  EXPECT_EQ(replayed["warnings.#"], behaviour.warning.empty() ? "0" : "1") << replayed;
+  EXPECT_TRUE(has(replayed["warnings.0"], behaviour.warning));
+
+  const Result wrong = replay({"--flags", "-DSALT=2", "--timeout", "60"});
+  EXPECT_EQ(wrong["verdict"], "different") << wrong;
+  EXPECT_EQ(wrong.status(), 1);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, Behaviours, ::testing::ValuesIn(behaviours), ::testing::PrintToStringParamName());
+
+class OtherDrivers : public EndToEnd, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(OtherDrivers, ReplayWhatPoclRecorded) {
+  NEEDS_DRIVER(GetParam());
+  for (const char* name :
+       {"sub_buffers", "rectangles", "maps", "write_filled_late", "write_from_pending_read", "unmap_behind_user_event",
+        "blocked_until_another_thread_sets_event", "user_event_never_set", "out_of_order_queue", "deprecated_calls",
+        "native_kernel", "image_with_sampler", "image_fill_copy_and_map", "compile_and_link", "own_binary",
+        "all_kernels_and_a_clone", "argument_kinds", "command_buffer", "failed_calls"}) {
+    ASSERT_EQ(record(program(name)).status(), 0) << name;
+    const Result replayed = replay({"--device", driver(GetParam()), "--timeout", "60"});
+    EXPECT_EQ(replayed["verdict"], "identical") << name << replayed;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(All, OtherDrivers, ::testing::Values("rusticl", "oclgrind", "pocl7", "intel"),
+                         [](const auto& each) { return each.param; });
+
+class RandomCalls : public EndToEnd, public ::testing::WithParamInterface<int> {};
+
+TEST_P(RandomCalls, ReplayIdentically) {
+  const Words command = program("random_calls", {std::to_string(GetParam())});
+  const Result recorded = record(command);
+  ASSERT_EQ(recorded.status(), 0) << recorded;
+  EXPECT_EQ(recorded.out, run(command).out);
+  const Result replayed = replay({"--timeout", "60"});
+  EXPECT_EQ(replayed["verdict"], "identical") << replayed;
+  EXPECT_EQ(replayed["readbacks.unverified"], "0");
+  EXPECT_EQ(replayed["warnings.#"], "0") << replayed;
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomCalls, ::testing::Range(0, 24));
+
+}  // namespace
+}  // namespace clr::test

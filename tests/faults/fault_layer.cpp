@@ -1,0 +1,141 @@
+// An OpenCL layer that makes a sound driver faulty, so that tests of faults hold on any machine. It acts only on the
+// platform whose name contains FAULT_PLATFORM, as these variables say:
+//   FAULT_MISCOMPILE=OLD=>NEW   compiles NEW wherever the source says OLD, unless -cl-opt-disable is given
+//   FAULT_UNOPTIMISED_TOO=1     ... even then
+//   FAULT_ABORT_BUILD=TEXT      aborts while building a source that contains TEXT
+//   FAULT_REFUSE_LAUNCH=N       refuses the Nth launch
+//   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace {
+
+using namespace clr;
+
+cl_icd_dispatch next;
+
+std::string setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool is_faulty(cl_context context) {
+  auto* device = query_value<cl_device_id>(query_of(next.clGetContextInfo, context), CL_CONTEXT_DEVICES);
+  auto* platform = query_value<cl_platform_id>(query_of(next.clGetDeviceInfo, device), CL_DEVICE_PLATFORM);
+  return contains(query_text(query_of(next.clGetPlatformInfo, platform), CL_PLATFORM_NAME), setting("FAULT_PLATFORM"));
+}
+
+/// The miscompiled twins of programs, from which their kernels are made.
+std::map<cl_program, cl_program> twins;
+
+cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                     void(CL_CALLBACK* notify)(cl_program, void*), void* data) {
+  const InfoQuery query = query_of(next.clGetProgramInfo, program);
+  auto* context = query_value<cl_context>(query, CL_PROGRAM_CONTEXT);
+  twins.erase(program);
+  if (!is_faulty(context)) return next.clBuildProgram(program, count, devices, options, notify, data);
+  size_t size = 0;
+  query(CL_PROGRAM_SOURCE, 0, nullptr, &size);
+  std::string source(size, '\0');
+  query(CL_PROGRAM_SOURCE, size, source.data(), nullptr);
+  if (const std::string trigger = setting("FAULT_ABORT_BUILD"); !trigger.empty() && contains(source, trigger))
+    std::abort();
+
+  const std::string rule = setting("FAULT_MISCOMPILE");
+  const std::string old_text = rule.substr(0, rule.find("=>"));
+  const bool optimising =
+      options == nullptr || !contains(options, "-cl-opt-disable") || !setting("FAULT_UNOPTIMISED_TOO").empty();
+  if (!rule.empty() && optimising && contains(source, old_text)) {
+    const std::string new_text = rule.substr(old_text.size() + 2);
+    for (size_t at = source.find(old_text); at != std::string::npos; at = source.find(old_text, at + new_text.size())) {
+      source.replace(at, old_text.size(), new_text);
+    }
+    const char* text = source.c_str();
+    twins[program] = next.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
+    next.clBuildProgram(twins[program], count, devices, options, nullptr, nullptr);
+  }
+  return next.clBuildProgram(program, count, devices, options, notify, data);
+}
+
+cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
+  const auto twin = twins.find(program);
+  return next.clCreateKernel(twin != twins.end() ? twin->second : program, name, status);
+}
+
+/// The user event behind which an overtaken launch waits, on a queue of its own.
+cl_event held_back = nullptr;
+cl_command_queue side_queue = nullptr;
+
+void let_go() {
+  if (held_back == nullptr) return;
+  next.clSetUserEventStatus(held_back, CL_COMPLETE);
+  next.clFinish(side_queue);
+  next.clReleaseEvent(held_back);
+  held_back = nullptr;
+}
+
+cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+              const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+  static int launches = 0;
+  const InfoQuery about_queue = query_of(next.clGetCommandQueueInfo, queue);
+  auto* context = query_value<cl_context>(about_queue, CL_QUEUE_CONTEXT);
+  const bool faulty = is_faulty(context);
+  if (faulty && std::to_string(++launches) == setting("FAULT_REFUSE_LAUNCH")) return CL_OUT_OF_RESOURCES;
+  if (faulty && held_back == nullptr &&
+      query_text(query_of(next.clGetKernelInfo, kernel), CL_KERNEL_FUNCTION_NAME) == setting("FAULT_OVERTAKE")) {
+    next.clFinish(queue);
+    held_back = next.clCreateUserEvent(context, nullptr);
+    side_queue =
+        next.clCreateCommandQueue(context, query_value<cl_device_id>(about_queue, CL_QUEUE_DEVICE), 0, nullptr);
+    return next.clEnqueueNDRangeKernel(side_queue, kernel, dimensions, offset, global, local, 1, &held_back, event);
+  }
+  const cl_int status =
+      next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, list, event);
+  if (held_back != nullptr) next.clFinish(queue);
+  let_go();
+  return status;
+}
+
+/// For every call that could show the host the held launch's result.
+template <auto slot, class Result, class... Args>
+void let_go_before(Result (*&entry)(Args...)) {
+  entry = [](Args... args) {
+    let_go();
+    return (next.*slot)(args...);
+  };
+}
+
+}  // namespace
+
+#define EXPORTED extern "C" __attribute__((visibility("default")))
+
+EXPORTED cl_int clGetLayerInfo(cl_uint name, size_t, void* value, size_t* needed) {
+  constexpr cl_uint version_query = 0x4240;
+  constexpr cl_uint version = 100;
+  if (name != version_query) return CL_INVALID_VALUE;
+  if (value != nullptr) std::memcpy(value, &version, sizeof version);
+  if (needed != nullptr) *needed = sizeof version;
+  return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_out,
+                            const cl_icd_dispatch** table_out) {
+  static cl_icd_dispatch table;
+  *count_out = std::min<cl_uint>(count, sizeof table / sizeof(void*));
+  std::memcpy(&next, target, *count_out * sizeof(void*));
+  table = next;
+  table.clBuildProgram = build_program;
+  table.clCreateKernel = create_kernel;
+  table.clEnqueueNDRangeKernel = launch;
+  let_go_before<&cl_icd_dispatch::clFinish>(table.clFinish);
+  let_go_before<&cl_icd_dispatch::clWaitForEvents>(table.clWaitForEvents);
+  let_go_before<&cl_icd_dispatch::clEnqueueReadBuffer>(table.clEnqueueReadBuffer);
+  *table_out = &table;
+  return CL_SUCCESS;
+}
