@@ -23,7 +23,10 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
   // For the earlier states drivers call back with locks held, under which nothing may be asked of them.
   if (owned->on_completion) {
     if (owned->event) {
-      if (status == CL_COMPLETE) emit(Wait{{owned->event->id}});
+      if (status == CL_COMPLETE) {
+        emit(Wait{{owned->event->id}});
+        owned->event->mark_complete();
+      }
       // Nor may this event be asked about, on some.
       if (const auto pending = owned->event->pending.lock()) pending->complete(status == CL_COMPLETE);
     }

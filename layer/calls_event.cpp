@@ -43,7 +43,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
     Wait wait;
     for (cl_event handle : std::span(list, count)) {
       if (const auto event = find<Event>(handle)) {
-        event->seen_complete = true;
+        event->mark_complete();
         wait.events.push_back(event->id);
       }
     }
@@ -58,7 +58,7 @@ void found_complete(cl_event handle) {
   const auto event = find<Event>(handle);
   if (event && !event->seen_complete) {
     emit(Wait{{event->id}});
-    event->seen_complete = true;
+    event->mark_complete();
   }
   settle();
 }
@@ -81,7 +81,8 @@ cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, 
   // Some drivers answer for a command that is still running.
   const auto event = find<Event>(handle);
   cl_int state = CL_COMPLETE;
-  if (event && !event->seen_complete) next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  if (event && !event->seen_complete)
+    next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
   if (state == CL_COMPLETE) found_complete(handle);
   return status;
 }
@@ -92,11 +93,18 @@ cl_int flush(cl_command_queue handle) {
   return status;
 }
 
+/// Under the lock, so that every command counted has reached the driver.
+uint64_t enqueued_so_far(Queue& queue) {
+  const std::lock_guard lock(queue.mutex);
+  return queue.enqueued;
+}
+
 cl_int finish(cl_command_queue handle) {
   const auto queue = find<Queue>(handle);
-  const uint64_t before = queue ? queue->enqueued.load() : 0;
+  const uint64_t before = queue ? enqueued_so_far(*queue) : 0;
   const cl_int status = next.clFinish(handle);
   if (queue && status == CL_SUCCESS) {
+    queue->completed_up_to(before);
     const std::lock_guard lock(queue->mutex);
     emit(Finish{queue->id, queue->enqueued - before});
   }
@@ -112,7 +120,8 @@ cl_int marker(decltype(next.clEnqueueMarkerWithWaitList) real, cl_command_queue 
 }
 
 cl_int old_marker(cl_command_queue queue, cl_event* event) {
-  return submit({queue, 0, nullptr, event}, {Marker{}, {}}, [&](const Ordering&) { return next.clEnqueueMarker(queue, event); });
+  return submit({queue, 0, nullptr, event}, {Marker{}, {}},
+                [&](const Ordering&) { return next.clEnqueueMarker(queue, event); });
 }
 
 cl_int old_barrier(cl_command_queue queue) {

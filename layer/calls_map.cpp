@@ -16,7 +16,8 @@ cl_int map(const Ordering& ordering, const Side& from, const Shape& shape, cl_ma
   submission.uses(from.memory, from.place, shape, Access::read_write);
   submission.follow_completion();
   const Id id = new_id();
-  if (!submission.issue(Map{{}, id, from.place, shape, flags}, driver) || id_of(from.memory) == 0 || !submission.pending()) {
+  if (!submission.issue(Map{{}, id, from.place, shape, flags}, driver) || id_of(from.memory) == 0 ||
+      !submission.pending()) {
     return submission.finish();
   }
   Memory& root = from.memory->root();
@@ -29,12 +30,12 @@ cl_int map(const Ordering& ordering, const Side& from, const Shape& shape, cl_ma
   mapping->writable = flags != CL_MAP_READ;
   mapping->in_root = from.memory->in_root(from.place, shape);
   mapping->pending = submission.pending();
-  mapping->destination = std::make_shared<Destination>();
-  mapping->destination->region = mapping->region;
-  mapping->destination->in_order_queue = submission.in_order_queue();
-  mapping->destination->overwritten = (flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+  const auto destination = std::make_shared<Destination>();
+  destination->region = mapping->region;
+  destination->in_order_queue = submission.in_order_queue();
+  destination->overwritten = (flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
   if (root.watch && mapping->writable) mapping->use = root.watch->begin_write(mapping->in_root, submission.gates());
-  capture_readback(submission, mapping->destination);
+  capture_readback(submission, destination);
   {
     const std::lock_guard lock(root.mutex);
     root.mappings.emplace(std::pair(from.memory->id, pointer), std::move(mapping));
@@ -59,9 +60,9 @@ cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, c
     submission.issue(Unmap{}, driver);
     return submission.finish();
   }
-  if (!mapping->pending->done()) settle();
+  if (may_be_written_by_device(mapping->region)) settle();
   const bool shown = mapping->pending->done();
-  if (!shown) mapping->destination->overwritten = true;
+  spoil_destinations(mapping->region);
 
   // The region may be gone as soon as the driver has the unmap, so it is captured first.
   std::optional<Blob> upload;
@@ -78,7 +79,8 @@ cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, c
     return driver(on);
   });
   if (issued) {
-    if (ambiguous) read_behind(submission, memory, mapping->place, mapping->shape, submission.number(), PayloadRole::upload);
+    if (ambiguous)
+      read_behind(submission, memory, mapping->place, mapping->shape, submission.number(), PayloadRole::upload);
     if (mapping->use) mapping->use->watch->end_write(*mapping->use, submission.number(), 0);
   } else {
     const std::lock_guard lock(memory->root().mutex);
@@ -91,9 +93,10 @@ cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, c
 void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
                  size_t size, cl_uint count, const cl_event* list, cl_event* event, cl_int* status) {
   void* pointer = nullptr;
-  *status = map({queue, count, list, event, blocking}, Side::buffer(buffer, offset), Shape::linear(size), flags, pointer, {},
-                [&](const Ordering& on) {
-                  pointer = next.clEnqueueMapBuffer(queue, buffer, on.blocking, flags, offset, size, on.count, on.list, on.event, status);
+  *status = map({queue, count, list, event, blocking}, Side::buffer(buffer, offset), Shape::linear(size), flags,
+                pointer, {}, [&](const Ordering& on) {
+                  pointer = next.clEnqueueMapBuffer(queue, buffer, on.blocking, flags, offset, size, on.count, on.list,
+                                                    on.event, status);
                   return *status;
                 });
   return *status == CL_SUCCESS ? pointer : nullptr;
@@ -104,11 +107,12 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
                 cl_event* event, cl_int* status) {
   void* pointer = nullptr;
   HostPitch pitch;
-  *status = map({queue, count, list, event, blocking}, Side::corner(image, origin), {size3(region)}, flags, pointer, pitch,
-                [&](const Ordering& on) {
+  *status = map({queue, count, list, event, blocking}, Side::corner(image, origin), {size3(region)}, flags, pointer,
+                pitch, [&](const Ordering& on) {
                   pointer = next.clEnqueueMapImage(queue, image, on.blocking, flags, origin, region, row_pitch,
                                                    slice_pitch, on.count, on.list, on.event, status);
-                  if (*status == CL_SUCCESS) pitch = {row_pitch != nullptr ? *row_pitch : 0, slice_pitch != nullptr ? *slice_pitch : 0};
+                  if (*status == CL_SUCCESS)
+                    pitch = {row_pitch != nullptr ? *row_pitch : 0, slice_pitch != nullptr ? *slice_pitch : 0};
                   return *status;
                 });
   return *status == CL_SUCCESS ? pointer : nullptr;
@@ -137,9 +141,12 @@ cl_int map_shared(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, 
 
 cl_int unmap_shared(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
   const Ordering ordering{queue, count, list, event};
-  const auto driver = [&](const Ordering& on) { return next.clEnqueueSVMUnmap(queue, pointer, on.count, on.list, on.event); };
+  const auto driver = [&](const Ordering& on) {
+    return next.clEnqueueSVMUnmap(queue, pointer, on.count, on.list, on.event);
+  };
   const Located located = locate(pointer);
-  return needs_mapping(located) ? unmap(ordering, located.memory, pointer, driver) : submit(ordering, {Migrate{}, {}}, driver);
+  return needs_mapping(located) ? unmap(ordering, located.memory, pointer, driver)
+                                : submit(ordering, {Migrate{}, {}}, driver);
 }
 
 }  // namespace

@@ -1,14 +1,17 @@
 // Allocating, freeing and migrating SVM and cl_intel_unified_shared_memory.
 
 #include "layer/calls.hpp"
+#include "layer/destinations.hpp"
 #include "layer/device_work.hpp"
 
 namespace clr::layer {
 namespace {
 
 auto usm_copy_function(const Context& context) {
-  auto* platform = query_value<cl_platform_id>(query_of(next.clGetDeviceInfo, context.devices.front()), CL_DEVICE_PLATFORM);
-  return reinterpret_cast<clEnqueueMemcpyINTEL_fn>(next.clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueMemcpyINTEL"));
+  auto* platform =
+      query_value<cl_platform_id>(query_of(next.clGetDeviceInfo, context.devices.front()), CL_DEVICE_PLATFORM);
+  return reinterpret_cast<clEnqueueMemcpyINTEL_fn>(
+      next.clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueMemcpyINTEL"));
 }
 
 void* record_allocation(void* pointer, cl_context context_handle, AllocationKind kind, uint64_t flags, size_t size,
@@ -31,10 +34,12 @@ void* record_allocation(void* pointer, cl_context context_handle, AllocationKind
   }
   emit(Allocate{memory->id, id_of(context), kind, flags, size, alignment, reinterpret_cast<uintptr_t>(pointer)});
   if ((flags & CL_MEM_SVM_ATOMICS) != 0) {
-    note(NoteKind::warning, "an SVM allocation allows atomics: what the host stores there while a kernel runs is not recorded");
+    note(NoteKind::warning,
+         "an SVM allocation allows atomics: what the host stores there while a kernel runs is not recorded");
   }
   try {
-    if (memory->fine_grained) memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(pointer, size), HostWatch::Kind::fine_grained);
+    if (memory->fine_grained)
+      memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(pointer, size), HostWatch::Kind::fine_grained);
   } catch (const std::bad_alloc&) {
     stop_recording("there is no memory for a copy of a fine-grained allocation");
   }
@@ -45,6 +50,7 @@ void* record_allocation(void* pointer, cl_context context_handle, AllocationKind
 /// Buffers made on the allocation may keep its record alive, but not its bytes.
 MemoryRef retire_allocation(void* pointer) {
   MemoryRef memory = remove_allocation(pointer);
+  if (memory) spoil_destinations({pointer, memory->size});
   if (memory && memory->watch) memory->watch->retire();
   return memory;
 }
@@ -62,17 +68,20 @@ void svm_free(cl_context context, void* pointer) {
 
 void* host_alloc(clHostMemAllocINTEL_fn real, cl_context context, const cl_mem_properties_intel* properties,
                  size_t size, cl_uint alignment, cl_int* status) {
-  return record_allocation(real(context, properties, size, alignment, status), context, AllocationKind::usm_host, 0, size, alignment);
+  return record_allocation(real(context, properties, size, alignment, status), context, AllocationKind::usm_host, 0,
+                           size, alignment);
 }
 
 template <AllocationKind kind>
 void* device_alloc(clDeviceMemAllocINTEL_fn real, cl_context context, cl_device_id device,
                    const cl_mem_properties_intel* properties, size_t size, cl_uint alignment, cl_int* status) {
-  return record_allocation(real(context, device, properties, size, alignment, status), context, kind, 0, size, alignment);
+  return record_allocation(real(context, device, properties, size, alignment, status), context, kind, 0, size,
+                           alignment);
 }
 
 cl_int usm_free(clMemFreeINTEL_fn real, cl_context context, void* pointer) {
-  // The Release is recorded on the way out, since the blocking free waits for commands that other threads may hold back.
+  // The Release is recorded on the way out, since the blocking free waits for commands that other threads may hold
+  // back.
   const MemoryRef memory = retire_allocation(pointer);
   const cl_int status = real(context, pointer);
   settle();
@@ -118,7 +127,9 @@ cl_int enqueue_free(cl_command_queue queue, cl_uint pointer_count, void** pointe
   });
   if (status != CL_SUCCESS) {
     for (const MemoryRef& memory : freed) {
-      if (memory->watch) memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(memory->handle, memory->size), HostWatch::Kind::fine_grained);
+      if (memory->watch)
+        memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(memory->handle, memory->size),
+                                                    HostWatch::Kind::fine_grained);
       add_allocation(memory);
     }
   }

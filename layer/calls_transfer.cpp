@@ -24,17 +24,24 @@ struct HostSide {
   }
 };
 
-/// The host's side as an allocation, if it is one that the device may change or the host cannot read.
-std::optional<Side> as_allocation(const Side& device, const Shape& shape, const HostSide& host) {
-  if (shape.rectangular || !device.memory || device.memory->image) return std::nullopt;
-  const Located located = locate(host.pointer);
-  if (!located.memory || (located.memory->allocation == AllocationKind::svm && !located.memory->fine_grained)) {
-    return std::nullopt;
-  }
-  return Side::allocation(located);
+/// The allocation that a "host" pointer leads into, unless that is mapped and so is ordinary host memory for now.
+Located allocation_at(const void* pointer) {
+  Located located = locate(pointer);
+  if (!located.memory) return {};
+  const std::lock_guard lock(located.memory->mutex);
+  const auto holds_it = [&](const auto& entry) { return entry.second->region.overlaps({pointer, 1}); };
+  return std::any_of(located.memory->mappings.begin(), located.memory->mappings.end(), holds_it) ? Located() : located;
 }
 
-cl_int upload(const Ordering& ordering, const Side& to, const Shape& shape, const HostSide& host, const Driver& driver) {
+/// A plain transfer to or from an allocation is really a copy on the device.
+std::optional<Side> as_allocation(const Side& device, const Shape& shape, const HostSide& host) {
+  if (shape.rectangular || !device.memory || device.memory->image) return std::nullopt;
+  const Located located = allocation_at(host.pointer);
+  return located.memory ? std::optional(Side::allocation(located)) : std::nullopt;
+}
+
+cl_int upload(const Ordering& ordering, const Side& to, const Shape& shape, const HostSide& host,
+              const Driver& driver) {
   if (const auto from = as_allocation(to, shape, host)) return submit(ordering, copy_work(*from, to, shape), driver);
   Submission submission(ordering);
   submission.uses(to.memory, to.place, shape, Access::write);
@@ -47,7 +54,8 @@ cl_int upload(const Ordering& ordering, const Side& to, const Shape& shape, cons
   return submission.finish();
 }
 
-cl_int download(const Ordering& ordering, const Side& from, const Shape& shape, const HostSide& host, const Driver& driver) {
+cl_int download(const Ordering& ordering, const Side& from, const Shape& shape, const HostSide& host,
+                const Driver& driver) {
   if (const auto to = as_allocation(from, shape, host)) return submit(ordering, copy_work(from, *to, shape), driver);
   Submission submission(ordering);
   // A read into the buffer's own host pointer is how an application refreshes that memory.
@@ -57,6 +65,7 @@ cl_int download(const Ordering& ordering, const Side& from, const Shape& shape, 
   const auto destination = overwrite(host.region(from, shape), submission.in_order_queue(), submission.has_wait_list());
   if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0) {
     capture_readback(submission, destination);
+    if (const Located target = allocation_at(host.pointer); target.memory) flag_call({target.memory->id});
   }
   return submission.finish();
 }
@@ -66,14 +75,18 @@ template <class Pointer>
 struct Transfers {
   static constexpr auto transfer = std::is_same_v<Pointer, void*> ? download : upload;
 
-  static cl_int buffer(cl_int (*real)(cl_command_queue, cl_mem, cl_bool, size_t, size_t, Pointer, cl_uint, const cl_event*, cl_event*),
-                       cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset, size_t size, Pointer host,
-                       cl_uint count, const cl_event* list, cl_event* event) {
+  static cl_int buffer(cl_int (*real)(cl_command_queue, cl_mem, cl_bool, size_t, size_t, Pointer, cl_uint,
+                                      const cl_event*, cl_event*),
+                       cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset, size_t size,
+                       Pointer host, cl_uint count, const cl_event* list, cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::buffer(memory, offset), Shape::linear(size), {host},
-                    [&](const Ordering& on) { return real(queue, memory, on.blocking, offset, size, host, on.count, on.list, on.event); });
+                    [&](const Ordering& on) {
+                      return real(queue, memory, on.blocking, offset, size, host, on.count, on.list, on.event);
+                    });
   }
 
-  using RectFunction = std::conditional_t<std::is_same_v<Pointer, void*>, decltype(next.clEnqueueReadBufferRect), decltype(next.clEnqueueWriteBufferRect)>;
+  using RectFunction = std::conditional_t<std::is_same_v<Pointer, void*>, decltype(next.clEnqueueReadBufferRect),
+                                          decltype(next.clEnqueueWriteBufferRect)>;
   static cl_int rect(RectFunction real, cl_command_queue queue, cl_mem memory, cl_bool blocking, const size_t* origin,
                      const size_t* host_origin, const size_t* region, size_t row_pitch, size_t slice_pitch,
                      size_t host_row_pitch, size_t host_slice_pitch, Pointer host, cl_uint count, const cl_event* list,
@@ -86,13 +99,15 @@ struct Transfers {
                     });
   }
 
-  using ImageFunction = std::conditional_t<std::is_same_v<Pointer, void*>, decltype(next.clEnqueueReadImage), decltype(next.clEnqueueWriteImage)>;
+  using ImageFunction = std::conditional_t<std::is_same_v<Pointer, void*>, decltype(next.clEnqueueReadImage),
+                                           decltype(next.clEnqueueWriteImage)>;
   static cl_int image(ImageFunction real, cl_command_queue queue, cl_mem memory, cl_bool blocking, const size_t* origin,
                       const size_t* region, size_t row_pitch, size_t slice_pitch, Pointer host, cl_uint count,
                       const cl_event* list, cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::corner(memory, origin), {size3(region)},
                     {host, {row_pitch, slice_pitch}}, [&](const Ordering& on) {
-                      return real(queue, memory, on.blocking, origin, region, row_pitch, slice_pitch, host, on.count, on.list, on.event);
+                      return real(queue, memory, on.blocking, origin, region, row_pitch, slice_pitch, host, on.count,
+                                  on.list, on.event);
                     });
   }
 };
@@ -122,9 +137,11 @@ cl_int copy_between_pointers(decltype(next.clEnqueueSVMMemcpy) real, cl_command_
 
 cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size,
                    cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, copy_work(Side::buffer(from, from_offset), Side::buffer(to, to_offset), Shape::linear(size)),
+  return submit({queue, count, list, event},
+                copy_work(Side::buffer(from, from_offset), Side::buffer(to, to_offset), Shape::linear(size)),
                 [&](const Ordering& on) {
-                  return next.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, on.count, on.list, on.event);
+                  return next.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, on.count, on.list,
+                                                  on.event);
                 });
 }
 
@@ -132,7 +149,8 @@ cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* f
                  const size_t* region, size_t from_row, size_t from_slice, size_t to_row, size_t to_slice,
                  cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
-                copy_work(Side::corner(from, from_origin, from_row, from_slice), Side::corner(to, to_origin, to_row, to_slice), {size3(region), true}),
+                copy_work(Side::corner(from, from_origin, from_row, from_slice),
+                          Side::corner(to, to_origin, to_row, to_slice), {size3(region), true}),
                 [&](const Ordering& on) {
                   return next.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row,
                                                       from_slice, to_row, to_slice, on.count, on.list, on.event);
@@ -141,33 +159,39 @@ cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* f
 
 cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin,
                   const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, copy_work(Side::corner(from, from_origin), Side::corner(to, to_origin), {size3(region)}),
+  return submit({queue, count, list, event},
+                copy_work(Side::corner(from, from_origin), Side::corner(to, to_origin), {size3(region)}),
                 [&](const Ordering& on) {
-                  return next.clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, on.count, on.list, on.event);
+                  return next.clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, on.count, on.list,
+                                                 on.event);
                 });
 }
 
 cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* origin, const size_t* region,
                             size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, copy_work(Side::corner(from, origin), Side::buffer(to, offset), {size3(region)}),
-                [&](const Ordering& on) {
-                  return next.clEnqueueCopyImageToBuffer(queue, from, to, origin, region, offset, on.count, on.list, on.event);
-                });
+  return submit(
+      {queue, count, list, event}, copy_work(Side::corner(from, origin), Side::buffer(to, offset), {size3(region)}),
+      [&](const Ordering& on) {
+        return next.clEnqueueCopyImageToBuffer(queue, from, to, origin, region, offset, on.count, on.list, on.event);
+      });
 }
 
 cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem from, cl_mem to, size_t offset, const size_t* origin,
                             const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, copy_work(Side::buffer(from, offset), Side::corner(to, origin), {size3(region)}),
-                [&](const Ordering& on) {
-                  return next.clEnqueueCopyBufferToImage(queue, from, to, offset, origin, region, on.count, on.list, on.event);
-                });
+  return submit(
+      {queue, count, list, event}, copy_work(Side::buffer(from, offset), Side::corner(to, origin), {size3(region)}),
+      [&](const Ordering& on) {
+        return next.clEnqueueCopyBufferToImage(queue, from, to, offset, origin, region, on.count, on.list, on.event);
+      });
 }
 
 cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset,
                    size_t size, cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, fill_work(Side::buffer(buffer, offset), Shape::linear(size), pattern, pattern_size),
+  return submit({queue, count, list, event},
+                fill_work(Side::buffer(buffer, offset), Shape::linear(size), pattern, pattern_size),
                 [&](const Ordering& on) {
-                  return next.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, on.count, on.list, on.event);
+                  return next.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, on.count, on.list,
+                                                  on.event);
                 });
 }
 
@@ -180,14 +204,18 @@ cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, cons
 
 cl_int fill_pointer(decltype(next.clEnqueueSVMMemFill) real, cl_command_queue queue, void* pointer, const void* pattern,
                     size_t pattern_size, size_t size, cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, fill_work(Side::allocation(locate(pointer)), Shape::linear(size), pattern, pattern_size),
-                [&](const Ordering& on) { return real(queue, pointer, pattern, pattern_size, size, on.count, on.list, on.event); });
+  return submit({queue, count, list, event},
+                fill_work(Side::allocation(locate(pointer)), Shape::linear(size), pattern, pattern_size),
+                [&](const Ordering& on) {
+                  return real(queue, pointer, pattern, pattern_size, size, on.count, on.list, on.event);
+                });
 }
 
 cl_int set_bytes(clEnqueueMemsetINTEL_fn real, cl_command_queue queue, void* pointer, cl_int value, size_t size,
                  cl_uint count, const cl_event* list, cl_event* event) {
   const auto byte = static_cast<uint8_t>(value);
-  return submit({queue, count, list, event}, fill_work(Side::allocation(locate(pointer)), Shape::linear(size), &byte, 1),
+  return submit({queue, count, list, event},
+                fill_work(Side::allocation(locate(pointer)), Shape::linear(size), &byte, 1),
                 [&](const Ordering& on) { return real(queue, pointer, value, size, on.count, on.list, on.event); });
 }
 

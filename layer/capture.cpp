@@ -28,10 +28,11 @@ cl_int read_through_copy(const LayerRead& read, cl_event* done) {
   const size_t* origin = read.place.origin.data();
   const size_t* extent = read.shape.extent.data();
   cl_event copied = nullptr;
-  status = read.memory.image
-               ? next.clEnqueueCopyImageToBuffer(read.queue, read.memory.mem(), scratch, origin, extent, 0, 1, &read.after, &copied)
-               : next.clEnqueueCopyBufferRect(read.queue, read.memory.mem(), scratch, origin, corner.data(), extent,
-                                              read.place.row_pitch, read.place.slice_pitch, 0, 0, 1, &read.after, &copied);
+  status = read.memory.image ? next.clEnqueueCopyImageToBuffer(read.queue, read.memory.mem(), scratch, origin, extent,
+                                                               0, 1, &read.after, &copied)
+                             : next.clEnqueueCopyBufferRect(read.queue, read.memory.mem(), scratch, origin,
+                                                            corner.data(), extent, read.place.row_pitch,
+                                                            read.place.slice_pitch, 0, 0, 1, &read.after, &copied);
   if (status == CL_SUCCESS) {
     status = next.clEnqueueReadBuffer(read.queue, scratch, CL_FALSE, 0, read.size, read.into, 1, &copied, done);
     next.clReleaseEvent(copied);
@@ -51,19 +52,24 @@ cl_int enqueue(const LayerRead& read, cl_event* done) {
   }
   if ((memory.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) return read_through_copy(read, done);
   if (memory.image) {
-    return next.clEnqueueReadImage(read.queue, memory.mem(), CL_FALSE, origin, extent, 0, 0, read.into, 1, &read.after, done);
+    return next.clEnqueueReadImage(read.queue, memory.mem(), CL_FALSE, origin, extent, 0, 0, read.into, 1, &read.after,
+                                   done);
   }
   if (read.shape.rectangular) {
     return next.clEnqueueReadBufferRect(read.queue, memory.mem(), CL_FALSE, origin, corner.data(), extent,
-                                        read.place.row_pitch, read.place.slice_pitch, 0, 0, read.into, 1, &read.after, done);
+                                        read.place.row_pitch, read.place.slice_pitch, 0, 0, read.into, 1, &read.after,
+                                        done);
   }
-  return next.clEnqueueReadBuffer(read.queue, memory.mem(), CL_FALSE, origin[0], read.size, read.into, 1, &read.after, done);
+  return next.clEnqueueReadBuffer(read.queue, memory.mem(), CL_FALSE, origin[0], read.size, read.into, 1, &read.after,
+                                  done);
 }
 
 }  // namespace
 
 bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
-  if (!submission.gated() && !may_be_written_by_device(source)) return false;
+  const Located shared = locate(source.base);
+  const bool kernels_write_there = shared.memory && shared.memory->fine_grained;
+  if (!submission.gated() && !kernels_write_there && !may_be_written_by_device(source)) return false;
   submission.follow_completion();
   return true;
 }
@@ -76,12 +82,15 @@ void read_behind(Submission& submission, const MemoryRef& memory, const Place& p
   auto* queue = static_cast<cl_command_queue>(submission.queue()->handle);
   cl_event done = nullptr;
   // On a failure the command is left without its final payload, which every reader of the trace reports.
-  if (!storage || enqueue({queue, *memory, place, shape, storage.get(), size, submission.pending()->event()}, &done) != CL_SUCCESS) {
+  if (!storage || enqueue({queue, *memory, place, shape, storage.get(), size, submission.pending()->event()}, &done) !=
+                      CL_SUCCESS) {
     return;
   }
   // A blocking call flushes its queue, and other queues may come to wait for this read.
   if (submission.blocking() && !submission.gates().any_shut()) next.clFlush(queue);
-  auto pending = std::make_shared<Pending>(done, *submission.queue(), submission.gates());
+  // Every command counted so far was enqueued before the read, so the next one is the first to vouch for it.
+  auto pending =
+      std::make_shared<Pending>(done, *submission.queue(), submission.queue()->enqueued + 1, submission.gates());
   pending->on_completion([storage, size, command, role](bool succeeded) {
     if (succeeded) emit_payload(command, role, store({storage.get(), size}));
   });

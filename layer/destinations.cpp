@@ -50,6 +50,12 @@ std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_que
   return destination;
 }
 
+void spoil_destinations(const HostRegion& region) {
+  auto& destinations = per_process<Destinations>();
+  const std::lock_guard lock(destinations.mutex);
+  for (const auto each : destinations.overlapping(region)) each->second->overwritten = true;
+}
+
 void add_destination(const std::shared_ptr<Destination>& destination) {
   auto& destinations = per_process<Destinations>();
   const Range addresses = destination->region.addresses();

@@ -1,6 +1,7 @@
 #include "layer/host_watch.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "layer/pending.hpp"
 #include "layer/recorder.hpp"
@@ -24,7 +25,13 @@ HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind)
 
 void HostWatch::look() {
   const std::lock_guard lock(mutex_);
-  if (looked_at_ != synchronisation_count() || region_.size() <= always_compared) record_stores();
+  if (kind_ == Kind::fine_grained && idle_ranges() != std::vector<Range>{{0, region_.size()}}) {
+    note(NoteKind::warning,
+         "commands on fine-grained memory were enqueued while others were still writing to it: if the host "
+         "stored there meanwhile, the trace lacks that");
+  }
+  const uint64_t now = synchronisation_count();
+  if (std::exchange(looked_at_, now) != now || region_.size() <= always_compared) record_stores();
 }
 
 void HostWatch::look_again() {
@@ -84,7 +91,7 @@ void HostWatch::collect_changes(Range range, HostStore& store, Bytes& data) {
 
 void HostWatch::record_stores() {
   if (retired_) return;
-  looked_at_ = synchronisation_count();
+
   HostStore stores{id_, {}};
   Bytes data;
   for (const Range& range : idle_ranges()) collect_changes(range, stores, data);
@@ -114,18 +121,21 @@ std::shared_ptr<WatchUse> HostWatch::begin_write(Range range, const Gates& gates
 void HostWatch::end_write(const WatchUse& use, CommandNumber command, uint64_t order) {
   const std::lock_guard lock(mutex_);
   writers_.erase(use.position);
+  looked_at_ = 0;
   if (retired_) return;
   if (command != 0) {
     // A later writer of the same range will refresh it anyway.
-    const bool covered = !writers_.empty() && !writers_.back()->gates.any_shut() && writers_.back()->range.covers(use.range);
+    const bool covered =
+        !writers_.empty() && !writers_.back()->gates.any_shut() && writers_.back()->range.covers(use.range);
     if (!covered) region_.copy_out(use.range.begin, std::span(copy_).subspan(use.range.begin, use.range.size()));
     if (kind_ != Kind::fine_grained) return;
-    unreported_ = unreported_writers_.empty() ? use.range
-                                              : Range{std::min(unreported_.begin, use.range.begin),
-                                                      std::max(unreported_.end, use.range.end)};
+    unreported_ = unreported_writers_.empty()
+                      ? use.range
+                      : Range{std::min(unreported_.begin, use.range.begin), std::max(unreported_.end, use.range.end)};
     unreported_writers_[order] = std::max(unreported_writers_[order], command);
   }
-  const bool quiet = std::all_of(writers_.begin(), writers_.end(), [](const WatchUse* each) { return each->gates.any_shut(); });
+  const bool quiet =
+      std::all_of(writers_.begin(), writers_.end(), [](const WatchUse* each) { return each->gates.any_shut(); });
   if (quiet && !unreported_writers_.empty()) record_load();
 }
 

@@ -27,6 +27,10 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   HostWatch(Id id, const HostRegion& region, Kind kind);
 
   bool holds(const void* pointer) const { return region_.overlaps({pointer, 1}); }
+  /// The addresses that a packed range spans.
+  HostRegion span_of(Range range) const {
+    return region_.rows.contiguous() ? HostRegion(region_.base + range.begin, range.size()) : region_;
+  }
   /// Records the host's stores so far, for a command that is about to read the memory.
   void look();
   /// The same, whatever has or has not happened since the last look.

@@ -15,7 +15,7 @@
 namespace clr::layer {
 
 class Pending;
-struct Destination;
+
 struct WatchUse;
 
 enum class ObjectKind : uint8_t { context, queue, memory, sampler, program, kernel, event, command_buffer };
@@ -46,10 +46,17 @@ struct Context : ObjectOf<ObjectKind::context> {
 struct Sampler : ObjectOf<ObjectKind::sampler> {};
 
 struct Queue : ObjectOf<ObjectKind::queue> {
+  void completed_up_to(uint64_t position) const {
+    for (uint64_t known = *known_complete; known < position && !known_complete->compare_exchange_weak(known, position);)
+      continue;
+  }
+
   bool in_order = true;
   /// Held from a command's record to its enqueue, so that both have one order. Never held while blocking.
   std::recursive_mutex mutex;
   std::atomic<uint64_t> enqueued{0};
+  /// How many of those the application has been told are complete. On some drivers their own status lags behind.
+  std::shared_ptr<std::atomic<uint64_t>> known_complete = std::make_shared<std::atomic<uint64_t>>(0);
   std::thread::id last_thread;
   bool shared_by_threads = false;
   /// When a blocking call went into the driver without the lock; zero after it has returned.
@@ -66,8 +73,8 @@ struct Mapping {
   bool writable = false;
   Range in_root;
   std::shared_ptr<Pending> pending;
-  std::shared_ptr<Destination> destination;
-  std::shared_ptr<WatchUse> use;      ///< Excuses the host's stores to watched memory while it is mapped.
+
+  std::shared_ptr<WatchUse> use;     ///< Excuses the host's stores to watched memory while it is mapped.
   std::shared_ptr<HostWatch> watch;  ///< Made if the device uses the memory while it is mapped.
 };
 
@@ -117,6 +124,13 @@ struct Kernel : ObjectOf<ObjectKind::kernel> {
 };
 
 struct Event : ObjectOf<ObjectKind::event> {
+  /// The application is about to learn that it is complete.
+  void mark_complete() {
+    if (position != 0) static_cast<Queue&>(*owner).completed_up_to(position);
+    seen_complete = true;
+  }
+
+  uint64_t position = 0;  ///< In an in-order queue, from 1.
   Gates gates;
   std::shared_ptr<Gate> own_gate;  ///< If it is a user event.
   std::weak_ptr<Pending> pending;  ///< While this lives, the layer holds one of the driver's references.

@@ -36,8 +36,13 @@ std::vector<PendingRef> candidates(Tracked& tracked, Id queue) {
 
 }  // namespace
 
-Pending::Pending(cl_event event, const Queue& queue, Gates gates)
-    : event_(event), queue_(queue.id), in_order_(queue.in_order), gates_(std::move(gates)) {}
+Pending::Pending(cl_event event, const Queue& queue, uint64_t position, Gates gates)
+    : event_(event),
+      queue_(queue.id),
+      in_order_(queue.in_order),
+      position_(position),
+      known_complete_(queue.known_complete),
+      gates_(std::move(gates)) {}
 
 Pending::~Pending() { next.clReleaseEvent(event_); }
 
@@ -54,7 +59,7 @@ bool Pending::poll() {
   if (done_) return true;
   cl_int status = CL_QUEUED;
   next.clGetEventInfo(event_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  if (status <= CL_COMPLETE) complete(status == CL_COMPLETE);
+  if (status <= CL_COMPLETE || position_ <= *known_complete_) complete(status >= CL_COMPLETE);
   return done_;
 }
 

@@ -15,8 +15,8 @@ class Pending {
   /// The argument is false if the command was aborted.
   using Action = std::function<void(bool succeeded)>;
 
-  /// Takes over one reference to the event.
-  Pending(cl_event event, const Queue& queue, Gates gates);
+  /// Takes over one reference to the event. It is complete at the latest when `position` commands of the queue are.
+  Pending(cl_event event, const Queue& queue, uint64_t position, Gates gates);
   Pending(const Pending&) = delete;
   Pending& operator=(const Pending&) = delete;
   ~Pending();
@@ -37,6 +37,8 @@ class Pending {
   cl_event event_;
   Id queue_;
   bool in_order_;
+  uint64_t position_;
+  std::shared_ptr<std::atomic<uint64_t>> known_complete_;
   Gates gates_;
   std::vector<Action> actions_;
   std::mutex mutex_;

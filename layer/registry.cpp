@@ -53,7 +53,7 @@ Memory::~Memory() {
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
     if (mapping->use) mapping->use->watch->end_write(*mapping->use, 0, 0);
-    mapping->destination->overwritten = true;
+    spoil_destinations(mapping->region);
   }
 }
 

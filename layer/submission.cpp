@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "layer/destinations.hpp"
 #include "trace/text.hpp"
 
 namespace clr::layer {
@@ -107,7 +108,7 @@ void Submission::stay_behind_layer_reads(Memory& root) {
   }
 }
 
-void Submission::prepare_memory() {
+void Submission::prepare_memory(const Command& command) {
   for (const Use& use : uses_) {
     if (!use.watch || !includes(use.access, Access::read)) continue;
     use.watch->look();
@@ -116,7 +117,9 @@ void Submission::prepare_memory() {
   for (const Use& use : uses_) {
     if (!includes(use.access, Access::write)) continue;
     stay_behind_layer_reads(use.memory->root());
-    if (use.watch) watch_uses_.push_back(use.watch->begin_write(use.range, gates_));
+    if (!use.watch) continue;
+    if (!std::holds_alternative<Map>(command)) spoil_destinations(use.watch->span_of(use.range));
+    watch_uses_.push_back(use.watch->begin_write(use.range, gates_));
   }
   wants_event_ |= !watch_uses_.empty();
 }
@@ -146,8 +149,8 @@ const Ordering& Submission::begin_issue(std::span<Command> commands) {
   if (queue_) {
     take_turn();
     inherit_gates(commands.back());
-    prepare_memory();
-    queue_->enqueued += commands.size();
+    prepare_memory(commands.back());
+    position_ = queue_->enqueued += commands.size();
     queue_->all_gates.add(gates_);
     if (holds_back_later) queue_->inherited_gates.add(gates_);
     if (wants_event_ && given_.event == nullptr) passed_.event = &own_event_;
@@ -173,12 +176,13 @@ bool Submission::end_issue(cl_int status) {
   }
   if (queue_ && wants_event_) {
     if (given_.event != nullptr) next.clRetainEvent(*given_.event);
-    pending_ = std::make_shared<Pending>(*passed_.event, *queue_, gates_);
+    pending_ = std::make_shared<Pending>(*passed_.event, *queue_, position_, gates_);
   }
   if (given_.event != nullptr) {
     auto event = std::make_shared<Event>();
     event->id = event_id_;
     event->owner = queue_;
+    if (in_order_queue() != 0) event->position = position_;
     event->gates = gates_;
     event->pending = pending_;
     bind_handle(*given_.event, event);
@@ -208,6 +212,7 @@ cl_int Submission::finish() {
   }
   if (status_ == CL_SUCCESS) {
     emit(Await{number()});
+    if (in_order_queue() != 0 && return_means_complete_) queue_->completed_up_to(position_);
     if (pending_ && return_means_complete_) pending_->complete(true);
   }
   settle();

@@ -76,7 +76,7 @@ class Submission {
   bool end_issue(cl_int status);
   void take_turn();
   void inherit_gates(const Command& command);
-  void prepare_memory();
+  void prepare_memory(const Command& command);
   void stay_behind_layer_reads(Memory& root);
   void record(std::span<Command> commands);
 
@@ -93,6 +93,7 @@ class Submission {
   std::shared_ptr<Pending> pending_;
   std::vector<std::shared_ptr<Pending>> followers_;
   Gates gates_;
+  uint64_t position_ = 0;
   Id event_id_ = 0;
   cl_event own_event_ = nullptr;
   cl_int status_ = CL_SUCCESS;

@@ -18,11 +18,13 @@
 namespace clr {
 namespace {
 
-/// An application that closed a standard stream must not find the trace in its place.
-int open_above_streams(const std::string& path, int flags) {
+/// Far from the numbers that an application closes and opens again without a thought, the standard streams among them.
+int open_aside(const std::string& path, int flags) {
   const int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0600);
-  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
-  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  constexpr int out_of_the_way = 700;
+  if (descriptor < 0) return descriptor;
+  int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, out_of_the_way);
+  if (moved < 0) moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   ::close(descriptor);
   return moved;
 }
@@ -39,20 +41,21 @@ File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(st
     ::close(descriptor);
     throw Error(formatted("{} is {}", path_, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file"));
   }
+  identity_ = {status.st_dev, status.st_ino};
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0) size_limit_ = limit.rlim_cur;
 }
 
-File File::open_to_read(const std::string& path) { return {open_above_streams(path, O_RDONLY), path}; }
+File File::open_to_read(const std::string& path) { return {open_aside(path, O_RDONLY), path}; }
 
 std::optional<File> File::claim(const std::string& path) {
-  File file(open_above_streams(path, O_RDWR | O_CREAT), path);
+  File file(open_aside(path, O_RDWR | O_CREAT), path);
   if (locked_elsewhere(file.descriptor_) || file.size() != 0) return std::nullopt;
   return file;
 }
 
 std::optional<File> File::open_to_update(const std::string& path) {
-  File file(open_above_streams(path, O_RDWR), path);
+  File file(open_aside(path, O_RDWR), path);
   if (locked_elsewhere(file.descriptor_)) return std::nullopt;
   return file;
 }
@@ -63,21 +66,31 @@ File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(path_, other.path_);
   std::swap(size_limit_, other.size_limit_);
+  std::swap(identity_, other.identity_);
   return *this;
 }
 
 File::~File() { close(); }
 
 void File::close() {
-  if (descriptor_ >= 0) ::close(std::exchange(descriptor_, -1));
+  if (is_still_ours()) ::close(descriptor_);
+  descriptor_ = -1;
+}
+
+// An application may close every descriptor, and get ours back for a file of its own.
+bool File::is_still_ours() const {
+  struct stat status {};
+  return descriptor_ >= 0 && fstat(descriptor_, &status) == 0 &&
+         identity_ == std::pair<uint64_t, uint64_t>(status.st_dev, status.st_ino);
 }
 
 void File::fail(std::string_view action, int error) const {
   throw Error(formatted("cannot {} {}: {}", action, path_, std::strerror(error)));
 }
 
-// Writing past the limit raises SIGXFSZ, which would kill the recorded application.
-void File::check_size_limit(uint64_t end) const {
+void File::check_writable_up_to(uint64_t end) const {
+  if (!is_still_ours()) throw Error(formatted("cannot write {}: the application has closed it", path_));
+  // Writing past the limit raises SIGXFSZ, which would kill the recorded application.
   if (end > size_limit_) fail("write", EFBIG);
 }
 
@@ -100,10 +113,10 @@ bool File::read_at(uint64_t offset, std::span<uint8_t> into) const {
 }
 
 void File::write_at(uint64_t offset, ByteSpan first, ByteSpan second) {
-  check_size_limit(offset + first.size() + second.size());
+  check_writable_up_to(offset + first.size() + second.size());
   while (!first.empty() || !second.empty()) {
-    const std::array<iovec, 2> parts{{{const_cast<uint8_t*>(first.data()), first.size()},
-                                      {const_cast<uint8_t*>(second.data()), second.size()}}};
+    const std::array<iovec, 2> parts{
+        {{const_cast<uint8_t*>(first.data()), first.size()}, {const_cast<uint8_t*>(second.data()), second.size()}}};
     const ssize_t result = pwritev(descriptor_, parts.data(), parts.size(), static_cast<off_t>(offset));
     if (result < 0 && errno == EINTR) continue;
     if (result < 0) fail("write", errno);
@@ -116,6 +129,7 @@ void File::write_at(uint64_t offset, ByteSpan first, ByteSpan second) {
 }
 
 void File::truncate(uint64_t size) {
+  check_writable_up_to(size);
   if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("shorten", errno);
 }
 
@@ -124,9 +138,10 @@ void File::sync() {
 }
 
 File::Mapping::Mapping(File& file, uint64_t offset, size_t size) {
-  file.check_size_limit(offset + size);
+  file.check_writable_up_to(offset + size);
   int error = EINTR;
-  while (error == EINTR) error = posix_fallocate(file.descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size));
+  while (error == EINTR)
+    error = posix_fallocate(file.descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size));
   if (error != 0) file.fail("write", error);
   void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor_, static_cast<off_t>(offset));
   if (address == MAP_FAILED) file.fail("map", errno);

@@ -47,12 +47,14 @@ class File {
 
  private:
   File(int descriptor, std::string path);
-  void check_size_limit(uint64_t end) const;
+  bool is_still_ours() const;
+  void check_writable_up_to(uint64_t end) const;
   [[noreturn]] void fail(std::string_view action, int error) const;
 
   int descriptor_ = -1;
   std::string path_;
   uint64_t size_limit_ = UINT64_MAX;
+  std::pair<uint64_t, uint64_t> identity_;
 };
 
 /// Nothing if the path is not a readable regular file.

@@ -18,9 +18,9 @@ Writer::Writer(File file) : file_(std::move(file)) {
   make_room(0);
 }
 
-void Writer::write_file_header(uint64_t journal_offset, uint64_t index_offset) {
+void Writer::write_file_header(uint64_t journal_offset, uint64_t index_offset, bool ended) {
   FileHeader header;
-  header.ended = ended_ ? 1 : 0;
+  header.ended = ended ? 1 : 0;
   header.journal_offset = journal_offset;
   header.index_offset = index_offset;
   header.checksum = header_checksum(header);
@@ -122,8 +122,7 @@ void Writer::seal(bool ended_in_order) {
   const uint64_t size = sizeof(FrameHeader) + index.stored.size();
   make_room(size);
   file_.write_at(frames_end_, raw_bytes(index.header), index.stored);
-  ended_ = ended_in_order;
-  write_file_header(0, frames_end_);
+  write_file_header(0, frames_end_, ended_in_order);
   journal_.reset();
   file_.truncate(frames_end_ + size);
 }

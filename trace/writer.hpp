@@ -31,7 +31,7 @@ class Writer {
 
  private:
   bool holds(const Hash& name);
-  void write_file_header(uint64_t journal_offset, uint64_t index_offset);
+  void write_file_header(uint64_t journal_offset, uint64_t index_offset, bool ended = false);
   void make_room(uint64_t frame_bytes);
   void write_frame(Frame frame);
   void write_records(ByteSpan records);
@@ -47,7 +47,6 @@ class Writer {
   CommandNumber commands_ = 0;
   CommandNumber framed_commands_ = 0;
   CommandNumber oldest_annotated_ = 0;
-  bool ended_ = false;
 };
 
 }  // namespace clr

@@ -124,7 +124,7 @@ class Comparer {
       const uint8_t* poisoned = poisoned_window.at(stretch.packed) + at;
       // Kernels cast pointers, so the bytes of an integer need not be written together.
       const bool whole = scalar.kind == ScalarKind::floating;
-      bool untouched = true;
+      bool untouched = std::memcmp(plain, poisoned, scalar.size) != 0;
       for (uint32_t byte = 0; byte < scalar.size; ++byte) {
         const bool filled = plain[byte] == plain_fill && poisoned[byte] == poison_fill;
         untouched &= filled || (!whole && expected[byte] == actual[byte] && plain[byte] == poisoned[byte]);
@@ -155,9 +155,12 @@ class Comparer {
     const uint8_t* expected = expected_.at(stretch.packed) + at;
     const uint8_t* actual = actual_.at(stretch.packed) + at;
     ++result_.values;
-    if (std::memcmp(expected, actual, scalar.size) == 0) return;
+    const bool equal = std::memcmp(expected, actual, scalar.size) == 0;
     const Provenance& provenance = stretch.segment.provenance;
-    const Probed probed = provenance.initialised ? Probed() : probe(stretch, at, scalar, expected, actual);
+    // An equal value hides a dropped store only if it is the fill.
+    const bool could_be_unwritten = !provenance.initialised && (!equal || scalar.bits(actual) == plain_fill);
+    const Probed probed = could_be_unwritten ? probe(stretch, at, scalar, expected, actual) : Probed();
+    if (equal && probed.untouched == 0) return;
     if (probed.untouched > 0 && probed.untouched == probes_.size()) {
       --result_.values;
       result_.unwritten_bytes += scalar.size;
@@ -169,8 +172,7 @@ class Comparer {
         closeness == Closeness::different || scalar.value(expected) == 0 || scalar.value(actual) == 0;
     result_.wants_probe |= !provenance.initialised && maybe_garbage;
     // A store that one side dropped is a difference, however small the value.
-    const bool different =
-        closeness == Closeness::different || (probed.untouched > 0 && closeness == Closeness::close_to_zero);
+    const bool different = closeness == Closeness::different || probed.untouched > 0;
     if (different && provenance.tainted) {
       ++result_.excused;
       return;
@@ -192,7 +194,7 @@ class Comparer {
     double error = std::abs(scalar.value(expected) - scalar.value(actual));
     if (std::isnan(error)) error = different ? INFINITY : 0;
     // A double cannot tell neighbouring 64-bit integers apart.
-    if (scalar.kind != ScalarKind::floating) error = std::max(error, 1.0);
+    if (scalar.kind != ScalarKind::floating && !equal) error = std::max(error, 1.0);
     if (error <= result_.largest_error) return;
     result_.largest_error = error;
     result_.largest = sample(stretch, at, scalar, lane);
@@ -215,10 +217,13 @@ class Comparer {
 
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance) {
   ValueComparison result;
-  if (*pair.expected.blob != *pair.actual.blob) result = Comparer(pair, types, tolerance).compare();
+  const auto shows_fill = [](const ProbedData& probe) { return *probe.plain.blob != *probe.poisoned.blob; };
+  if (*pair.expected.blob != *pair.actual.blob || std::any_of(pair.probes.begin(), pair.probes.end(), shows_fill))
+    result = Comparer(pair, types, tolerance).compare();
   for (const Contents::Segment& segment : pair.segments) {
     types.overridden(*pair.access.memory, segment.provenance.typing);
     if (segment.provenance.never_written()) result.unwritten_bytes += segment.size;
+    result.has_unproven_bytes |= segment.provenance.exposed && !segment.provenance.initialised;
   }
   return result;
 }

@@ -37,6 +37,8 @@ struct ValueComparison {
   uint64_t unwritten_bytes = 0;
   /// Some that differ may never have been written; only probes can tell.
   bool wants_probe = false;
+  /// Some were left to kernels to write, so a dropped store could hide behind a value that equals the fill.
+  bool has_unproven_bytes = false;
   /// The first that differs changes with what fresh memory holds, though something wrote it.
   bool depends_on_fill = false;
   /// The first that differs is written on some probed devices, and not on others.

@@ -35,7 +35,14 @@ uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second
   return static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
 }
 
-bool is_ordinary(Scalar scalar, double value) { return std::abs(value) < defaults_for(scalar).sentinel; }
+bool is_ordinary(Scalar scalar, double value) {
+  const double magnitude = std::abs(value);
+  if (!(magnitude < defaults_for(scalar).sentinel)) return false;
+  if (magnitude < 999'999) return true;
+  // Programs also mark "nothing here" with a power of ten, a row of nines, or the largest integer.
+  const auto is_near = [&](double round) { return std::abs(magnitude - round) <= std::max(1.0, round * 1e-7); };
+  return !is_near(std::pow(10, std::round(std::log10(magnitude)))) && !is_near(0x1p31) && !is_near(0x1p32);
+}
 
 Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
                 double scale) {
@@ -58,7 +65,9 @@ Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expect
     return within ? close : different;
   }
   const Defaults& defaults = defaults_for(scalar);
-  if (error <= defaults.relative * larger || larger <= defaults.smallest_normal) return close;
+  const bool underflowed =
+      larger <= defaults.smallest_normal && (first == 0 || second == 0 || ulp_distance(scalar, expected, actual) <= 4);
+  if (error <= defaults.relative * larger || underflowed) return close;
   return error <= defaults.of_scale * scale ? close_to_zero : different;
 }
 

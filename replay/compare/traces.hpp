@@ -38,10 +38,12 @@ struct Comparison {
   uint64_t excused = 0;  ///< Among the unverified: they differ, for a reason that the trace's gaps could explain.
   uint64_t unwritten_bytes = 0;
   bool wants_probe = false;
+  bool has_unproven_bytes = false;
   std::optional<Mismatch> first;
   std::optional<Mismatch> least_close;
   /// Where two separate recordings stop doing the same thing.
   std::string parting;
+  CommandNumber parting_command = 0;
   std::vector<std::string> warnings;
 };
 

@@ -16,17 +16,27 @@ class Probes {
   Probes(const JudgeOptions& options, Catalog& catalog, Remarks& warnings)
       : options_(options), catalog_(catalog), warnings_(warnings) {}
 
+  /// Whether the side's results change with the fill at all. If not, it stores everything that it returns.
+  bool fill_shows(const Side& side) {
+    add(side);
+    if (views_.empty()) return false;
+    return compare_traces(views_[0].plain, views_[0].poisoned, {}, {{.exact = true}, {{"", ValueType::bytes()}}}, false)
+               .different > 0;
+  }
+
   std::vector<ProbeView> run(const Side& expected, const Side& actual) {
     add(actual);
     add(expected);
-    const OpenTrace& trace = *actual.source;
+    // A witness stands in for the expected side, so it gets that side's options.
+    const OpenTrace& trace = *expected.source;
+    const FlagChange flags = expected.configuration ? expected.configuration->flags : FlagChange();
     if (devices_.empty()) {
       if (const auto cpu = catalog_.find_cpu()) add(trace, {*cpu}, nullptr);
     }
     if (devices_.empty()) {
       warnings_.add("no device here can run the trace, so bytes that no kernel wrote cannot be told from differences");
-    } else if (!has_two_implementations() && !add_witness(trace)) {
-      Configuration unoptimised = probed_.front();
+    } else if (!has_two_implementations() && !add_witness(trace, flags)) {
+      Configuration unoptimised{probed_.front().target, flags};
       unoptimised.flags.add += " -cl-opt-disable";
       const bool ran = add(trace, unoptimised, nullptr);
       warnings_.add(formatted(
@@ -42,10 +52,10 @@ class Probes {
                        [&](const Device& each) { return !same_platform(each, devices_.front()); });
   }
 
-  bool add_witness(const OpenTrace& trace) {
+  bool add_witness(const OpenTrace& trace, const FlagChange& flags) {
     const std::vector<Target> witnesses = catalog_.other_cpus(devices_);
     return std::any_of(witnesses.begin(), witnesses.end(), [&](const Target& witness) {
-      return add(trace, {witness, probed_.front().flags}, nullptr);
+      return add(trace, {witness, flags}, nullptr);
     });
   }
 
@@ -102,6 +112,14 @@ std::optional<Device> device_of(const Side& side) {
   return side.configuration ? side.configuration->target.device : side.source->survey.device;
 }
 
+/// Whether `actual` is a replay on another device, or with other options, than `expected`.
+bool runs_differently(const Side& expected, const Side& actual) {
+  if (!actual.configuration) return false;
+  const std::optional<Device> device = device_of(expected);
+  return !device || !same_driver_and_device(*device, actual.configuration->target.device) ||
+         actual.configuration->flags.text() != (expected.configuration ? expected.configuration->flags.text() : "");
+}
+
 }  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
@@ -138,8 +156,11 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   }
   const bool excuse_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
   report.comparison = compare_traces(expected.view, actual.view, {}, options.compare, excuse_gaps);
-  if (report.comparison.wants_probe && report.comparison.parting.empty()) {
-    Probes probes(options, catalog, report.warnings);
+  Probes probes(options, catalog, report.warnings);
+  const bool may_hide_dropped_store = report.comparison.has_unproven_bytes && report.comparison.different == 0 &&
+                                      !actual.facts->stop && runs_differently(expected, actual);
+  if (report.comparison.parting.empty() &&
+      (report.comparison.wants_probe || (may_hide_dropped_store && probes.fill_shows(actual)))) {
     report.comparison =
         compare_traces(expected.view, actual.view, probes.run(expected, actual), options.compare, excuse_gaps);
   }

@@ -60,7 +60,15 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
-  if (!comparison.parting.empty()) result["parting"] = comparison.parting;
+  if (!comparison.parting.empty()) {
+    result["parting"] = comparison.parting;
+    if (!comparison.first)
+      result["first"] = {{"command", comparison.parting_command},
+                         {"offset", 0},
+                         {"type", "command"},
+                         {"expected", ""},
+                         {"actual", ""}};
+  }
   if (report.stop) {
     result["stop"] = {{"command", report.stop->command},
                       {"description", report.stopped_at},

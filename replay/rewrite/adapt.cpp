@@ -3,6 +3,7 @@
 #include "replay/rewrite/flags.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/image.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -53,7 +54,7 @@ class Adapter {
     if (auto* build = step.as<Build>()) adapt(build->options, &build->prelude);
     if (auto* link = step.as<Link>()) adapt(link->options, nullptr);
     if (auto* buffer = step.as<CreateBuffer>()) adapt_flags(buffer->flags);
-    if (auto* image = step.as<CreateImage>()) adapt_flags(image->flags);
+    if (auto* image = step.as<CreateImage>()) adapt(*image);
   }
 
  private:
@@ -73,6 +74,14 @@ class Adapter {
       remarks_.add("another vendor's queue hints are left out");
       queue.hints.clear();
     }
+  }
+
+  // Oclgrind, for one, ignores the pitches of an image's first content.
+  void adapt(CreateImage& image) {
+    adapt_flags(image.flags);
+    if (image.parent != 0) return;
+    if (!image_rows(image).contiguous()) remarks_.add("images are created from rows without their padding");
+    image.row_pitch = image.slice_pitch = 0;
   }
 
   void adapt_flags(uint64_t& flags) {

@@ -22,6 +22,15 @@ bool replaces(const BuildOption& added, const BuildOption& option) {
                                      : added.text() == option.text();
 }
 
+/// A recorded -D may have become a line of the prelude.
+void undefine(std::string& prelude, const std::string& name) {
+  std::string kept;
+  for (const std::string& line : split(prelude, '\n')) {
+    if (!line.starts_with("#define " + name + " ") && !line.starts_with("#define " + name + "(")) kept += line + "\n";
+  }
+  prelude = kept;
+}
+
 }  // namespace
 
 std::string FlagChange::text() const {
@@ -45,6 +54,7 @@ Edit change_flags(const FlagChange& change, std::set<std::string>& dropped) {
     // A link takes no compiler options; its inputs have had them.
     for (const BuildOption& option : build != nullptr ? added : std::vector<BuildOption>()) {
       std::erase_if(options, [&](const BuildOption& each) { return replaces(option, each); });
+      if (option.flag == "-D" || option.flag == "-U") undefine(build->prelude, option.macro_name());
       if (option.flag != "-U") options.push_back(option);
     }
     text = options_text(options);

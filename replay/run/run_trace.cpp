@@ -5,6 +5,7 @@
 #include "replay/state/describe.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
 
@@ -16,13 +17,24 @@ namespace {
       formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(lacks, "\n  ")));
 }
 
-/// A build that fails over an extension which only the recorded device has is no fault of this one.
-void refuse_if_extension_is_missing(const OpenTrace& trace, const Target& target, const Stop& stop) {
-  if (stop.kind != StopKind::failed || !trace.survey.device) return;
+/// A build that fails over a feature which only the recorded device has is no fault of this one.
+void refuse_if_feature_is_missing(const OpenTrace& trace, const Target& target, const Stop& stop) {
+  if (stop.kind != StopKind::failed || stop.log.empty() || !trace.survey.device) return;
+  const auto refuse_for = [&](const std::string& what) {
+    refuse(target,
+           {formatted("{}, first needed by {}:\n{}", what, describe_command(trace.file, stop.command), stop.log)});
+  };
+  const auto has_sub_groups = [](const Device& device) {
+    return contains(device.extensions, "subgroups") || limit_of(device, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0;
+  };
+  if (contains(stop.log, "sub_group") && !has_sub_groups(target.device) && has_sub_groups(*trace.survey.device))
+    refuse_for("sub-groups");
+  if (trace.survey.builds_beyond_1_2.contains(stop.command) && api_version(target.device) < 200)
+    refuse_for("OpenCL C 2.0 or later");
   for (const std::string& line : split(stop.log, '\n')) {
     for (const std::string& extension : split(trace.survey.device->extensions, ' ')) {
       if (!contains(line, "error") || !contains(line, extension) || has_extension(target.device, extension)) continue;
-      refuse(target, {formatted("{}, first needed by {}", extension, describe_command(trace.file, stop.command))});
+      refuse_for(extension);
     }
   }
 }
@@ -39,6 +51,10 @@ void feed(const OpenTrace& trace, const Configuration& configuration, std::vecto
   for (Step step; reader.next(step);) {
     // What the user adds is for this very device, so it is not adapted.
     for (const Edit* edit : {&drop, &adapt, &add}) (*edit)(step);
+    const auto* program = step.as<CreateProgram>();
+    if (program != nullptr && program->form == ProgramForm::binary && !configuration.flags.empty()) {
+      remarks.add("the trace holds a program only as a binary, which other build options do not change");
+    }
     keep(step);
     if (!session.stop()) send(std::move(step));
   }
@@ -146,7 +162,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
 
   facts_.stop = session.stop();
   if (facts_.stop) {
-    refuse_if_extension_is_missing(trace, target, *facts_.stop);
+    refuse_if_feature_is_missing(trace, target, *facts_.stop);
     if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
       pin_down_crash(trace, configuration, options, *facts_.stop);
     writer.append(*facts_.stop);

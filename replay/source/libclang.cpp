@@ -70,8 +70,7 @@ std::vector<std::string> arguments_for(const StagedBuild& staged, const Device* 
                                      "-resource-dir",
                                      libclang()->resource_folder,
                                      "-I",
-                                     "."};
-  arguments.insert(arguments.end(), {"-working-directory", staged.directory});
+                                     staged.directory};
   if (device != nullptr) {
     std::string extensions = "-cl-ext=-all";
     for (const std::string& name : split(device->extensions, ' ')) extensions += ",+" + name;
@@ -80,8 +79,12 @@ std::vector<std::string> arguments_for(const StagedBuild& staged, const Device* 
   }
   for (const BuildOption& option : staged.options) {
     if (option.flag.starts_with("-cl-std=") || option.flag == "-cl-fast-relaxed-math") arguments.push_back(option.flag);
-    if (option.flag == "-D" || option.flag == "-U" || option.flag == "-I" || option.flag == "-include") {
+    if (option.flag == "-D" || option.flag == "-U")
       arguments.insert(arguments.end(), {option.flag, unquoted(option.value)});
+    // libclang's own -working-directory would change this process's.
+    if (option.flag == "-I" || option.flag == "-include") {
+      arguments.insert(arguments.end(),
+                       {option.flag, std::filesystem::path(staged.directory) / unquoted(option.value)});
     }
   }
   return arguments;

@@ -51,10 +51,14 @@ void Contents::change(const Access& access, const Change& edit) {
 
 std::vector<Contents::Segment> Contents::segments(const Access& access) const {
   std::vector<Segment> found;
+  // A command that a user event holds back can see what later commands write.
+  const bool may_run_late =
+      std::any_of(unset_events_.begin(), unset_events_.end(), [](const auto& entry) { return entry.second; });
   const auto root = roots_.find(access.memory->root);
   for_each_interval(root != roots_.end() ? root->second : untouched, access,
                     [&](uint64_t packed, uint64_t in_root, uint64_t size, const Provenance& provenance) {
                       found.push_back({packed, in_root, size, provenance});
+                      found.back().provenance.exposed |= may_run_late;
                       if (access.memory->image) found.back().provenance.typing = pixels_of(*access.memory);
                     });
   return found;
@@ -107,14 +111,30 @@ void Contents::apply_copy(const Access& from, const Access& to) {
   }
 }
 
-void Contents::apply(const Step& step, const Effects& effects) {
-  if (const auto* release = step.as<Release>()) roots_.erase(release->id);
-  if (const auto* set = step.as<SetUserEvent>(); set != nullptr && set->status < 0) {
-    // Drivers differ in which commands a failed event aborts.
-    for (auto& [root, intervals] : roots_) {
-      for (auto& [start, provenance] : intervals) provenance.tainted = true;
+void Contents::follow_user_events(const Step& step) {
+  if (const auto* created = step.as<CreateUserEvent>()) unset_events_[created->id] = false;
+  bool aborts = false;
+  if (const Enqueue* on = enqueue_of(step.command)) {
+    for (const Id event : on->wait) {
+      if (const auto unset = unset_events_.find(event); unset != unset_events_.end()) unset->second = true;
+      aborts |= failed_events_.contains(event);
     }
   }
+  if (const auto* set = step.as<SetUserEvent>()) {
+    const auto unset = unset_events_.extract(set->event);
+    if (set->status < 0) failed_events_.insert(set->event);
+    aborts = set->status < 0 && unset && unset.mapped();
+  }
+  if (!aborts) return;
+  // Drivers differ in which commands a failed event takes with it.
+  for (auto& [root, intervals] : roots_) {
+    for (auto& [start, provenance] : intervals) provenance.tainted = true;
+  }
+}
+
+void Contents::apply(const Step& step, const Effects& effects) {
+  if (const auto* release = step.as<Release>()) roots_.erase(release->id);
+  follow_user_events(step);
   if (step.as<Launch>() != nullptr || step.as<UnsupportedCall>() != nullptr) return apply_launch(step, effects);
   if (step.as<Copy>() != nullptr && effects.obstacle.empty() && !effects.accesses.empty()) {
     return apply_copy(effects.accesses[0], effects.accesses[1]);

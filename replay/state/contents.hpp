@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "replay/state/objects.hpp"
@@ -61,10 +62,13 @@ class Contents {
 
   void change(Id root, Range range, const Change& edit);
   void change(const Access& access, const Change& edit);
+  void follow_user_events(const Step& step);
   void apply_launch(const Step& step, const Effects& effects);
   void apply_copy(const Access& from, const Access& to);
 
   std::unordered_map<Id, Intervals> roots_;
+  std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
+  std::set<Id> failed_events_;
 };
 
 }  // namespace clr

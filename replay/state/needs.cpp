@@ -193,6 +193,17 @@ void Needs::observe(const Step& step, const Effects& effects, const Tracker& tra
   if (const auto* queue = step.as<CreateQueue>(); queue != nullptr && (queue->properties & CL_QUEUE_ON_DEVICE) != 0) {
     capability("device-side queues", CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, ~uint64_t{0});
   }
+  // Otherwise an in-order queue will do; but there, what follows a held command would be held too.
+  if (const Enqueue* on = enqueue_of(step.command)) {
+    for (const Id id : on->wait) {
+      const auto* event = tracker.find<Tracker::Event>(id);
+      if (event == nullptr || !event->is_user_event ||
+          (tracker.find<CreateQueue>(on->queue)->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0)
+        continue;
+      capability("out-of-order queues, in which to pass a command that waits for a user event",
+                 CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    }
+  }
   const auto* part = step.as<CreateSubBuffer>();
   if (part != nullptr && part->origin != 0 && rises("alignment", 65 - std::countr_zero(part->origin))) {
     add("alignment", [origin = part->origin](const Candidate& candidate) {

@@ -23,6 +23,7 @@ struct Survey {
   /// Memory that the device may read before anything has filled it.
   std::unordered_set<Id> read_while_fresh;
   std::unordered_set<Id> binaries_used;
+  std::unordered_set<CommandNumber> builds_beyond_1_2;
 };
 
 Survey survey_trace(const TraceFile& trace);

@@ -160,7 +160,7 @@ MemoryRef Tracker::memory_argument(const KernelState& kernel, const SetArg& argu
 
 void Tracker::follow(const CreateUserEvent& command) {
   need<CreateContext>(command.context);
-  create(command.id, Event());
+  create(command.id, Event{true});
 }
 
 void Tracker::follow(const SetUserEvent& command) { need<Event>(command.event); }

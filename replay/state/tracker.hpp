@@ -12,7 +12,9 @@ namespace clr {
 /// and whatever it would have made stays unknown in turn: a driver is only ever given commands that make sense.
 class Tracker {
  public:
-  struct Event {};
+  struct Event {
+    bool is_user_event = false;
+  };
   struct Sampler {};
   struct ExportedBinary {
     ProgramRef program;

@@ -66,6 +66,12 @@ const std::vector<Behaviour> behaviours{{"write_launch_read"},
                                         {"command_buffer", "plain commands"},
                                         {"calls_after_exit_handlers"},
                                         {"forks"},
+                                        {"large_fine_grained_svm"},
+                                        {"buffer_read_into_svm"},
+                                        {"read_into_mapping_that_goes_away", "overwritten", "pocl", 1},
+                                        {"kernel_overwrites_pending_read", "overwritten", "pocl", 1},
+                                        {"read_enqueued_before_its_writer"},
+                                        {"unrelated_user_event_fails", "fails a user event"},
                                         {"write_filled_late", "", "rusticl"},
                                         {"read_seen_in_callback", "", "rusticl"},
                                         {"image_fill_copy_and_map", "", "rusticl"},
@@ -78,7 +84,7 @@ const std::vector<Behaviour> behaviours{{"write_launch_read"},
                                         {"unified_shared_memory", "", "intel"},
                                         {"spirv_with_constant", "", "intel"},
                                         {"pipes", "", "intel"},
-                                        {"core_function_fetched_by_name", "", "intel"}};
+                                        {"core_function_fetched_by_name", "", "pocl7"}};
 
 std::ostream& operator<<(std::ostream& stream, const Behaviour& behaviour) {
   return stream << behaviour.name << "_on_" << behaviour.recorded_on;
@@ -116,11 +122,26 @@ class OtherDrivers : public EndToEnd, public ::testing::WithParamInterface<std::
 
 TEST_P(OtherDrivers, ReplayWhatPoclRecorded) {
   NEEDS_DRIVER(GetParam());
-  for (const char* name :
-       {"sub_buffers", "rectangles", "maps", "write_filled_late", "write_from_pending_read", "unmap_behind_user_event",
-        "blocked_until_another_thread_sets_event", "user_event_never_set", "out_of_order_queue", "deprecated_calls",
-        "native_kernel", "image_with_sampler", "image_fill_copy_and_map", "compile_and_link", "own_binary",
-        "all_kernels_and_a_clone", "argument_kinds", "command_buffer", "failed_calls"}) {
+  for (const char* name : {"sub_buffers",
+                           "rectangles",
+                           "maps",
+                           "write_filled_late",
+                           "write_from_pending_read",
+                           "unmap_behind_user_event",
+                           "blocked_until_another_thread_sets_event",
+                           "user_event_never_set",
+                           "out_of_order_queue",
+                           "deprecated_calls",
+                           "native_kernel",
+                           "image_with_sampler",
+                           "image_fill_copy_and_map",
+                           "compile_and_link",
+                           "own_binary",
+                           "all_kernels_and_a_clone",
+                           "argument_kinds",
+                           "command_buffer",
+                           "failed_calls",
+                           "rebuilt_with_other_options"}) {
     ASSERT_EQ(record(program(name)).status(), 0) << name;
     const Result replayed = replay({"--device", driver(GetParam()), "--timeout", "60"});
     EXPECT_EQ(replayed["verdict"], "identical") << name << replayed;

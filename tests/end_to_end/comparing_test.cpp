@@ -119,6 +119,14 @@ TEST_F(Comparing, UnwrittenPartIsNoDifferenceButADroppedStoreIs) {
   EXPECT_TRUE(has(clreplay({trace}, dropping).out, "written on one side only"));
 }
 
+TEST_F(Comparing, DroppedStoreOfZeroIsADifference) {
+  record(program("fills_part_of_fresh_buffer",
+                 {"#ifndef LOST\n#define LOST 999\n#endif\nkernel void k(global uint* out) { for (uint i = "
+                  "get_global_id(0); i < 256; i += 64) if (i != LOST) out[i] = 0; }"}));
+  EXPECT_EQ(replay({"--flags", "-DLOST=998"})["verdict"], "identical");
+  EXPECT_EQ(replay({"--flags", "-DLOST=3"})["first.offset"], "12");
+}
+
 TEST_F(Comparing, KernelThatReadsFreshMemoryIsPointedOut) {
   record(program("fills_part_of_fresh_buffer", {"kernel void k(global uint* out) { out[get_global_id(0)] *= 3; }"}));
   const Result result = clreplay({trace});

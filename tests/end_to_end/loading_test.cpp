@@ -15,7 +15,7 @@ class Loading : public EndToEnd {
     EXPECT_EQ(described["launches"], "1") << described;
     EXPECT_EQ(described["readbacks"], "1");
     EXPECT_EQ(clreplay({path.empty() ? trace : path, "--json"})["verdict"], "identical");
-    std::filesystem::remove(file(trace));
+    std::filesystem::remove(file(path.empty() ? trace : path));
   }
 
   const std::string layer = built("lib/libclrecord.so");
@@ -139,6 +139,13 @@ TEST_F(Loading, ApplicationCarriesOnWhenTheTraceCannotBeWritten) {
   EXPECT_EQ(result.out, run(simple).out);
   EXPECT_EQ(split(result.err, '\n').size(), 1U) << result;
   EXPECT_TRUE(has(result.err, "No such file or directory; recording has stopped"));
+}
+
+TEST_F(Loading, NeverWritesToTheApplicationsFiles) {
+  write("own.txt", "mine");
+  EXPECT_TRUE(has(record(program("takes_over_descriptors", {"own.txt"})).err, "the application has closed it"));
+  EXPECT_EQ(read_whole_file(file("own.txt")), "mine");
+  expect_one_launch();
 }
 
 TEST_F(Loading, EveryLaunchAddsSnapshots) {

@@ -47,6 +47,7 @@ TEST_F(Portability, AnotherDriversOptionsAreAdaptedAloud) {
   const Result replayed = replay({"--device", driver("rusticl")});
   EXPECT_EQ(replayed["verdict"], "identical") << replayed;
   EXPECT_TRUE(has(replayed["warnings.0"], "-g is left out"));
+  EXPECT_EQ(replay({"--device", driver("rusticl"), "--flags", "-DVALUE=8"})["verdict"], "different");
 }
 
 TEST_F(Portability, CachedBinaryTiesTheTraceUnlessSourceIsPreferred) {

@@ -1,5 +1,6 @@
 // Programs that do not simply run and return.
 
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,7 +39,11 @@ struct LateCaller {
 // Argument: a signal's number, or 0 for _exit.
 PROGRAM(dies) {
   host.launch(host.bump(bump_and_show(host)), count);
-  if (const int signal = std::stoi(host.arguments.at(0))) std::raise(signal);
+  if (const int signal = std::stoi(host.arguments.at(0))) {
+    // LLVM's handler would let a raised signal pass.
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
   _exit(3);
 }
 
@@ -92,4 +97,13 @@ PROGRAM(forks) {
 PROGRAM(prints) {
   host.launch(kernel_of(host.build("kernel void speak() { printf(\"kernel says %d\\n\", 42); }"), "speak"), 1);
   bump_and_show(host);
+}
+
+// Argument: a file, which it opens under every descriptor that was in use.
+PROGRAM(takes_over_descriptors) {
+  bump_and_show(host);
+  const int own = open(host.arguments.at(0).c_str(), O_RDWR);
+  for (int descriptor = 3; descriptor < 1000; ++descriptor) {
+    if (fcntl(descriptor, F_GETFD) >= 0) dup2(own, descriptor);
+  }
 }

@@ -281,3 +281,46 @@ PROGRAM(event_reference_count) {
   host.finish();
   std::printf("%u\n", references);
 }
+
+PROGRAM(read_into_mapping_that_goes_away) {
+  constexpr size_t large = 1 << 22;
+  cl_mem data = host.buffer_of(noise(count));
+  cl_mem staging = host.buffer(large, CL_MEM_ALLOC_HOST_PTR);
+  cl_uint* pinned = host.map(staging, CL_MAP_WRITE_INVALIDATE_REGION, 0, large);
+  cl_event event = gate(host);
+  check(clEnqueueReadBuffer(host.queue, data, CL_FALSE, 0, bytes, pinned, 0, nullptr, nullptr));
+  host.unmap(staging, pinned);
+  check(clReleaseMemObject(staging));
+  host.launch(host.bump(data), count);
+  check(clSetUserEventStatus(event, CL_COMPLETE));
+  host.show(data);
+}
+
+PROGRAM(kernel_overwrites_pending_read) {
+  static Words memory = noise(count);
+  cl_mem data = host.buffer(bytes, CL_MEM_USE_HOST_PTR, memory.data());
+  read_later(host.queue, data, memory);
+  host.launch(host.bump(data), count);
+  host.finish();
+  host.show(data);
+}
+
+PROGRAM(read_enqueued_before_its_writer) {
+  cl_mem in = host.buffer_of(noise(count));
+  cl_mem out = host.buffer(bytes);
+  Words result(count);
+  cl_event event = clCreateUserEvent(host.context, Checked());
+  cl_event done = read_later(host.new_queue(), out, result, event);
+  host.launch(host.mix(out, in), count);
+  host.finish();
+  check(clSetUserEventStatus(event, CL_COMPLETE));
+  check(clWaitForEvents(1, &done));
+  show(result);
+}
+
+PROGRAM(unrelated_user_event_fails) {
+  cl_mem data = host.buffer_of(noise(count));
+  check(clSetUserEventStatus(clCreateUserEvent(host.context, Checked()), -1));
+  host.launch(host.bump(data), count);
+  host.show(data);
+}

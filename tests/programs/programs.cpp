@@ -106,12 +106,14 @@ PROGRAM(cached_binary) {
   run_bump(host, program);
 }
 
-PROGRAM(spirv_with_constant) {
+namespace {
+
+void run_spirv(Fixture& host, decltype(&clCreateProgramWithIL) create) {
   size_t versions = 0;
   Fixture::require(clGetDeviceInfo(host.device, CL_DEVICE_IL_VERSION, 0, nullptr, &versions) == CL_SUCCESS &&
                    versions > 1);
   const std::string module = load("store_constant.spv");
-  cl_program program = clCreateProgramWithIL(host.context, module.data(), module.size(), Checked());
+  cl_program program = create(host.context, module.data(), module.size(), Checked());
   const cl_uint value = 42;
   check(clSetProgramSpecializationConstant(program, 7, sizeof value, &value));
   check(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
@@ -119,6 +121,14 @@ PROGRAM(spirv_with_constant) {
   host.launch(kernel_of(program, "store", data), 1);
   host.launch(host.bump(data), count);
   host.show(data);
+}
+
+}  // namespace
+
+PROGRAM(spirv_with_constant) { run_spirv(host, clCreateProgramWithIL); }
+
+PROGRAM(core_function_fetched_by_name) {
+  run_spirv(host, host.extension<decltype(&clCreateProgramWithIL)>("clCreateProgramWithILKHR"));
 }
 
 PROGRAM(build_that_fails_first) {
@@ -185,13 +195,6 @@ PROGRAM(command_buffer) {
   }
 }
 
-PROGRAM(core_function_fetched_by_name) {
-  const auto create =
-      host.extension<decltype(&clCreateCommandQueueWithProperties)>("clCreateCommandQueueWithPropertiesKHR");
-  host.queue = create(host.context, host.device, nullptr, Checked());
-  run_bump(host, host.build(common_source));
-}
-
 PROGRAM(unknown_extension) {
   const auto limit_content = host.extension<cl_int (*)(cl_mem, cl_mem)>("clSetContentSizeBufferPoCL");
   cl_mem from = host.buffer_of(noise(count));
@@ -199,4 +202,11 @@ PROGRAM(unknown_extension) {
   cl_mem to = host.buffer_of(Words(count));
   check(clEnqueueCopyBuffer(host.queue, from, to, 0, 0, bytes, 0, nullptr, nullptr));
   host.show(to);
+}
+
+PROGRAM(rebuilt_with_other_options) {
+  cl_program program = host.build(
+      salted + "kernel void bump(global uint* d) { d[get_global_id(0)] += (AMOUNT) * SALT; }", "-DAMOUNT=\"1 + 2\"");
+  check(clBuildProgram(program, 0, nullptr, "-DAMOUNT=5", nullptr, nullptr));
+  run_bump(host, program);
 }

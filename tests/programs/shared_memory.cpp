@@ -119,6 +119,7 @@ PROGRAM(unified_shared_memory) {
   void* pinned =
       host.extension<clHostMemAllocINTEL_fn>("clHostMemAllocINTEL")(host.context, nullptr, bytes, 0, Checked());
   const cl_uint pattern = 3;
+  std::fill_n(static_cast<cl_uint*>(shared), count, 0);
   std::copy_n(noise(count).begin(), count, static_cast<cl_uint*>(pinned));
   check(memcpy(host.queue, CL_FALSE, device, pinned, bytes, 0, nullptr, nullptr));
   check(host.extension<clEnqueueMemFillINTEL_fn>("clEnqueueMemFillINTEL")(host.queue, device, &pattern, sizeof pattern,
@@ -147,4 +148,24 @@ PROGRAM(pipes) {
   host.launch(kernel_of(program, "produce", pipe), 1);
   host.launch(kernel_of(program, "consume", pipe, out), 1);
   host.show(out, 16);
+}
+
+PROGRAM(large_fine_grained_svm) {
+  cl_uint* data = allocate(host, CL_MEM_SVM_FINE_GRAIN_BUFFER, 100 * bytes);
+  std::fill_n(data, 100 * count, 1);
+  for (cl_uint round = 0; round < 3; ++round) {
+    data[round] = 100;
+    bump_at(host, data);
+    host.finish();
+  }
+  show(data);
+}
+
+PROGRAM(buffer_read_into_svm) {
+  cl_uint* data = allocate(host);
+  check(clEnqueueReadBuffer(host.queue, host.buffer_of(noise(count)), CL_FALSE, 0, bytes, data, 0, nullptr, nullptr));
+  bump_at(host, data);
+  Words result(count);
+  copy(host, result.data(), data);
+  show(result);
 }

@@ -55,12 +55,12 @@ std::string driver(const std::string& name) {
   return {};
 }
 
-EndToEnd::EndToEnd()
-    : environment{{"OCL_ICD_VENDORS", driver("pocl")},
-                  {"OCL_ICD_FILENAMES", std::nullopt},
-                  {"RUSTICL_ENABLE", "llvmpipe"},
-                  {"POCL_CACHE_DIR", built("tests/pocl-cache")},
-                  {"TMPDIR", folder_.file("tmp")}} {
+EndToEnd::EndToEnd() {
+  environment = {{"OCL_ICD_VENDORS", driver("pocl")},
+                 {"OCL_ICD_FILENAMES", std::nullopt},
+                 {"RUSTICL_ENABLE", "llvmpipe"},
+                 {"POCL_CACHE_DIR", built("tests/pocl-cache")},
+                 {"TMPDIR", file("tmp")}};
   std::filesystem::create_directory(file("tmp"));
 }
 

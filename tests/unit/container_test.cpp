@@ -94,7 +94,7 @@ TEST_F(Container, RecordLargerThanTheJournalAndWritingAfterSealing) {
   const std::vector<Step> steps = steps_of(trace);
   ASSERT_EQ(steps.size(), 3U);
   EXPECT_EQ(steps[1].as<Wait>()->events.size(), journal_size);
-  EXPECT_EQ(trace.ending(), Ending::complete);
+  EXPECT_EQ(trace.ending(), Ending::interrupted);
 }
 
 TEST_F(Container, AwaitIsFoldedOnlyIntoTheCallThatItFollows) {

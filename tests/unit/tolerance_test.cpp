@@ -35,6 +35,13 @@ TEST(Tolerance, NearZeroIsJudgedBesideTheLargestValue) {
   EXPECT_EQ(floats(1, 1.0001F, 1), different);
 }
 
+TEST(Tolerance, SentinelsSetNoScale) {
+  for (const float sentinel : {1e9F, -1e6F, 9999999.0F, 2147483647.0F, 3e38F, NAN})
+    EXPECT_FALSE(is_ordinary({ScalarKind::floating, 4}, sentinel));
+  EXPECT_TRUE(is_ordinary({ScalarKind::floating, 4}, 1234567));
+  EXPECT_EQ(floats(3e-45F, 2e-42F), different);
+}
+
 TEST(Tolerance, NormalisedPixelsMayDifferByOneStep) {
   const std::array<uint8_t, 3> values{10, 11, 12};
   EXPECT_EQ(judge({}, {ScalarKind::unsigned_normalized, 1}, &values[0], &values[1], 0), close);

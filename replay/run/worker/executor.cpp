@@ -91,7 +91,10 @@ JobRef Executor::enqueue(const Enqueue& on, const Issue& issue) {
   JobRef job = jobs_.prepare(step_->number, queue, waits, marker != nullptr && on.wait.empty());
   job->is_launch = step_->as<Launch>() != nullptr;
   if (on.event != 0) events_[on.event] = job;
-  const bool blocking = step_->returned && job->gates.empty() && !job->aborted;
+  // PoCL's blocking calls wait for the whole of an out-of-order queue, even for what a user event holds back.
+  const auto is_held = [](const auto& entry) { return !entry.second->gates.empty(); };
+  const bool blocking = step_->returned && job->gates.empty() && !job->aborted &&
+                        (queue->in_order || std::none_of(queue->open.begin(), queue->open.end(), is_held));
   if (blocking) jobs_.approach(job);
   cl_event event = nullptr;
   try {
@@ -105,7 +108,7 @@ JobRef Executor::enqueue(const Enqueue& on, const Issue& issue) {
   }
   job->event = own(event, api.clReleaseEvent);
   jobs_.submitted(job, marker != nullptr && marker->barrier);
-  if (blocking) jobs_.wait({job});
+  if (step_->returned) jobs_.wait({job});
   return job;
 }
 
@@ -155,12 +158,9 @@ void Executor::run(const SetUserEvent& command) {
 }
 
 void Executor::run(const Flush& command) {
-  // On some drivers a flush runs the queue to its end, and would never return from behind a user event.
-  const Queue& queue = *queues_.at(command.queue);
-  const auto is_held = [](const auto& entry) { return !entry.second->gates.empty(); };
-  const bool held = queue.in_order ? !queue.open.empty() && is_held(*queue.open.rbegin())
-                                   : std::any_of(queue.open.begin(), queue.open.end(), is_held);
-  if (!held) CLR_CALL(clFlush, queue.handle.get());
+  // Oclgrind's flush runs the queue to its end, in one call that could outlast the timeout or stop at a user event.
+  if (device_.description.platform == "Oclgrind") return jobs_.finish(queues_.at(command.queue), 0);
+  CLR_CALL(clFlush, queues_.at(command.queue)->handle.get());
 }
 
 void Executor::run(const Finish& command) { jobs_.finish(queues_.at(command.queue), command.overtaken); }

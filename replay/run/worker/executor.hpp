@@ -48,6 +48,7 @@ class Executor {
     Owned<cl_program> handle;
     ProgramForm form = ProgramForm::source;
     std::string source;
+    bool edited = false;  ///< The handle was made from other text than `source`.
   };
 
   struct Kernel {

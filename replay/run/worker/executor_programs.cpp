@@ -1,6 +1,7 @@
 // Programs and their builds.
 
 #include <filesystem>
+#include <utility>
 
 #include "replay/run/worker/executor.hpp"
 #include "replay/source/staging.hpp"
@@ -87,7 +88,8 @@ void Executor::run(const Build& command) {
     names.push_back(header.name.c_str());
   }
   const auto build = [&](const std::string& options) {
-    if (from_source && (!command.files.empty() || !command.prelude.empty())) {
+    const bool edited = !command.files.empty() || !command.prelude.empty();
+    if (from_source && (std::exchange(program.edited, edited) || edited)) {
       program.handle = program_from_text(*program.context, staged.program_text(program.source));
     }
     cl_program handle = program.handle.get();

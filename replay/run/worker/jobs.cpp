@@ -30,6 +30,7 @@ JobRef Jobs::prepare(CommandNumber number, const QueueRef& queue, const std::vec
   for (const JobRef& earlier : waits) {
     follow(earlier);
     job->aborted |= earlier->aborted;
+    has_aborted_ |= earlier->aborted;
   }
   follow(queue->fence.lock());
   if (after_all && !queue->in_order) {
@@ -161,12 +162,12 @@ void Jobs::forget(const JobRef& job) {
 }
 
 void Jobs::open_gate(Id event, bool succeeded) {
-  has_aborted_ |= !succeeded;
   std::vector<JobRef> held;
   for (const auto& [sequence, job] : open_) {
     if (job->gates.erase(event) > 0) held.push_back(job);
   }
   if (succeeded) return;
+  has_aborted_ |= !held.empty();
   for (const JobRef& job : held) {
     job->aborted = true;
     forget(job);
