@@ -67,8 +67,8 @@ std::vector<std::string> arguments_for(const StagedBuild& staged, const Device* 
                                      "-D__OPENCL_VERSION__=120",
                                      "-w",
                                      "-ferror-limit=0",
-                                     "-resource-dir",
-                                     libclang()->resource_folder,
+                                     "-isystem",
+                                     libclang()->resource_folder + "/include",
                                      "-I",
                                      staged.directory};
   if (device != nullptr) {
