@@ -29,7 +29,8 @@ void* open_loader(const std::string& path) {
   return function != nullptr && library_of(function) != this_library() ? handle : nullptr;
 }
 
-/// The executable's own run path and LD_LIBRARY_PATH, without the system's folders, which come after the linker's cache.
+/// The executable's own run path and LD_LIBRARY_PATH, without the system's folders, which come after the linker's
+/// cache.
 std::vector<std::string> search_folders() {
   void* executable = dlopen(nullptr, RTLD_LAZY);
   Dl_serinfo size{};
@@ -40,7 +41,9 @@ std::vector<std::string> search_folders() {
   const Dl_serpath* paths = storage[0].dls_serpath;
   for (unsigned index = 0; index < size.dls_cnt; ++index) {
     const std::string folder = paths[index].dls_name;
-    if (!folder.starts_with("/lib") && folder != "/usr/lib" && !folder.ends_with("-linux-gnu") && folder != "/usr/lib64") folders.push_back(folder);
+    if (!folder.starts_with("/lib") && folder != "/usr/lib" && !folder.ends_with("-linux-gnu") &&
+        folder != "/usr/lib64")
+      folders.push_back(folder);
   }
   return folders;
 }
@@ -59,8 +62,10 @@ void* find_real_loader() {
 }
 
 void* function_in_preloaded_copy(const char* name) {
-  const void* marker = dlsym(RTLD_DEFAULT, "clRecordVersion");
-  void* function = dlsym(RTLD_DEFAULT, name);
+  // Not RTLD_DEFAULT, which looks in this library first.
+  void* global_scope = dlopen(nullptr, RTLD_LAZY);
+  const void* marker = dlsym(global_scope, "clRecordVersion");
+  void* function = dlsym(global_scope, name);
   const void* copy = library_of(marker);
   return copy != nullptr && copy != this_library() && library_of(function) == copy ? function : nullptr;
 }

@@ -6,6 +6,8 @@ namespace clr {
 
 CommandSpec replay_command();
 CommandSpec record_command();
+CommandSpec diagnose_command();
+CommandSpec trim_command();
 CommandSpec diff_command();
 CommandSpec info_command();
 CommandSpec devices_command();

@@ -3,6 +3,7 @@
 #include "replay/report/json_report.hpp"
 #include "replay/report/terminal.hpp"
 #include "replay/report/text_report.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -31,6 +32,14 @@ std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
   auto trace = std::make_unique<OpenTrace>(path);
   trace->file.verify();
   return trace;
+}
+
+Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks) {
+  if (!name.empty()) return catalog.choose(name);
+  if (!survey.device) return catalog.choose("cpu");
+  if (const auto recorded = catalog.find_recorded(*survey.device)) return *recorded;
+  remarks.add(formatted("the recorded device, {}, is not here, so the CPU is used", device_label(*survey.device)));
+  return catalog.choose("cpu");
 }
 
 int deliver(const Report& report, const Invocation& invocation) {

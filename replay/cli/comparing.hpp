@@ -19,6 +19,8 @@ struct ComparingArguments {
 
 /// Opens a trace and checks all of it, so that damage is found before any driver is started.
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);
+/// The device that the user named; failing that the recorded one, or the CPU.
+Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks);
 /// Returns the exit status.
 int deliver(const Report& report, const Invocation& invocation);
 

@@ -31,13 +31,6 @@ std::string anchored(const std::vector<std::string>& flags) {
   return options_text(options);
 }
 
-Target default_target(const Survey& survey, Catalog& catalog, Remarks& remarks) {
-  if (!survey.device) return catalog.choose("cpu");
-  if (const auto recorded = catalog.find_recorded(*survey.device)) return *recorded;
-  remarks.add(formatted("the recorded device, {}, is not here, so the CPU is used", device_label(*survey.device)));
-  return catalog.choose("cpu");
-}
-
 int replay(const Arguments& arguments, const Invocation& invocation) {
   const JudgeOptions options = arguments.comparing.checked();
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
@@ -46,9 +39,8 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   Catalog catalog;
   Remarks remarks;
-  const Configuration suspect{
-      arguments.device.empty() ? default_target(trace->survey, catalog, remarks) : catalog.choose(arguments.device),
-      {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
+  const Configuration suspect{chosen_or_recorded(arguments.device, trace->survey, catalog, remarks),
+                              {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
   std::optional<Configuration> reference;
   if (!arguments.reference.empty()) {
     reference = Configuration{catalog.choose(arguments.reference), {anchored(arguments.reference_flags), ""}};

@@ -147,8 +147,13 @@ class Comparer {
         place += formatted(", {}", offset % rows.slice_pitch / rows.row_pitch);
       place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
     }
-    return {offset, place + lane.path, scalar.name(), scalar.text(expected_.at(stretch.packed) + at),
-            scalar.text(actual_.at(stretch.packed) + at)};
+    return {offset,
+            place + lane.path,
+            scalar.name(),
+            scalar.text(expected_.at(stretch.packed) + at),
+            scalar.text(actual_.at(stretch.packed) + at),
+            offset / stretch.type.size,
+            scalar.size};
   }
 
   void compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {

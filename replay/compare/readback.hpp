@@ -26,6 +26,8 @@ struct Sample {
   std::string type;
   std::string expected;
   std::string actual;
+  uint64_t element = 0;
+  uint32_t size = 1;  ///< Of the scalar.
 };
 
 struct ValueComparison {

@@ -21,6 +21,10 @@ class TypeChoice {
 
   /// The result lives as long as this object.
   const ValueType& type_of(const MemoryInfo& memory, const Typing& typing);
+  /// Null if it is not known.
+  const ValueType* pointee(const KernelRef& kernel, uint32_t argument) {
+    return kernel_types_.pointee(kernel, argument);
+  }
   /// Types that could not be worked out, and overrides that named nothing.
   std::vector<std::string> warnings() const;
   /// Notes which overrides name this memory, without working its type out.

@@ -80,6 +80,35 @@ std::string report_json(const Report& report) {
   return serialised(result);
 }
 
+std::string diagnosis_json(const Diagnosis& diagnosis) {
+  Json findings = Json::array();
+  for (const Finding& finding : diagnosis.findings) {
+    const SourceLine* place = finding.lines.empty() ? nullptr : &finding.lines.front();
+    Json entry{{"cause", cause_name(finding.cause)}, {"verdict", finding.verdict}};
+    entry["launch"] = finding.launch != 0 ? Json(finding.launch) : Json();
+    entry["command"] = finding.command;
+    entry["kernel"] = finding.kernel ? Json(finding.kernel->name) : Json();
+    entry["file"] = place != nullptr && place->file ? Json(*place->file) : Json();
+    entry["line"] = place != nullptr ? Json(place->line) : Json();
+    entry["evidence"] = finding.evidence;
+    entry["advice"] = finding.advice;
+    if (!finding.wrong_side.empty()) entry["wrong_device"] = finding.wrong_side;
+    if (finding.difference)
+      entry["difference"] =
+          mismatch_json({finding.command, {}, finding.difference->memory, 0, finding.difference->values});
+    findings.push_back(std::move(entry));
+  }
+  return serialised({{"findings", findings},
+                     {"complete", diagnosis.complete},
+                     {"suspect", diagnosis.suspect},
+                     {"reference", diagnosis.reference},
+                     {"launches", diagnosis.launches},
+                     {"launches_compared", diagnosis.launches_compared},
+                     {"kernels", diagnosis.kernels},
+                     {"kernels_checked", diagnosis.kernels_checked},
+                     {"warnings", diagnosis.warnings.all()}});
+}
+
 std::string info_json(const OpenTrace& trace) {
   const Survey& survey = trace.survey;
   const Origin& origin = survey.facts.origin;

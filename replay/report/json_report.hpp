@@ -3,10 +3,12 @@
 // Each returns one JSON object and a newline. The keys are a promise to scripts: add to them, and change none.
 
 #include "replay/compare/verdict.hpp"
+#include "replay/diagnose/finding.hpp"
 
 namespace clr {
 
 std::string report_json(const Report& report);
+std::string diagnosis_json(const Diagnosis& diagnosis);
 std::string info_json(const OpenTrace& trace);
 std::string devices_json(const std::vector<Target>& targets, const std::vector<std::string>& problems);
 std::string error_json(const std::string& message);

@@ -14,6 +14,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  void describe(const std::string& activity) { activity_ = activity; }
   void show(uint64_t done);
 
  private:

@@ -31,11 +31,11 @@ Rewrite prefill_fresh_memory(const Survey& survey, Bytes pattern) {
   };
 }
 
-Rewrite serialise() {
-  return [](Step&& step, const Emit& emit) {
+Rewrite serialise(CommandNumber last) {
+  return [last](Step&& step, const Emit& emit) {
     const CommandNumber enqueued = enqueue_of(step.command) != nullptr ? step.number : 0;
     emit(std::move(step));
-    if (enqueued != 0) emit({0, Await{enqueued}});
+    if (enqueued != 0 && enqueued <= last) emit({0, Await{enqueued}});
   };
 }
 

@@ -12,7 +12,7 @@ Rewrite keep_runnable(const Survey& survey);
 /// Fills memory that the device may read before anything has written it.
 Rewrite prefill_fresh_memory(const Survey& survey, Bytes pattern);
 
-/// Waits for each enqueued command before the next, except where a user event holds it back.
-Rewrite serialise();
+/// Waits for each enqueued command up to `last` before the next, except where a user event holds it back.
+Rewrite serialise(CommandNumber last = UINT64_MAX);
 
 }  // namespace clr

@@ -112,8 +112,8 @@ std::optional<Target> Catalog::find_recorded(const Device& recorded) {
       [&](const Target& each) { return same_platform(each.device, recorded) && each.device.name == recorded.name; });
 }
 
-std::optional<Target> Catalog::find_cpu(const std::vector<Device>& unlike) {
-  return first([&](const Target& each) { return is_real(each, CL_DEVICE_TYPE_CPU) && is_unlike(each, unlike); });
+std::optional<Target> Catalog::find_cpu() {
+  return first([&](const Target& each) { return is_real(each, CL_DEVICE_TYPE_CPU); });
 }
 
 std::vector<Target> Catalog::other_cpus(const std::vector<Device>& unlike) {

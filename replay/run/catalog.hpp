@@ -20,7 +20,7 @@ class Catalog {
   /// The device itself, or failing that the same one under another version of its driver.
   std::optional<Target> find_recorded(const Device& recorded);
   /// Real devices, PoCL's first.
-  std::optional<Target> find_cpu(const std::vector<Device>& unlike = {});
+  std::optional<Target> find_cpu();
   std::vector<Target> other_cpus(const std::vector<Device>& unlike);
   std::optional<Target> find_simulator();
 

@@ -22,12 +22,9 @@ enum class MessageKind : uint32_t {
   error,  ///< Text: the job cannot be done.
 };
 
-/// With a step: send the names of its read-back's chunks, but not their bytes.
-inline constexpr uint32_t names_only = 1;
-
 struct MessageHeader {
   MessageKind kind = MessageKind::step;
-  uint32_t flags = 0;
+  uint32_t reserved = 0;
   CommandNumber command = 0;
   uint64_t size = 0;
 };

@@ -139,7 +139,10 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
 
   Progress progress("replaying on " + target.device.name, trace.survey.commands);
   SessionOptions session_options{{trace.file.path()}, options.timeout};
-  session_options.on_progress = [&](CommandNumber command) { progress.show(command); };
+  session_options.on_progress = [&](CommandNumber command) {
+    progress.show(command);
+    if (options.heartbeat) options.heartbeat();
+  };
   session_options.on_chunk = [&](const Hash&, ByteSpan bytes) { writer.store_chunk(bytes); };
   session_options.on_record = [&](Record&& record) {
     if (const auto* note = std::get_if<Note>(&record)) return remarks_.add(note->text);
@@ -149,8 +152,9 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     writer.append(record);
   };
   Session session(target.driver, target.index, std::move(session_options));
-  feed(trace, configuration, {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill)}, session,
-       remarks_, [&](const Step& step) {
+  feed(trace, configuration,
+       {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill), serialise(options.serial_until)},
+       session, remarks_, [&](const Step& step) {
          Step kept = step;
          kept.readback.reset();
          if (stands_alone) {

@@ -21,6 +21,10 @@ struct RunOptions {
   Bytes fill{0};
   /// Where to keep the result as a trace that stands alone.
   std::string save;
+  /// The commands up to this one run one at a time.
+  CommandNumber serial_until = 0;
+  /// Called now and then; it may throw.
+  std::function<void()> heartbeat;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.

@@ -90,9 +90,9 @@ Session::~Session() {
   munmap(progress_, sizeof(WorkerProgress));
 }
 
-void Session::send(Step step, uint32_t flags) {
+void Session::send(Step step) {
   if (stop_) return;
-  MessageHeader header{MessageKind::step, flags, step.number};
+  MessageHeader header{MessageKind::step, 0, step.number};
   const size_t start = outgoing_.size();
   append_bytes(outgoing_, raw_bytes(header));
   for (const Record& record : records_of(std::move(step))) append_bytes(outgoing_, encoder_.encode(record));
@@ -177,6 +177,12 @@ void Session::worker_died() {
   std::string log = diagnostics();
   if (log.size() > crash_log_size) log.erase(0, log.size() - crash_log_size);
   stop_ = Stop{StopKind::crashed, blamed(), "the driver's process " + worker_->wait().text(), std::move(log)};
+}
+
+std::string Session::take_diagnostics() {
+  std::string text = diagnostics();
+  if (!text.empty()) std::filesystem::resize_file(scratch_.file("errors"), 0);
+  return text;
 }
 
 std::string Session::output() const { return read_log(scratch_.file("output")); }

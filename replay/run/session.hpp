@@ -32,7 +32,7 @@ class Session {
   ~Session();
 
   /// Does nothing once the run has stopped.
-  void send(Step step, uint32_t flags = 0);
+  void send(Step step);
   /// Waits for every result that no user event holds back. Returns false if the run has stopped.
   bool drain();
 
@@ -43,6 +43,9 @@ class Session {
   std::string output() const;
   /// What the driver has written to standard error.
   std::string diagnostics() const;
+  /// The same, since this was last called.
+  std::string take_diagnostics();
+  void set_timeout(double seconds) { options_.timeout = seconds; }
 
  private:
   void exchange(const std::function<bool()>& done);

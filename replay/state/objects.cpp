@@ -21,6 +21,8 @@ std::string MemoryInfo::label() const {
   return root == id ? formatted("buffer {}", id) : formatted("sub-buffer {}", id);
 }
 
+const MemoryRef& root_of(const MemoryRef& memory) { return memory->parent ? root_of(memory->parent) : memory; }
+
 std::vector<ProgramRef> source_units(const ProgramRef& program) {
   std::vector<ProgramRef> units;
   for (std::vector<ProgramRef> open{program}; !open.empty();) {

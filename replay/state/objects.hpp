@@ -20,6 +20,8 @@ struct MemoryInfo {
   std::optional<CreateImage> image;
   std::optional<AllocationKind> allocation;
   bool is_pipe = false;
+  Command creation;
+  std::shared_ptr<const MemoryInfo> parent;
 
   const CreateImage* as_image() const { return image ? &*image : nullptr; }
   /// The transfer that covers all of it.
@@ -31,6 +33,8 @@ struct MemoryInfo {
 };
 using MemoryRef = std::shared_ptr<const MemoryInfo>;
 
+const MemoryRef& root_of(const MemoryRef& memory);
+
 /// How a program was made. A new build makes a new one, so kernels keep the one that they came from.
 struct ProgramInfo {
   CreateProgram creation;
@@ -38,6 +42,9 @@ struct ProgramInfo {
   std::map<std::string, Blob> headers;
   /// What it was linked from, or what its binary was taken from.
   std::vector<std::shared_ptr<const ProgramInfo>> inputs;
+  std::optional<Link> link;
+  std::vector<SetSpecConstant> constants;
+  CommandNumber built_at = 0;
 };
 using ProgramRef = std::shared_ptr<const ProgramInfo>;
 

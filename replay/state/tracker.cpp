@@ -68,7 +68,7 @@ void Tracker::follow(const Release& command) { objects_.erase(command.id); }
 
 void Tracker::follow(const CreateSampler& command) {
   need<CreateContext>(command.context);
-  create(command.id, Sampler());
+  create(command.id, command);
 }
 
 void Tracker::follow(const CreateProgram& command) {
@@ -87,7 +87,8 @@ void Tracker::follow(const ExportBinary& command) {
 void Tracker::follow(const Build& command) {
   auto* program = need<ProgramRef>(command.program);
   if (program == nullptr) return;
-  ProgramInfo built{(*program)->creation, command, {}, (*program)->inputs};
+  ProgramInfo built{(*program)->creation,  command,      {}, (*program)->inputs, (*program)->link,
+                    (*program)->constants, step_->number};
   for (const EmbeddedHeader& header : command.headers) {
     if (const auto* source = need<ProgramRef>(header.program))
       built.headers.emplace(header.name, (*source)->creation.content);
@@ -97,14 +98,20 @@ void Tracker::follow(const Build& command) {
 
 void Tracker::follow(const Link& command) {
   need<CreateContext>(command.context);
-  ProgramInfo program{{command.id, command.context}};
+  ProgramInfo program{.creation = {command.id, command.context}, .link = command, .built_at = step_->number};
   for (const Id id : command.programs) {
     if (const auto* input = need<ProgramRef>(id)) program.inputs.push_back(*input);
   }
   if (!step_->failed()) create(command.id, std::make_shared<const ProgramInfo>(std::move(program)));
 }
 
-void Tracker::follow(const SetSpecConstant& command) { need<ProgramRef>(command.program); }
+void Tracker::follow(const SetSpecConstant& command) {
+  auto* program = need<ProgramRef>(command.program);
+  if (program == nullptr) return;
+  ProgramInfo specialised = **program;
+  specialised.constants.push_back(command);
+  *program = std::make_shared<const ProgramInfo>(std::move(specialised));
+}
 
 void Tracker::follow(const CreateKernel& command) {
   if (const auto* program = need<ProgramRef>(command.program)) {
@@ -129,7 +136,8 @@ void Tracker::follow(const SetArg& command) {
   const auto* memory = find<MemoryRef>(command.object);
   const bool usable = command.kind == ArgKind::pointer
                           ? memory != nullptr && (*memory)->allocation && command.amount <= (*memory)->size
-                          : (memory != nullptr && !(*memory)->allocation) || find<Sampler>(command.object) != nullptr ||
+                          : (memory != nullptr && !(*memory)->allocation) ||
+                                find<CreateSampler>(command.object) != nullptr ||
                                 find<CreateQueue>(command.object) != nullptr;
   if (usable) return;
   argument.object = 0;

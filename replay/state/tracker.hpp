@@ -15,7 +15,7 @@ class Tracker {
   struct Event {
     bool is_user_event = false;
   };
-  struct Sampler {};
+
   struct ExportedBinary {
     ProgramRef program;
   };
@@ -23,8 +23,8 @@ class Tracker {
     MemoryRef memory;
     Map command;
   };
-  using Object = std::variant<CreateContext, CreateQueue, MemoryRef, Sampler, ProgramRef, ExportedBinary, KernelState,
-                              Event, Mapping>;
+  using Object = std::variant<CreateContext, CreateQueue, MemoryRef, CreateSampler, ProgramRef, ExportedBinary,
+                              KernelState, Event, Mapping>;
 
   /// Valid until the next call.
   const Effects& apply(const Step& step);

@@ -37,12 +37,14 @@ void Tracker::need_data(uint64_t size) {
 
 void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
   memory.root = memory.id;
+  memory.creation = step_->command;
   if (parent_id != 0) {
     const auto* parent = need<MemoryRef>(parent_id);
     if (parent == nullptr) return;
     if (origin > (*parent)->size || memory.size > (*parent)->size - origin)
       return obstruct("it lies outside its parent");
     memory.root = (*parent)->root;
+    memory.parent = *parent;
     memory.offset = (*parent)->offset + origin;
     if ((memory.flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY)) == 0)
       memory.flags |= (*parent)->flags & CL_MEM_READ_ONLY;

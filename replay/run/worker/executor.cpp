@@ -9,9 +9,9 @@ namespace clr::worker {
 Executor::Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch)
     : device_(device), channel_(channel), chunks_(chunks), scratch_(std::move(scratch)), jobs_(channel) {}
 
-void Executor::execute(const Step& step, uint32_t flags) {
+void Executor::execute(const Step& step) {
   step_ = &step;
-  step_flags_ = flags;
+
   jobs_.working_on(step.number);
   std::visit([this](const auto& command) { run(command); }, step.command);
 }

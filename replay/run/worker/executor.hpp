@@ -13,7 +13,7 @@ class Executor {
   Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch);
 
   /// Throws Refusal or Lack.
-  void execute(const Step& step, uint32_t flags);
+  void execute(const Step& step);
   void drain() { jobs_.drain(); }
 
  private:
@@ -150,7 +150,6 @@ class Executor {
   Jobs jobs_;
   Relocation relocation_;
   const Step* step_ = nullptr;
-  uint32_t step_flags_ = 0;
 
   std::unordered_map<Id, ContextRef> contexts_;
   std::unordered_map<Id, QueueRef> queues_;

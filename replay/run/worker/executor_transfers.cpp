@@ -24,8 +24,7 @@ void Executor::load_upload(const HostRegion& into, uint64_t offset) {
 
 std::function<void()> Executor::readback_of(const HostRegion& region, uint64_t offset) {
   std::vector<Hash> known = step_->readback ? step_->readback->chunks : std::vector<Hash>();
-  return [this, region, offset, known = std::move(known), number = step_->number,
-          with_bytes = (step_flags_ & names_only) == 0] {
+  return [this, region, offset, known = std::move(known), number = step_->number] {
     Bytes restored;
     if (relocation_.active() && region.rows.contiguous()) {
       restored = copy_bytes(region.base, region.size());
@@ -34,7 +33,7 @@ std::function<void()> Executor::readback_of(const HostRegion& region, uint64_t o
     Blob data = make_blob(restored.empty() ? region : HostRegion(restored.data(), restored.size()),
                           [&](size_t index, ByteSpan bytes) {
                             const Hash name = hash_of(bytes);
-                            if (!with_bytes || (index < known.size() && known[index] == name)) return name;
+                            if (index < known.size() && known[index] == name) return name;
                             // A racing kernel may still be changing a mapping, and the name has to be that of what is
                             // sent.
                             const Bytes fixed(bytes.begin(), bytes.end());

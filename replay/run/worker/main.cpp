@@ -44,7 +44,7 @@ void describe_devices(Channel& channel) {
     MessageHeader header;
     for (Step step; channel.receive(header, step);) {
       if (header.kind == MessageKind::step) {
-        executor.execute(step, header.flags);
+        executor.execute(step);
         continue;
       }
       executor.drain();

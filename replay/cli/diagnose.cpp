@@ -1,0 +1,49 @@
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/diagnose/stages.hpp"
+#include "replay/report/diagnosis_text.hpp"
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct Arguments {
+  std::string trace;
+  DiagnoseOptions options;
+  std::optional<double> budget;
+  ComparingArguments comparing;
+};
+
+int run_diagnosis(Arguments arguments, const Invocation& invocation) {
+  if (arguments.budget == 0) throw Error("--budget must be more than 0 seconds");
+  arguments.options.judge = arguments.comparing.checked();
+  arguments.options.budget = arguments.budget.value_or(default_budget);
+  const Diagnosis diagnosis = diagnose(*open_verified(arguments.trace), arguments.options);
+  print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
+  print_warnings(diagnosis.warnings.all());
+  return diagnosis.exit_status();
+}
+
+Action declare(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  options.positional("TRACE", arguments->trace, "The trace to diagnose");
+  options.text("--device", "D", arguments->options.device,
+               "The suspect (default: the recorded device or, if that is absent, the recording)");
+  options.text("--reference", "D", arguments->options.reference,
+               "The device to hold it against (default: another CPU implementation)");
+  options.number("--budget", "SECONDS", arguments->budget,
+                 formatted("Report what is known after this long (default {})", default_budget));
+  arguments->comparing.declare(options);
+  return [arguments](const Invocation& invocation) { return run_diagnosis(*arguments, invocation); };
+}
+
+}  // namespace
+
+CommandSpec diagnose_command() {
+  return {"diagnose", "Find the launch that went wrong, and say whose fault it is",
+          "clreplay diagnose app.cltrace\nclreplay diagnose app.cltrace --device gpu --reference pocl", true, declare};
+}
+
+}  // namespace clr

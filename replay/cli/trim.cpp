@@ -1,0 +1,70 @@
+#include "replay/diagnose/trim.hpp"
+
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct Arguments {
+  std::string trace;
+  std::string launches;
+  std::string output;
+  std::string device;
+  ComparingArguments comparing;
+};
+
+int run_trim(const Arguments& arguments, const Invocation& invocation) {
+  const JudgeOptions options = arguments.comparing.checked();
+  if (arguments.launches.empty() || arguments.output.empty()) throw Error("trim needs --launch N[-M] and -o OUT");
+  refuse_to_overwrite(arguments.trace, arguments.output);
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  const LaunchRange range = LaunchRange::parse(arguments.launches, trace->survey.launches);
+  Catalog catalog;
+  Remarks remarks;
+  remarks.add(trace->survey.warnings);
+  const Configuration device{chosen_or_recorded(arguments.device, trace->survey, catalog, remarks)};
+  PendingFile output(arguments.output);
+  const std::optional<Stop> stop = trim(*trace, range, device.target, options.timeout, output.create());
+  output.commit();
+
+  const OpenTrace trimmed(arguments.output);
+  const Run run(trimmed, device, {options.timeout});
+  Report report =
+      judge_sides(recorded_side(trimmed, arguments.output), replayed_side(trimmed, run, device), options, catalog);
+  if (stop.has_value() != report.stop.has_value() || report.verdict == Verdict::different) {
+    remarks.add(
+        "replayed alone, the launches do not do what they did in the whole trace: they vary, or depend on hidden "
+        "state");
+  }
+  report.warnings.add(remarks.all());
+  const std::string summary = formatted("wrote {} ({}): {}\nReplayed as a check, it is ", arguments.output,
+                                        byte_size(trimmed.file.size()), work_text(trimmed.survey));
+  print(invocation.json ? report_json(report) : summary + report_text(report));
+  print_warnings(report.warnings.all());
+  return 0;
+}
+
+Action declare(Options& options) {
+  const auto arguments = std::make_shared<Arguments>();
+  options.positional("TRACE", arguments->trace, "The trace to cut from");
+  options.text("--launch", "N[-M]", arguments->launches, "The launch, or the range of launches, to keep");
+  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
+  options.text("--device", "D", arguments->device,
+               "The device that computes the inputs and results (default: the recorded one)");
+  arguments->comparing.declare(options);
+  return [arguments](const Invocation& invocation) { return run_trim(*arguments, invocation); };
+}
+
+}  // namespace
+
+CommandSpec trim_command() {
+  return {"trim", "Cut launches out, with their inputs, as a small trace",
+          "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare};
+}
+
+}  // namespace clr

@@ -1,0 +1,237 @@
+#include <list>
+
+#include "replay/diagnose/stages.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr size_t window_works = 1024;
+/// All ones are a NaN in every float type. The noise is 61 distinct bytes, none of which arithmetic on zeros gives.
+constexpr uint8_t nan_byte = 0xff;
+constexpr uint8_t lowest_noise = 0x21;
+constexpr uint8_t noise_length = 61;
+
+Bytes noise() {
+  Bytes bytes;
+  for (unsigned index = 0; index < noise_length; ++index)
+    bytes.push_back(static_cast<uint8_t>(lowest_noise + index * 37 % noise_length));
+  return bytes;
+}
+
+/// The same bytes under each fill.
+struct Versions {
+  std::array<Bytes, 3> bytes;
+
+  bool untouched(size_t at) const {
+    return bytes[0][at] == 0 && bytes[1][at] == nan_byte &&
+           static_cast<uint8_t>(bytes[2][at] - lowest_noise) < noise_length;
+  }
+  /// The first byte that something wrote, and that still changes with the fill.
+  std::optional<size_t> first_dependent() const {
+    for (size_t at = 0; at < bytes[0].size(); ++at) {
+      if ((bytes[0][at] != bytes[1][at] || bytes[0][at] != bytes[2][at]) && !untouched(at)) return at;
+    }
+    return std::nullopt;
+  }
+};
+
+/// One device three times over, each with its own fill and its own state.
+class Fills {
+ public:
+  Fills(Lab& lab, const Configuration& device, bool all_zero) : lab_(lab) {
+    for (const Bytes& fill : {Bytes{0}, Bytes{nan_byte}, noise()}) {
+      BenchSetup setup = lab.setup(device);
+      if (!all_zero) setup.fill = fill;
+      benches_.emplace_back(lab.trace, lab.pool, std::move(setup));
+    }
+  }
+
+  /// Returns false if a run stopped.
+  bool run(std::span<const Work> works) {
+    lab_.doing("filling fresh memory", works[0].step.number);
+    std::vector<const State*> live = kept;
+    for (const State& state : states) live.push_back(&state);
+    lab_.pool.keep_only(live);
+    size_t index = 0;
+    for (Bench& bench : benches_) {
+      results[index] = bench.run(works, states[index]);
+      if (results[index].stop) return false;
+      advance(states[index], results[index], works);
+      ++index;
+    }
+    return true;
+  }
+
+  template <class Pick>
+  std::optional<size_t> dependence(const Pick& pick) const {
+    if (pick(0) == pick(1) && pick(0) == pick(2)) return std::nullopt;
+    return versions(pick).first_dependent();
+  }
+
+  template <class Pick>
+  Versions versions(const Pick& pick) const {
+    return {{read_blob(pick(0), lab_.pool), read_blob(pick(1), lab_.pool), read_blob(pick(2), lab_.pool)}};
+  }
+
+  std::array<State, 3> states;
+  std::array<Results, 3> results;
+  std::vector<const State*> kept;
+
+ private:
+  Lab& lab_;
+  std::list<Bench> benches_;
+};
+
+/// The first read-back with written bytes that depend on the fill. Dependence that never reaches the host, as in the
+/// padding of a matrix, is no fault.
+std::optional<Work> first_dependent_readback(Lab& lab, const Configuration& device, bool all_zero) {
+  Fills fills(lab, device, all_zero);
+  WorkReader reader(lab.trace.file);
+  std::vector<Work> window;
+  for (bool more = true; more; window.clear()) {
+    uint64_t bytes = 0;
+    for (Work work; window.size() < window_works && bytes < (64U << 20) && (more = reader.next(work));) {
+      bytes += work.step.as<Read>() != nullptr ? work.effects.accesses[0].where.rows.packed_size() : 0;
+      window.push_back(std::move(work));
+    }
+    if (window.empty()) break;
+    if (!fills.run(window)) {
+      lab.diagnosis.warnings.add("fresh memory could not be tried with every fill, since a run stopped");
+      break;
+    }
+    for (const Work& work : window) {
+      if (work.step.as<Read>() != nullptr && fills.dependence([&](size_t index) -> const Blob& {
+            return fills.results[index].readbacks.at(work.step.number);
+          }))
+        return work;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The simulator forgets what is initialised at a partial write from the host, so a kernel puts the written bytes
+/// there.
+Work restoring_launch(const MemoryRef& root, const Versions& content, State& state, ChunkPool& pool) {
+  static const auto kernel = [] {
+    ProgramInfo program{{.content = Blob::holding(
+                             bytes_of("kernel void restore(global uchar* to, global const uchar* from, ulong size) {"
+                                      "  for (ulong i = 0; i < size; i++) if (from[size + i]) to[i] = from[i]; }"))},
+                        Build{}};
+    return std::make_shared<const KernelInfo>(
+        KernelInfo{"restore", std::make_shared<const ProgramInfo>(std::move(program))});
+  }();
+  Bytes data = content.bytes[0];
+  for (size_t at = 0; at < root->size; ++at) data.push_back(content.untouched(at) ? 0 : 1);
+  const Id id = added_number();
+  const auto source = std::make_shared<const MemoryInfo>(
+      MemoryInfo{.id = id, .root = id, .size = data.size(), .creation = CreateBuffer{id, 0, 0, data.size()}});
+  state[id] = pool.store(data);
+  Work work{{added_number(), Launch{.global = {1, 0, 0}}}};
+  work.effects.accesses = {{root, {}, true, true}, {source, {}, true, false}};
+  work.kernel = std::make_shared<const KernelState>(
+      KernelState{kernel,
+                  {{0, {0, 0, ArgKind::object, root->id}},
+                   {1, {0, 1, ArgKind::object, id}},
+                   {2, {0, 2, ArgKind::value, 0, 0, copy_bytes(&root->size, sizeof root->size)}}}});
+  return work;
+}
+
+struct Onset {
+  Work work;
+  std::array<State, 3> before;
+};
+
+void report(Lab& lab, Checker& checker, const Onset& origin, const Work& readback) {
+  Finding finding = Lab::about(origin.work, Cause::uninitialized);
+  std::vector<Work> works;
+  State state;
+  std::vector<std::string> fresh;
+  for (const Access& access : origin.work.effects.accesses) {
+    const MemoryRef& root = root_of(access.memory);
+    bool has_fresh_bytes = !origin.before[0].contains(root->id);
+    if (!has_fresh_bytes && !state.contains(root->id)) {
+      const Versions content{{read_blob(origin.before[0].at(root->id), lab.pool),
+                              read_blob(origin.before[1].at(root->id), lab.pool),
+                              read_blob(origin.before[2].at(root->id), lab.pool)}};
+      has_fresh_bytes = content.bytes[0] != content.bytes[1];
+      if (has_fresh_bytes && !root->image && root->size <= (4U << 20)) {
+        works.push_back(restoring_launch(root, content, state, lab.pool));
+      } else {
+        state[root->id] = origin.before[0].at(root->id);
+      }
+    }
+    if (has_fresh_bytes && access.argument)
+      fresh.push_back(describe_argument(*finding.kernel, *access.argument) + ", " + access.memory->label());
+  }
+  works.push_back(origin.work);
+  for (const Finding& located : checker.check_fresh_memory(works, state)) {
+    if (located.cause == Cause::uninitialized) finding.lines = located.lines;
+  }
+  finding.verdict =
+      formatted("The program is at fault: kernel {} reads memory that nothing initialised.", finding.kernel->name);
+  finding.evidence = {
+      formatted("what launch {} writes changes when fresh memory holds zeros, NaN or noise", finding.launch),
+      formatted("that reaches the host in {}", readback.description())};
+  if (!fresh.empty()) finding.evidence.push_back("not wholly written before it: " + joined(fresh, "; "));
+  finding.advice =
+      "A new buffer's content is undefined, even where it is usually zero. Fill or write it before this launch.";
+  lab.report(std::move(finding));
+}
+
+}  // namespace
+
+void vary_fresh_memory(Lab& lab, Checker& checker) {
+  if (lab.trace.survey.read_while_fresh.empty()) return;
+  const auto blames_suspect = [](const Finding& each) {
+    return each.cause == Cause::compiler || each.cause == Cause::undetermined;
+  };
+  const std::vector<Finding>& findings = lab.diagnosis.findings;
+  // A store that the suspect drops would look like memory that the program forgot.
+  const bool trusts_suspect = lab.suspect && std::none_of(findings.begin(), findings.end(), blames_suspect);
+  Configuration device = trusts_suspect ? Configuration{*lab.suspect} : lab.references[0];
+  const auto is_wrong = [&](const Finding& each) { return each.wrong_side == device.label(); };
+  if (lab.suspect && std::any_of(findings.begin(), findings.end(), is_wrong)) device = {*lab.suspect};
+  const std::optional<Work> readback = first_dependent_readback(lab, device, false);
+  if (!readback) return;
+  if (const auto anyway = first_dependent_readback(lab, device, true);
+      anyway && anyway->step.number <= readback->step.number) {
+    return lab.diagnosis.warnings.add(formatted(
+        "results vary from run to run by {}, so fresh memory could not be tried beyond it", anyway->description()));
+  }
+
+  // Each root whose written bytes depend on the fill is traced to the launch where that began.
+  Fills fills(lab, device, false);
+  std::map<Id, std::shared_ptr<const Onset>> origins;
+  WorkReader reader(lab.trace.file);
+  for (Work work; reader.next(work) && work.step.number != readback->step.number;) {
+    std::shared_ptr<const Onset> origin;
+    for (const Access& access : work.effects.accesses) {
+      if (!origin && access.reads && origins.contains(access.memory->root)) origin = origins.at(access.memory->root);
+    }
+    if (!origin && work.is_launch()) origin = std::make_shared<const Onset>(Onset{work, fills.states});
+    fills.kept.clear();
+    for (const auto& [root, kept] : origins)
+      fills.kept.insert(fills.kept.end(), {&kept->before[0], &kept->before[1], &kept->before[2]});
+    if (!fills.run({&work, 1})) return;
+    for (const auto& entry : fills.results[0].after) {
+      const Id root = entry.first;
+      if (!fills.dependence([&](size_t index) -> const Blob& { return fills.states[index].at(root); })) {
+        origins.erase(root);
+      } else if (origin) {
+        origins.try_emplace(root, origin);
+      }
+    }
+  }
+  const auto origin = origins.find(readback->effects.accesses[0].memory->root);
+  if (origin == origins.end()) return;
+  // A kernel with a fault of its own, such as reading out of bounds, is explained already.
+  const KernelRef& kernel = origin->second->work.effects.kernel;
+  const auto explains_it = [&](const Finding& each) {
+    return each.cause <= Cause::out_of_bounds && same_kernel(each.kernel, kernel);
+  };
+  if (std::none_of(findings.begin(), findings.end(), explains_it)) report(lab, checker, *origin->second, *readback);
+}
+
+}  // namespace clr

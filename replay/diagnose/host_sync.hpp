@@ -1,0 +1,39 @@
+#pragma once
+
+#include <list>
+
+#include "replay/diagnose/lab.hpp"
+
+namespace clr {
+
+/// Finds uses of memory that nothing orders. The event graph gives the candidates without running anything. A pointer
+/// argument may be written without being so, so each pair is then run in both orders, and counts if that matters.
+class HostSync {
+ public:
+  explicit HostSync(Lab& lab);
+
+  /// Whether the work has to be run alone, with the state before it at hand.
+  bool wants(const Work& work) const { return involved_.contains(work.step.number); }
+  /// For each such work, in order. `bench` is the reference, and `results` are its own.
+  void examine(const Work& work, const State& before, const Results& results, Bench& bench);
+  std::vector<const State*> kept_states() const;
+
+ private:
+  struct Earlier {
+    Work work;
+    State before;
+  };
+
+  void note_pairs(const Work& work, std::map<Id, std::list<std::pair<Work, Access>>>& recent,
+                  std::set<std::string>& kinds);
+  void try_both_orders(const Earlier& earlier, const Work& later, const State& before, Bench& bench);
+  void examine_maps(const Work& work, const State& before, const Results& results);
+
+  Lab& lab_;
+  std::multimap<CommandNumber, CommandNumber> earlier_by_later_;
+  std::set<CommandNumber> involved_;
+  std::set<CommandNumber> firsts_;
+  std::map<CommandNumber, Earlier> kept_;
+};
+
+}  // namespace clr

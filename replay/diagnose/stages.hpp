@@ -1,0 +1,21 @@
+#pragma once
+
+// The stages of a diagnosis, in the order that they run.
+
+#include "replay/diagnose/checker.hpp"
+
+namespace clr {
+
+/// Takes the suspect and the reference through the trace side by side, always from identical inputs, explains each
+/// launch that differs, and checks each distinct kernel and the order of commands on the way.
+void walk_launches(Lab& lab, Checker& checker);
+
+/// Runs the trace with fresh memory holding zeros, NaN and noise, and finds the launch that makes that matter.
+void vary_fresh_memory(Lab& lab, Checker& checker);
+
+/// Replays the trace as it was recorded, for what the walk's single queue cannot show.
+void replay_as_recorded(Lab& lab);
+
+Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options);
+
+}  // namespace clr

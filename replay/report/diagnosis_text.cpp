@@ -1,0 +1,59 @@
+#include "replay/report/diagnosis_text.hpp"
+
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Generated kernels can be one enormous line, of which only the part around the caret is shown.
+constexpr size_t widest_line = 110;
+
+std::string source_text(const SourceLine& place) {
+  std::string text = place.text;
+  std::replace(text.begin(), text.end(), '\t', ' ');
+  size_t caret = std::min<size_t>(place.column > 0 ? place.column - 1 : 0, text.size());
+  if (text.size() > widest_line) {
+    const size_t start = caret - std::min(caret, widest_line / 2);
+    text =
+        (start > 0 ? "..." : "") + text.substr(start, widest_line) + (start + widest_line < text.size() ? "..." : "");
+    caret -= start > 0 ? start - 3 : 0;
+  }
+  return formatted("  {}:{}:{}\n  {:>5} | {}\n        | {}^ {}\n", place.file.value_or("program source"), place.line,
+                   place.column, place.line, text, std::string(caret, ' '), place.label);
+}
+
+std::string finding_text(const Finding& finding) {
+  std::string text = formatted("{}: {}\n", cause_name(finding.cause), finding.verdict);
+  if (finding.launch != 0 && finding.kernel)
+    text += formatted("  launch {}, kernel {} (command {})\n", finding.launch, finding.kernel->name, finding.command);
+  for (const SourceLine& line : finding.lines) text += source_text(line);
+  if (finding.difference)
+    text += formatted("  in {}:\n{}", finding.difference->place(), values_text(finding.difference->values));
+  text += "  Evidence:\n";
+  for (const std::string& line : finding.evidence) text += "    - " + indented(line, "      ").substr(6);
+  return text + "  What to do: " + finding.advice + "\n";
+}
+
+}  // namespace
+
+std::string diagnosis_text(const Diagnosis& diagnosis) {
+  std::string text;
+  if (diagnosis.exit_status() == 2) {
+    text = "Nothing is wrong so far, but the time ran out before everything was examined.\n\n";
+  } else if (diagnosis.exit_status() == 0) {
+    text = diagnosis.findings.empty() ? "No fault was found.\n\n"
+                                      : "No fault was found: results differ only as OpenCL permits.\n\n";
+  }
+  for (const Finding& finding : diagnosis.findings) text += finding_text(finding) + "\n";
+  return text +
+         table({{"suspect", diagnosis.suspect},
+                {"reference", diagnosis.reference},
+                {"examined", formatted("{} of {} compared; {} of {} simulated in full", diagnosis.launches_compared,
+                                       counted(diagnosis.launches, "launch", "launches"), diagnosis.kernels_checked,
+                                       counted(diagnosis.kernels, "kernel"))}},
+               "");
+}
+
+}  // namespace clr

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "replay/diagnose/finding.hpp"
+
+namespace clr {
+
+std::string diagnosis_text(const Diagnosis& diagnosis);
+
+}  // namespace clr
