@@ -69,10 +69,12 @@ bool Checker::wants(const Work& work) const {
 }
 
 BenchSetup Checker::setup(Mode mode, bool sampled, bool thorough) {
-  BenchSetup bench = lab_.setup({*lab_.simulator, {"-cl-opt-disable", ""}});
+  const char* flags =
+      mode == Mode::values_with_variables_set ? "-cl-opt-disable -ftrivial-auto-var-init=pattern" : "-cl-opt-disable";
+  BenchSetup bench = lab_.setup({*lab_.simulator, {flags, ""}});
   Environment& environment = bench.configuration.target.driver.environment;
   environment["OCLGRIND_DATA_RACES"] = mode == Mode::races ? "1" : "0";
-  environment["OCLGRIND_UNINITIALIZED"] = mode == Mode::values ? "1" : "0";
+  environment["OCLGRIND_UNINITIALIZED"] = mode >= Mode::values ? "1" : "0";
   environment["OCLGRIND_QUICK"] = sampled ? "1" : "0";
   environment["OCLGRIND_MAX_ERRORS"] = "50000";
   environment["OCLGRIND_LOG"] = std::nullopt;
@@ -86,7 +88,7 @@ SimulatorLog Checker::run(Mode mode, bool sampled, bool thorough, const Work& wo
   std::unique_ptr<Bench>& bench = benches_[{mode, sampled, thorough}];
   if (!bench) bench = std::make_unique<Bench>(lab_.trace, lab_.pool, setup(mode, sampled, thorough));
   // Only one whole write counts as initialising a buffer.
-  if (mode == Mode::values) bench->forget_contents();
+  if (mode >= Mode::values) bench->forget_contents();
   // Left to itself it runs groups of one, in which nothing local can race.
   results = bench->run(with_plausible_groups(work), before);
   if (results.stop && results.stop->kind == StopKind::failed && work.step.as<Launch>()->local == Size3{})
@@ -108,6 +110,26 @@ void Checker::add_findings(const SimulatorLog& log, const Work& work, Check& che
   }
   if (log.cut_short && check.doubt.empty()) check.doubt = "Oclgrind stopped reporting before the launch ended";
   if (!log.fatal.empty()) check.doubt = "Oclgrind could not run it: " + log.fatal;
+}
+
+void Checker::check_values(const Work& work, const State& before, bool sampled, bool thorough, Check& check) {
+  Results results;
+  SimulatorLog log = run(Mode::values, sampled, thorough, work, before, results);
+  const auto is_image = [](const Access& access) { return access.memory->image.has_value(); };
+  if (!log.reports.empty() && std::any_of(work.effects.accesses.begin(), work.effects.accesses.end(), is_image)) {
+    // It takes pixels for uninitialised, so here a report counts only if giving every variable a value cures it.
+    const SimulatorLog anyway = run(Mode::values_with_variables_set, sampled, thorough, work, before, results);
+    const size_t excused = std::erase_if(log.reports, [&](const SimulatorReport& report) {
+      return std::any_of(anyway.reports.begin(), anyway.reports.end(), [&](const SimulatorReport& each) {
+        return each.incidents[0].line == report.incidents[0].line;
+      });
+    });
+    log.cut_short = false;
+    if (!anyway.fatal.empty()) log = {{}, anyway.fatal};
+    if (excused > 0 && contains(lab_.source_of(work), "local "))
+      check.doubt = "Oclgrind cannot follow uninitialised local memory in a kernel that reads images";
+  }
+  add_findings(log, work, check);
 }
 
 Check Checker::examine(const Work& work, const State& before, bool thorough) {
@@ -132,8 +154,7 @@ Check Checker::examine(const Work& work, const State& before, bool thorough) {
   add_findings(log, work, check);
   if (!sampled && log.fatal.empty()) check.results = results;
   // Any of those faults makes values look uninitialised.
-  if (check.findings.empty() && log.fatal.empty())
-    add_findings(run(Mode::values, sampled, thorough, work, filled, results), work, check);
+  if (check.findings.empty() && log.fatal.empty()) check_values(work, filled, sampled, thorough, check);
   return check;
 }
 

@@ -29,7 +29,7 @@ class Checker {
   void release(std::span<const Work> works);
 
  private:
-  enum class Mode : uint8_t { races, bounds_only, values };
+  enum class Mode : uint8_t { races, bounds_only, values, values_with_variables_set };
   struct History {
     uint64_t checks = 0;
     uint64_t work_items = 0;
@@ -41,6 +41,7 @@ class Checker {
   BenchSetup setup(Mode mode, bool sampled, bool thorough);
   SimulatorLog run(Mode mode, bool sampled, bool thorough, const Work& work, const State& before, Results& results);
   Check examine(const Work& work, const State& before, bool thorough);
+  void check_values(const Work& work, const State& before, bool sampled, bool thorough, Check& check);
   void add_findings(const SimulatorLog& log, const Work& work, Check& check);
 
   Lab& lab_;
