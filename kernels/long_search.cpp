@@ -16,7 +16,7 @@ int main(int count, char** arguments) {
   for (cl_uint round = 0; round < launches; ++round) {
     host.launch(with_arguments(kernel, table, round), slice, 256);
     if (round % 256 != 255) continue;
-    result ^= digest(host.read(table, zeros.size()));
+    result = result * 31 + digest(host.read(table, zeros.size()));
     check(clEnqueueWriteBuffer(host.queue, table, CL_TRUE, 0, zeros.size() * sizeof(cl_uint), zeros.data(), 0, nullptr,
                                nullptr));
   }

@@ -63,7 +63,7 @@ Result intercept(const char* function, Result (*real)(Args...), Args... args) {
   // Some drivers call the public entry points from inside themselves.
   if (Call::current() != nullptr || !recording()) return real(args...);
   Call call(function);
-  const auto run = [real](Args... given) {
+  const auto run = [&](Args... given) {
     if constexpr (std::is_invocable_v<decltype(record), Args...>) {
       return record(given...);
     } else {

@@ -63,7 +63,7 @@ bool Checker::wants(const Work& work) const {
   if (history.checks >= checks_of_kernel || history.seconds >= seconds_for_kernel) return false;
   const auto shape = history.shapes.find(shape_of(work));
   if (shape == history.shapes.end())
-    return history.work_items < 4 * work_items_of_kernel && !lab_.has_fault(work.effects.kernel);
+    return history.work_items < 2 * work_items_of_kernel && !lab_.has_fault(work.effects.kernel);
   return shape->second < checks_of_shape && history.work_items < work_items_of_kernel &&
          !lab_.has_fault(work.effects.kernel);
 }

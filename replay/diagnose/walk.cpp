@@ -18,10 +18,19 @@ constexpr size_t window_works = 4096;
 constexpr uint64_t window_bytes = uint64_t{128} << 20;
 /// After this many harmless explanations of one kernel, a further difference that is no larger is taken for the same.
 constexpr int harmless_explanations = 2;
+// A reference this much slower than the suspect, with this long still to go, is spared in a first walk.
+constexpr double slow_ratio = 8;
+constexpr double slow_seconds = 15;
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 class Walk {
  public:
-  Walk(Lab& lab, Checker& checker) : lab_(lab), checker_(checker), host_sync_(lab), recording_(lab, checker) {
+  Walk(Lab& lab, Checker& checker, bool may_screen)
+      : lab_(lab), checker_(checker), host_sync_(lab), recording_(lab, checker), may_screen_(may_screen) {
+    lab.diagnosis.launches_compared = lab.diagnosis.kernels = 0;
     if (lab.suspect) suspect_.emplace(lab.trace, lab.pool, lab.setup({*lab.suspect}));
     for (const Configuration& reference : lab.references)
       references_.emplace_back(lab.trace, lab.pool, lab.setup(reference));
@@ -42,6 +51,9 @@ class Walk {
     flush();
     recording_.finish();
   }
+
+  /// How many launches were held only against the suspect's own unoptimised build.
+  uint64_t screened() const { return screened_; }
 
  private:
   struct KernelRecord {
@@ -73,6 +85,7 @@ class Walk {
     checker_.release(window_);
     for (Bench& bench : references_) bench.release(window_);
     if (suspect_) suspect_->release(window_);
+    if (screen_) screen_->release(window_);
     window_.clear();
     window_launches_ = window_bytes_ = 0;
     std::vector<const State*> states = host_sync_.kept_states();
@@ -105,18 +118,32 @@ class Walk {
            });
   }
 
+  /// A window whose kernels all have their finding can show nothing new, so it only has to be got through.
+  bool pass_settled(std::span<const Work> works) {
+    const auto is_launch = [](const Work& work) { return work.is_launch(); };
+    const auto is_open = [&](const Work& work) { return work.is_launch() && !record_of(work).settled; };
+    if (std::none_of(works.begin(), works.end(), is_launch) || std::any_of(works.begin(), works.end(), is_open) ||
+        !suspect_can_run(works))
+      return false;
+    const Results results = suspect_->run(works, state_);
+    if (!results.stop) advance(state_, results, works);
+    return !results.stop;
+  }
+
   void pass(std::span<const Work> works) {
     if (works.size() == 1) return pass_one(works[0]);
-    Results expected;
-    const bool has_reference = run_reference(works, expected) != nullptr;
+    if (pass_settled(works)) return;
+    auto start = std::chrono::steady_clock::now();
+    const bool screening = screen_.has_value();
+    Results expected = screening ? screen_->run(works, state_) : Results();
+    const bool has_reference = screening || run_reference(works, expected) != nullptr;
+    const double reference_seconds = seconds_since(start);
     bool trouble = !has_reference || expected.stop || (suspect_ && !suspect_can_run(works));
     if (!trouble && suspect_) {
+      start = std::chrono::steady_clock::now();
       const Results actual = suspect_->run(works, state_);
-      const auto is_open = [&](const Work& work) { return work.is_launch() && !record_of(work).settled; };
-      const bool has_launch =
-          std::any_of(works.begin(), works.end(), [](const Work& work) { return work.is_launch(); });
-      const bool worth_a_look = !has_launch || std::any_of(works.begin(), works.end(), is_open);
-      trouble = actual.stop || (worth_a_look && !lab_.compare(works, expected, actual).agree());
+      consider_screening(works, reference_seconds, seconds_since(start));
+      trouble = actual.stop || !lab_.compare(works, expected, actual).agree();
     }
     if (trouble) {
       const size_t piece = std::max<size_t>(works.size() / 8, 1);
@@ -124,8 +151,20 @@ class Walk {
       return;
     }
     if (!suspect_) recording_.follow(works, state_, expected, nullptr);
-    for (const Work& work : works) lab_.diagnosis.launches_compared += work.is_launch() && suspect_ ? 1 : 0;
+    const auto launches = static_cast<uint64_t>(
+        std::count_if(works.begin(), works.end(), [](const Work& work) { return work.is_launch(); }));
+    if (suspect_) lab_.diagnosis.launches_compared += launches;
+    if (screening) screened_ += launches;
     advance(state_, expected, works);
+  }
+
+  void consider_screening(std::span<const Work> works, double reference_seconds, double suspect_seconds) {
+    if (!may_screen_ || screen_ || works.size() < window_launches / 2) return;
+    const double windows_left =
+        static_cast<double>(lab_.diagnosis.launches - lab_.diagnosis.launches_compared) / window_launches;
+    if (reference_seconds > slow_ratio * suspect_seconds && reference_seconds * windows_left > slow_seconds) {
+      screen_.emplace(lab_.trace, lab_.pool, lab_.setup({*lab_.suspect, {"-cl-opt-disable", ""}}));
+    }
   }
 
   void pass_one(const Work& work) {
@@ -250,6 +289,9 @@ class Walk {
   Checker& checker_;
   HostSync host_sync_;
   RecordedSuspect recording_;
+  bool may_screen_;
+  std::optional<Bench> screen_;
+  uint64_t screened_ = 0;
   std::optional<Bench> suspect_;
   std::list<Bench> references_;
   State state_;
@@ -263,6 +305,18 @@ class Walk {
 
 }  // namespace
 
-void walk_launches(Lab& lab, Checker& checker) { Walk(lab, checker).run(); }
+void walk_launches(Lab& lab, Checker& checker) {
+  std::optional<Walk> walk(std::in_place, lab, checker, lab.options.reference.empty());
+  walk->run();
+  if (walk->screened() == 0) return;
+  // Screening sees only what the optimiser breaks, so it can find a fault but never clear the driver.
+  const std::vector<Finding>& findings = lab.diagnosis.findings;
+  if (std::none_of(findings.begin(), findings.end(), [](const Finding& each) { return each.cause == Cause::compiler; }))
+    return walk.emplace(lab, checker, false).run();
+  lab.diagnosis.warnings.add(
+      formatted("the reference is slow, so {} were held only against the suspect unoptimised; naming it with "
+                "--reference compares them all",
+                counted(walk->screened(), "launch", "launches")));
+}
 
 }  // namespace clr
