@@ -7,12 +7,10 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   Lab lab(trace, options);
   Diagnosis& diagnosis = lab.diagnosis;
   try {
-    {
-      Checker checker(lab);
-      walk_launches(lab, checker);
-      vary_fresh_memory(lab, checker);
-    }
-    replay_as_recorded(lab);
+    Checker checker(lab);
+    const bool in_full = walk_launches(lab, checker);
+    vary_fresh_memory(lab, checker);
+    if (in_full) replay_as_recorded(lab);
   } catch (const OutOfTime&) {
     diagnosis.complete = false;
     diagnosis.warnings.add(

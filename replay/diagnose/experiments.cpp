@@ -83,11 +83,19 @@ Trial examine(Lab& lab, Checker& checker, const Divergence& divergence) {
         formatted("{} gives other results on the suspect than on {}", versus, divergence.reference.label()));
   }
   for (const Experiment& experiment : experiments) {
-    if (experiment.needs_results && divergence.actual.stop) continue;
-    lab.doing(formatted("launch {} differs: {}", divergence.work.effects.launch, experiment.activity),
-              divergence.work.step.number);
-    experiment.run(trial);
-    if (!trial.findings.empty()) return trial;
+    try {
+      if (experiment.needs_results && divergence.actual.stop) continue;
+      lab.doing(formatted("launch {} differs: {}", divergence.work.effects.launch, experiment.activity),
+                divergence.work.step.number);
+      experiment.run(trial);
+      if (!trial.findings.empty()) return trial;
+    } catch (const OutOfTime&) {
+      // The difference itself is known, and must not be lost with the rest.
+      trial.doubts.push_back(formatted("anything else, since the time ran out while {}", experiment.activity));
+      eliminate(trial);
+      lab.report(std::move(trial.findings.back()));
+      throw;
+    }
   }
   eliminate(trial);
   return trial;

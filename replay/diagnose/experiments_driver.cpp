@@ -29,8 +29,11 @@ void repeat(Trial& trial) {
 
 void disable_optimiser(Trial& trial) {
   if (!trial.lab.suspect) return;
-  trial.cured_unoptimised =
-      trial.agree(trial.subject.expected, trial.run(trial.lab.setup({*trial.lab.suspect, {"-cl-opt-disable", ""}})));
+  BenchSetup unoptimised = trial.lab.setup({*trial.lab.suspect, {"-cl-opt-disable", ""}});
+  // One hang has been waited out in full already.
+  if (const auto& stop = trial.subject.actual.stop; stop && stop->kind == StopKind::hung)
+    unoptimised.timeout = std::min(unoptimised.timeout, 60.0);
+  trial.cured_unoptimised = trial.agree(trial.subject.expected, trial.run(unoptimised));
   trial.evidence.emplace_back(trial.cured_unoptimised ? "unoptimised, the suspect agrees with the reference"
                                                       : "turning the optimiser off does not cure it");
 }

@@ -8,7 +8,8 @@ namespace clr {
 
 /// Takes the suspect and the reference through the trace side by side, always from identical inputs, explains each
 /// launch that differs, and checks each distinct kernel and the order of commands on the way.
-void walk_launches(Lab& lab, Checker& checker);
+/// Returns false if it took a short cut round a slow reference, found a fault, and has told the user so.
+bool walk_launches(Lab& lab, Checker& checker);
 
 /// Runs the trace with fresh memory holding zeros, NaN and noise, and finds the launch that makes that matter.
 void vary_fresh_memory(Lab& lab, Checker& checker);

@@ -118,6 +118,12 @@ class Walk {
            });
   }
 
+  /// Narrowing a window down must not wait out its hang again at every step.
+  bool hangs(std::span<const Work> works) const {
+    return known_hang_ && std::any_of(works.begin(), works.end(),
+                                      [&](const Work& work) { return work.step.number == known_hang_->command; });
+  }
+
   /// A window whose kernels all have their finding can show nothing new, so it only has to be got through.
   bool pass_settled(std::span<const Work> works) {
     const auto is_launch = [](const Work& work) { return work.is_launch(); };
@@ -138,11 +144,12 @@ class Walk {
     Results expected = screening ? screen_->run(works, state_) : Results();
     const bool has_reference = screening || run_reference(works, expected) != nullptr;
     const double reference_seconds = seconds_since(start);
-    bool trouble = !has_reference || expected.stop || (suspect_ && !suspect_can_run(works));
+    bool trouble = !has_reference || expected.stop || hangs(works) || (suspect_ && !suspect_can_run(works));
     if (!trouble && suspect_) {
       start = std::chrono::steady_clock::now();
       const Results actual = suspect_->run(works, state_);
       consider_screening(works, reference_seconds, seconds_since(start));
+      if (actual.stop && actual.stop->kind == StopKind::hung) known_hang_ = actual.stop;
       trouble = actual.stop || !lab_.compare(works, expected, actual).agree();
     }
     if (trouble) {
@@ -172,7 +179,8 @@ class Walk {
     Results expected;
     Bench* reference = run_reference({&work, 1}, expected);
     std::optional<Results> actual;
-    if (suspect_can_run({&work, 1})) actual = suspect_->run(work, state_);
+    if (suspect_can_run({&work, 1}))
+      actual = hangs({&work, 1}) ? Results{.stop = known_hang_} : suspect_->run(work, state_);
     if (actual && actual->lacks)
       throw Lack(formatted("{} cannot run {}: {}", lab_.diagnosis.suspect, work.description(), actual->stop->reason));
     if (reference == nullptr) return pass_unopposed(work, actual);
@@ -289,6 +297,7 @@ class Walk {
   Checker& checker_;
   HostSync host_sync_;
   RecordedSuspect recording_;
+  std::optional<Stop> known_hang_;
   bool may_screen_;
   std::optional<Bench> screen_;
   uint64_t screened_ = 0;
@@ -305,18 +314,22 @@ class Walk {
 
 }  // namespace
 
-void walk_launches(Lab& lab, Checker& checker) {
+bool walk_launches(Lab& lab, Checker& checker) {
   std::optional<Walk> walk(std::in_place, lab, checker, lab.options.reference.empty());
   walk->run();
-  if (walk->screened() == 0) return;
+  if (walk->screened() == 0) return true;
   // Screening sees only what the optimiser breaks, so it can find a fault but never clear the driver.
   const std::vector<Finding>& findings = lab.diagnosis.findings;
-  if (std::none_of(findings.begin(), findings.end(), [](const Finding& each) { return each.cause == Cause::compiler; }))
-    return walk.emplace(lab, checker, false).run();
-  lab.diagnosis.warnings.add(
-      formatted("the reference is slow, so {} were held only against the suspect unoptimised; naming it with "
-                "--reference compares them all",
-                counted(walk->screened(), "launch", "launches")));
+  if (std::none_of(findings.begin(), findings.end(),
+                   [](const Finding& each) { return each.cause == Cause::compiler; })) {
+    walk.emplace(lab, checker, false).run();
+    return true;
+  }
+  lab.diagnosis.warnings.add(formatted(
+      "the reference is slow, so this is a quick diagnosis: {} were held only against the suspect unoptimised, "
+      "and the runtime's ordering was not tried; name a --reference for a full one",
+      counted(walk->screened(), "launch", "launches")));
+  return false;
 }
 
 }  // namespace clr

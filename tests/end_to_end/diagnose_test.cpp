@@ -103,9 +103,19 @@ TEST_F(Diagnose, ReportsARaceAMiscompileAndABareStoreTogether) {
 
 TEST_F(Diagnose, SignedOverflowIsNotTheCompilersFault) {
   record(sample("signed_overflow"));
-  const Result result = diagnose({"--reference", "oclgrind", "--device", "pocl"}, faulty(miscompile("INT_MAX=>0")));
-  EXPECT_FALSE(causes(result).contains("compiler")) << result;
-  EXPECT_EQ(result["complete"], "true");
+  const Result result = diagnose({}, {{"OCL_ICD_VENDORS", driver("pocl")}});
+  EXPECT_EQ(result["findings.0.cause"], "undetermined") << result;
+  EXPECT_TRUE(has(result["findings.0.verdict"], "overflows a signed integer"));
+}
+
+TEST_F(Diagnose, HangThatOnlyTheSuspectHasIsTheCompilers) {
+  record(sample("miscompiled"));
+  const Environment faults =
+      faulty(miscompile("data[i] ^= data[i] >> 7;=>while (((volatile global uint*)data)[i] != 1) {}"));
+  const Result result = diagnose({"--timeout", "10"}, faults);
+  EXPECT_EQ(result["findings.0.cause"], "compiler") << result;
+  EXPECT_EQ(result["findings.0.launch"], "30");
+  EXPECT_TRUE(has(result["findings.0.verdict"], "hangs"));
 }
 
 TEST_F(Diagnose, SaysWhichSideIsWrong) {
