@@ -9,7 +9,7 @@
 namespace clr::layer {
 namespace {
 
-using Handle = cl_command_buffer_khr;
+using Handle = struct OpaqueCommandBuffer*;
 using SyncPoint = cl_uint;
 
 struct CommandBuffer : ObjectOf<ObjectKind::command_buffer> {
