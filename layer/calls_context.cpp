@@ -40,7 +40,8 @@ cl_context record_context(cl_context handle) {
   CreateContext command{context->id, {}};
   for (cl_device_id device : context->devices) {
     command.devices.push_back(device_id(device));
-    context->api_version = api_version({.version = query_text(query_of(next.clGetDeviceInfo, device), CL_DEVICE_VERSION)});
+    context->api_version =
+        api_version({.version = query_text(query_of(next.clGetDeviceInfo, device), CL_DEVICE_VERSION)});
   }
   emit(command);
   return handle;

@@ -11,13 +11,14 @@ namespace {
 void record_kernel(cl_kernel handle, cl_program program) {
   const auto kernel = adopt<Kernel>(handle, find<Program>(program));
   const InfoQuery query = query_of(next.clGetKernelInfo, handle);
-  const CommandNumber command = emit(CreateKernel{kernel->id, id_of(kernel->owner), query_text(query, CL_KERNEL_FUNCTION_NAME)});
+  const CommandNumber command =
+      emit(CreateKernel{kernel->id, id_of(kernel->owner), query_text(query, CL_KERNEL_FUNCTION_NAME)});
   const auto context = kernel->owner ? std::static_pointer_cast<Context>(kernel->owner->owner) : nullptr;
   // A driver older than OpenCL 1.2 has no such slot in its table.
   if (!context || context->api_version < 120) return;
-  kernel->arguments.parameters = describe_parameters(query_value<cl_uint>(query, CL_KERNEL_NUM_ARGS), [&](uint32_t index) {
-    return query_of(next.clGetKernelArgInfo, handle, index);
-  });
+  kernel->arguments.parameters =
+      describe_parameters(query_value<cl_uint>(query, CL_KERNEL_NUM_ARGS),
+                          [&](uint32_t index) { return query_of(next.clGetKernelArgInfo, handle, index); });
   if (!kernel->arguments.parameters.empty()) emit(Signature{command, kernel->arguments.parameters});
 }
 
@@ -64,7 +65,8 @@ void recognise_object(Kernel& kernel, SetArg& argument) {
   argument.object = plausible ? object->id : 0;
   if (certain) argument.value.clear();
   if (!plausible) note(NoteKind::gap, "a kernel argument is an object whose creation was not recorded");
-  if (plausible && object->kind == ObjectKind::memory) kernel.arguments.memories[argument.index] = std::static_pointer_cast<Memory>(object);
+  if (plausible && object->kind == ObjectKind::memory)
+    kernel.arguments.memories[argument.index] = std::static_pointer_cast<Memory>(object);
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
@@ -92,7 +94,8 @@ Located locate_argument(const void* pointer) {
   if (located.memory) return located;
   located = locate(static_cast<const uint8_t*>(pointer) - 1);
   ++located.offset;
-  if (!located.memory) note(NoteKind::gap, "a kernel was given a pointer to ordinary host memory (system SVM), which cannot be recorded");
+  if (!located.memory)
+    note(NoteKind::gap, "a kernel was given a pointer to ordinary host memory (system SVM), which cannot be recorded");
   return located;
 }
 
@@ -102,7 +105,8 @@ cl_int set_pointer(decltype(next.clSetKernelArgSVMPointer) real, cl_kernel handl
   const auto kernel = find<Kernel>(handle);
   const Located located = pointer != nullptr ? locate_argument(pointer) : Located();
   if (kernel) kernel->arguments.memories[index] = located.memory;
-  emit(SetArg{id_of(kernel), index, pointer != nullptr ? ArgKind::pointer : ArgKind::null_pointer, id_of(located.memory), located.offset});
+  emit(SetArg{id_of(kernel), index, pointer != nullptr ? ArgKind::pointer : ArgKind::null_pointer,
+              id_of(located.memory), located.offset});
   return status;
 }
 
@@ -123,11 +127,13 @@ cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, co
   } else {
     command.value = copy_bytes(value, size);
     const bool switched_on = size > 0 && command.value[0] != 0;
-    if (switched_on && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL && name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) {
+    if (switched_on && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+        name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) {
       kernel->arguments.reaches_all_usm = true;
     }
     if (switched_on && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
-      note(NoteKind::gap, "a kernel may follow pointers to ordinary host memory (system SVM), which cannot be recorded");
+      note(NoteKind::gap,
+           "a kernel may follow pointers to ordinary host memory (system SVM), which cannot be recorded");
     }
   }
   emit(command);

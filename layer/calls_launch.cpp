@@ -19,14 +19,18 @@ cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driv
   std::vector<Command> commands{std::move(work.command)};
   std::vector<MemoryRef> written;
   for (const DeviceWork::Use& use : work.uses) {
-    if (!use.memory || use.access == Access::read || std::find(written.begin(), written.end(), use.memory) != written.end()) continue;
+    if (!use.memory || use.access == Access::read ||
+        std::find(written.begin(), written.end(), use.memory) != written.end())
+      continue;
     written.push_back(use.memory);
-    commands.emplace_back(Read{{}, {use.memory->id}, use.memory->image ? Shape{use.memory->image->extent} : Shape::linear(use.memory->size)});
+    commands.emplace_back(Read{
+        {}, {use.memory->id}, use.memory->image ? Shape{use.memory->image->extent} : Shape::linear(use.memory->size)});
   }
   if (submission.issue_all(commands, driver)) {
     for (size_t index = 0; index < written.size(); ++index) {
       const auto& read = std::get<Read>(commands[index + 1]);
-      read_behind(submission, written[index], read.from, read.shape, submission.numbers()[index + 1], PayloadRole::readback);
+      read_behind(submission, written[index], read.from, read.shape, submission.numbers()[index + 1],
+                  PayloadRole::readback);
     }
   }
   const cl_int status = submission.finish();
@@ -37,14 +41,16 @@ cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driv
 
 template <class Driver>
 cl_int launch(const Ordering& ordering, DeviceWork work, const Driver& driver) {
-  return options().every_launch ? launch_and_snapshot(ordering, std::move(work), driver) : submit(ordering, std::move(work), driver);
+  return options().every_launch ? launch_and_snapshot(ordering, std::move(work), driver)
+                                : submit(ordering, std::move(work), driver);
 }
 
 cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   return launch({queue, count, list, event}, launch_work(find<Kernel>(kernel).get(), dimensions, offset, global, local),
                 [&](const Ordering& on) {
-                  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, on.count, on.list, on.event);
+                  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, on.count,
+                                                     on.list, on.event);
                 });
 }
 
@@ -86,16 +92,20 @@ void CL_CALLBACK run_native(void* block) {
   native->function(native->has_arguments ? arguments : nullptr);
   for (size_t index = 0; index < before.size(); ++index) {
     const auto& [bytes, old_content] = before[index];
-    if (hash_of(bytes) != old_content) emit_payload(native->writes[index], PayloadRole::upload, store({bytes.data(), bytes.size()}));
+    if (hash_of(bytes) != old_content)
+      emit_payload(native->writes[index], PayloadRole::upload, store({bytes.data(), bytes.size()}));
   }
 }
 
-cl_int launch_native(cl_command_queue queue, NativeFunction function, void* arguments, size_t size, cl_uint memory_count,
-                     const cl_mem* memories, const void** positions, cl_uint count, const cl_event* list, cl_event* event) {
-  const bool well_formed = function != nullptr && (arguments != nullptr) == (size > 0) && (size > 0 || memory_count == 0) &&
-                           (memory_count > 0) == (memories != nullptr) && (memory_count > 0) == (positions != nullptr);
+cl_int launch_native(cl_command_queue queue, NativeFunction function, void* arguments, size_t size,
+                     cl_uint memory_count, const cl_mem* memories, const void** positions, cl_uint count,
+                     const cl_event* list, cl_event* event) {
+  const bool well_formed = function != nullptr && (arguments != nullptr) == (size > 0) &&
+                           (size > 0 || memory_count == 0) && (memory_count > 0) == (memories != nullptr) &&
+                           (memory_count > 0) == (positions != nullptr);
   if (!well_formed) {
-    const cl_int status = next.clEnqueueNativeKernel(queue, function, arguments, size, memory_count, memories, positions, count, list, event);
+    const cl_int status = next.clEnqueueNativeKernel(queue, function, arguments, size, memory_count, memories,
+                                                     positions, count, list, event);
     if (status == CL_SUCCESS) flag_call();
     return status;
   }
@@ -110,7 +120,8 @@ cl_int launch_native(cl_command_queue queue, NativeFunction function, void* argu
   std::vector<const void*> moved_positions;
   std::vector<Command> writes;
   for (cl_uint index = 0; index < memory_count; ++index) {
-    const auto position = static_cast<size_t>(static_cast<const uint8_t*>(positions[index]) - static_cast<uint8_t*>(arguments));
+    const auto position =
+        static_cast<size_t>(static_cast<const uint8_t*>(positions[index]) - static_cast<uint8_t*>(arguments));
     moved_positions.push_back(block.data() + native_prefix + position);
     const MemoryRef memory = find<Memory>(memories[index]);
     if (id_of(memory) == 0) continue;

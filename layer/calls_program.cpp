@@ -25,7 +25,8 @@ Id exported_as(ByteSpan binary) {
   return found == exports.by_content.end() ? 0 : found->second;
 }
 
-std::shared_ptr<Program> record_program(cl_program handle, cl_context context, CreateProgram command, ByteSpan content) {
+std::shared_ptr<Program> record_program(cl_program handle, cl_context context, CreateProgram command,
+                                        ByteSpan content) {
   auto program = adopt<Program>(handle, find<Context>(context));
   command.id = program->id;
   command.context = id_of(program->owner);
@@ -52,13 +53,15 @@ cl_program create_from_source(cl_context context, cl_uint count, const char** st
 cl_program create_from_il(decltype(next.clCreateProgramWithIL) real, cl_context context, const void* module,
                           size_t size, cl_int* status) {
   cl_program handle = real(context, module, size, status);
-  if (handle != nullptr) record_program(handle, context, {.form = ProgramForm::il}, {static_cast<const uint8_t*>(module), size});
+  if (handle != nullptr)
+    record_program(handle, context, {.form = ProgramForm::il}, {static_cast<const uint8_t*>(module), size});
   return handle;
 }
 
 cl_program create_from_binary(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* lengths,
                               const unsigned char** binaries, cl_int* statuses, cl_int* status) {
-  const bool given = count > 0 && devices != nullptr && lengths != nullptr && binaries != nullptr && binaries[0] != nullptr;
+  const bool given =
+      count > 0 && devices != nullptr && lengths != nullptr && binaries != nullptr && binaries[0] != nullptr;
   if (options().prefer_source && given && exported_as({binaries[0], lengths[0]}) == 0) {
     note(NoteKind::warning, "--prefer-source refused a cached binary, so that the application would build from source");
     if (statuses != nullptr) std::fill_n(statuses, count, CL_INVALID_BINARY);
@@ -92,7 +95,8 @@ void record_export(cl_program handle, std::span<unsigned char* const> binaries) 
   const auto program = find<Program>(handle);
   std::vector<size_t> sizes(binaries.size());
   size_t used = 0;
-  if (!program || next.clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(size_t), sizes.data(), &used) != CL_SUCCESS) {
+  if (!program || next.clGetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizes.size() * sizeof(size_t), sizes.data(),
+                                        &used) != CL_SUCCESS) {
     return;
   }
   const Id id = new_id();
@@ -100,7 +104,8 @@ void record_export(cl_program handle, std::span<unsigned char* const> binaries) 
   auto& exports = per_process<Exports>();
   const std::lock_guard lock(exports.mutex);
   for (size_t index = 0; index < std::min(binaries.size(), used / sizeof(size_t)); ++index) {
-    if (binaries[index] != nullptr && sizes[index] > 0) exports.by_content[hash_of({binaries[index], sizes[index]})] = id;
+    if (binaries[index] != nullptr && sizes[index] > 0)
+      exports.by_content[hash_of({binaries[index], sizes[index]})] = id;
   }
 }
 

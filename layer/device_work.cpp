@@ -38,12 +38,14 @@ Side Side::corner(cl_mem handle, const size_t* origin, size_t row_pitch, size_t 
 }
 
 DeviceWork copy_work(const Side& from, const Side& to, const Shape& shape) {
-  return {Copy{{}, from.place, to.place, shape}, {use_of(from, shape, Access::read, to), use_of(to, shape, Access::write, from)}};
+  return {Copy{{}, from.place, to.place, shape},
+          {use_of(from, shape, Access::read, to), use_of(to, shape, Access::write, from)}};
 }
 
 DeviceWork fill_work(const Side& to, const Shape& shape, const void* pattern, size_t pattern_size) {
   const bool plausible = to.memory && pattern != nullptr && pattern_size <= largest_pattern;
-  return {Fill{{}, to.place, shape, plausible ? copy_bytes(pattern, pattern_size) : Bytes()}, {use_of(to, shape, Access::write, {})}};
+  return {Fill{{}, to.place, shape, plausible ? copy_bytes(pattern, pattern_size) : Bytes()},
+          {use_of(to, shape, Access::write, {})}};
 }
 
 DeviceWork fill_image_work(cl_mem image, const void* colour, const size_t* origin, const size_t* region) {
@@ -55,8 +57,12 @@ DeviceWork fill_image_work(cl_mem image, const void* colour, const size_t* origi
 DeviceWork launch_work(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                        const size_t* local) {
   const size_t readable = dimensions <= 3 ? dimensions : 0;
-  DeviceWork work{Launch{{}, kernel != nullptr ? kernel->id : 0, dimensions, size3(offset, readable),
-                         size3(global, readable), size3(local, readable)},
+  DeviceWork work{Launch{{},
+                         kernel != nullptr ? kernel->id : 0,
+                         dimensions,
+                         size3(offset, readable),
+                         size3(global, readable),
+                         size3(local, readable)},
                   {}};
   if (kernel == nullptr) {
     work.uses.push_back({});

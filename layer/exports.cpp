@@ -114,9 +114,9 @@ cl_int answer(const void* value, size_t size, size_t room, void* into, size_t* n
 #define CLR_ARGUMENT(name, index) argument##index
 #define CLR_FORWARD(function, ...) forward(function __VA_OPT__(, ) __VA_ARGS__)
 
-#define CLR_ENTRY(name, arity, ...)                                                                    \
+#define CLR_ENTRY(name, arity, ...)                                                                           \
   CLR_EXPORT Prototype<decltype(cl_icd_dispatch::name)>::Result name(CLR_LIST_##arity(CLR_PARAMETER, name)) { \
-    return CLR_FORWARD(front().name, CLR_LIST_##arity(CLR_ARGUMENT, name));                            \
+    return CLR_FORWARD(front().name, CLR_LIST_##arity(CLR_ARGUMENT, name));                                   \
   }
 #define CLR_WINDOWS_ENTRY(name)
 #include "trace/entry_points.def"
@@ -126,7 +126,8 @@ CLR_EXPORT cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_k
                                                     const size_t* offset, const size_t* global, size_t* local) {
   front();
   void* real = loader_handle != nullptr ? dlsym(loader_handle, "clGetKernelSuggestedLocalWorkSize") : nullptr;
-  return forward(reinterpret_cast<decltype(&clGetKernelSuggestedLocalWorkSize)>(real), queue, kernel, dimensions, offset, global, local);
+  return forward(reinterpret_cast<decltype(&clGetKernelSuggestedLocalWorkSize)>(real), queue, kernel, dimensions,
+                 offset, global, local);
 }
 
 /// Lets one copy of this library recognise another.
@@ -138,14 +139,16 @@ CLR_EXPORT cl_int clGetLayerInfo(cl_uint name, size_t room, void* value, size_t*
   return CL_INVALID_VALUE;
 }
 
-CLR_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_out, const cl_icd_dispatch** table_out) {
+CLR_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_out,
+                              const cl_icd_dispatch** table_out) {
   if (void* other = function_in_preloaded_copy("clInitLayer")) {
     return reinterpret_cast<decltype(&clInitLayer)>(other)(count, target, count_out, table_out);
   }
   if (target == nullptr || count_out == nullptr || table_out == nullptr) return CL_INVALID_VALUE;
   *count_out = std::min(count, slot_count);
   // Listed twice, perhaps as two copies, the layer must still see each call once.
-  *table_out = is_in_recorder(reinterpret_cast<const void*>(target->clCreateBuffer)) ? target : chain_before(target, *count_out);
+  *table_out =
+      is_in_recorder(reinterpret_cast<const void*>(target->clCreateBuffer)) ? target : chain_before(target, *count_out);
   loaded_as_layer = true;
   return CL_SUCCESS;
 }

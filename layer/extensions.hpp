@@ -22,7 +22,9 @@ class StandIns;
 template <auto record, class Result, class... Args>
 class StandIns<record, Result (*)(Result (*)(Args...), Args...)> {
  public:
-  static void* make(const char* function, void* real) { return make(function, real, std::make_index_sequence<slots>()); }
+  static void* make(const char* function, void* real) {
+    return make(function, real, std::make_index_sequence<slots>());
+  }
 
  private:
   static constexpr size_t slots = 8;

@@ -31,12 +31,15 @@ class Gates {
   bool any_shut() const { return !Gates().includes(*this); }
   /// Whether every shut gate of `other` is among these.
   bool includes(const Gates& other) const {
-    return std::all_of(other.gates_.begin(), other.gates_.end(), [&](const auto& gate) { return gate->open || has(gate); });
+    return std::all_of(other.gates_.begin(), other.gates_.end(),
+                       [&](const auto& gate) { return gate->open || has(gate); });
   }
   const std::vector<std::shared_ptr<Gate>>& all() const { return gates_; }
 
  private:
-  bool has(const std::shared_ptr<Gate>& gate) const { return std::find(gates_.begin(), gates_.end(), gate) != gates_.end(); }
+  bool has(const std::shared_ptr<Gate>& gate) const {
+    return std::find(gates_.begin(), gates_.end(), gate) != gates_.end();
+  }
 
   std::vector<std::shared_ptr<Gate>> gates_;
 };

@@ -393,12 +393,11 @@ struct UnsupportedCall {
   CLR_RECORD(81, "unsupported-call", function, memories)
 };
 
-using Command =
-    std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer, CreateImage,
-                 CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary, Build, Link,
-                 SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write, Read, Copy, Fill, Map, Unmap,
-                 Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad, CreateUserEvent, SetUserEvent, Flush,
-                 Finish, Wait, Await, FailedCall, UnsupportedCall>;
+using Command = std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer,
+                             CreateImage, CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary,
+                             Build, Link, SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write, Read,
+                             Copy, Fill, Map, Unmap, Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad,
+                             CreateUserEvent, SetUserEvent, Flush, Finish, Wait, Await, FailedCall, UnsupportedCall>;
 
 /// Null if the command is not enqueued.
 const Enqueue* enqueue_of(const Command& command);

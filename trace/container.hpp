@@ -74,7 +74,8 @@ struct Frame {
   Bytes stored;
 };
 
-/// Compresses as far as is worthwhile, and fills in all of the header but `commands`, `oldest_annotated` and `checksum`.
+/// Compresses as far as is worthwhile, and fills in all of the header but `commands`, `oldest_annotated` and
+/// `checksum`.
 Frame pack_frame(FrameKind kind, Bytes raw);
 bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored);
 /// Returns false if the frame is damaged.

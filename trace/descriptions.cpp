@@ -13,16 +13,35 @@
 namespace clr {
 namespace {
 
-constexpr std::array<uint32_t, 29> described_limits{
-    CL_DEVICE_TYPE, CL_DEVICE_VENDOR_ID, CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE,
-    CL_DEVICE_ADDRESS_BITS, CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_GLOBAL_MEM_SIZE,
-    CL_DEVICE_LOCAL_MEM_SIZE, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
-    CL_DEVICE_SINGLE_FP_CONFIG, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, CL_DEVICE_IMAGE_SUPPORT,
-    CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_WIDTH,
-    CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
-    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, CL_DEVICE_IMAGE_PITCH_ALIGNMENT, CL_DEVICE_SVM_CAPABILITIES,
-    CL_DEVICE_MAX_PIPE_ARGS, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
-    CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_PARAMETER_SIZE};
+constexpr std::array<uint32_t, 29> described_limits{CL_DEVICE_TYPE,
+                                                    CL_DEVICE_VENDOR_ID,
+                                                    CL_DEVICE_MAX_COMPUTE_UNITS,
+                                                    CL_DEVICE_MAX_WORK_GROUP_SIZE,
+                                                    CL_DEVICE_ADDRESS_BITS,
+                                                    CL_DEVICE_ENDIAN_LITTLE,
+                                                    CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+                                                    CL_DEVICE_GLOBAL_MEM_SIZE,
+                                                    CL_DEVICE_LOCAL_MEM_SIZE,
+                                                    CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+                                                    CL_DEVICE_MEM_BASE_ADDR_ALIGN,
+                                                    CL_DEVICE_SINGLE_FP_CONFIG,
+                                                    CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
+                                                    CL_DEVICE_IMAGE_SUPPORT,
+                                                    CL_DEVICE_IMAGE2D_MAX_WIDTH,
+                                                    CL_DEVICE_IMAGE2D_MAX_HEIGHT,
+                                                    CL_DEVICE_IMAGE3D_MAX_WIDTH,
+                                                    CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+                                                    CL_DEVICE_IMAGE3D_MAX_DEPTH,
+                                                    CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
+                                                    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
+                                                    CL_DEVICE_IMAGE_PITCH_ALIGNMENT,
+                                                    CL_DEVICE_SVM_CAPABILITIES,
+                                                    CL_DEVICE_MAX_PIPE_ARGS,
+                                                    CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE,
+                                                    CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
+                                                    CL_DEVICE_MAX_NUM_SUB_GROUPS,
+                                                    CL_DEVICE_HOST_UNIFIED_MEMORY,
+                                                    CL_DEVICE_MAX_PARAMETER_SIZE};
 
 /// Limits come in several widths, and some drivers insist on the exact one.
 std::optional<uint64_t> query_limit(const InfoQuery& query, uint32_t name) {
@@ -134,12 +153,15 @@ bool is_read_only(const Parameter& parameter) {
 }
 
 const std::vector<std::string>& driver_variables() {
-  static const auto* const names = new std::vector<std::string>{
-      "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "CL_CONFIG_CPU_TARGET_ARCH",
-      "CL_CONFIG_CPU_VECTORIZER_MODE", "CL_CONFIG_USE_VECTORIZER", "CUDA_FORCE_PTX_JIT", "HSA_OVERRIDE_GFX_VERSION",
-      "LP_NATIVE_VECTOR_WIDTH", "OCLGRIND_BUILD_OPTIONS", "POCL_DEVICES", "POCL_EXTRA_BUILD_FLAGS",
-      "POCL_KERNELLIB_NAME", "POCL_MAX_WORK_GROUP_SIZE", "POCL_WORK_GROUP_METHOD", "POCL_WORK_GROUP_SPECIALIZATION",
-      "RUSTICL_FEATURES"};
+  static const auto* const names =
+      new std::vector<std::string>{"AMD_OCL_BUILD_OPTIONS",          "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                   "CL_CONFIG_CPU_TARGET_ARCH",      "CL_CONFIG_CPU_VECTORIZER_MODE",
+                                   "CL_CONFIG_USE_VECTORIZER",       "CUDA_FORCE_PTX_JIT",
+                                   "HSA_OVERRIDE_GFX_VERSION",       "LP_NATIVE_VECTOR_WIDTH",
+                                   "OCLGRIND_BUILD_OPTIONS",         "POCL_DEVICES",
+                                   "POCL_EXTRA_BUILD_FLAGS",         "POCL_KERNELLIB_NAME",
+                                   "POCL_MAX_WORK_GROUP_SIZE",       "POCL_WORK_GROUP_METHOD",
+                                   "POCL_WORK_GROUP_SPECIALIZATION", "RUSTICL_FEATURES"};
   return *names;
 }
 

@@ -22,7 +22,9 @@ Rows image_rows(const CreateImage& image, const Size3& pixels, uint64_t row_pitc
   return Rows::pitched(extent, row_pitch, slice_pitch);
 }
 
-Rows image_rows(const CreateImage& image) { return image_rows(image, image.extent, image.row_pitch, image.slice_pitch); }
+Rows image_rows(const CreateImage& image) {
+  return image_rows(image, image.extent, image.row_pitch, image.slice_pitch);
+}
 
 Rows host_rows(const CreateImage* image, const Shape& shape, const HostPitch& pitch) {
   return image != nullptr ? image_rows(*image, shape.extent, pitch.row, pitch.slice)
