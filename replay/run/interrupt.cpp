@@ -20,9 +20,8 @@ void catch_interrupts() {
     struct sigaction action {};
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
     action = {};
+    // It stays in place: one request often arrives twice, sent to the process and to its group.
     action.sa_handler = remember;
-    // A second signal is not waited for.
-    action.sa_flags = signal == SIGPIPE ? 0 : static_cast<int>(SA_RESETHAND);
     sigaction(signal, &action, nullptr);
   }
 }
