@@ -41,6 +41,12 @@ else()
   target_link_options(clr_own_runtime INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 endif()
 
+# clr_precompile(TARGET [HEADER...]): the standard headers that nearly every file needs are parsed once a target.
+function(clr_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
+    <mutex> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
+endfunction()
+
 add_subdirectory(trace)
 add_subdirectory(layer)
 add_subdirectory(replay)

@@ -21,11 +21,10 @@ file(CONFIGURE OUTPUT versions.map CONTENT "${versions}")
 add_library(clr_includes STATIC includes.cpp macros.cpp)
 target_link_libraries(clr_includes PUBLIC clr_trace)
 
-add_library(clrecord SHARED
-  calls_build.cpp calls_callback.cpp calls_command_buffer.cpp calls_context.cpp calls_event.cpp calls_flagged.cpp
-  calls_kernel.cpp calls_launch.cpp calls_map.cpp calls_memory.cpp calls_program.cpp calls_shared_memory.cpp
-  calls_transfer.cpp capture.cpp destinations.cpp device_work.cpp exports.cpp extensions.cpp host_watch.cpp
-  intercept.cpp output_file.cpp pending.cpp real_loader.cpp recorder.cpp registry.cpp submission.cpp)
+file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER layer_sources EXCLUDE REGEX "/(includes|macros|loader_stand_in)\\.cpp$")
+add_library(clrecord SHARED ${layer_sources})
+clr_precompile(clrecord)
 target_link_libraries(clrecord PRIVATE clr_includes clr_own_runtime)
 target_link_options(clrecord PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete)

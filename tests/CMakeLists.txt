@@ -18,12 +18,9 @@ set_target_properties(plain_loader PROPERTIES
 
 find_package(GTest REQUIRED)
 include(GoogleTest)
-add_executable(clreplay-tests
-  support/harness.cpp
-  unit/container_test.cpp unit/dispatch_table_test.cpp unit/includes_test.cpp unit/tolerance_test.cpp
-  end_to_end/behaviours_test.cpp end_to_end/comparing_test.cpp end_to_end/diagnose_test.cpp
-  end_to_end/endings_test.cpp
-  end_to_end/loading_test.cpp end_to_end/portability_test.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp end_to_end/*.cpp)
+add_executable(clreplay-tests ${test_sources})
+clr_precompile(clreplay-tests <gtest/gtest.h>)
 target_link_libraries(clreplay-tests PRIVATE clr_replay clr_includes GTest::gtest_main)
 target_compile_definitions(clreplay-tests PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(clreplay-tests clreplay samples test-programs plugin opener fault_layer plain_loader)

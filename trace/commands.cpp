@@ -4,6 +4,13 @@
 
 namespace clr {
 
+Command::Command() = default;
+Command::Command(const Command& other) = default;
+Command::Command(Command&& other) noexcept = default;
+Command& Command::operator=(const Command& other) = default;
+Command& Command::operator=(Command&& other) noexcept = default;
+Command::~Command() = default;
+
 const Enqueue* enqueue_of(const Command& command) {
   return std::visit(
       [](const auto& each) -> const Enqueue* {

@@ -393,11 +393,22 @@ struct UnsupportedCall {
   CLR_RECORD(81, "unsupported-call", function, memories)
 };
 
-using Command = std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer,
-                             CreateImage, CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary,
-                             Build, Link, SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write, Read,
-                             Copy, Fill, Map, Unmap, Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad,
-                             CreateUserEvent, SetUserEvent, Flush, Finish, Wait, Await, FailedCall, UnsupportedCall>;
+using AnyCommand = std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer,
+                                CreateImage, CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary,
+                                Build, Link, SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write,
+                                Read, Copy, Fill, Map, Unmap, Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad,
+                                CreateUserEvent, SetUserEvent, Flush, Finish, Wait, Await, FailedCall, UnsupportedCall>;
+
+/// Copying, moving and destroying so many alternatives takes seconds to compile, so one file does it for all.
+struct Command : AnyCommand {
+  using AnyCommand::AnyCommand;
+  Command();
+  Command(const Command& other);
+  Command(Command&& other) noexcept;
+  Command& operator=(const Command& other);
+  Command& operator=(Command&& other) noexcept;
+  ~Command();
+};
 
 /// Null if the command is not enqueued.
 const Enqueue* enqueue_of(const Command& command);

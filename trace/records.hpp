@@ -116,7 +116,27 @@ struct Stop {
   CLR_RECORD(7, "stop", kind, command, reason, log)
 };
 
-using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop>;
+/// What is known about the fault that a reduced trace shows, for the report to the vendor.
+struct Dossier {
+  Device suspect;       ///< The read-backs, and the trace's own devices, are those of the reference.
+  std::string cause;    ///< As a diagnosis names it.
+  std::string symptom;  ///< One sentence.
+  std::string place;    ///< Of the first wrong value. It and the next three are empty if the suspect stops.
+  std::string type;
+  std::string expected;
+  std::string actual;
+  std::string log;  ///< What the suspect said as it stopped.
+  uint32_t attempts = 0;
+  uint32_t failures = 0;
+  std::vector<std::string> right_on;  ///< Devices, with their drivers' versions.
+  std::vector<std::string> wrong_on;  ///< Likewise, beside the suspect.
+  std::vector<std::string> ruled_out;
+  std::string workaround;
+  CLR_RECORD(8, "dossier", suspect, cause, symptom, place, type, expected, actual, log, attempts, failures, right_on,
+             wrong_on, ruled_out, workaround)
+};
+
+using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop, Dossier>;
 
 /// The command that an annotation completes; zero for any other record.
 CommandNumber annotated_command(const Record& record);

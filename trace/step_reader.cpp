@@ -61,7 +61,8 @@ void StepReader::accept(Record&& record, std::vector<Step*>& numbered, CommandNu
   std::visit(Overloaded{add_command, add_annotation, [&](Origin& origin) { facts_.origin = std::move(origin); },
                         [&](Device& device) { facts_.devices.push_back(std::move(device)); },
                         [&](Note& note) { facts_.notes.push_back(std::move(note)); },
-                        [&](Stop& stop) { facts_.stop = std::move(stop); }},
+                        [&](Stop& stop) { facts_.stop = std::move(stop); },
+                        [&](Dossier& dossier) { facts_.dossier = std::move(dossier); }},
              record);
 }
 

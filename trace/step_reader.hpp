@@ -15,6 +15,7 @@ struct Facts {
   std::vector<Device> devices;
   std::vector<Note> notes;
   std::optional<Stop> stop;
+  std::optional<Dossier> dossier;
 };
 
 /// Streams a trace as steps. It holds one block of records, and the late annotations of commands not yet delivered,

@@ -4,12 +4,11 @@
 
 namespace clr {
 
-CommandSpec replay_command();
-CommandSpec record_command();
-CommandSpec diagnose_command();
-CommandSpec trim_command();
-CommandSpec diff_command();
-CommandSpec info_command();
-CommandSpec devices_command();
+/// Each command's file defines one of these, which adds it to the program. Help lists commands by rising `place`.
+struct CommandEntry {
+  CommandEntry(int place, CommandSpec spec);
+};
+
+std::vector<CommandSpec> all_commands();
 
 }  // namespace clr

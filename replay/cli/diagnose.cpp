@@ -39,11 +39,10 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return run_diagnosis(*arguments, invocation); };
 }
 
+const CommandEntry entry(30,
+                         {"diagnose", "Find the launch that went wrong, and say whose fault it is",
+                          "clreplay diagnose app.cltrace\nclreplay diagnose app.cltrace --device gpu --reference pocl",
+                          true, declare});
+
 }  // namespace
-
-CommandSpec diagnose_command() {
-  return {"diagnose", "Find the launch that went wrong, and say whose fault it is",
-          "clreplay diagnose app.cltrace\nclreplay diagnose app.cltrace --device gpu --reference pocl", true, declare};
-}
-
 }  // namespace clr

@@ -28,11 +28,8 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return diff(*arguments, invocation); };
 }
 
+const CommandEntry entry(70, {"diff", "Compare the read-backs of two traces",
+                              "clreplay diff app.cltrace saved-on-gpu.cltrace", true, declare});
+
 }  // namespace
-
-CommandSpec diff_command() {
-  return {"diff", "Compare the read-backs of two traces", "clreplay diff app.cltrace saved-on-gpu.cltrace", true,
-          declare};
-}
-
 }  // namespace clr

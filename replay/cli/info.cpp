@@ -28,10 +28,8 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return info(*arguments, invocation); };
 }
 
+const CommandEntry entry(90, {"info", "Say what a trace holds, and what it lacks", "clreplay info app.cltrace", true,
+                              declare});
+
 }  // namespace
-
-CommandSpec info_command() {
-  return {"info", "Say what a trace holds, and what it lacks", "clreplay info app.cltrace", true, declare};
-}
-
 }  // namespace clr

@@ -5,9 +5,7 @@ int main(int count, char** values) {
   using namespace clr;
   catch_interrupts();
   try {
-    const int status = run_command_line({replay_command(), record_command(), diagnose_command(), trim_command(),
-                                         diff_command(), info_command(), devices_command()},
-                                        {values + 1, values + count});
+    const int status = run_command_line(all_commands(), {values + 1, values + count});
     throw_if_interrupted();
     return status;
   } catch (const Interrupted& interrupted) {

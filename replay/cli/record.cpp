@@ -96,12 +96,10 @@ Action declare(Options& options) {
   };
 }
 
+const CommandEntry entry(
+    20, {"record", "Run an application and record its OpenCL work",
+         "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
+         false, declare});
+
 }  // namespace
-
-CommandSpec record_command() {
-  return {"record", "Run an application and record its OpenCL work",
-          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-          false, declare};
-}
-
 }  // namespace clr

@@ -78,14 +78,11 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
 }
 
+const CommandEntry entry(10, {"replay", "Run a trace again and compare what it reads back",
+                              "clreplay app.cltrace --device cpu\n"
+                              "clreplay app.cltrace --device gpu --reference cpu\n"
+                              "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
+                              true, declare});
+
 }  // namespace
-
-CommandSpec replay_command() {
-  return {"replay", "Run a trace again and compare what it reads back",
-          "clreplay app.cltrace --device cpu\n"
-          "clreplay app.cltrace --device gpu --reference cpu\n"
-          "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
-          true, declare};
-}
-
 }  // namespace clr

@@ -60,11 +60,8 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return run_trim(*arguments, invocation); };
 }
 
+const CommandEntry entry(40, {"trim", "Cut launches out, with their inputs, as a small trace",
+                              "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare});
+
 }  // namespace
-
-CommandSpec trim_command() {
-  return {"trim", "Cut launches out, with their inputs, as a small trace",
-          "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare};
-}
-
 }  // namespace clr

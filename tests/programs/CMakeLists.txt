@@ -1,5 +1,6 @@
-add_executable(test-programs
-  buffers.cpp endings.cpp images.cpp ordering.cpp program.cpp programs.cpp random_calls.cpp shared_memory.cpp values.cpp)
+file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER program_sources EXCLUDE REGEX "/(plugin|opener)\\.cpp$")
+add_executable(test-programs ${program_sources})
 target_link_libraries(test-programs PRIVATE sample_host)
 
 find_program(SPIRV_ASSEMBLER spirv-as REQUIRED)
