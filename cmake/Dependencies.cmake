@@ -15,6 +15,7 @@ clr_need_header(XXHASH_INCLUDE xxhash.h libxxhash-dev)
 clr_need_header(FMT_INCLUDE fmt/core.h libfmt-dev)
 clr_need_header(CLI11_INCLUDE CLI/CLI.hpp libcli11-dev)
 clr_need_header(JSON_INCLUDE nlohmann/json.hpp nlohmann-json3-dev)
+clr_need_header(PNG_INCLUDE png.h libpng-dev)
 
 # Only the header: libclang itself is loaded on demand, and may be absent where clreplay runs.
 file(GLOB llvm_includes /usr/lib/llvm-*/include)
@@ -22,3 +23,6 @@ clr_need_header(LIBCLANG_INCLUDE clang-c/Index.h libclang-dev PATHS ${llvm_inclu
 
 # Static, so that the layer brings no library of its own into an application.
 find_library(ZSTD_LIBRARY NAMES libzstd.a zstd REQUIRED)
+# Static too, so that an installed tree runs where only an OpenCL driver is present.
+find_library(PNG_LIBRARY NAMES libpng.a libpng16.a png REQUIRED)
+find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)

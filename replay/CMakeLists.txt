@@ -12,7 +12,7 @@ file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM replay_sources ${command_sources} ${CMAKE_CURRENT_SOURCE_DIR}/source/staging.cpp)
 add_library(clr_replay STATIC ${replay_sources})
 clr_precompile(clr_replay)
-target_link_libraries(clr_replay PUBLIC clr_staging)
+target_link_libraries(clr_replay PUBLIC clr_staging PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker")
 
 add_executable(clreplay ${command_sources})
