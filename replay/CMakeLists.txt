@@ -20,5 +20,9 @@ clr_precompile(clreplay)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)
 add_dependencies(clreplay clreplay-worker clrecord clr_loader_stand_in)
 
+# The man pages and the bash completion come from the program's own table of commands.
+add_custom_command(TARGET clreplay POST_BUILD COMMAND clreplay --write-manual ${PROJECT_BINARY_DIR}/share)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
+
 install(TARGETS clreplay RUNTIME DESTINATION bin)
 install(TARGETS clreplay-worker RUNTIME DESTINATION ${CLR_PRIVATE_DIR})

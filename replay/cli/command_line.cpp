@@ -5,21 +5,70 @@
 #include <CLI/Formatter.hpp>
 #include <cmath>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
-#include "replay/report/json_report.hpp"
+#include "replay/cli/manual.hpp"
+#include "replay/report/suggestion.hpp"
 #include "replay/report/terminal.hpp"
 #include "trace/container.hpp"
+#include "trace/error.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
 constexpr int cannot_do_job = 2;
+constexpr const char* first_examples =
+    "clreplay record -o app.cltrace -- ./app\nclreplay app.cltrace --device cpu\nclreplay diagnose app.cltrace";
+constexpr const char* general_notes =
+    "\"clreplay TRACE\" is short for \"clreplay replay TRACE\", and \"clreplay COMMAND --help\" has examples.\n"
+    "Exit status: 0 if nothing is wrong, 1 for a difference, failure, crash or hang, 2 if the job could not be done.";
 
 int fail(const std::string& message, bool json) {
   print_to_stderr("clreplay: " + message + "\n");
-  if (json) print(error_json(message));
+  try {
+    // On one line, since it may follow the lines of a dump.
+    const nlohmann::json object{{"error", message}};
+    if (json) print(object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n");
+  } catch (const Error&) {
+    return cannot_do_job;
+  }
   return cannot_do_job;
+}
+
+std::vector<OptionEntry> options_of(const CLI::App& command) {
+  std::vector<OptionEntry> entries;
+  for (const CLI::Option* option : command.get_options()) {
+    OptionEntry& entry = entries.emplace_back();
+    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
+    if (option->get_items_expected_max() > 0)
+      entry.placeholder = entry.names.empty() ? option->get_name() : option->get_type_name();
+    entry.help = option->get_description();
+    entry.repeats = option->get_expected_max() > 1;
+  }
+  return entries;
+}
+
+Manual manual_of(const CLI::App& app, const std::vector<CommandSpec>& commands) {
+  Manual manual{app.get_description(), general_notes, first_examples};
+  for (const CommandSpec& spec : commands)
+    manual.commands.push_back({spec.name, spec.summary, spec.examples, options_of(*app.get_subcommand(spec.name))});
+  return manual;
+}
+
+/// An unknown option comes first: it makes its value look like another argument, and other errors follow from that.
+std::string usage_problem(const CLI::ParseError& error, const CLI::App& app, const std::string& name) {
+  for (const std::string& word : app.remaining(true)) {
+    if (!word.starts_with('-') || word.size() == 1) continue;
+    const std::string given = word.substr(0, word.find('='));
+    std::vector<std::string> known{"--version"};
+    for (const OptionEntry& option : options_of(*app.get_subcommand(name)))
+      known.insert(known.end(), option.names.begin(), option.names.end());
+    if (std::find(known.begin(), known.end(), given) == known.end())
+      return formatted("{} has no option {}{}", name, given, suggestion(given, known));
+  }
+  return error.what();
 }
 
 /// CLI11 takes "--flags=" for an option that still needs its value.
@@ -58,7 +107,7 @@ void Options::choice(const std::string& name, const std::vector<std::string>& ch
   const auto is_choice = [choices](const std::string& given) {
     return std::find(choices.begin(), choices.end(), given) != choices.end()
                ? ""
-               : formatted("\"{}\" is not one of {}", given, joined(choices, ", "));
+               : formatted("\"{}\" is not one of {}{}", given, joined(choices, ", "), suggestion(given, choices));
   };
   command_.add_option(name, value, help)->type_name(joined(choices, "|"))->check(is_choice);
 }
@@ -90,18 +139,17 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   split_empty_values(arguments);
   CLI::App app("Records an OpenCL application, replays it on any device, and compares the results.", "clreplay");
   app.set_version_flag("--version", formatted("clreplay {} (trace format {})", CLR_VERSION, format_version));
-  app.footer(
-      "\"clreplay TRACE\" is short for \"clreplay replay TRACE\", and \"clreplay COMMAND --help\" has examples.\n"
-      "Exit status: 0 if nothing is wrong, 1 for a difference, failure, crash or hang, 2 if the job could not be "
-      "done.");
+  app.footer(formatted("Examples:\n{}\n{}", indented(first_examples), general_notes));
   app.require_subcommand(1);
   std::map<std::string, Action> actions;
+  std::vector<std::string> names{"help"};
   for (const CommandSpec& spec : commands) {
     CLI::App& command = *app.add_subcommand(spec.name, spec.summary);
     command.footer("Examples:\n" + indented(spec.examples));
     Options options(command);
     actions[spec.name] = spec.declare(options);
-    if (spec.reports) options.flag("--json", invocation.json, "Print the report as one JSON object");
+    names.push_back(spec.name);
+    if (spec.reports) options.flag("--json", invocation.json, "Print the report as JSON");
   }
   if (arguments.empty()) {
     print_to_stderr(app.help());
@@ -109,24 +157,32 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   }
   const bool wants_json = std::find(arguments.begin(), arguments.end(), "--json") != arguments.end();
   if (arguments[0] == "help") arguments[0] = "--help";
-  if (arguments[0] == "--json" && arguments.size() > 1)
+  if ((arguments[0] == "--json" || arguments[0] == "--help") && arguments.size() > 1)
     std::rotate(arguments.begin(), arguments.begin() + 1, arguments.end());
   const std::string word = arguments[0];
-  if (!actions.contains(word) && word != "--help" && word != "-h" && word != "--version") {
+  // The build runs this, so that the pages and the completion know every command.
+  const bool writes_manual = word == "--write-manual" && arguments.size() == 2;
+  if (!actions.contains(word) && word != "--help" && word != "-h" && word != "--version" && !writes_manual) {
     std::error_code absent;
     if (word.find_first_of("-./") == std::string::npos && !std::filesystem::exists(word, absent)) {
-      return fail(formatted("\"{}\" is neither a command nor a file; see clreplay --help", word), wants_json);
+      return fail(
+          formatted("\"{}\" is neither a command nor a file{}; see clreplay --help", word, suggestion(word, names)),
+          wants_json);
     }
     arguments.insert(arguments.begin(), commands.front().name);
   }
-  const std::string name = arguments[0];
+  const std::string name = actions.contains(arguments[0]) ? arguments[0] : commands.front().name;
   try {
+    if (writes_manual) {
+      write_manual(manual_of(app, commands), arguments[1]);
+      return 0;
+    }
     std::reverse(arguments.begin(), arguments.end());
     app.parse(arguments);
     return actions.at(name)(invocation);
   } catch (const CLI::ParseError& error) {
-    return error.get_exit_code() == 0 ? app.exit(error)
-                                      : fail(formatted("{}; see clreplay {} --help", error.what(), name), wants_json);
+    if (error.get_exit_code() == 0) return app.exit(error);
+    return fail(formatted("{}; see clreplay {} --help", usage_problem(error, app, name), name), wants_json);
   } catch (const std::bad_alloc&) {
     return fail("out of memory", wants_json);
   } catch (const std::exception& error) {

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "replay/report/suggestion.hpp"
 #include "replay/run/drivers.hpp"
 #include "replay/run/session.hpp"
 #include "trace/descriptions.hpp"
@@ -42,6 +43,23 @@ bool fits(const Device& device, const std::string& name) {
     if (contains(lower_case(*text), lower_case(name))) return true;
   }
   return false;
+}
+
+/// The words by which a user could name these devices.
+std::vector<std::string> device_words(const std::vector<Target>& targets) {
+  std::vector<std::string> words{"cpu", "gpu"};
+  for (const Target& target : targets) {
+    const Device& device = target.device;
+    std::string text = lower_case(
+        joined({device.platform, device.platform_vendor, device.platform_version, device.name, device.vendor}, " "));
+    std::replace_if(
+        text.begin(), text.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+    for (std::string& word : split(text, ' ')) {
+      // A number would be taken for an index.
+      if (word.size() > 2 && std::isdigit(word[0]) == 0) words.push_back(std::move(word));
+    }
+  }
+  return words;
 }
 
 bool from_several_drivers(const std::vector<Target>& targets) {
@@ -168,7 +186,8 @@ Target Catalog::choose_by_name(const std::string& name) {
     }
     ++number;
   }
-  if (matches.empty()) throw Error(formatted("no device matches \"{}\"{}", name, listing()));
+  if (matches.empty())
+    throw Error(formatted("no device matches \"{}\"{}{}", name, suggestion(name, device_words(all())), listing()));
   if (from_several_drivers(matches))
     throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, list));
   return matches[0];

@@ -79,7 +79,8 @@ class Flattener {
  private:
   bool add(const ValueType& type, uint64_t offset, const std::string& path, const std::string& group) {
     const uint32_t number = groups_.try_emplace(group, static_cast<uint32_t>(groups_.size())).first->second;
-    for (const Lane& lane : type.lanes) lanes.push_back({offset + lane.offset, lane.scalar, path + lane.path, number});
+    for (const Lane& lane : type.lanes)
+      lanes.push_back({offset + lane.offset, lane.scalar, path + lane.path, number, lane.in_vector});
     return true;
   }
 
@@ -121,13 +122,46 @@ std::string plain_spelling(CXType type) {
 KernelTypes::KernelTypes(const ChunkSource& chunks) : chunks_(chunks) {}
 KernelTypes::~KernelTypes() = default;
 
+const ParsedSource& KernelTypes::parsed(const ProgramRef& unit) {
+  if (parsed_program_ != unit) parsed_ = std::make_unique<ParsedSource>(*unit, chunks_, nullptr);
+  parsed_program_ = unit;
+  return *parsed_;
+}
+
+std::vector<DeclaredParameter> KernelTypes::declared(const KernelInfo& kernel) {
+  const Libclang* clang = libclang();
+  if (clang == nullptr) return {};
+  for (const ProgramRef& unit : source_units(kernel.program)) {
+    const std::optional<CXCursor> function = parsed(unit).function(kernel.name);
+    if (!function) continue;
+    std::vector<DeclaredParameter> parameters;
+    for (int index = 0; index < clang->Cursor_getNumArguments(*function); ++index) {
+      const CXCursor cursor = clang->Cursor_getArgument(*function, index);
+      DeclaredParameter& parameter = parameters.emplace_back();
+      parameter.name = clang->text(clang->getCursorSpelling(cursor));
+      if (clang->isInvalidDeclaration(cursor) != 0) continue;
+      const CXType type = clang->getCursorType(cursor);
+      const CXType canonical = clang->getCanonicalType(type);
+      const CXType pointee = clang->getPointeeType(type);
+      parameter.type = pointee.kind != CXType_Invalid ? plain_spelling(pointee) + "*" : plain_spelling(type);
+      parameter.is_local = contains(clang->text(clang->getTypeSpelling(canonical)), "__local ");
+      Flattener flattener;
+      if (canonical.kind == CXType_Pointer || canonical.kind == CXType_ConstantArray) continue;
+      if (flattener.add(type, 0, "", "") && !flattener.lanes.empty()) {
+        parameter.value =
+            ValueType{parameter.type, static_cast<uint64_t>(clang->Type_getSizeOf(type)), std::move(flattener.lanes)};
+      }
+    }
+    return parameters;
+  }
+  return {};
+}
+
 std::optional<ValueType> KernelTypes::from_source(const KernelInfo& kernel, uint32_t argument) {
   const Libclang* clang = libclang();
   if (clang == nullptr) return std::nullopt;
   for (const ProgramRef& unit : source_units(kernel.program)) {
-    if (parsed_program_ != unit) parsed_ = std::make_unique<ParsedSource>(*unit, chunks_, nullptr);
-    parsed_program_ = unit;
-    const std::optional<CXCursor> function = parsed_->function(kernel.name);
+    const std::optional<CXCursor> function = parsed(unit).function(kernel.name);
     if (!function || static_cast<int>(argument) >= clang->Cursor_getNumArguments(*function)) continue;
     const CXCursor parameter = clang->Cursor_getArgument(*function, argument);
     if (clang->isInvalidDeclaration(parameter) != 0) return std::nullopt;

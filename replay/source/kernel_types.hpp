@@ -7,6 +7,13 @@ namespace clr {
 
 class ParsedSource;
 
+struct DeclaredParameter {
+  std::string name;
+  std::string type;  ///< As it is spelt, without qualifiers.
+  bool is_local = false;
+  std::optional<ValueType> value;  ///< If it is passed by value.
+};
+
 /// What kernels' pointer parameters point to. The driver's description serves for built-in types, and libclang for
 /// typedefs and structs; each source is parsed once, and only when a type in it is asked for.
 class KernelTypes {
@@ -16,8 +23,11 @@ class KernelTypes {
 
   /// Null if it cannot be worked out. The result lives as long as this object.
   const ValueType* pointee(const KernelRef& kernel, uint32_t argument);
+  /// The kernel's parameters as its source has them. Empty without the source or libclang.
+  std::vector<DeclaredParameter> declared(const KernelInfo& kernel);
 
  private:
+  const ParsedSource& parsed(const ProgramRef& unit);
   std::optional<ValueType> from_source(const KernelInfo& kernel, uint32_t argument);
 
   const ChunkSource& chunks_;

@@ -103,7 +103,7 @@ ValueType vector_of(Scalar scalar, uint32_t count) {
   for (uint32_t lane = 0; lane < count; ++lane) {
     std::string path;
     if (count > 1) path = count <= 4 ? formatted(".{}", "xyzw"[lane]) : formatted(".s{:x}", lane);
-    type.lanes.push_back({uint64_t{lane} * scalar.size, scalar, std::move(path)});
+    type.lanes.push_back({uint64_t{lane} * scalar.size, scalar, std::move(path), 0, count > 1});
   }
   return type;
 }

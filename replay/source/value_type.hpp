@@ -25,8 +25,9 @@ struct Scalar {
 struct Lane {
   uint64_t offset = 0;
   Scalar scalar;
-  std::string path;    ///< ".velocity.y"; empty if the element is the scalar.
-  uint32_t group = 0;  ///< Lanes of one group hold like quantities, and share a scale.
+  std::string path;        ///< ".velocity.y"; empty if the element is the scalar.
+  uint32_t group = 0;      ///< Lanes of one group hold like quantities, and share a scale.
+  bool in_vector = false;  ///< The path ends in a vector's component, not in a field of that name.
 };
 
 /// The layout of a buffer's elements. Bytes in no lane are padding.
