@@ -2,6 +2,7 @@
 
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -17,6 +18,7 @@ struct Arguments {
   std::vector<std::string> drop_flags;
   std::vector<std::string> reference_flags;
   std::string save;
+  TimingArguments timing;
   ComparingArguments comparing;
 };
 
@@ -35,7 +37,7 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   const JudgeOptions options = arguments.comparing.checked();
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
-  if (!arguments.save.empty()) refuse_to_overwrite(arguments.trace, arguments.save);
+  check_outputs({arguments.trace}, {arguments.save, arguments.timing.timeline});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   Catalog catalog;
   Remarks remarks;
@@ -47,17 +49,20 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
     check_device_suffices(*trace, reference->target);
   }
 
-  const Run run(*trace, suspect, {.timeout = options.timeout, .save = arguments.save});
+  const bool timed = arguments.timing.wanted();
+  const Run run(*trace, suspect, {.timeout = options.timeout, .save = arguments.save, .timed = timed});
   remarks.add(run.remarks());
   Side expected = recorded_side(*trace, "the recording");
   std::optional<Run> reference_run;
   if (reference) {
-    expected =
-        replayed_side(*trace, reference_run.emplace(*trace, *reference, RunOptions{options.timeout}), *reference);
+    expected = replayed_side(
+        *trace, reference_run.emplace(*trace, *reference, RunOptions{.timeout = options.timeout, .timed = timed}),
+        *reference);
     for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);
   }
   Report report = judge_sides(expected, replayed_side(*trace, run, suspect), options, catalog);
   report.warnings.add(remarks.all());
+  arguments.timing.deliver(*trace, suspect, run, reference, reference_run, options.timeout, report);
   return deliver(report, invocation);
 }
 
@@ -74,6 +79,7 @@ Action declare(Options& options) {
   options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
   options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
   options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
+  arguments->timing.declare(options);
   arguments->comparing.declare(options);
   return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
 }

@@ -54,6 +54,17 @@ class Comparer {
     return std::move(result_);
   }
 
+  void show_each(const std::function<void(const JudgedValue&)>& visit) {
+    if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
+    for_each_stretch([&](const Stretch& stretch) {
+      for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Lane& lane) {
+        const ValueState state = compare(stretch, at, scalar, lane);
+        visit({stretch.type, lane, scalar, offset_of(stretch, at), expected_.at(stretch.packed) + at,
+               actual_.at(stretch.packed) + at, state});
+      });
+    });
+  }
+
  private:
   template <class Visit>
   void for_each_stretch(const Visit& visit) {
@@ -135,10 +146,13 @@ class Comparer {
     return probed;
   }
 
+  uint64_t offset_of(const Stretch& stretch, uint64_t at) const {
+    return stretch.segment.in_root + (stretch.packed.begin - stretch.segment.packed) + at - pair_.access.memory->offset;
+  }
+
   Sample sample(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
     const MemoryInfo& memory = *pair_.access.memory;
-    const uint64_t in_root = stretch.segment.in_root + (stretch.packed.begin - stretch.segment.packed) + at;
-    const uint64_t offset = in_root - memory.offset;
+    const uint64_t offset = offset_of(stretch, at);
     std::string place = formatted("[{}]", offset / stretch.type.size);
     if (memory.image) {
       const Rows rows = memory.in_root({}, memory.whole()).rows;
@@ -156,7 +170,7 @@ class Comparer {
             scalar.size};
   }
 
-  void compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
+  ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
     const uint8_t* expected = expected_.at(stretch.packed) + at;
     const uint8_t* actual = actual_.at(stretch.packed) + at;
     ++result_.values;
@@ -165,11 +179,11 @@ class Comparer {
     // An equal value hides a dropped store only if it is the fill.
     const bool could_be_unwritten = !provenance.initialised && (!equal || scalar.bits(actual) == plain_fill);
     const Probed probed = could_be_unwritten ? probe(stretch, at, scalar, expected, actual) : Probed();
-    if (equal && probed.untouched == 0) return;
+    if (equal && probed.untouched == 0) return ValueState::equal;
     if (probed.untouched > 0 && probed.untouched == probes_.size()) {
       --result_.values;
       result_.unwritten_bytes += scalar.size;
-      return;
+      return ValueState::unwritten;
     }
     const Closeness closeness = judge(tolerance_, scalar, expected, actual, scales_of(stretch.type)[lane.group]);
     // Garbage is often a tiny number, which would pass for rounding noise beside the zeros of a replay.
@@ -180,7 +194,7 @@ class Comparer {
     const bool different = closeness == Closeness::different || probed.untouched > 0;
     if (different && provenance.tainted) {
       ++result_.excused;
-      return;
+      return ValueState::excused;
     }
     if (different) {
       if (result_.different++ == 0) {
@@ -194,18 +208,20 @@ class Comparer {
     } else {
       ++result_.close;
       result_.close_to_zero += closeness == Closeness::close_to_zero ? 1 : 0;
-      if (result_.different > 0) return;
+      if (result_.different > 0) return ValueState::close;
     }
     double error = std::abs(scalar.value(expected) - scalar.value(actual));
     if (std::isnan(error)) error = different ? INFINITY : 0;
     // A double cannot tell neighbouring 64-bit integers apart.
     if (scalar.kind != ScalarKind::floating && !equal) error = std::max(error, 1.0);
-    if (error <= result_.largest_error) return;
+    const ValueState state = different ? ValueState::different : ValueState::close;
+    if (error <= result_.largest_error) return state;
     result_.largest_error = error;
     result_.largest = sample(stretch, at, scalar, lane);
     result_.largest_ulp.reset();
     if (scalar.kind == ScalarKind::floating && std::isfinite(error))
       result_.largest_ulp = ulp_distance(scalar, expected, actual);
+    return state;
   }
 
   const ReadbackPair& pair_;
@@ -231,6 +247,11 @@ ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, cons
     result.has_unproven_bytes |= segment.provenance.exposed && !segment.provenance.initialised;
   }
   return result;
+}
+
+void visit_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance,
+                  const std::function<void(const JudgedValue&)>& visit) {
+  Comparer(pair, types, tolerance).show_each(visit);
 }
 
 }  // namespace clr

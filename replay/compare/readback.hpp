@@ -30,6 +30,8 @@ struct Sample {
   uint32_t size = 1;  ///< Of the scalar.
 };
 
+struct ValueMap;
+
 struct ValueComparison {
   uint64_t values = 0;
   uint64_t different = 0;
@@ -52,6 +54,8 @@ struct ValueComparison {
   std::vector<Sample> samples;  ///< The first few that differ.
   std::string element_type;
   LastWriter writer;
+  /// For a page. Null unless one is wanted.
+  std::shared_ptr<const ValueMap> map;
 };
 
 struct ReadbackPair {
@@ -64,5 +68,22 @@ struct ReadbackPair {
 
 /// Compares value by value, in bounded memory.
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance);
+
+/// From the least to the most telling. A value is absent if it was not read, or no command could have written it.
+enum class ValueState : uint8_t { absent, unwritten, equal, excused, close, different };
+
+struct JudgedValue {
+  const ValueType& type;
+  const Lane& lane;
+  Scalar scalar;    ///< The lane's, or a byte where only part of that is there.
+  uint64_t offset;  ///< In the memory object.
+  const uint8_t* expected;
+  const uint8_t* actual;
+  ValueState state;
+};
+
+/// The same comparison, showing how each value fares, in rising order.
+void visit_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance,
+                  const std::function<void(const JudgedValue&)>& visit);
 
 }  // namespace clr

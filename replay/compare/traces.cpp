@@ -2,63 +2,119 @@
 
 #include <list>
 
+#include "replay/compare/value_map.hpp"
 #include "replay/run/interrupt.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/state/tracker.hpp"
 #include "trace/step_reader.hpp"
-#include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-/// Traces are lined up by these alone: how often an application polls or when it releases varies between runs.
-bool is_landmark(const Step& step) { return is_readback(step) || (step.as<Launch>() != nullptr && !step.failed()); }
+/// Mapping looks at every value, which equal read-backs are otherwise spared.
+constexpr uint64_t largest_example = uint64_t{64} << 20;
 
-class Landmarks {
+/// A read-back, with all that comparing needs to know of the commands before it.
+struct Readback {
+  CommandNumber command = 0;
+  std::string description;
+  std::optional<Blob> data;  ///< Nothing unless it is there and sound.
+  Access access;
+  std::vector<Contents::Segment> segments;
+  const ChunkSource* chunks = nullptr;
+
+  bool holds(uint64_t size) const { return data && data->size == size; }
+  Data view() const { return {&*data, chunks}; }
+};
+
+/// A trace's read-backs by their order, counting from 0. It keeps those that it has to pass, until they are taken.
+class Readbacks {
  public:
-  explicit Landmarks(TraceView view) : view_(view), reader_(*view.file) {}
+  /// `wanted` says which will be taken, if they are not taken in order.
+  explicit Readbacks(TraceView view, const std::vector<bool>* wanted = nullptr)
+      : view_(view), reader_(*view.file), wanted_(wanted) {}
 
-  bool advance() {
-    while (reader_.next(step_)) {
+  std::optional<Readback> take(size_t index) {
+    if (auto passed = passed_.extract(index)) return std::move(passed.mapped());
+    while (index >= count_ && reader_.next(step_)) {
       throw_if_interrupted();
-      effects_ = &tracker_.apply(step_);
-      contents_.apply(step_, *effects_);
-      if (is_landmark(step_)) return true;
+      const Effects& effects = tracker_.apply(step_);
+      contents_.apply(step_, effects);
+      if (!is_readback(step_)) continue;
+      const size_t current = count_++;
+      if (current == index) return gather(effects);
+      if (wanted_ != nullptr && current < wanted_->size() && (*wanted_)[current])
+        passed_.emplace(current, gather(effects));
     }
-    step_ = Step();
-    return false;
+    return std::nullopt;
   }
-  const Step& step() const { return step_; }
-  std::string description() const { return describe(step_, *effects_); }
-  /// Nothing unless the read-back is there, sound, and of this size.
-  std::optional<Data> data(uint64_t size) const {
-    if (!step_.readback || step_.readback->size != size || !effects_->obstacle.empty()) return std::nullopt;
-    return Data{&*step_.readback, view_.chunks};
+
+  /// Reads to the end.
+  size_t count_all() {
+    take(SIZE_MAX);
+    return count_;
   }
-  const Access& access() const { return effects_->accesses[0]; }
-  std::vector<Contents::Segment> segments() const { return contents_.segments(access()); }
 
  private:
+  Readback gather(const Effects& effects) {
+    if (!effects.obstacle.empty() || effects.accesses.empty()) return {step_.number};
+    return {step_.number,
+            describe(step_, effects),
+            std::move(step_.readback),
+            effects.accesses[0],
+            contents_.segments(effects.accesses[0]),
+            view_.chunks};
+  }
+
   TraceView view_;
   StepReader reader_;
+  const std::vector<bool>* wanted_;
   Tracker tracker_;
   Contents contents_;
   Step step_;
-  const Effects* effects_ = nullptr;
+  size_t count_ = 0;
+  std::map<size_t, Readback> passed_;
 };
 
-uint64_t initialised_bytes(const std::vector<Contents::Segment>& segments) {
+uint64_t initialised_bytes(const Readback& readback) {
   uint64_t total = 0;
-  for (const Contents::Segment& segment : segments) total += segment.provenance.initialised ? segment.size : 0;
+  for (const Contents::Segment& segment : readback.segments) total += segment.provenance.initialised ? segment.size : 0;
   return total;
 }
 
-bool correspond(const Step& first, const Step& second) {
-  if (first.command.index() != second.command.index()) return false;
-  return !first.readback || !second.readback || first.readback->size == second.readback->size;
+/// One read-back on both sides, and in the probes.
+struct Counterparts {
+  Readback expected;
+  Readback actual;
+  std::vector<std::pair<Readback, Readback>> probes;
+
+  /// Separate recordings can disagree on what was uploaded; bytes that either side wrote have to be compared.
+  const Readback& fuller() const { return initialised_bytes(expected) > initialised_bytes(actual) ? expected : actual; }
+
+  ReadbackPair pair(bool excuse_gaps) const {
+    ReadbackPair result{fuller().access, fuller().segments, expected.view(), actual.view()};
+    for (Contents::Segment& segment : result.segments) segment.provenance.tainted &= excuse_gaps;
+    for (const auto& [plain, poisoned] : probes) result.probes.push_back({plain.view(), poisoned.view()});
+    return result;
+  }
+
+  /// Two replays that agree because both left the work out have shown nothing.
+  bool both_lack_the_work() const {
+    const std::vector<Contents::Segment>& segments = fuller().segments;
+    return expected.data == actual.data &&
+           std::all_of(segments.begin(), segments.end(), [](const auto& each) { return each.provenance.tainted; });
+  }
+};
+
+/// The largest result of a kernel, and among equals the last.
+bool is_better_example(const Comparison& comparison, const Mismatch& candidate, const Readback& readback) {
+  const auto from_kernel = [](const Contents::Segment& segment) { return segment.provenance.writer.kernel != nullptr; };
+  return candidate.size <= largest_example && (!comparison.example || candidate.size >= comparison.example->size) &&
+         std::any_of(readback.segments.begin(), readback.segments.end(), from_kernel);
 }
 
-void tally(Comparison& comparison, Mismatch mismatch) {
+/// Returns where it has put the read-back, if that is now the most telling one.
+std::optional<Mismatch>* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_example) {
   const ValueComparison& values = mismatch.values;
   comparison.unwritten_bytes += values.unwritten_bytes;
   comparison.wants_probe |= values.wants_probe;
@@ -69,83 +125,87 @@ void tally(Comparison& comparison, Mismatch mismatch) {
       comparison.warnings.push_back(mismatch.description +
                                     " differs, but depends on what the trace lacks, so it proves nothing");
     }
-    return;
+    return nullptr;
   }
   ++comparison.compared;
+  std::optional<Mismatch>* place = nullptr;
   if (values.different > 0) {
-    if (comparison.different++ == 0) comparison.first = std::move(mismatch);
+    if (comparison.different++ == 0) place = &comparison.first;
   } else if (values.close > 0) {
     ++comparison.close;
     if (!comparison.least_close || values.largest_error > comparison.least_close->values.largest_error)
-      comparison.least_close = std::move(mismatch);
+      place = &comparison.least_close;
+  } else if (as_example != nullptr && comparison.different + comparison.close == 0 &&
+             is_better_example(comparison, mismatch, *as_example)) {
+    place = &comparison.example;
   }
+  if (place == nullptr) return nullptr;
+  *place = std::move(mismatch);
+  if (place != &comparison.example) comparison.example.reset();
+  return comparison.first && place != &comparison.first ? nullptr : place;
 }
 
-/// Advances both, and notes where they stop doing the same work. Returns false when both have ended.
-bool advance_together(Comparison& comparison, Landmarks& expected, TraceView expected_view, Landmarks& actual,
-                      TraceView actual_view) {
-  const bool has_expected = expected.advance();
-  const bool has_actual = actual.advance();
-  if (!comparison.parting.empty() || (!has_expected && !has_actual)) return has_expected || has_actual;
-  if (has_expected && has_actual && !correspond(expected.step(), actual.step())) {
-    comparison.parting = formatted("{} has {} where {} has {}", expected_view.file->path(), expected.description(),
-                                   actual_view.file->path(), actual.description());
+std::vector<bool> partnered(const std::vector<size_t>& partners) {
+  std::vector<bool> wanted;
+  for (const size_t partner : partners) {
+    if (partner == SIZE_MAX) continue;
+    wanted.resize(std::max(wanted.size(), partner + 1));
+    wanted[partner] = true;
   }
-  // A trace that is cut short may have gone on in the same way.
-  const TraceFile& shorter = *(has_expected ? actual_view : expected_view).file;
-  if (has_expected != has_actual && shorter.ending() == Ending::complete) {
-    comparison.parting = formatted("{} ends where the other goes on with {}", shorter.path(),
-                                   (has_expected ? expected : actual).description());
-  }
-  comparison.parting_command = (has_actual ? actual : expected).step().number;
-  return true;
+  return wanted;
 }
 
 }  // namespace
 
 Comparison compare_traces(TraceView expected_view, TraceView actual_view, const std::vector<ProbeView>& probes,
-                          const CompareOptions& options, bool excuse_gaps) {
+                          const CompareOptions& options, bool excuse_gaps, const std::vector<size_t>* partners) {
   Comparison comparison;
   const ChunkSources sources({actual_view.chunks, expected_view.chunks});
   TypeChoice types(sources, options.types);
-  Landmarks expected(expected_view);
-  Landmarks actual(actual_view);
-  std::list<std::pair<Landmarks, Landmarks>> probe_readers;
-  for (const ProbeView& probe : probes) probe_readers.emplace_back(probe.plain, probe.poisoned);
-  while (advance_together(comparison, expected, expected_view, actual, actual_view)) {
-    for (auto& [plain, poisoned] : probe_readers) {
-      plain.advance();
-      poisoned.advance();
-    }
-    if (!is_readback(actual.step()) && !is_readback(expected.step())) continue;
-    const uint64_t size = actual.step().readback ? actual.step().readback->size : 0;
-    const std::optional<Data> expected_data = expected.data(size);
-    const std::optional<Data> actual_data = actual.data(size);
-    if (!comparison.parting.empty() || !expected_data || !actual_data) {
-      ++comparison.unverified;
-      continue;
-    }
-    // Separate recordings can disagree on what was uploaded; bytes that either side wrote have to be compared.
-    const Landmarks& fuller =
-        initialised_bytes(expected.segments()) > initialised_bytes(actual.segments()) ? expected : actual;
-    ReadbackPair pair{fuller.access(), fuller.segments(), *expected_data, *actual_data};
-    const auto is_tainted = [](const Contents::Segment& segment) { return segment.provenance.tainted; };
-    // Two replays that agree because both left the work out have shown nothing.
-    if (!excuse_gaps && *expected_data->blob == *actual_data->blob &&
-        std::all_of(pair.segments.begin(), pair.segments.end(), is_tainted)) {
-      ++comparison.unverified;
-      continue;
-    }
-    for (Contents::Segment& segment : pair.segments) segment.provenance.tainted &= excuse_gaps;
-    for (const auto& [plain, poisoned] : probe_readers) {
-      const auto under_plain = plain.data(size);
-      const auto under_poison = poisoned.data(size);
-      if (under_plain && under_poison) pair.probes.push_back({*under_plain, *under_poison});
-    }
-    tally(comparison, {actual.step().number, actual.description(), pair.access.memory, size,
-                       compare_values(pair, types, options.tolerance)});
+  const std::vector<bool> wanted = partners != nullptr ? partnered(*partners) : std::vector<bool>();
+  Readbacks expected_side(expected_view, &wanted);
+  Readbacks actual_side(actual_view);
+  std::deque<Readbacks> probe_sides;
+  for (const ProbeView& probe : probes) {
+    for (const TraceView view : {probe.plain, probe.poisoned})
+      probe_sides.emplace_back(view, probe.of_expected ? &wanted : nullptr);
   }
+  std::optional<Counterparts> telling;
+  std::optional<Mismatch>* telling_place = nullptr;
+  size_t paired = 0;
+  for (size_t index = 0; std::optional<Readback> actual = actual_side.take(index); ++index) {
+    const size_t partner = partners != nullptr ? partners->at(index) : index;
+    std::optional<Readback> expected = partner != SIZE_MAX ? expected_side.take(partner) : std::nullopt;
+    paired += expected ? 1 : 0;
+    const uint64_t size = actual->data ? actual->data->size : 0;
+    if (!expected || !actual->data || !expected->holds(size)) {
+      ++comparison.unverified;
+      continue;
+    }
+    Counterparts both{std::move(*expected), std::move(*actual)};
+    for (size_t probe = 0; probe < probes.size(); ++probe) {
+      auto plain = probe_sides[2 * probe].take(probes[probe].of_expected ? partner : index);
+      auto poisoned = probe_sides[2 * probe + 1].take(probes[probe].of_expected ? partner : index);
+      if (plain && plain->holds(size) && poisoned && poisoned->holds(size))
+        both.probes.emplace_back(std::move(*plain), std::move(*poisoned));
+    }
+    if (!excuse_gaps && both.both_lack_the_work()) {
+      ++comparison.unverified;
+      continue;
+    }
+    Mismatch mismatch{both.actual.command, both.actual.description, both.actual.access.memory, size,
+                      compare_values(both.pair(excuse_gaps), types, options.tolerance)};
+    if (auto* place = tally(comparison, std::move(mismatch), options.map_budget > 0 ? &both.actual : nullptr)) {
+      telling_place = place;
+      telling = std::move(both);
+    }
+  }
+  comparison.unverified += expected_side.count_all() - paired;
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
+  if (telling) {
+    ValueComparison& values = (*telling_place)->values;
+    values.map = map_values(telling->pair(excuse_gaps), values, types, options);
+  }
   return comparison;
 }
 

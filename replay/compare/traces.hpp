@@ -14,11 +14,14 @@ struct TraceView {
 struct ProbeView {
   TraceView plain;
   TraceView poisoned;
+  bool of_expected = false;  ///< Which side's trace it is, where the two are separate recordings.
 };
 
 struct CompareOptions {
   Tolerance tolerance;
   std::vector<TypeOverride> types;
+  /// How many bytes a map of the values may take. Zero if none is wanted.
+  uint64_t map_budget = 0;
 };
 
 /// A read-back that is not identical.
@@ -41,6 +44,8 @@ struct Comparison {
   bool has_unproven_bytes = false;
   std::optional<Mismatch> first;
   std::optional<Mismatch> least_close;
+  /// A result that is the same on both sides, if a map is wanted and nothing differs.
+  std::optional<Mismatch> example;
   /// Where two separate recordings stop doing the same thing.
   std::string parting;
   CommandNumber parting_command = 0;
@@ -48,7 +53,9 @@ struct Comparison {
 };
 
 /// Holds the read-backs of two traces against each other. With `excuse_gaps`, one side had inputs that the other lacks.
+/// They are runs of one trace, unless `partners` names the expected read-back, counting from 0, for each actual one.
 Comparison compare_traces(TraceView expected, TraceView actual, const std::vector<ProbeView>& probes,
-                          const CompareOptions& options, bool excuse_gaps);
+                          const CompareOptions& options, bool excuse_gaps,
+                          const std::vector<size_t>* partners = nullptr);
 
 }  // namespace clr

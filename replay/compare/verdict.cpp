@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "replay/compare/line_up.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -13,8 +14,8 @@ namespace {
 /// they include two implementations if at all possible: one that drops a store must not be its own witness.
 class Probes {
  public:
-  Probes(const JudgeOptions& options, Catalog& catalog, Remarks& warnings)
-      : options_(options), catalog_(catalog), warnings_(warnings) {}
+  Probes(const JudgeOptions& options, Catalog& catalog, Remarks& warnings, const OpenTrace& expected)
+      : options_(options), catalog_(catalog), warnings_(warnings), expected_(expected) {}
 
   /// Whether the side's results change with the fill at all. If not, it stores everything that it returns.
   bool fill_shows(const Side& side) {
@@ -78,7 +79,7 @@ class Probes {
       const auto poisoned = run_with(poison_fill);
       const auto zeroed = plain != nullptr || !poisoned ? std::optional<TraceView>() : run_with(plain_fill);
       if (!poisoned || (plain == nullptr && !zeroed)) return false;
-      views_.push_back({zeroed ? *zeroed : *plain, *poisoned});
+      views_.push_back({zeroed ? *zeroed : *plain, *poisoned, &trace == &expected_});
     } catch (const Lack&) {
       return false;
     }
@@ -90,6 +91,7 @@ class Probes {
   const JudgeOptions& options_;
   Catalog& catalog_;
   Remarks& warnings_;
+  const OpenTrace& expected_;
   std::list<Run> runs_;
   std::vector<ProbeView> views_;
   std::vector<Device> devices_;
@@ -155,15 +157,20 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
     }
   }
   const bool excuse_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
-  report.comparison = compare_traces(expected.view, actual.view, {}, options.compare, excuse_gaps);
-  Probes probes(options, catalog, report.warnings);
+  std::optional<LineUp> lined;
+  if (expected.source != actual.source) lined.emplace(*expected.view.file, *actual.view.file);
+  const std::vector<size_t> partners = lined ? lined->readback_partners() : std::vector<size_t>();
+  const auto compare_with = [&](const std::vector<ProbeView>& probed) {
+    return compare_traces(expected.view, actual.view, probed, options.compare, excuse_gaps,
+                          lined ? &partners : nullptr);
+  };
+  report.comparison = compare_with({});
+  Probes probes(options, catalog, report.warnings, *expected.source);
   const bool may_hide_dropped_store = report.comparison.has_unproven_bytes && report.comparison.different == 0 &&
                                       !actual.facts->stop && runs_differently(expected, actual);
-  if (report.comparison.parting.empty() &&
-      (report.comparison.wants_probe || (may_hide_dropped_store && probes.fill_shows(actual)))) {
-    report.comparison =
-        compare_traces(expected.view, actual.view, probes.run(expected, actual), options.compare, excuse_gaps);
-  }
+  if (report.comparison.wants_probe || (may_hide_dropped_store && probes.fill_shows(actual)))
+    report.comparison = compare_with(probes.run(expected, actual));
+  if (lined) report.correspondence = find_partings(*lined, report.comparison);
   report.warnings.add(report.comparison.warnings);
 
   // A saved replay that stopped is no verdict on a new replay of it.

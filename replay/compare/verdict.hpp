@@ -1,6 +1,7 @@
 #pragma once
 
-#include "replay/compare/traces.hpp"
+#include "replay/compare/parting.hpp"
+#include "replay/profile/profile.hpp"
 #include "replay/run/catalog.hpp"
 #include "replay/run/run_trace.hpp"
 
@@ -35,6 +36,9 @@ struct Report {
   bool expected_side_stopped = false;
   std::string kernel_output;
   Remarks warnings;
+  /// Only where the sides are separate traces.
+  std::optional<Correspondence> correspondence;
+  std::optional<Profile> profile;
 };
 
 struct JudgeOptions {

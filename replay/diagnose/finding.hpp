@@ -59,6 +59,8 @@ struct Diagnosis {
   std::vector<Finding> findings;  ///< The most important first.
   std::string suspect;
   std::string reference;
+  std::optional<Device> suspect_device;
+  std::optional<Device> reference_device;
   uint64_t launches = 0;
   uint64_t launches_compared = 0;
   uint64_t kernels = 0;

@@ -1,5 +1,6 @@
 #include "replay/diagnose/lab.hpp"
 
+#include "replay/compare/value_map.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -76,6 +77,8 @@ void Lab::choose_devices() {
   if (references.empty()) check_device_suffices(trace, catalog.choose("cpu"));
   if (references.empty()) throw Error("no device here can run the trace");
   diagnosis.reference = references[0].label();
+  diagnosis.suspect_device = suspected;
+  diagnosis.reference_device = references[0].target.device;
 }
 
 void Lab::heartbeat() {
@@ -111,6 +114,8 @@ Differences Lab::compare(std::span<const Work> works, const Results& expected, c
     for (Contents::Segment& segment : pair.segments) segment.provenance.tainted = false;
     Difference difference{access.memory, compare_values(pair, types, options.judge.compare.tolerance)};
     if (difference.values.different > 0) {
+      if (differences.agree())
+        difference.values.map = map_values(pair, difference.values, types, options.judge.compare);
       differences.different.push_back(std::move(difference));
     } else if (difference.values.close > 0) {
       differences.close.push_back(std::move(difference));

@@ -1,5 +1,6 @@
 #include "replay/diagnose/recorded_suspect.hpp"
 
+#include "replay/compare/value_map.hpp"
 #include "replay/diagnose/experiments.hpp"
 #include "trace/text.hpp"
 
@@ -92,8 +93,10 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
   finding.evidence = {formatted("what {} returned differs from {}", read.description(), reference.label()),
                       "the recorded device is not here, so only its read-backs narrow it down"};
   finding.advice = "Run diagnose on the machine with that device, or record again there with --every-launch.";
+  if (unexplained_.size() >= 16) return;
+  difference.values.map = map_values(pair, difference.values, lab_.types, lab_.options.judge.compare);
   finding.difference = std::move(difference);
-  if (unexplained_.size() < 16) unexplained_.push_back({std::move(finding), launches});
+  unexplained_.push_back({std::move(finding), launches});
 }
 
 void RecordedSuspect::adopt(const Work& work, State& state, Bench& bench) {

@@ -43,7 +43,53 @@ Json mismatch_json(const Mismatch& mismatch) {
   return result;
 }
 
+Json place_json(const Parting::Place& place) {
+  return {{"command", place.command != 0 ? Json(place.command) : Json()},
+          {"description", place.description},
+          {"detail", place.detail}};
+}
+
+void add_correspondence(Json& result, const Correspondence& lined, const Comparison& comparison) {
+  result["lined_up"] = {{"launches", lined.launches}, {"readbacks", lined.readbacks}};
+  for (const Aspect aspect : all_aspects)
+    result["aspects"][std::string(aspect_name(aspect))] = lined.state_of(aspect, comparison);
+  result["parts_in"] = lined.partings.empty() ? Json() : Json(aspect_name(lined.partings[0].aspect));
+  result["partings"] = Json::array();
+  for (const Parting& parting : lined.partings) {
+    result["partings"].push_back({{"in", aspect_name(parting.aspect)},
+                                  {"summary", parting.summary},
+                                  {"leads_to_difference", parting.leads_to_difference},
+                                  {"expected", place_json(parting.expected)},
+                                  {"actual", place_json(parting.actual)}});
+  }
+}
+
+Json profile_json(const Profile& profile) {
+  Json result;
+  for (size_t side = 0; side < profile.sides.size(); ++side) {
+    Json entry{{"description", profile.sides[side].label},
+               {"clock", profile.sides[side].by_host_clock ? "host" : "device"},
+               {"kernels", Json::array()},
+               {"transfers", Json::array()}};
+    for (const Profile::Row& row : profile.rows) {
+      const Profile::Times& times = row.sides[side];
+      Json& added = entry[row.is_kernel ? "kernels" : "transfers"].emplace_back(Json{{"name", row.name},
+                                                                                     {"count", times.count},
+                                                                                     {"total_ns", times.total},
+                                                                                     {"median_ns", times.median},
+                                                                                     {"longest_ns", times.longest}});
+      if (row.program != 0) added["program"] = row.program;
+    }
+    result[side == 0 ? "device" : "reference"] = std::move(entry);
+  }
+  return result;
+}
+
 }  // namespace
+
+std::string json_string(const std::string& text) {
+  return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
+}
 
 std::string report_json(const Report& report) {
   const Comparison& comparison = report.comparison;
@@ -69,6 +115,8 @@ std::string report_json(const Report& report) {
                          {"expected", ""},
                          {"actual", ""}};
   }
+  if (report.correspondence) add_correspondence(result, *report.correspondence, comparison);
+  if (report.profile) result["profile"] = profile_json(*report.profile);
   if (report.stop) {
     result["stop"] = {{"command", report.stop->command},
                       {"description", report.stopped_at},

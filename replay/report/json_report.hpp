@@ -13,4 +13,7 @@ std::string info_json(const OpenTrace& trace);
 std::string devices_json(const std::vector<Target>& targets, const std::vector<std::string>& problems);
 std::string error_json(const std::string& message);
 
+/// Quoted, and all ASCII.
+std::string json_string(const std::string& text);
+
 }  // namespace clr

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t longest_output = 20'000;
 
-std::string headline(const Report& report) {
+std::string outcome_text(const Report& report) {
   const Comparison& comparison = report.comparison;
   const std::string compared = counted(comparison.compared, "read-back");
   if (report.stop)
@@ -39,6 +39,43 @@ std::string error_text(const ValueComparison& values) {
   return text;
 }
 
+std::string mismatch_text(const Mismatch& mismatch) {
+  const ValueComparison& values = mismatch.values;
+  std::string text =
+      formatted("\nFirst difference: {}, {} as {}\n  {}\n{}", mismatch.description, byte_size(mismatch.size),
+                values.element_type, writer_text(values.writer), values_text(values));
+  for (const std::string& note : probe_notes(values)) text += indented(note);
+  return text;
+}
+
+std::string correspondence_text(const Correspondence& lined, const Comparison& comparison) {
+  std::vector<std::vector<std::string>> states;
+  for (const Aspect aspect : all_aspects)
+    states.push_back({std::string(aspect_name(aspect)), std::string(lined.state_of(aspect, comparison))});
+  std::string text = formatted("\n{}:\n{}", lined_up_text(lined), table(states));
+  for (const Parting& parting : lined.partings) {
+    const auto place = [](const Parting::Place& at) {
+      return at.description + (at.detail.empty() ? "" : ": " + at.detail);
+    };
+    text += formatted("\n{}\n{}", parting_sentence(parting, &parting == lined.partings.data()),
+                      table({{"expected", place(parting.expected)}, {"actual", place(parting.actual)}}));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string headline(const Report& report) {
+  std::string text = outcome_text(report);
+  if (report.stop || !report.correspondence || report.correspondence->partings.empty()) return text;
+  const Aspect aspect = report.correspondence->partings[0].aspect;
+  if (aspect == Aspect::results ||
+      (aspect == Aspect::calls && report.verdict == Verdict::different && !report.comparison.first))
+    return text;
+  return formatted("{}{} the {} differ{}", text, report.verdict == Verdict::different ? ", and" : ", though",
+                   aspect_name(aspect), aspect == Aspect::source ? "s" : "");
+}
+
 std::string writer_text(const LastWriter& writer) {
   if (writer.command == 0) return "no command should have written them: kernels had them only to read";
   if (!writer.kernel) return formatted("last written from the host, by command {}", writer.command);
@@ -47,33 +84,44 @@ std::string writer_text(const LastWriter& writer) {
   return writer.argument ? text + ", " + describe_argument(*writer.kernel, *writer.argument) : text;
 }
 
-std::string mismatch_text(const Mismatch& mismatch) {
-  const ValueComparison& values = mismatch.values;
-  std::string text =
-      formatted("\nFirst difference: {}, {} as {}\n  {}\n{}", mismatch.description, byte_size(mismatch.size),
-                values.element_type, writer_text(values.writer), values_text(values));
-  if (values.written_on_one_side)
-    text += "  The first of them is written on one side only: a store was dropped, or made where none belongs.\n";
-  if (values.depends_on_fill)
-    text +=
-        "  The first of them changes with what fresh memory holds: a kernel reads memory that nothing initialised.\n";
-  return text;
+std::string count_text(const ValueComparison& values) {
+  const uint64_t count = values.different > 0 ? values.different : values.close;
+  return formatted("{} of {} {}{}; the largest error is {}, at {}", count, counted(values.values, "value"),
+                   count == 1 ? "differs" : "differ", values.different > 0 ? "" : " by rounding", error_text(values),
+                   values.largest.place);
 }
 
-}  // namespace
+std::vector<std::string> probe_notes(const ValueComparison& values) {
+  std::vector<std::string> notes;
+  if (values.written_on_one_side)
+    notes.emplace_back(
+        "The first of them is written on one side only: a store was dropped, or made where none belongs.");
+  if (values.depends_on_fill)
+    notes.emplace_back(
+        "The first of them changes with what fresh memory holds: a kernel reads memory that nothing initialised.");
+  return notes;
+}
+
+std::string parting_sentence(const Parting& parting, bool is_first) {
+  return formatted("They {} in the {}: {}.{}", is_first ? "part" : "also differ", aspect_name(parting.aspect),
+                   parting.summary,
+                   parting.leads_to_difference ? " The first result that differs depends on this." : "");
+}
+
+std::string lined_up_text(const Correspondence& lined) {
+  return formatted("{} and {} line up{}", counted(lined.launches, "launch", "launches"),
+                   counted(lined.readbacks, "read-back"), lined.reordered > 0 ? ", some in another order" : "");
+}
 
 std::string values_text(const ValueComparison& values) {
   std::vector<std::vector<std::string>> rows{{"at", "byte", "expected", "actual"}};
   for (const Sample& sample : values.samples)
     rows.push_back({sample.place, std::to_string(sample.offset), sample.expected, sample.actual});
-  return formatted("  {} of {} {}; the largest error is {}, at {}\n{}", values.different,
-                   counted(values.values, "value"), values.different == 1 ? "differs" : "differ", error_text(values),
-                   values.largest.place, table(rows, "    "));
+  return indented(count_text(values)) + table(rows, "    ");
 }
 
-std::string report_text(const Report& report) {
+std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   const Comparison& comparison = report.comparison;
-  std::string text = formatted("{}: {}\n", verdict_name(report.verdict), headline(report));
   std::string work = formatted("{}, {} compared", counted(report.launches, "launch", "launches"),
                                counted(comparison.compared, "read-back"));
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
@@ -89,13 +137,23 @@ std::string report_text(const Report& report) {
         {"rounding", formatted("at most {}: {} against {}, at {} in {}", error_text(values), values.largest.expected,
                                values.largest.actual, values.largest.place, comparison.least_close->description)});
   }
-  text += table(rows);
+  return rows;
+}
+
+std::string report_text(const Report& report) {
+  const Comparison& comparison = report.comparison;
+  std::string text =
+      formatted("{}: {}\n{}", verdict_name(report.verdict), headline(report), table(summary_rows(report)));
   if (report.stop && !trimmed(report.stop->log).empty()) {
     text += formatted("\n{}:\n{}", report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
                       indented(trimmed(report.stop->log)));
   }
+  if (report.correspondence) text += correspondence_text(*report.correspondence, comparison);
   if (comparison.first) text += mismatch_text(*comparison.first);
-  if (!comparison.parting.empty()) text += formatted("\nThey part: {}\n", comparison.parting);
+  if (report.profile) {
+    text += formatted("\nTime per kernel:\n{}\n{}", table(profile_legend(*report.profile)),
+                      table(profile_table(*report.profile)));
+  }
   if (!report.kernel_output.empty()) {
     text += "\nKernels printed:\n" + indented(std::string_view(report.kernel_output).substr(0, longest_output));
     if (report.kernel_output.size() > longest_output) text += "  (and more; --json has it all)\n";

@@ -5,6 +5,20 @@
 namespace clr {
 
 std::string report_text(const Report& report);
+/// What follows the verdict's name on the first line.
+std::string headline(const Report& report);
+/// The sides, the work and so on, each as a name and a value.
+std::vector<std::vector<std::string>> summary_rows(const Report& report);
+/// "last written by launch 3 (command 14), kernel blur, argument 0 (out)".
+std::string writer_text(const LastWriter& writer);
+/// "2 of 64 values differ; the largest error is 10, at [9]".
+std::string count_text(const ValueComparison& values);
+/// What probing has shown about the first value that differs, as sentences.
+std::vector<std::string> probe_notes(const ValueComparison& values);
+/// "They part in the inputs: ..." for the first of a correspondence's partings, and likewise for the others.
+std::string parting_sentence(const Parting& parting, bool is_first);
+/// "60 launches and 2 read-backs correspond".
+std::string lined_up_text(const Correspondence& lined);
 std::string info_text(const OpenTrace& trace);
 std::string devices_text(const std::vector<Target>& targets, const std::vector<std::string>& problems);
 /// "3 builds, 60 launches, 2 read-backs".

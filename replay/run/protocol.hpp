@@ -18,8 +18,18 @@ enum class MessageKind : uint32_t {
   record,  ///< A device, an annotation, a note or a Stop.
   chunk,   ///< A hash and its bytes, ahead of the payload that names it.
   drained,
-  lack,   ///< Text: the device cannot run the command.
-  error,  ///< Text: the job cannot be done.
+  lack,    ///< Text: the device cannot run the command.
+  error,   ///< Text: the job cannot be done.
+  timing,  ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
+};
+
+/// In nanoseconds.
+struct CommandTime {
+  CommandNumber command = 0;
+  uint64_t start = 0;  ///< By the device's clock. Zeros if the driver does not tell.
+  uint64_t end = 0;
+  uint64_t host_start = 0;  ///< When the worker issued it.
+  uint64_t host_end = 0;    ///< When the worker learnt that it was complete.
 };
 
 struct MessageHeader {

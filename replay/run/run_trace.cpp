@@ -143,6 +143,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     progress.show(command);
     if (options.heartbeat) options.heartbeat();
   };
+  if (options.timed) session_options.on_time = [&](const CommandTime& time) { times_.push_back(time); };
   session_options.on_chunk = [&](const Hash&, ByteSpan bytes) { writer.store_chunk(bytes); };
   session_options.on_record = [&](Record&& record) {
     if (const auto* note = std::get_if<Note>(&record)) return remarks_.add(note->text);

@@ -25,6 +25,7 @@ struct RunOptions {
   CommandNumber serial_until = 0;
   /// Called now and then; it may throw.
   std::function<void()> heartbeat;
+  bool timed = false;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.
@@ -38,6 +39,8 @@ class Run {
   const ChunkSource& chunks() const { return *chunks_; }
   const Facts& facts() const { return facts_; }
   const std::vector<std::string>& remarks() const { return remarks_.all(); }
+  /// Empty unless the run was timed.
+  const std::vector<CommandTime>& times() const { return times_; }
 
  private:
   void execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output);
@@ -47,6 +50,7 @@ class Run {
   std::unique_ptr<ChunkSources> chunks_;
   Facts facts_;
   Remarks remarks_;
+  std::vector<CommandTime> times_;
 };
 
 /// Throws Lack, listing everything that the device is missing.

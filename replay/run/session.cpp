@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "replay/run/interrupt.hpp"
+#include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -83,6 +84,7 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
                            {channel_descriptor, workers_end.get()},
                            {progress_descriptor, shared.get()}};
   worker_.emplace(launching);
+  if (options_.on_time) append_bytes(outgoing_, raw_bytes(MessageHeader{MessageKind::timing}));
 }
 
 Session::~Session() {
@@ -92,6 +94,8 @@ Session::~Session() {
 
 void Session::send(Step step) {
   if (stop_) return;
+  if (auto* queue = step.as<CreateQueue>(); queue != nullptr && options_.on_time)
+    queue->properties |= CL_QUEUE_PROFILING_ENABLE;
   MessageHeader header{MessageKind::step, 0, step.number};
   const size_t start = outgoing_.size();
   append_bytes(outgoing_, raw_bytes(header));
@@ -160,6 +164,10 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
     Hash name;
     std::memcpy(&name, body.data(), sizeof name);
     options_.on_chunk(name, body.subspan(sizeof name));
+  }
+  if (CommandTime time; header.kind == MessageKind::timing && body.size() == sizeof time && options_.on_time) {
+    std::memcpy(&time, body.data(), sizeof time);
+    options_.on_time(time);
   }
   if (header.kind != MessageKind::record) return;
   Record record = decoder_.decode(body);

@@ -21,6 +21,8 @@ struct SessionOptions {
   /// Only for chunks that differ from the step's own read-back at that place.
   std::function<void(const Hash&, ByteSpan)> on_chunk;
   std::function<void(CommandNumber)> on_progress;
+  /// If set, queues are made with profiling, and this is told the time of each enqueued command.
+  std::function<void(const CommandTime&)> on_time;
 };
 
 /// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.

@@ -76,6 +76,9 @@ void Contents::apply_launch(const Step& step, const Effects& effects) {
   bool tainted = !effects.obstacle.empty() || step.as<UnsupportedCall>() != nullptr;
   for (const Access& access : effects.accesses)
     tainted |= !all(access, [](const Provenance& each) { return !each.tainted; });
+  LaunchGrid grid;
+  if (const auto* launch = step.as<Launch>())
+    grid = {launch->dimensions, launch->offset, launch->global, launch->local};
   // Read-only arguments go first, so that where one buffer is passed twice the writable parameter names its type.
   for (const bool writing : {false, true}) {
     for (const Access& access : effects.accesses) {
@@ -89,7 +92,7 @@ void Contents::apply_launch(const Step& step, const Effects& effects) {
         if (typing.known() && (writing || !provenance.writer.kernel)) provenance.typing = typing;
         if (!writing) return;
         provenance.tainted |= tainted;
-        provenance.writer = {step.number, effects.launch, effects.kernel, access.argument};
+        provenance.writer = {step.number, effects.launch, effects.kernel, access.argument, grid};
       });
     }
   }

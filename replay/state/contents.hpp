@@ -21,12 +21,27 @@ struct Typing {
   bool operator==(const Typing&) const = default;
 };
 
+/// The work-items of a launch.
+struct LaunchGrid {
+  uint32_t dimensions = 0;
+  Size3 offset{};
+  Size3 global{};
+  Size3 local{};
+
+  /// One more than the largest global id along an axis.
+  uint64_t reach(size_t axis) const {
+    return axis < dimensions ? std::max<uint64_t>(offset[axis] + global[axis], 1) : 1;
+  }
+  bool operator==(const LaunchGrid&) const = default;
+};
+
 /// The last command that could have changed some bytes, looking through copies.
 struct LastWriter {
   CommandNumber command = 0;
   uint64_t launch = 0;
   KernelRef kernel;
   std::optional<uint32_t> argument;
+  LaunchGrid grid;
   bool operator==(const LastWriter&) const = default;
 };
 

@@ -50,4 +50,10 @@ std::string describe_argument(const KernelInfo& kernel, uint32_t index) {
   return named ? formatted("argument {} ({})", index, kernel.parameters[index].name) : formatted("argument {}", index);
 }
 
+std::string extent_text(const Size3& sizes, uint32_t dimensions) {
+  std::string text = std::to_string(sizes[0]);
+  for (uint32_t axis = 1; axis < std::min(dimensions, 3U); ++axis) text += formatted("x{}", sizes[axis]);
+  return text;
+}
+
 }  // namespace clr

@@ -12,5 +12,7 @@ std::string describe(const Step& step, const Effects& effects);
 std::string describe_command(const TraceFile& trace, CommandNumber number);
 /// "argument 1 (out)".
 std::string describe_argument(const KernelInfo& kernel, uint32_t index);
+/// "64x48".
+std::string extent_text(const Size3& sizes, uint32_t dimensions);
 
 }  // namespace clr

@@ -24,6 +24,8 @@ class Channel {
   void tick() { ++progress_->ticks; }
   CommandNumber current() const { return progress_->command; }
 
+  bool wants_times = false;
+
  private:
   bool fill(size_t size);
 

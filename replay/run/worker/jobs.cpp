@@ -1,6 +1,7 @@
 #include "replay/run/worker/jobs.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "trace/status.hpp"
 #include "trace/text.hpp"
@@ -16,12 +17,24 @@ cl_int state_of(const Job& job) {
   return query_value<cl_int>(query_of(api.clGetEventInfo, job.event.get()), CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
+uint64_t host_nanoseconds() {
+  return static_cast<uint64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+}
+
+CommandTime time_of(const Job& job) {
+  const uint64_t now = host_nanoseconds();
+  const InfoQuery query = query_of(api.clGetEventProfilingInfo, job.event.get());
+  return {job.number, query_value<cl_ulong>(query, CL_PROFILING_COMMAND_START),
+          query_value<cl_ulong>(query, CL_PROFILING_COMMAND_END), job.issued_at, now};
+}
+
 }  // namespace
 
 JobRef Jobs::prepare(CommandNumber number, const QueueRef& queue, const std::vector<JobRef>& waits, bool after_all) {
   auto job = std::make_shared<Job>();
   job->number = number;
   job->queue = queue;
+  if (channel_.wants_times) job->issued_at = host_nanoseconds();
   const auto follow = [&](const JobRef& earlier) {
     if (!earlier || earlier->done) return;
     job->after.push_back(earlier);
@@ -141,6 +154,7 @@ void Jobs::complete(const JobRef& job) {
   if (job->done) return;
   const cl_int state = state_of(*job);
   if (state < 0 && !has_aborted_) throw Refusal{formatted("it ended with {}", status_name(state)), {}, job->number};
+  if (state >= 0 && channel_.wants_times) channel_.send(MessageKind::timing, 0, raw_bytes(time_of(*job)));
   if (state >= 0 && job->on_completion) job->on_completion();
   forget(job);
 }

@@ -37,6 +37,7 @@ struct Job {
   std::function<void()> on_completion;
   std::shared_ptr<void> storage;
   uint64_t stored_bytes = 0;
+  uint64_t issued_at = 0;  ///< Only if times are wanted.
 };
 
 /// The commands in flight. Waiting goes launch by launch through what the wait covers anyway, so that a hang or a

@@ -47,6 +47,10 @@ void describe_devices(Channel& channel) {
         executor.execute(step);
         continue;
       }
+      if (header.kind == MessageKind::timing) {
+        channel.wants_times = true;
+        continue;
+      }
       executor.drain();
       std::fflush(nullptr);
       channel.send(MessageKind::drained);

@@ -1,0 +1,171 @@
+#include "replay/compare/line_up.hpp"
+
+#include <unordered_set>
+
+#include "replay/compare/program_text.hpp"
+#include "replay/run/interrupt.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/status.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+using LinedNodes = std::vector<Lined::Node>;
+
+constexpr size_t most_failures_kept = 256;
+
+/// Notes the arguments that every kernel of a name only reads, and returns the roots whose content goes anywhere.
+std::set<Id> look_ahead(Lined& side, std::set<std::pair<std::string, uint32_t>>& read_only) {
+  std::map<std::pair<std::string, uint32_t>, bool> declared;
+  std::set<Id> observed;
+  Tracker tracker;
+  StepReader reader(*side.file);
+  for (Step step; reader.next(step);) {
+    throw_if_interrupted();
+    const Effects& effects = tracker.apply(step);
+    for (uint32_t index = 0; step.as<CreateKernel>() != nullptr && index < step.parameters.size(); ++index) {
+      declared.try_emplace({step.as<CreateKernel>()->name, index}, true).first->second &=
+          is_read_only(step.parameters[index]);
+    }
+    if ((is_readback(step) || step.as<Copy>() != nullptr) && !effects.accesses.empty())
+      observed.insert(effects.accesses[0].memory->root);
+    const auto* call = step.as<FailedCall>();
+    if ((call == nullptr && !step.failed()) || side.failures.size() == most_failures_kept) continue;
+    side.failures.emplace(formatted("{} fails with {}", call != nullptr ? call->function : kind_name(step.command),
+                                    status_name(call != nullptr ? call->status : step.outcome->status)),
+                          step.number);
+  }
+  for (const auto& [argument, is_so] : declared) {
+    if (is_so) read_only.insert(argument);
+  }
+  return observed;
+}
+
+uint64_t code_digest(Lined& side, const ProgramRef& program) {
+  const auto [entry, is_new] = side.programs.try_emplace(program->built_at, Lined::Program{program});
+  Lined::Program& known = entry->second;
+  if (is_new) {
+    const ProgramText text = portable_text(program, *side.file);
+    // A sum, since scratch names put included files in any order.
+    for (const ProgramText::Piece& piece : text.pieces) known.source += digest_of(piece.text);
+    known.options = digest_of(joined(text.options, "\n"));
+  }
+  return mixed({known.source, known.options});
+}
+
+void follow_side(Lined& side) {
+  side.launches = side.readbacks = {};
+  side.launch_producers = side.readback_producers = {};
+  for (Flow flow(*side.file, side.rules); flow.next();) {
+    const auto* launch = flow.step().as<Launch>();
+    std::vector<uint64_t>& producers = launch != nullptr ? side.launch_producers : side.readback_producers;
+    producers.insert(producers.end(), flow.producers().begin(), flow.producers().end());
+    Lined::Node node{flow.step().number, flow.lineage(), flow.own_inputs(), 0, no_partner, producers.size()};
+    if (launch != nullptr) {
+      for (uint32_t axis = 0; axis < std::min(launch->dimensions, 3U) && launch->local[0] != 0; ++axis)
+        node.grouping += launch->local[axis] != 1 || axis == 0 ? mixed({axis, launch->local[axis]}) : 0;
+      for (const uint64_t size : flow.local_arguments()) node.grouping = mixed({node.grouping, size});
+      if (flow.effects().kernel) node.built_at = flow.effects().kernel->program->built_at;
+    }
+    (launch != nullptr ? side.launches : side.readbacks).push_back(node);
+  }
+}
+
+void pair_by(LinedNodes& first, LinedNodes& second, bool same_data, bool same_code) {
+  const auto unpaired_by_key = [&](const LinedNodes& nodes) {
+    std::vector<std::pair<uint64_t, size_t>> keyed;
+    for (size_t index = 0; index < nodes.size(); ++index) {
+      const Lineage& lineage = nodes[index].lineage;
+      if (nodes[index].partner == no_partner)
+        keyed.emplace_back(mixed({lineage.calls, same_data ? lineage.data : 0, same_code ? lineage.code : 0}), index);
+    }
+    std::sort(keyed.begin(), keyed.end());
+    return keyed;
+  };
+  const auto left = unpaired_by_key(first);
+  const auto right = unpaired_by_key(second);
+  for (auto a = left.begin(), b = right.begin(); a != left.end() && b != right.end();) {
+    if (a->first != b->first) {
+      ++(a->first < b->first ? a : b);
+      continue;
+    }
+    first[a->second].partner = b->second;
+    second[(b++)->second].partner = (a++)->second;
+  }
+}
+
+bool has_unpaired(const LinedNodes& nodes) {
+  return std::any_of(nodes.begin(), nodes.end(), [](const Lined::Node& node) { return node.partner == no_partner; });
+}
+
+/// Whether the side reads back something that the other never does, however often.
+bool reads_more(const Lined& side, const Lined& other) {
+  std::unordered_set<uint64_t> known;
+  for (const Lined::Node& node : other.readbacks) known.insert(node.lineage.calls);
+  return std::any_of(side.readbacks.begin(), side.readbacks.end(),
+                     [&](const Lined::Node& node) { return !known.contains(node.lineage.calls); });
+}
+
+}  // namespace
+
+LineUp::LineUp(const TraceFile& expected_file, const TraceFile& actual_file) {
+  expected.file = &expected_file;
+  actual.file = &actual_file;
+  std::set<Id> observed_in_expected = look_ahead(expected, expected.rules.read_only);
+  std::set<Id> observed_in_actual = look_ahead(actual, expected.rules.read_only);
+  actual.rules.read_only = expected.rules.read_only;
+  for (Lined* side : {&expected, &actual})
+    side->rules.code_of = [side](const ProgramRef& program) { return code_digest(*side, program); };
+  follow_and_pair();
+  if (!work_differs() || expected.launches.size() != actual.launches.size()) return;
+
+  // Threads often share an input that their kernels do not declare const, and take turns at it in any order.
+  expected.rules.observed_roots = std::move(observed_in_expected);
+  actual.rules.observed_roots = std::move(observed_in_actual);
+  follow_and_pair();
+  shares_inputs = !work_differs();
+  if (shares_inputs) return;
+  expected.rules.observed_roots = actual.rules.observed_roots = std::nullopt;
+  follow_and_pair();
+}
+
+void LineUp::follow_and_pair() {
+  follow_side(expected);
+  follow_side(actual);
+  for (const bool same_data : {true, false}) {
+    for (const bool same_code : {true, false}) {
+      pair_by(expected.launches, actual.launches, same_data, same_code);
+      pair_by(expected.readbacks, actual.readbacks, same_data, same_code);
+    }
+  }
+}
+
+std::vector<size_t> LineUp::readback_partners() const {
+  std::vector<size_t> partners;
+  for (const Lined::Node& node : actual.readbacks) partners.push_back(node.partner);
+  return partners;
+}
+
+bool LineUp::work_differs() const {
+  const auto launches_more = [](const Lined& side, const Lined& other) {
+    return has_unpaired(side.launches) && (other.file->ending() == Ending::complete || has_unpaired(other.launches));
+  };
+  return launches_more(expected, actual) || launches_more(actual, expected) ||
+         (reads_more(expected, actual) && reads_more(actual, expected));
+}
+
+std::vector<bool> ancestors(const Lined& side, size_t readback) {
+  std::vector<bool> found(side.launches.size());
+  const auto mark = [&](const LinedNodes& nodes, const std::vector<uint64_t>& producers, size_t index) {
+    for (size_t at = index > 0 ? nodes[index - 1].producers_end : 0; at < nodes[index].producers_end; ++at)
+      found[producers[at] - 1] = true;
+  };
+  mark(side.readbacks, side.readback_producers, readback);
+  for (size_t index = found.size(); index-- > 0;) {
+    if (found[index]) mark(side.launches, side.launch_producers, index);
+  }
+  return found;
+}
+
+}  // namespace clr

@@ -1,0 +1,143 @@
+#include "replay/profile/profile.hpp"
+
+#include <numeric>
+
+#include "replay/run/interrupt.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Some drivers answer every such query with zeros, or with the same made-up numbers.
+bool has_device_times(const std::vector<CommandTime>& times) {
+  return std::any_of(times.begin(), times.end(),
+                     [](const CommandTime& each) { return each.end > each.start && each.end - each.start > 1; });
+}
+
+Profile::Times summary_of(std::vector<uint64_t> durations) {
+  if (durations.empty()) return {};
+  std::sort(durations.begin(), durations.end());
+  const size_t count = durations.size();
+  return {count, std::accumulate(durations.begin(), durations.end(), uint64_t{0}),
+          std::midpoint(durations[(count - 1) / 2], durations[count / 2]), durations.back()};
+}
+
+std::string duration_text(uint64_t nanoseconds) {
+  const auto value = static_cast<double>(nanoseconds);
+  if (value < 999.5e3) return formatted("{:.3g} us", value / 1e3);
+  if (value < 999.5e6) return formatted("{:.3g} ms", value / 1e6);
+  return value < 100e9 ? formatted("{:.3g} s", value / 1e9) : formatted("{:.0f} s", value / 1e9);
+}
+
+std::vector<std::string> profile_line(std::string name, const std::vector<Profile::Times>& sides, bool with_spread) {
+  const uint64_t count = std::max(sides.front().count, sides.back().count);
+  std::vector<std::string> line{std::move(name), std::to_string(count)};
+  for (const Profile::Times& times : sides) {
+    line.push_back(times.count == 0       ? "-"
+                   : times.count == count ? duration_text(times.total)
+                                          : formatted("{} for {}", duration_text(times.total), times.count));
+    line.push_back(times.count > 0 && with_spread ? duration_text(times.median) : "");
+    if (sides.size() == 1) line.push_back(with_spread ? duration_text(times.longest) : "");
+  }
+  if (sides.size() == 1) return line;
+  const bool comparable = sides[0].count == sides[1].count && sides[1].total > 0;
+  line.push_back(comparable
+                     ? formatted("{:.2f}", static_cast<double>(sides[0].total) / static_cast<double>(sides[1].total))
+                     : "-");
+  return line;
+}
+
+}  // namespace
+
+TimedRun timed_run(const OpenTrace& trace, const Configuration& configuration, const Run& run, double timeout,
+                   Remarks& warnings) {
+  TimedRun timed{configuration.label(), run.times()};
+  if (run.facts().stop) warnings.add(formatted("the replay on {} stopped, so its times are incomplete", timed.label));
+  timed.by_host_clock = !timed.times.empty() && !has_device_times(timed.times);
+  if (timed.by_host_clock) {
+    warnings.add(formatted(
+        "{} tells no times, so a further replay was timed by the host, one command at a time; that includes the "
+        "driver's overhead",
+        device_label(configuration.target.device)));
+    timed.times = Run(trace, configuration, {.timeout = timeout, .serial_until = UINT64_MAX, .timed = true}).times();
+    for (CommandTime& time : timed.times) std::tie(time.start, time.end) = std::tie(time.host_start, time.host_end);
+  }
+  std::erase_if(timed.times, [](const CommandTime& time) { return time.end == 0 || time.end < time.start; });
+  std::sort(timed.times.begin(), timed.times.end(), [](const auto& a, const auto& b) { return a.command < b.command; });
+  return timed;
+}
+
+void for_each_timed(const TraceFile& trace, const TimedRun& run,
+                    const std::function<void(const Step&, const Effects&, const CommandTime&)>& visit) {
+  Tracker tracker;
+  StepReader reader(trace);
+  auto time = run.times.begin();
+  for (Step step; time != run.times.end() && reader.next(step);) {
+    throw_if_interrupted();
+    const Effects& effects = tracker.apply(step);
+    while (time != run.times.end() && time->command < step.number) ++time;
+    const bool does_work = effects.obstacle.empty() && (effects.kernel || !effects.accesses.empty());
+    if (time != run.times.end() && time->command == step.number && does_work && enqueue_of(step.command) != nullptr)
+      visit(step, effects, *time);
+  }
+}
+
+Profile profile_of(const TraceFile& trace, const std::vector<TimedRun>& runs) {
+  Profile profile;
+  // By name and program; transfers have no program.
+  std::map<std::pair<std::string, Id>, std::vector<std::vector<uint64_t>>> durations;
+  for (const TimedRun& run : runs) {
+    for_each_timed(trace, run, [&](const Step& step, const Effects& effects, const CommandTime& time) {
+      auto& sides = effects.kernel ? durations[{effects.kernel->name, effects.kernel->program->creation.id}]
+                                   : durations[{std::string(kind_name(step.command)), 0}];
+      sides.resize(runs.size());
+      sides[profile.sides.size()].push_back(time.end - time.start);
+    });
+    profile.sides.push_back({run.label, run.by_host_clock});
+  }
+  std::map<std::string, int> programs;
+  for (const auto& [key, sides] : durations) programs[key.first] += key.second != 0 ? 1 : 0;
+  for (auto& [key, sides] : durations) {
+    Profile::Row& row =
+        profile.rows.emplace_back(Profile::Row{key.first, key.second != 0, programs[key.first] > 1 ? key.second : 0});
+    for (std::vector<uint64_t>& side : sides) row.sides.push_back(summary_of(std::move(side)));
+  }
+  std::stable_sort(profile.rows.begin(), profile.rows.end(), [](const Profile::Row& a, const Profile::Row& b) {
+    return std::tie(a.is_kernel, a.sides[0].total) > std::tie(b.is_kernel, b.sides[0].total);
+  });
+  return profile;
+}
+
+std::vector<std::vector<std::string>> profile_table(const Profile& profile) {
+  using Line = std::vector<std::string>;
+  std::vector<Line> lines{profile.sides.size() == 1
+                              ? Line{"kernel", "count", "total", "median", "longest"}
+                              : Line{"kernel", "count", "device", "median", "reference", "median", "device/reference"}};
+  std::vector<Profile::Times> sum(profile.sides.size());
+  for (const Profile::Row& row : profile.rows) {
+    if (!row.is_kernel) continue;
+    lines.push_back(profile_line(row.program != 0 ? formatted("{} (program {})", row.name, row.program) : row.name,
+                                 row.sides, true));
+    for (size_t side = 0; side < sum.size(); ++side) {
+      sum[side].count += row.sides[side].count;
+      sum[side].total += row.sides[side].total;
+    }
+  }
+  if (lines.size() > 2) lines.push_back(profile_line("(all kernels)", sum, false));
+  for (const Profile::Row& row : profile.rows) {
+    if (!row.is_kernel) lines.push_back(profile_line("(" + row.name + ")", row.sides, true));
+  }
+  return lines;
+}
+
+std::vector<std::vector<std::string>> profile_legend(const Profile& profile) {
+  std::vector<std::vector<std::string>> lines;
+  for (const Profile::Side& side : profile.sides) {
+    lines.push_back(
+        {lines.empty() ? "device" : "reference", side.label + (side.by_host_clock ? ", by the host's clock" : "")});
+  }
+  return lines;
+}
+
+}  // namespace clr
