@@ -2,23 +2,10 @@
 
 #include <cmath>
 
+#include "replay/compare/default_tolerance.hpp"
+
 namespace clr {
 namespace {
-
-/// docs/comparing.md gives the reasons for these.
-struct Defaults {
-  double relative;
-  double of_scale;
-  double smallest_normal;
-  double sentinel;
-};
-
-const Defaults& defaults_for(Scalar scalar) {
-  static constexpr Defaults for_half{4e-3, 1e-3, 0x1p-14, 6e4};
-  static constexpr Defaults for_float{1e-5, 2e-6, 0x1p-126, 1e18};
-  static constexpr Defaults for_double{1e-12, 1e-13, 0x1p-1022, 1e30};
-  return scalar.size == 2 ? for_half : scalar.size == 4 ? for_float : for_double;
-}
 
 /// Floats as integers in the same order.
 int64_t ordinal(Scalar scalar, const uint8_t* bytes) {
@@ -37,7 +24,7 @@ uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second
 
 bool is_ordinary(Scalar scalar, double value) {
   const double magnitude = std::abs(value);
-  if (!(magnitude < defaults_for(scalar).sentinel)) return false;
+  if (!(magnitude < default_tolerance(scalar).sentinel)) return false;
   if (magnitude < 999'999) return true;
   // Programs also mark "nothing here" with a power of ten, a row of nines, or the largest integer.
   const auto is_near = [&](double round) { return std::abs(magnitude - round) <= std::max(1.0, round * 1e-7); };
@@ -64,7 +51,7 @@ Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expect
                         error <= tolerance.relative.value_or(0) * larger || error <= tolerance.absolute.value_or(0);
     return within ? close : different;
   }
-  const Defaults& defaults = defaults_for(scalar);
+  const DefaultTolerance& defaults = default_tolerance(scalar);
   const bool underflowed =
       larger <= defaults.smallest_normal && (first == 0 || second == 0 || ulp_distance(scalar, expected, actual) <= 4);
   if (error <= defaults.relative * larger || underflowed) return close;

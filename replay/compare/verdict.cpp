@@ -1,103 +1,13 @@
 #include "replay/compare/verdict.hpp"
 
-#include <list>
-
 #include "replay/compare/line_up.hpp"
+#include "replay/compare/probes.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
-
-/// Learns what kernels leave untouched. A byte counts as never written only if every probed device leaves it so, and
-/// they include two implementations if at all possible: one that drops a store must not be its own witness.
-class Probes {
- public:
-  Probes(const JudgeOptions& options, Catalog& catalog, Remarks& warnings, const OpenTrace& expected)
-      : options_(options), catalog_(catalog), warnings_(warnings), expected_(expected) {}
-
-  /// Whether the side's results change with the fill at all. If not, it stores everything that it returns.
-  bool fill_shows(const Side& side) {
-    add(side);
-    if (views_.empty()) return false;
-    return compare_traces(views_[0].plain, views_[0].poisoned, {}, {{.exact = true}, {{"", ValueType::bytes()}}}, false)
-               .different > 0;
-  }
-
-  std::vector<ProbeView> run(const Side& expected, const Side& actual) {
-    add(actual);
-    add(expected);
-    // A witness stands in for the expected side, so it gets that side's options.
-    const OpenTrace& trace = *expected.source;
-    const FlagChange flags = expected.configuration ? expected.configuration->flags : FlagChange();
-    if (devices_.empty()) {
-      if (const auto cpu = catalog_.find_cpu()) add(trace, {*cpu}, nullptr);
-    }
-    if (devices_.empty()) {
-      warnings_.add("no device here can run the trace, so bytes that no kernel wrote cannot be told from differences");
-    } else if (!has_two_implementations() && !add_witness(trace, flags)) {
-      Configuration unoptimised{probed_.front().target, flags};
-      unoptimised.flags.add += " -cl-opt-disable";
-      const bool ran = add(trace, unoptimised, nullptr);
-      warnings_.add(formatted(
-          "with no second implementation that can run the trace, what kernels leave unwritten was learnt on {} alone{}",
-          device_label(devices_.front()), ran ? ", unoptimised too" : ""));
-    }
-    return views_;
-  }
-
- private:
-  bool has_two_implementations() const {
-    return std::any_of(devices_.begin(), devices_.end(),
-                       [&](const Device& each) { return !same_platform(each, devices_.front()); });
-  }
-
-  bool add_witness(const OpenTrace& trace, const FlagChange& flags) {
-    const std::vector<Target> witnesses = catalog_.other_cpus(devices_);
-    return std::any_of(witnesses.begin(), witnesses.end(), [&](const Target& witness) {
-      return add(trace, {witness, flags}, nullptr);
-    });
-  }
-
-  void add(const Side& side) {
-    if (side.configuration) {
-      add(*side.source, *side.configuration, &side.view);
-    } else if (side.source->survey.device) {
-      if (const auto target = catalog_.find_recorded(*side.source->survey.device))
-        add(*side.source, {*target}, nullptr);
-    }
-  }
-
-  bool add(const OpenTrace& trace, const Configuration& configuration, const TraceView* plain) {
-    if (!tried_.insert({&trace, configuration.target.driver.library + configuration.label()}).second) return false;
-    const auto run_with = [&](uint8_t fill) -> std::optional<TraceView> {
-      const Run& run = runs_.emplace_back(trace, configuration, RunOptions{options_.timeout, {fill}});
-      return run.facts().stop ? std::nullopt : std::optional(TraceView{&run.result(), &run.chunks()});
-    };
-    try {
-      const auto poisoned = run_with(poison_fill);
-      const auto zeroed = plain != nullptr || !poisoned ? std::optional<TraceView>() : run_with(plain_fill);
-      if (!poisoned || (plain == nullptr && !zeroed)) return false;
-      views_.push_back({zeroed ? *zeroed : *plain, *poisoned, &trace == &expected_});
-    } catch (const Lack&) {
-      return false;
-    }
-    devices_.push_back(configuration.target.device);
-    probed_.push_back(configuration);
-    return true;
-  }
-
-  const JudgeOptions& options_;
-  Catalog& catalog_;
-  Remarks& warnings_;
-  const OpenTrace& expected_;
-  std::list<Run> runs_;
-  std::vector<ProbeView> views_;
-  std::vector<Device> devices_;
-  std::vector<Configuration> probed_;
-  std::set<std::pair<const OpenTrace*, std::string>> tried_;
-};
 
 Verdict verdict_of(const Report& report) {
   if (report.stop)

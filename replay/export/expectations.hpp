@@ -1,0 +1,50 @@
+#pragma once
+
+// Where an export's expected values come from, and which of their bytes no command wrote.
+
+#include "replay/compare/probes.hpp"
+#include "replay/state/contents.hpp"
+
+namespace clr::repro {
+
+/// A step that an exported program carries out.
+struct Item {
+  const Step& step;
+  const Effects& effects;
+  const Tracker& tracker;  ///< After the step.
+};
+
+struct Expected {
+  Bytes data;
+  /// Those that can be compared: something has written them, and they depend on nothing that the trace lacks.
+  std::vector<Contents::Segment> segments;
+  Bytes written;  ///< Zero for each byte that kernels leave untouched; empty if there is none.
+};
+
+class Expectations {
+ public:
+  /// Runs the trace on the reference, and wherever else it takes to learn what kernels leave untouched.
+  Expectations(const OpenTrace& trace, const std::optional<Target>& reference, const JudgeOptions& options,
+               Catalog& catalog, Remarks& remarks);
+
+  /// Calls `visit` for each step that a driver should be given. `expected` reads what the step should show the host,
+  /// if that is known. Throws Error at what an export cannot hold, and where `visit` throws Inexpressible.
+  using Visit = std::function<void(const Item&, const std::function<std::optional<Expected>()>& expected)>;
+  void for_each_step(const Visit& visit) const;
+
+  const std::optional<Target>& reference() const { return reference_; }
+  /// The trace's own read-backs against the reference's; nothing without one.
+  std::optional<Comparison> recording_against_reference() const;
+
+ private:
+  const OpenTrace& trace_;
+  std::optional<Target> reference_;
+  const JudgeOptions& options_;
+  std::optional<Run> reference_run_;
+  Side side_;
+  Probes probes_;
+  std::vector<ProbeView> views_;
+  uint8_t fill_ = plain_fill;
+};
+
+}  // namespace clr::repro

@@ -1,0 +1,42 @@
+#include "replay/export/export.hpp"
+
+#include "replay/export/pending_folder.hpp"
+#include "replay/export/report.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+
+Exported export_trace(const OpenTrace& trace, const ExportOptions& options, Catalog& catalog) {
+  using namespace repro;
+  PendingFolder folder(options.folder);
+  Remarks remarks;
+  remarks.add(trace.survey.warnings);
+  const Expectations expectations(trace, options.reference, options.judging, catalog, remarks);
+  const std::unique_ptr<Language> language =
+      options.python ? python_language() : c_language(options.judging.compare.tolerance);
+  Script script(*language, folder.path());
+  const Inventory inventory = Walk(trace, options.judging.compare, script, remarks).write(expectations);
+  if (inventory.not_compared > 0) {
+    remarks.add(formatted("{} of {} cannot be checked: nothing wrote the memory, or the result is not known",
+                          inventory.not_compared, counted(trace.survey.readbacks, "read-back")));
+  }
+
+  const Subject subject{trace, expectations};
+  Listing listing = script.listing();
+  listing.heading = heading_of(subject, *language);
+  listing.reported = subject.device().value_or(Device());
+  listing.expected_origin = subject.expected_origin();
+  const std::string program(language->file_name());
+  write_whole_file(folder.path() + "/" + program, language->program(listing));
+  write_whole_file(folder.path() + "/REPORT.md", report_of(subject, inventory, script, remarks.all()));
+  folder.commit();
+  return {program,
+          std::string(language->command()),
+          inventory.launches,
+          inventory.compared,
+          subject.is_confirmed(),
+          listing.expected_origin,
+          remarks.all()};
+}
+
+}  // namespace clr

@@ -1,0 +1,228 @@
+#include "replay/export/report.hpp"
+
+#include "replay/report/terminal.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr::repro {
+namespace {
+
+constexpr size_t most_listed = 12;
+constexpr size_t longest_quoted_source = 6000;
+constexpr size_t longest_quoted_log = 4000;
+constexpr std::string_view not_in_trace = "not known";
+
+std::string on_one_line(std::string_view text) {
+  std::string line = printable(text);
+  std::replace(line.begin(), line.end(), '\n', ' ');
+  return std::string(trimmed(line));
+}
+
+/// Text from the trace, within a line of Markdown.
+std::string as_prose(std::string_view text) {
+  const std::string line = on_one_line(text);
+  const auto in_word = [&](size_t at) {
+    return at < line.size() && std::isalnum(static_cast<unsigned char>(line[at])) != 0;
+  };
+  std::string result;
+  for (size_t at = 0; at < line.size(); ++at) {
+    const bool is_special = contains("\\`*[]<>&#|~$@", line.substr(at, 1)) ||
+                            (line[at] == '_' && !(in_word(at - 1) && in_word(at + 1))) || line.substr(at, 3) == "://" ||
+                            (at == 0 && contains("+-=", line.substr(0, 1)));
+    result.append(is_special ? "\\" : "") += line[at];
+  }
+  return result;
+}
+
+/// More backticks than the text has in a row.
+std::string fence_for(std::string_view text, size_t shortest) {
+  size_t run = 0;
+  for (const char letter : text) {
+    run = letter == '`' ? run + 1 : 0;
+    shortest = std::max(shortest, run + 1);
+  }
+  return std::string(shortest, '`');
+}
+
+std::string as_code(std::string_view text) {
+  const std::string line = on_one_line(text);
+  if (line.empty()) return "none";
+  return formatted("{0}{1}{2}{1}{0}", fence_for(line, 1), contains(line, "`") ? " " : "", line);
+}
+
+std::string as_block(std::string_view text, std::string_view language = "text") {
+  const std::string safe = printable(text);
+  return formatted("{0}{1}\n{2}{3}{0}\n", fence_for(safe, 3), language, safe, safe.ends_with('\n') ? "" : "\n");
+}
+
+std::string bullet(std::string_view label, std::string_view markdown) {
+  return formatted("- **{}:** {}\n", label, markdown.empty() ? not_in_trace : markdown);
+}
+
+std::string listed(const Words& items, std::string (*format)(std::string_view), std::string_view separator) {
+  Words shown;
+  for (size_t index = 0; index < std::min(items.size(), most_listed); ++index) shown.push_back(format(items[index]));
+  if (items.size() > shown.size()) shown.push_back(formatted("and {} more", items.size() - shown.size()));
+  return joined(shown, separator);
+}
+
+std::string log_block(std::string_view log) {
+  if (trimmed(log).empty()) return "";
+  const size_t left_out = log.size() - std::min(log.size(), longest_quoted_log);
+  return formatted("\nThe driver said{}:\n\n{}", left_out > 0 ? ", at the end" : "", as_block(log.substr(left_out)));
+}
+
+std::string environment_section(const Subject& subject, const Inventory& inventory) {
+  const Origin& origin = subject.trace.survey.facts.origin;
+  const Device device = subject.device().value_or(Device());
+  const auto both = [](const std::string& first, const std::string& second) {
+    return first.empty() || second.empty() ? as_prose(first + second) : as_prose(formatted("{} ({})", first, second));
+  };
+  std::string text = "\n## Environment\n\n" + bullet("Device", both(device.name, device.vendor)) +
+                     bullet("Driver version", as_prose(device.driver_version)) +
+                     bullet("Platform", both(device.platform, device.platform_version)) +
+                     bullet("OS", as_prose(origin.system));
+  Words settings;
+  for (const Variable& variable : origin.environment) settings.push_back(variable.name + "=" + variable.value);
+  if (!settings.empty()) text += bullet("Environment variables", listed(settings, as_code, ", "));
+  for (size_t index = 0; index < std::min(inventory.builds.size(), most_listed); ++index) {
+    const auto& [file, options] = inventory.builds[index];
+    text += bullet(file.empty() ? "Link options" : "Build options of " + as_code(file), as_code(options));
+  }
+  if (inventory.builds.size() > most_listed)
+    text += formatted("- {} are in the program.\n", counted(inventory.builds.size() - most_listed, "more build"));
+  return text;
+}
+
+std::string value_lines(std::string_view place, std::string_view type, std::string_view expected,
+                        std::string_view actual) {
+  return bullet("First wrong value", as_code(place) + (type.empty() ? "" : ", of type " + as_code(type))) +
+         bullet("Expected", as_code(expected)) + bullet("Actual", as_code(actual));
+}
+
+/// What is wrong, in a sentence, and the lines that show it. Both are empty if nothing is known to be.
+struct Fault {
+  std::string sentence;
+  std::string details;
+};
+
+Fault fault_of(const Subject& subject) {
+  const Facts& facts = subject.trace.survey.facts;
+  if (const auto& dossier = facts.dossier) {
+    std::string details =
+        bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(dossier->symptom));
+    if (!dossier->expected.empty())
+      details = value_lines(dossier->place, dossier->type, dossier->expected, dossier->actual);
+    return {dossier->symptom, details + log_block(dossier->log)};
+  }
+  const std::optional<Comparison> comparison = subject.expectations.recording_against_reference();
+  if (comparison && comparison->first) {
+    const ValueComparison& values = comparison->first->values;
+    const Sample& first = values.samples.at(0);
+    return {formatted("{} of {} values differ from the reference's in {}", values.different, values.values,
+                      comparison->first->description),
+            value_lines(first.place, first.type, first.expected, first.actual)};
+  }
+  if (!facts.stop) return {};
+  const std::string sentence = formatted("the run stopped at {}: {}",
+                                         describe_command(subject.trace.file, facts.stop->command), facts.stop->reason);
+  return {sentence, bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(sentence)) +
+                        log_block(facts.stop->log)};
+}
+
+std::string findings_section(const std::optional<Dossier>& dossier) {
+  if (!dossier) {
+    return "\n## What is known\n\nThe trace holds no diagnosis, so the reproduction rate, the devices that are right "
+           "and any workaround are not known.\n";
+  }
+  std::string text = "\n## What is known\n\n";
+  if (!dossier->cause.empty()) text += bullet("Diagnosed cause", as_prose(dossier->cause));
+  text +=
+      bullet("Reproduction rate",
+             dossier->attempts == 0 ? "" : formatted("{} of {}", dossier->failures, counted(dossier->attempts, "run")));
+  const auto add_list = [&](std::string_view label, const Words& items) {
+    if (!items.empty()) text += formatted("- **{}:**\n", label);
+    for (const std::string& item : items) text += formatted("  - {}\n", as_prose(item));
+  };
+  add_list("Right on", dossier->right_on);
+  add_list("Also wrong on", dossier->wrong_on);
+  add_list("Ruled out", dossier->ruled_out);
+  return text + bullet("Workaround", dossier->workaround.empty() ? "none known" : as_prose(dossier->workaround));
+}
+
+/// A reduced kernel is short enough to be read in the tracker.
+std::string source_section(const Inventory& inventory, const std::string& folder) {
+  std::set<std::string> files;
+  std::string text;
+  for (const Inventory::Unit& unit : inventory.builds) {
+    if (!unit.file.ends_with(".cl") || !files.insert(unit.file).second) continue;
+    text += formatted("\n{}:\n\n{}", as_code(unit.file),
+                      as_block(read_whole_file(folder + "/" + unit.file).value_or(""), "c"));
+    if (text.size() > longest_quoted_source) return "";
+  }
+  return text.empty() ? "" : "\n## Source\n" + text;
+}
+
+}  // namespace
+
+std::optional<Device> Subject::device() const {
+  return trace.survey.facts.dossier ? trace.survey.facts.dossier->suspect : trace.survey.device;
+}
+
+bool Subject::is_confirmed() const { return expectations.reference() || trace.survey.facts.dossier; }
+
+std::string Subject::expected_origin() const {
+  const std::optional<Device> source =
+      expectations.reference() ? expectations.reference()->device : trace.survey.device;
+  const std::string label = source ? on_one_line(device_label(*source)) : "a device that is not known";
+  if (is_confirmed()) return formatted("The expected values are those of a reference, {}.", label);
+  return formatted("The expected values are the recording's, made on {}, and may themselves be the bug.", label);
+}
+
+Words heading_of(const Subject& subject, const Language& language) {
+  const std::optional<Device> device = subject.device();
+  return {harmless("An OpenCL test case" + (device ? " for " + device_label(*device) : "") + ". See REPORT.md."),
+          harmless(subject.expected_origin()),
+          "",
+          formatted("    {} [DEVICE]", language.command()),
+          "",
+          "DEVICE, or the variable REPRO_DEVICE, is a number or part of a name from the list that is printed.",
+          "The exit status is 0 if all is right, 1 if a value is wrong or a call fails, and 2 if the test cannot run."};
+}
+
+std::string report_of(const Subject& subject, const Inventory& inventory, const Script& script, const Words& warnings) {
+  const Fault fault = fault_of(subject);
+  const std::optional<Device> device = subject.device();
+  const std::string where = device ? " on " + as_prose(device_label(*device)) : "";
+  const std::string what =
+      inventory.kernels.size() == 1 ? "Kernel " + as_code(inventory.kernels[0]) : "An OpenCL program";
+  std::string text = fault.sentence.empty() ? formatted("# OpenCL test case{}\n\n", where)
+                                            : formatted("# {} fails{}\n\n", what, where);
+  if (!fault.sentence.empty()) {
+    std::string sentence = as_prose(fault.sentence);
+    sentence[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence[0])));
+    text += sentence + (sentence.ends_with('.') ? "\n\n" : ".\n\n");
+  }
+  text += formatted("The attached program makes {}{} and checks {}. It needs nothing but OpenCL{}.\n",
+                    counted(inventory.launches, "launch", "launches"),
+                    inventory.kernels.empty() ? "" : " of " + listed(inventory.kernels, as_code, ", "),
+                    counted(inventory.compared, "read-back"),
+                    script.language().file_name().ends_with(".py") ? " and PyOpenCL" : "");
+  text += environment_section(subject, inventory);
+  text += "\n## Steps to reproduce\n\nIn the attached folder:\n\n" + as_block(script.language().command(), "sh") +
+          "\nIt exits with 0 if all is right, and with 1 if a value is wrong or a call fails. It lists the devices and "
+          "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`.\n";
+  text += "\n## Expected and actual results\n\n" + fault.details;
+  if (fault.details.empty()) {
+    text += subject.is_confirmed() ? "The recorded values agree with the reference's, so the trace shows no fault.\n"
+                                   : "No wrong value is known: the trace was not compared with a reference.\n";
+  }
+  if (inventory.compared > 0) text += "\n" + as_prose(subject.expected_origin()) + "\n";
+  text += findings_section(subject.trace.survey.facts.dossier) + source_section(inventory, script.folder());
+  if (!warnings.empty()) text += "\n## Limits of this test case\n\n";
+  for (const std::string& warning : warnings) text += formatted("- {}\n", as_prose(warning));
+  return text;
+}
+
+}  // namespace clr::repro
