@@ -10,7 +10,11 @@ set_target_properties(clreplay-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM replay_sources ${command_sources} ${CMAKE_CURRENT_SOURCE_DIR}/source/staging.cpp)
-add_library(clr_replay STATIC ${replay_sources})
+file(GLOB page_assets CONFIGURE_DEPENDS page/*.css page/*.js)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})
+add_library(clr_replay STATIC ${replay_sources} page_assets.cpp)
 clr_precompile(clr_replay)
 target_link_libraries(clr_replay PUBLIC clr_staging PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker")

@@ -1,6 +1,8 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/diagnose/stages.hpp"
+#include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/terminal.hpp"
@@ -13,6 +15,7 @@ struct Arguments {
   std::string trace;
   DiagnoseOptions options;
   std::optional<double> budget;
+  std::string html;
   ComparingArguments comparing;
 };
 
@@ -20,7 +23,11 @@ int run_diagnosis(Arguments arguments, const Invocation& invocation) {
   if (arguments.budget == 0) throw Error("--budget must be more than 0 seconds");
   arguments.options.judge = arguments.comparing.checked();
   arguments.options.budget = arguments.budget.value_or(default_budget);
-  const Diagnosis diagnosis = diagnose(*open_verified(arguments.trace), arguments.options);
+  check_outputs({arguments.trace}, {arguments.html});
+  if (!arguments.html.empty()) arguments.options.judge.compare.map_budget = diagnosis_map_budget;
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  const Diagnosis diagnosis = diagnose(*trace, arguments.options);
+  if (!arguments.html.empty()) write_html(arguments.html, diagnosis_page(diagnosis, *trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
   print_warnings(diagnosis.warnings.all());
   return diagnosis.exit_status();
@@ -35,14 +42,15 @@ Action declare(Options& options) {
                "The device to hold it against (default: another CPU implementation)");
   options.number("--budget", "SECONDS", arguments->budget,
                  formatted("Report what is known after this long (default {})", default_budget));
+  declare_html(options, arguments->html);
   arguments->comparing.declare(options);
   return [arguments](const Invocation& invocation) { return run_diagnosis(*arguments, invocation); };
 }
 
-const CommandEntry entry(30,
-                         {"diagnose", "Find the launch that went wrong, and say whose fault it is",
-                          "clreplay diagnose app.cltrace\nclreplay diagnose app.cltrace --device gpu --reference pocl",
-                          true, declare});
+const CommandEntry entry(30, {"diagnose", "Find the launch that went wrong, and say whose fault it is",
+                              "clreplay diagnose app.cltrace\n"
+                              "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html",
+                              true, declare});
 
 }  // namespace
 }  // namespace clr

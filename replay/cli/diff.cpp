@@ -1,5 +1,7 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
+#include "replay/page/pages.hpp"
 
 namespace clr {
 namespace {
@@ -7,29 +9,37 @@ namespace {
 struct Arguments {
   std::string expected;
   std::string actual;
+  std::string html;
   ComparingArguments comparing;
 };
 
 int diff(const Arguments& arguments, const Invocation& invocation) {
-  const JudgeOptions options = arguments.comparing.checked();
+  JudgeOptions options = arguments.comparing.checked();
+  check_outputs({arguments.expected, arguments.actual}, {arguments.html});
+  if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   const std::unique_ptr<OpenTrace> expected = open_verified(arguments.expected);
   const std::unique_ptr<OpenTrace> actual = open_verified(arguments.actual);
   Catalog catalog;
-  return deliver(judge_sides(recorded_side(*expected, arguments.expected), recorded_side(*actual, arguments.actual),
-                             options, catalog),
-                 invocation);
+  const Side expected_side = recorded_side(*expected, arguments.expected);
+  const Side actual_side = recorded_side(*actual, arguments.actual);
+  const Report report = judge_sides(expected_side, actual_side, options, catalog);
+  if (!arguments.html.empty()) write_html(arguments.html, report_page(report, expected_side, actual_side));
+  return deliver(report, invocation);
 }
 
 Action declare(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   options.positional("TRACE_A", arguments->expected, "The trace with the expected results");
   options.positional("TRACE_B", arguments->actual, "The trace to hold against it");
+  declare_html(options, arguments->html);
   arguments->comparing.declare(options);
   return [arguments](const Invocation& invocation) { return diff(*arguments, invocation); };
 }
 
-const CommandEntry entry(70, {"diff", "Compare the read-backs of two traces",
-                              "clreplay diff app.cltrace saved-on-gpu.cltrace", true, declare});
+const CommandEntry entry(70, {"diff", "Line two traces up, and say where they part",
+                              "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
+                              "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html",
+                              true, declare});
 
 }  // namespace
 }  // namespace clr

@@ -27,9 +27,9 @@ void TimingArguments::deliver(const OpenTrace& trace, const Configuration& devic
                               const std::optional<Configuration>& reference, const std::optional<Run>& reference_run,
                               double timeout, Report& report) const {
   if (!wanted()) return;
-  std::vector<TimedRun> timed;
-  timed.push_back(timed_run(trace, device, run, timeout, report.warnings));
-  if (reference) timed.push_back(timed_run(trace, *reference, *reference_run, timeout, report.warnings));
+  std::vector<std::pair<Configuration, const Run*>> runs{{device, &run}};
+  if (reference) runs.emplace_back(*reference, &*reference_run);
+  const std::vector<TimedRun> timed = timed_runs(trace, runs, timeout, report.warnings);
   if (profile) report.profile = profile_of(trace.file, timed);
   if (timeline.empty()) return;
   PendingFile output(timeline);

@@ -3,6 +3,7 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
+#include "replay/page/pages.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -18,6 +19,7 @@ struct Arguments {
   std::vector<std::string> drop_flags;
   std::vector<std::string> reference_flags;
   std::string save;
+  std::string html;
   TimingArguments timing;
   ComparingArguments comparing;
 };
@@ -34,10 +36,11 @@ std::string anchored(const std::vector<std::string>& flags) {
 }
 
 int replay(const Arguments& arguments, const Invocation& invocation) {
-  const JudgeOptions options = arguments.comparing.checked();
+  JudgeOptions options = arguments.comparing.checked();
+  if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
-  check_outputs({arguments.trace}, {arguments.save, arguments.timing.timeline});
+  check_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timing.timeline});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   Catalog catalog;
   Remarks remarks;
@@ -60,9 +63,11 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
         *reference);
     for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);
   }
-  Report report = judge_sides(expected, replayed_side(*trace, run, suspect), options, catalog);
+  const Side actual = replayed_side(*trace, run, suspect);
+  Report report = judge_sides(expected, actual, options, catalog);
   report.warnings.add(remarks.all());
   arguments.timing.deliver(*trace, suspect, run, reference, reference_run, options.timeout, report);
+  if (!arguments.html.empty()) write_html(arguments.html, report_page(report, expected, actual));
   return deliver(report, invocation);
 }
 
@@ -79,6 +84,7 @@ Action declare(Options& options) {
   options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
   options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
   options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
+  declare_html(options, arguments->html);
   arguments->timing.declare(options);
   arguments->comparing.declare(options);
   return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
@@ -86,7 +92,8 @@ Action declare(Options& options) {
 
 const CommandEntry entry(10, {"replay", "Run a trace again and compare what it reads back",
                               "clreplay app.cltrace --device cpu\n"
-                              "clreplay app.cltrace --device gpu --reference cpu\n"
+                              "clreplay app.cltrace --device gpu --reference cpu --html report.html\n"
+                              "clreplay app.cltrace --device gpu --reference cpu --profile --timeline timeline.json\n"
                               "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
                               true, declare});
 

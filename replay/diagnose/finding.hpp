@@ -61,6 +61,7 @@ struct Diagnosis {
   std::string reference;
   std::optional<Device> suspect_device;
   std::optional<Device> reference_device;
+  bool suspect_is_here = true;  ///< If not, the recording is the suspect.
   uint64_t launches = 0;
   uint64_t launches_compared = 0;
   uint64_t kernels = 0;

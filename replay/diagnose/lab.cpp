@@ -78,6 +78,7 @@ void Lab::choose_devices() {
   if (references.empty()) throw Error("no device here can run the trace");
   diagnosis.reference = references[0].label();
   diagnosis.suspect_device = suspected;
+  diagnosis.suspect_is_here = suspect.has_value();
   diagnosis.reference_device = references[0].target.device;
 }
 

@@ -30,6 +30,8 @@ std::string duration_text(uint64_t nanoseconds) {
   return value < 100e9 ? formatted("{:.3g} s", value / 1e9) : formatted("{:.0f} s", value / 1e9);
 }
 
+std::string ratio_text(double ratio) { return ratio < 0.1 ? formatted("{:.2g}", ratio) : formatted("{:.2f}", ratio); }
+
 std::vector<std::string> profile_line(std::string name, const std::vector<Profile::Times>& sides, bool with_spread) {
   const uint64_t count = std::max(sides.front().count, sides.back().count);
   std::vector<std::string> line{std::move(name), std::to_string(count)};
@@ -42,30 +44,40 @@ std::vector<std::string> profile_line(std::string name, const std::vector<Profil
   }
   if (sides.size() == 1) return line;
   const bool comparable = sides[0].count == sides[1].count && sides[1].total > 0;
-  line.push_back(comparable
-                     ? formatted("{:.2f}", static_cast<double>(sides[0].total) / static_cast<double>(sides[1].total))
-                     : "-");
+  line.push_back(comparable ? ratio_text(static_cast<double>(sides[0].total) / static_cast<double>(sides[1].total))
+                            : "-");
   return line;
 }
 
 }  // namespace
 
-TimedRun timed_run(const OpenTrace& trace, const Configuration& configuration, const Run& run, double timeout,
-                   Remarks& warnings) {
-  TimedRun timed{configuration.label(), run.times()};
-  if (run.facts().stop) warnings.add(formatted("the replay on {} stopped, so its times are incomplete", timed.label));
-  timed.by_host_clock = !timed.times.empty() && !has_device_times(timed.times);
-  if (timed.by_host_clock) {
-    warnings.add(formatted(
-        "{} tells no times, so a further replay was timed by the host, one command at a time; that includes the "
-        "driver's overhead",
-        device_label(configuration.target.device)));
-    timed.times = Run(trace, configuration, {.timeout = timeout, .serial_until = UINT64_MAX, .timed = true}).times();
-    for (CommandTime& time : timed.times) std::tie(time.start, time.end) = std::tie(time.host_start, time.host_end);
+std::vector<TimedRun> timed_runs(const OpenTrace& trace, const std::vector<std::pair<Configuration, const Run*>>& runs,
+                                 double timeout, Remarks& warnings) {
+  bool by_host_clock = false;
+  for (const auto& [configuration, run] : runs) {
+    if (run->facts().stop)
+      warnings.add(formatted("the replay on {} stopped, so its times are incomplete", configuration.label()));
+    if (run->times().empty() || has_device_times(run->times())) continue;
+    by_host_clock = true;
+    warnings.add(
+        formatted("{} tells no times, so they are the host's, from a further replay of one command at a time; "
+                  "they include the driver's overhead",
+                  device_label(configuration.target.device)));
   }
-  std::erase_if(timed.times, [](const CommandTime& time) { return time.end == 0 || time.end < time.start; });
-  std::sort(timed.times.begin(), timed.times.end(), [](const auto& a, const auto& b) { return a.command < b.command; });
-  return timed;
+  std::vector<TimedRun> all;
+  for (const auto& [configuration, run] : runs) {
+    std::vector<CommandTime> times =
+        by_host_clock
+            ? Run(trace, configuration, {.timeout = timeout, .serial_until = UINT64_MAX, .timed = true}).times()
+            : run->times();
+    for (CommandTime& time : times) {
+      if (by_host_clock) std::tie(time.start, time.end) = std::tie(time.host_start, time.host_end);
+    }
+    std::erase_if(times, [](const CommandTime& time) { return time.end == 0 || time.end < time.start; });
+    std::sort(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.command < b.command; });
+    all.push_back({configuration.label(), std::move(times), by_host_clock});
+  }
+  return all;
 }
 
 void for_each_timed(const TraceFile& trace, const TimedRun& run,

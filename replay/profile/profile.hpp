@@ -8,13 +8,13 @@ namespace clr {
 struct TimedRun {
   std::string label;
   std::vector<CommandTime> times;  ///< By command.
-  /// The driver gives no times, so these are the host's, around one command at a time.
+  /// A driver gives no times, so these are the host's, around one command at a time.
   bool by_host_clock = false;
 };
 
-/// `run` was made with `timed`. If its driver told no times, the trace is run once more.
-TimedRun timed_run(const OpenTrace& trace, const Configuration& configuration, const Run& run, double timeout,
-                   Remarks& warnings);
+/// The runs were made with `timed`. If a driver told no times, each is made once more, so that one clock serves all.
+std::vector<TimedRun> timed_runs(const OpenTrace& trace, const std::vector<std::pair<Configuration, const Run*>>& runs,
+                                 double timeout, Remarks& warnings);
 
 /// Calls `visit` for each command that has a time, in recorded order.
 void for_each_timed(const TraceFile& trace, const TimedRun& run,

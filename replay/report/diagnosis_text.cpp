@@ -38,22 +38,24 @@ std::string finding_text(const Finding& finding) {
 
 }  // namespace
 
+std::string no_fault_text(const Diagnosis& diagnosis) {
+  if (!diagnosis.complete) return "Nothing is wrong so far, but the time ran out before everything was examined.";
+  return diagnosis.findings.empty() ? "No fault was found."
+                                    : "No fault was found: results differ only as OpenCL permits.";
+}
+
+std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis) {
+  return {{"suspect", diagnosis.suspect},
+          {"reference", diagnosis.reference},
+          {"examined", formatted("{} of {} compared; {} of {} simulated in full", diagnosis.launches_compared,
+                                 counted(diagnosis.launches, "launch", "launches"), diagnosis.kernels_checked,
+                                 counted(diagnosis.kernels, "kernel"))}};
+}
+
 std::string diagnosis_text(const Diagnosis& diagnosis) {
-  std::string text;
-  if (diagnosis.exit_status() == 2) {
-    text = "Nothing is wrong so far, but the time ran out before everything was examined.\n\n";
-  } else if (diagnosis.exit_status() == 0) {
-    text = diagnosis.findings.empty() ? "No fault was found.\n\n"
-                                      : "No fault was found: results differ only as OpenCL permits.\n\n";
-  }
+  std::string text = diagnosis.exit_status() == 1 ? "" : no_fault_text(diagnosis) + "\n\n";
   for (const Finding& finding : diagnosis.findings) text += finding_text(finding) + "\n";
-  return text +
-         table({{"suspect", diagnosis.suspect},
-                {"reference", diagnosis.reference},
-                {"examined", formatted("{} of {} compared; {} of {} simulated in full", diagnosis.launches_compared,
-                                       counted(diagnosis.launches, "launch", "launches"), diagnosis.kernels_checked,
-                                       counted(diagnosis.kernels, "kernel"))}},
-               "");
+  return text + table(diagnosis_rows(diagnosis), "");
 }
 
 }  // namespace clr

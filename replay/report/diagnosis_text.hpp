@@ -5,5 +5,9 @@
 namespace clr {
 
 std::string diagnosis_text(const Diagnosis& diagnosis);
+/// What to say first if no finding is a fault.
+std::string no_fault_text(const Diagnosis& diagnosis);
+/// The devices and how much was examined, each as a name and a value.
+std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis);
 
 }  // namespace clr

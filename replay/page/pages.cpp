@@ -1,0 +1,227 @@
+#include "replay/page/pages.hpp"
+
+#include <filesystem>
+
+#include "replay/compare/value_map.hpp"
+#include "replay/page/sections.hpp"
+#include "replay/report/diagnosis_text.hpp"
+#include "replay/report/text_report.hpp"
+#include "trace/descriptions.hpp"
+
+namespace clr {
+namespace {
+
+// With the pictures, which grow by a third as text, these come to about 4.5 MB.
+constexpr size_t pictures_budget = report_map_budget * 4 / 3 + 20'000;
+constexpr size_t commands_budget = 900'000;
+constexpr size_t source_budget = 250'000;
+constexpr size_t findings_budget = pictures_budget + source_budget + 200'000;
+constexpr size_t longest_log = 20'000;
+
+std::string file_name_of(const OpenTrace& trace) { return std::filesystem::path(trace.file.path()).filename(); }
+
+std::vector<std::string> trace_row(const OpenTrace& trace) {
+  const std::string& application = trace.survey.facts.origin.application;
+  return {"trace", file_name_of(trace) + (application.empty() ? "" : ", of " + application)};
+}
+
+Markup header_markup(const Markup& verdict, const std::vector<std::vector<std::string>>& facts,
+                     const Remarks& warnings) {
+  const Markup warned =
+      warnings.all().empty() ? Markup() : markup("<aside><b>Warnings</b>{}</aside>\n", list_markup(warnings.all()));
+  return markup("<header>\n{}{}{}</header>\n", verdict, facts_markup(facts), warned);
+}
+
+Markup log_markup(std::string_view text) {
+  return trimmed(text).empty() ? Markup()
+                               : markup("<pre class=\"code\">{}</pre>\n", escaped(trimmed(text), longest_log));
+}
+
+/// The source that a command builds or launches, with the options that this very trace gives it.
+Markup source_at(const TraceView& view, CommandNumber number) {
+  Tracker tracker;
+  StepReader reader(*view.file);
+  for (Step step; number != 0 && reader.next(step);) {
+    const Effects& effects = tracker.apply(step);
+    if (step.number != number) continue;
+    if (effects.kernel)
+      return source_markup(effects.kernel->program, effects.kernel->name, {}, *view.chunks, source_budget);
+    const Id id = step.as<Build>() != nullptr  ? step.as<Build>()->program
+                  : step.as<Link>() != nullptr ? step.as<Link>()->id
+                                               : 0;
+    const auto* program = tracker.find<ProgramRef>(id);
+    return program != nullptr ? source_markup(*program, "", {}, *view.chunks, source_budget) : Markup();
+  }
+  return {};
+}
+
+Markup partings_markup(const Correspondence& lined, const Comparison& comparison) {
+  Markup states;
+  for (const Aspect aspect : all_aspects) {
+    const std::string_view state = lined.state_of(aspect, comparison);
+    states += markup("<span class=\"word {}\">{}: {}</span> ", state == "different" ? "bad" : "plain",
+                     aspect_name(aspect), state);
+  }
+  Markup result = markup("<p>{}.</p><p>{}</p>\n", lined_up_text(lined), states);
+  for (const Parting& parting : lined.partings) {
+    const auto place = [](const char* side, const Parting::Place& at) {
+      return markup("<dt>{}</dt><dd>{} {}</dd>", side, at.description,
+                    at.detail.empty() ? Markup() : markup("<code>{}</code>", at.detail));
+    };
+    result += markup("<h3>{}</h3><dl>{}{}</dl>\n", parting_sentence(parting, &parting == lined.partings.data()),
+                     place("expected", parting.expected), place("actual", parting.actual));
+  }
+  return result;
+}
+
+Markup values_markup(const std::string& where, const ValueComparison& values, const Markup& pictures) {
+  Markup result = markup("<p>{}</p>\n", where);
+  if (values.different + values.close > 0)
+    result += markup("<p><b>{}.</b> {}</p>\n", count_text(values), joined(probe_notes(values), " "));
+  return (result += pictures) += errors_markup(values);
+}
+
+/// A comparison names the writer only of values that differ.
+const LastWriter& last_writer(const Mismatch& mismatch) {
+  return mismatch.values.map ? mismatch.values.map->writer : mismatch.values.writer;
+}
+
+Markup mismatch_markup(const Comparison& comparison, const Mismatch& mismatch) {
+  const char* heading = comparison.first         ? "First difference"
+                        : comparison.least_close ? "Largest rounding"
+                                                 : "One of the results";
+  return section_markup(heading, values_markup(formatted("In {}, {}; {}.", mismatch.description,
+                                                         byte_size(mismatch.size), writer_text(last_writer(mismatch))),
+                                               mismatch.values, pictures_markup(mismatch.values)));
+}
+
+Markup command_lists(const Report& report, const Side& expected, const Side& actual, const Mismatch* shown) {
+  std::map<CommandNumber, std::string> expected_notes;
+  std::map<CommandNumber, std::string> notes;
+  const bool separate = report.correspondence.has_value();
+  if (report.comparison.first || report.comparison.least_close) {
+    notes[shown->command] = report.comparison.first ? "first difference" : "largest rounding";
+    if (const CommandNumber writer = last_writer(*shown).command; writer != 0)
+      notes.emplace(writer, "last wrote those values");
+  }
+  if (report.stop)
+    (separate && report.expected_side_stopped ? expected_notes : notes)[report.stop->command] =
+        verdict_name(report.verdict);
+  if (!separate) return section_markup("Commands", commands_markup(*actual.source, notes, commands_budget));
+  for (const Parting& parting : report.correspondence->partings) {
+    const std::string note = formatted("differs in the {}", aspect_name(parting.aspect));
+    expected_notes.emplace(parting.expected.command, note);
+    notes.emplace(parting.actual.command, note);
+  }
+  expected_notes.erase(0);
+  notes.erase(0);
+  Markup lists = section_markup(formatted("Commands of {} (expected)", file_name_of(*expected.source)),
+                                commands_markup(*expected.source, expected_notes, commands_budget / 2));
+  return lists += section_markup(formatted("Commands of {} (actual)", file_name_of(*actual.source)),
+                                 commands_markup(*actual.source, notes, commands_budget / 2));
+}
+
+struct FindingBudgets {
+  size_t pictures = pictures_budget;
+  size_t source = source_budget / 2;
+};
+
+Markup finding_markup(const Finding& finding, const ChunkSource& chunks, bool has_heading, FindingBudgets& budgets) {
+  Markup result = has_heading ? verdict_markup(is_harmless(finding.cause) ? Tone::good : Tone::bad,
+                                               cause_name(finding.cause), finding.verdict, "h2")
+                              : Markup();
+  if (finding.launch != 0 && finding.kernel)
+    result += markup("<p>In launch {} (command {}), of kernel <code>{}</code>.</p>\n", finding.launch, finding.command,
+                     finding.kernel->name);
+  result +=
+      markup("<div class=\"columns\"><div><h3>Evidence</h3>{}</div><div><h3>What to do</h3><p>{}</p></div></div>\n",
+             list_markup(finding.evidence), finding.advice);
+  if (finding.kernel)
+    result += source_markup(finding.kernel->program, finding.kernel->name, finding.lines, chunks, budgets.source);
+  budgets.source /= 2;
+  if (finding.difference) {
+    Markup pictures = pictures_markup(finding.difference->values);
+    if (pictures.html.size() > budgets.pictures)
+      pictures = markup("<p class=\"note\">The pictures are left out, to keep the page small.</p>\n");
+    budgets.pictures -= std::min(budgets.pictures, pictures.html.size());
+    result += markup(
+        "<h3>The values</h3>{}",
+        values_markup(
+            formatted("In {}. Unless the evidence says otherwise, expected is the reference and actual the suspect.",
+                      finding.difference->place()),
+            finding.difference->values, pictures));
+  }
+  return markup("<section>\n{}</section>\n", result);
+}
+
+}  // namespace
+
+std::string report_page(const Report& report, const Side& expected, const Side& actual) {
+  const Comparison& comparison = report.comparison;
+  const Tone tone = exit_status(report.verdict) != 0        ? Tone::bad
+                    : report.verdict == Verdict::unverified ? Tone::doubtful
+                                                            : Tone::good;
+  std::vector<std::vector<std::string>> facts = summary_rows(report);
+  if (!report.correspondence) facts.insert(facts.begin(), trace_row(*actual.source));
+  Markup body =
+      header_markup(verdict_markup(tone, verdict_name(report.verdict), headline(report)), facts, report.warnings);
+  if (report.stop)
+    body += section_markup(report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
+                           log_markup(report.stop->log));
+  if (report.correspondence)
+    body += section_markup("How the two line up", partings_markup(*report.correspondence, comparison));
+  const std::optional<Mismatch>& shown = comparison.first         ? comparison.first
+                                         : comparison.least_close ? comparison.least_close
+                                                                  : comparison.example;
+  if (report.stop) {
+    body += section_markup("Source",
+                           source_at((report.expected_side_stopped ? expected : actual).view, report.stop->command));
+  } else if (const KernelRef& kernel = comparison.first ? comparison.first->values.writer.kernel : nullptr) {
+    const ChunkSources chunks({actual.view.chunks, expected.view.chunks});
+    body += section_markup("The kernel that last wrote the values",
+                           source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
+  }
+  if (shown) body += mismatch_markup(comparison, *shown);
+  if (report.profile) {
+    body += section_markup("Time per kernel", markup("{}{}", facts_markup(profile_legend(*report.profile)),
+                                                     table_markup(profile_table(*report.profile), "figures")));
+  }
+  body += section_markup("What kernels printed", log_markup(report.kernel_output));
+  body += command_lists(report, expected, actual, shown ? &*shown : nullptr);
+  body += section_markup("Devices", devices_markup({"expected", report.expected_device, expected.facts->origin},
+                                                   {"actual", report.actual_device, actual.facts->origin}));
+  return whole_page(formatted("{}: {}", verdict_name(report.verdict), file_name_of(*actual.source)), body);
+}
+
+std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
+  const std::vector<Finding>& findings = diagnosis.findings;
+  const bool has_fault = diagnosis.exit_status() == 1;
+  const std::string_view word = has_fault            ? cause_name(findings[0].cause)
+                                : diagnosis.complete ? "no fault"
+                                                     : "unfinished";
+  const Tone tone = has_fault ? Tone::bad : diagnosis.complete ? Tone::good : Tone::doubtful;
+  std::vector<std::vector<std::string>> facts = diagnosis_rows(diagnosis);
+  facts.insert(facts.begin(), trace_row(trace));
+  std::vector<std::string> causes;
+  std::map<CommandNumber, std::string> notes;
+  for (const Finding& finding : findings) {
+    causes.emplace_back(cause_name(finding.cause));
+    if (finding.command != 0 && notes.size() < 20) notes.emplace(finding.command, cause_name(finding.cause));
+  }
+  if (causes.size() > 1)
+    facts.push_back({"findings", formatted("{}, each below: {}", causes.size(), joined(causes, ", "))});
+  Markup body = header_markup(verdict_markup(tone, word, has_fault ? findings[0].verdict : no_fault_text(diagnosis)),
+                              facts, diagnosis.warnings);
+  FindingBudgets budgets;
+  body += as_many_as_fit(findings.size(), findings_budget, [&](size_t index) {
+    return finding_markup(findings[index], trace.file, index > 0 || !has_fault, budgets);
+  });
+  body += section_markup("Commands", commands_markup(trace, notes, commands_budget));
+  const Origin here = describe_origin("");
+  body += section_markup("Devices", devices_markup({"reference", diagnosis.reference_device, here},
+                                                   {"suspect", diagnosis.suspect_device,
+                                                    diagnosis.suspect_is_here ? here : trace.survey.facts.origin}));
+  return whole_page(formatted("{}: {}", word, file_name_of(trace)), body);
+}
+
+}  // namespace clr

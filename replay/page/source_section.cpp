@@ -1,0 +1,147 @@
+#include "replay/page/sections.hpp"
+
+namespace clr {
+namespace {
+
+constexpr size_t lines_before = 6;
+constexpr size_t lines_after = 6;
+constexpr size_t lines_of_kernel = 24;
+constexpr size_t widest_source_line = 400;
+
+struct SourceFile {
+  std::optional<std::string> name;
+  const Blob* content;
+  const Build* build;
+};
+
+std::vector<SourceFile> files_of(const std::vector<ProgramRef>& units) {
+  std::vector<SourceFile> files;
+  for (const ProgramRef& unit : units) {
+    files.push_back({std::nullopt, &unit->creation.content, &*unit->build});
+    for (const IncludedFile& file : unit->build->files) files.push_back({file.path, &file.content, &*unit->build});
+    for (const auto& [name, content] : unit->headers) files.push_back({name, &content, &*unit->build});
+  }
+  return files;
+}
+
+std::vector<std::string_view> source_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (text.ends_with('\0')) text.remove_suffix(1);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    lines.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
+  }
+  return lines;
+}
+
+/// The line of "void NAME(", if there is just one. Macros can hide it, and conditions can offer several.
+std::optional<SourceLine> definition_in(std::string_view text, const std::string& kernel, bool& several) {
+  std::optional<SourceLine> found;
+  for (size_t at = text.find(kernel); !kernel.empty() && at != std::string_view::npos; at = text.find(kernel, at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    const std::string_view after = text.substr(at + kernel.size());
+    const size_t last = before.find_last_not_of(" \t\r\n");
+    const size_t next = after.find_first_not_of(" \t\r\n");
+    if (last == std::string_view::npos || last + 1 == at || next == std::string_view::npos || after[next] != '(')
+      continue;
+    const std::string_view head = before.substr(0, last + 1);
+    if (!head.ends_with("void") && !head.ends_with("))") && !head.ends_with("kernel")) continue;
+    if (const size_t end = after.find_first_of("{;"); end == std::string_view::npos || after[end] == ';') continue;
+    several = found.has_value();
+    if (several) break;
+    found = SourceLine{.line = static_cast<uint32_t>(std::count(before.begin(), before.end(), '\n') + 1)};
+  }
+  return found;
+}
+
+/// Generated kernels can be one enormous line, of which only the part around the caret is shown.
+Markup line_markup(std::string_view text, size_t number, const std::vector<SourceLine>& marks) {
+  Markup labels;
+  std::optional<size_t> start;
+  for (const SourceLine& mark : marks) {
+    if (mark.line != number) continue;
+    const size_t caret = std::min<size_t>(mark.column - std::min(mark.column, 1U), text.size());
+    if (!start) start = text.size() > widest_source_line ? caret - std::min<size_t>(caret, 60) : 0;
+    std::string indent = *start > 0 ? " " : "";
+    for (size_t at = *start; at < caret && caret - *start < widest_source_line; ++at) {
+      if ((text[at] & 0xc0) != 0x80) indent += text[at] == '\t' ? '\t' : ' ';
+    }
+    labels += markup("<div class=\"label\"><b></b>{}{}{}</div>", indent, mark.column > 0 ? "^ " : "", mark.label);
+  }
+  return markup("<div{}><b>{}</b>{}{}</div>{}", Markup{start ? " class=\"marked\"" : ""}, number,
+                Markup{start > 0U ? "&hellip;" : ""}, escaped(text.substr(start.value_or(0)), widest_source_line),
+                labels);
+}
+
+Markup file_markup(const SourceFile& file, std::string_view text, const std::vector<SourceLine>& marks, size_t after,
+                   size_t budget) {
+  const std::vector<std::string_view> lines = source_lines(text);
+  const auto is_open = [&](size_t number) {
+    if (marks.empty() || lines.size() <= lines_of_kernel) return number <= lines_of_kernel;
+    return std::any_of(marks.begin(), marks.end(), [&](const SourceLine& mark) {
+      return number + lines_before >= mark.line && number <= mark.line + after;
+    });
+  };
+  const size_t share = budget / (marks.size() + 1);
+  Markup body;
+  for (size_t number = 1, end = 1; number <= lines.size(); number = end) {
+    while (end <= lines.size() && is_open(end) == is_open(number)) ++end;
+    // Of a fold that is too long, the part that is nearest to what is shown is kept.
+    const bool backwards = !is_open(number) && end <= lines.size();
+    std::deque<Markup> kept;
+    for (size_t size = 0; kept.size() < end - number && (is_open(number) || size < share);) {
+      const size_t each = backwards ? end - 1 - kept.size() : number + kept.size();
+      size +=
+          kept.insert(backwards ? kept.begin() : kept.end(), line_markup(lines[each - 1], each, marks))->html.size();
+    }
+    Markup run;
+    for (const Markup& line : kept) run += line;
+    const std::string cut = kept.size() < end - number ? formatted(" ({} of them are in this page)", kept.size()) : "";
+    body += is_open(number)
+                ? run
+                : markup("<details><summary>Lines {} to {}{}</summary>{}</details>", number, end - 1, cut, run);
+  }
+  return markup(
+      "<figure class=\"source\"><figcaption><b>{}</b>, built with {}</figcaption><div "
+      "class=\"code\">{}</div></figure>\n",
+      file.name.value_or(formatted("Program {}", file.build->program)),
+      trimmed(file.build->options).empty() ? escaped("no options") : markup("<code>{}</code>", file.build->options),
+      body);
+}
+
+}  // namespace
+
+Markup source_markup(const ProgramRef& program, const std::string& kernel, const std::vector<SourceLine>& lines,
+                     const ChunkSource& chunks, size_t budget) {
+  const std::vector<ProgramRef> units = source_units(program);
+  if (units.empty())
+    return markup("<p class=\"note\">The trace holds program {} only in compiled form.</p>\n", program->creation.id);
+  const std::vector<SourceFile> files = files_of(units);
+  Markup result;
+  std::vector<SourceLine> unplaced = lines;
+  for (const SourceFile& file : files) {
+    if (!lines.empty() && unplaced.empty()) break;
+    const std::string text = read_text(*file.content, chunks);
+    bool several = false;
+    if (auto definition = lines.empty() ? definition_in(text, kernel, several) : std::nullopt) {
+      definition->label = several ? "the first of several definitions of the kernel"
+                                  : "the kernel; no one line of it is known to be at fault";
+      return file_markup(file, text, {*definition}, lines_of_kernel, budget);
+    }
+    const std::vector<std::string_view> held = source_lines(text);
+    std::vector<SourceLine> marks;
+    std::erase_if(unplaced, [&](const SourceLine& line) {
+      const bool is_here = line.file == file.name && line.line - 1 < held.size() && held[line.line - 1] == line.text;
+      if (is_here) marks.push_back(line);
+      return is_here;
+    });
+    if (!marks.empty()) result += file_markup(file, text, marks, lines_after, budget * marks.size() / lines.size());
+  }
+  for (const SourceLine& line : unplaced) {
+    result += markup("<p>Line {} of {}: {}</p>\n", line.line, line.file.value_or("the program's source"), line.label);
+  }
+  return !lines.empty() ? result : file_markup(files[0], read_text(*files[0].content, chunks), {}, 0, budget);
+}
+
+}  // namespace clr

@@ -1,0 +1,173 @@
+"use strict";
+// A comparison's values, as values_section.cpp stores them: decoding, and what to say of one element.
+/* exported State, Cells, describeCell */
+
+/**
+ * @typedef {{name: string, offset: number, size: number, kind: "float" | "signed" | "unsigned"}} Lane
+ * @typedef {{x: number, y: number, columns: number, rows: number, stepX: number, stepY: number,
+ *            states: string, chosen: string, values: string[], colours: string[]}} ViewData
+ * @typedef {{elementSize: number, cellSize: number, isImage: boolean, origin: number, width: number, sliceRows: number,
+ *            perItem: number, followsLaunch: boolean, dimensions: number, offset: number[], local: number[],
+ *            group: number[], focus: number[], focusLane: number, differs: boolean, colourRange: number[] | null,
+ *            lanes: Lane[], views: ViewData[]}} MapData
+ */
+
+/** ValueState of readback.hpp. */
+const State = {absent: 0, unwritten: 1, equal: 2, excused: 3, close: 4, different: 5};
+
+/** @param {string} text */
+function fromBase64(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
+  return bytes;
+}
+
+/** @param {number} bits */
+function halfValue(bits) {
+  const exponent = (bits >> 10) & 31;
+  const fraction = bits & 1023;
+  const special = fraction === 0 ? Infinity : NaN;
+  const magnitude =
+      exponent === 31 ? special : (exponent === 0 ? fraction * 2 : 1024 + fraction) * 2 ** (exponent - 25);
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+/** One view of a map. Side 0 is the expected one, and side 1 the actual. */
+class Cells {
+  /**
+   * @param {MapData} map
+   * @param {ViewData} view
+   */
+  constructor(map, view) {
+    this.map = map;
+    this.view = view;
+    this.count = view.columns * view.rows;
+    this.values = view.values.map((text) => new DataView(fromBase64(text).buffer));
+    this.colours = view.colours.map(fromBase64);
+    this.states = fromBase64(view.states);
+    this.chosen = new Uint32Array(fromBase64(view.chosen).buffer);
+    /** The worst state and the largest error among each cell's lanes. */
+    this.worst = new Uint8Array(this.count);
+    this.errors = new Float64Array(this.count);
+    this.states.forEach((state, at) => {
+      const cell = Math.floor(at / map.lanes.length);
+      this.worst[cell] = Math.max(this.worst[cell], state);
+      if (state < State.close) return;
+      const lane = map.lanes[at % map.lanes.length];
+      const error = Math.abs(this.value(0, cell, lane) - this.value(1, cell, lane));
+      this.errors[cell] = Math.max(this.errors[cell], Number.isNaN(error) ? Infinity : error);
+    });
+  }
+
+  /** @type {(side: number, cell: number, lane: Lane) => bigint} */
+  bits(side, cell, lane) {
+    const at = cell * this.map.cellSize + lane.offset;
+    let bits = 0n;
+    for (let byte = lane.size; byte-- > 0;) bits = (bits << 8n) | BigInt(this.values[side].getUint8(at + byte));
+    return bits;
+  }
+
+  /** @type {(side: number, cell: number, lane: Lane) => number} */
+  value(side, cell, lane) {
+    const at = cell * this.map.cellSize + lane.offset;
+    const data = this.values[side];
+    const signed = lane.kind === "signed";
+    if (lane.kind === "float") {
+      if (lane.size === 2) return halfValue(data.getUint16(at, true));
+      return lane.size === 4 ? data.getFloat32(at, true) : data.getFloat64(at, true);
+    }
+    if (lane.size === 1) return signed ? data.getInt8(at) : data.getUint8(at);
+    if (lane.size === 2) return signed ? data.getInt16(at, true) : data.getUint16(at, true);
+    if (lane.size === 4) return signed ? data.getInt32(at, true) : data.getUint32(at, true);
+    return Number(signed ? data.getBigInt64(at, true) : data.getBigUint64(at, true));
+  }
+
+  /**
+   * An integer as it is, and a float as its rank among all floats, so that a difference is in ULP.
+   * @type {(side: number, cell: number, lane: Lane) => bigint}
+   */
+  rank(side, cell, lane) {
+    const bits = this.bits(side, cell, lane);
+    if (lane.kind !== "float") return lane.kind === "signed" ? BigInt.asIntN(8 * lane.size, bits) : bits;
+    const magnitude = BigInt.asUintN(8 * lane.size - 1, bits);
+    return magnitude === bits ? magnitude : -magnitude;
+  }
+
+  /**
+   * With as many digits as tell it from its neighbours.
+   * @type {(side: number, cell: number, lane: Lane) => string}
+   */
+  text(side, cell, lane) {
+    if (lane.kind !== "float") return String(this.rank(side, cell, lane));
+    const value = this.value(side, cell, lane);
+    if (Object.is(value, -0)) return "-0";
+    for (let digits = 1; lane.size < 8 && digits <= 9; digits++) {
+      const short = Number(value.toPrecision(digits));
+      if (Math.fround(short) === value) return String(short);
+    }
+    return String(value);
+  }
+
+  /** @type {(cell: number, lane: Lane) => string} */
+  errorText(cell, lane) {
+    const steps = this.rank(1, cell, lane) - this.rank(0, cell, lane);
+    if (lane.kind !== "float") return `${steps > 0n ? "+" : ""}${steps}`;
+    const error = this.value(1, cell, lane) - this.value(0, cell, lane);
+    if (!Number.isFinite(error)) return "not finite";
+    const ulp = steps < 0n ? -steps : steps;
+    return `${error > 0 ? "+" : ""}${Number(error.toPrecision(3))}${ulp < 1000000n ? ` (${ulp} ULP)` : ""}`;
+  }
+
+  /**
+   * Where the element that a cell holds lies in the whole map.
+   * @param {number} cell
+   */
+  place(cell) {
+    const {x, y, columns, stepX, stepY} = this.view;
+    const chosen = this.chosen[cell] ?? 0;
+    return [
+      x + (cell % columns) * stepX + (chosen % stepX),
+      y + Math.floor(cell / columns) * stepY + Math.floor(chosen / stepX)
+    ];
+  }
+}
+
+/**
+ * The element's name, the work-item that it seems to be of, and a table of its lanes.
+ * @param {Cells} cells
+ * @param {number} cell
+ * @returns {{name: string, workItem: string, rows: {state: number, texts: string[]}[]}}
+ */
+function describeCell(cells, cell) {
+  const {map} = cells;
+  const [x, y] = cells.place(cell);
+  const point = map.sliceRows ? [x, y % map.sliceRows, Math.floor(y / map.sliceRows)] : [x, y];
+  const tuple = (/** @type {number[]} */ numbers) =>
+      (numbers.length > 1 ? `(${numbers.join(", ")})` : String(numbers[0]));
+  const index = y * map.width + x;
+  const name = map.isImage ? `pixel ${tuple(point)}` : `element [${map.origin + index}]`;
+
+  const item = (map.followsLaunch ? [Math.floor(x / map.perItem), ...point.slice(1), 0] : [
+                 index, 0, 0
+               ]).slice(0, map.dimensions);
+  const inLaunch = item.map((id, axis) => id - map.offset[axis]);
+  let workItem = map.perItem > 0 && inLaunch.every((id) => id >= 0) ? `at work-item ${tuple(item)}` : "";
+  if (workItem && map.local[0] > 0) {
+    workItem += `: group ${tuple(inLaunch.map((id, axis) => Math.floor(id / map.local[axis])))}`;
+    workItem += `, local ${tuple(inLaunch.map((id, axis) => id % map.local[axis]))}`;
+  }
+
+  const rows = map.lanes.map((lane, number) => {
+    const state = cells.states[cell * map.lanes.length + number];
+    if (state === State.absent) return {state, texts: [lane.name, "", "", "not compared"]};
+    const hex = (/** @type {number} */ side) =>
+        `0x${cells.bits(side, cell, lane).toString(16).padStart(2 * lane.size, "0")}`;
+    const value = (/** @type {number} */ side) =>
+        cells.text(side, cell, lane) + (lane.size > 1 ? `\n${hex(side)}` : "");
+    const words = ["", "never written", "equal", "depends on a gap in the trace"];
+    const verdict = words[state] ?? cells.errorText(cell, lane) + (state === State.close ? ", close" : "");
+    return {state, texts: [lane.name, value(0), value(1), verdict]};
+  });
+  return {name, workItem, rows};
+}
