@@ -56,7 +56,7 @@ Work with_plausible_groups(Work work) {
 }
 
 bool Checker::wants(const Work& work) const {
-  if (!lab_.simulator || !work.is_launch()) return false;
+  if (!lab_.simulator || !work.is_launch() || !lab_.checks_agreeing_launches) return false;
   const auto found = histories_.find(key_of(work.effects.kernel));
   if (found == histories_.end()) return true;
   const History& history = found->second;

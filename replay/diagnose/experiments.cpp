@@ -33,6 +33,15 @@ std::string trim_command_for(const Trial& trial) {
                    trial.work().effects.launch, device.empty() ? "" : " --device " + shell_word(device));
 }
 
+/// With `swapped`, it is the reference that goes wrong.
+std::string reduce_command_for(const Lab& lab, bool swapped) {
+  std::string command = "clreplay reduce " + shell_word(lab.trace.file.path());
+  const std::string& device = swapped ? lab.options.reference : lab.options.device;
+  if (!device.empty()) command += " --device " + shell_word(device);
+  if (!swapped && !lab.options.reference.empty()) command += " --reference " + shell_word(lab.options.reference);
+  return command + " -o bug.cltrace";
+}
+
 std::string symptom(const Trial& trial) {
   const auto& stop = trial.subject.actual.stop;
   if (!stop) return "gives wrong results";
@@ -67,7 +76,7 @@ void eliminate(Trial& trial) {
       Cause::compiler,
       formatted("The compiler of {} is at fault{}: kernel {} {} there, and no fault of its own explains that.", side,
                 trial.reference_is_wrong ? ", not the suspect" : "", trial.kernel_name(), symptom(trial)),
-      advice + "To report it, cut the launch out and send that with this diagnosis: " + trim_command_for(trial));
+      advice + (lab.suspect ? "To report it, shrink it: " : "To report it, shrink it on that device: ") + reduce_command_for(lab, trial.reference_is_wrong));
   trial.findings.back().wrong_side = side;
 }
 
@@ -134,6 +143,7 @@ void look_past_concurrency(Lab& lab, Checker& checker, const Trial& trial, std::
     result.findings[0].evidence.insert(
         result.findings[0].evidence.begin(),
         formatted("work-item {} was run alone, so that no race or order of atomics could play a part", item));
+    if (lab.on_explained) lab.on_explained(result.findings[0], narrowed);
     std::erase_if(findings, [](const Finding& each) { return each.cause == Cause::undetermined; });
     return findings.push_back(std::move(result.findings[0]));
   }
@@ -177,8 +187,8 @@ bool explain(Lab& lab, Checker& checker, const Divergence& divergence) {
   const Cause cause = trial.findings[0].cause;
   if (cause == Cause::race || (cause == Cause::undetermined && trial.mentions("atom")))
     look_past_concurrency(lab, checker, trial, trial.findings);
-  for (Finding& finding : trial.findings) {
-    finding.stops_replay = divergence.actual.stop.has_value();
+  if (lab.on_explained && !trial.findings.empty() && trial.findings[0].cause == cause) lab.on_explained(trial.findings[0], divergence);
+ for (Finding& finding : trial.findings) { finding.stops_replay = divergence.actual.stop.has_value();
     lab.report(std::move(finding));
   }
   return !trial.reference_is_wrong;
@@ -219,7 +229,7 @@ void explain_build(Lab& lab, const ProgramRef& program, const Stop& stop, const 
                                 : stop.kind == StopKind::hung  ? "hangs"
                                                                : "fails");
     finding.advice = std::string(cured ? "Build with -cl-opt-disable to work around it. " : "") +
-                     "Send the trace to the vendor with this diagnosis.";
+                     "To report it, shrink it: " + reduce_command_for(lab, false);
   } else {
     finding.verdict =
         formatted("{} refuses to build the program{}.", side, builds_elsewhere ? ", which other compilers accept" : "");

@@ -16,6 +16,10 @@ bool same_kernel(const KernelRef& first, const KernelRef& second) {
   return first && second && first->name == second->name && first->program->built_at == second->program->built_at;
 }
 
+const Device* suspected_device(const Survey& survey) {
+  return survey.facts.dossier ? &survey.facts.dossier->suspect : survey.device ? &*survey.device : nullptr;
+}
+
 Lab::Lab(const OpenTrace& opened, const DiagnoseOptions& chosen)
     : trace(opened),
       options(chosen),
@@ -28,13 +32,16 @@ Lab::Lab(const OpenTrace& opened, const DiagnoseOptions& chosen)
 }
 
 void Lab::choose_devices() {
-  const std::optional<Device>& recorded = trace.survey.device;
+  const Device* recorded = suspected_device(trace.survey);
   if (!options.device.empty()) {
     suspect = catalog.choose(options.device);
-  } else if (!recorded) {
+  } else if (recorded == nullptr) {
     suspect = catalog.choose("cpu");
   } else if (auto found = catalog.find_recorded(*recorded); found && same_driver_and_device(found->device, *recorded)) {
     suspect = std::move(found);
+  }
+  if (!suspect && trace.survey.facts.dossier) {
+    throw Error(formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device", device_label(*recorded)));
   }
   if (suspect) check_device_suffices(trace, *suspect);
   const Device& suspected = suspect ? suspect->device : *recorded;

@@ -17,6 +17,10 @@ struct DiagnoseOptions {
 };
 
 struct OutOfTime {};
+struct Divergence;
+
+/// The device that a trace is about: the one that it was reduced for, or else the recorded one. Null if it has none.
+const Device* suspected_device(const Survey& survey);
 
 /// How two sets of results compare: the memory objects that differ, and those that are only close.
 struct Differences {
@@ -61,6 +65,10 @@ class Lab {
   /// The first is the reference, and the others step in where it cannot run something.
   std::vector<Configuration> references;
   std::optional<Target> simulator;
+  /// Whether kernels are checked for faults of their own even where the devices agree.
+  bool checks_agreeing_launches = true;
+  /// Optional: hears of each launch that differs, once it has its finding. It may throw to end the search.
+  std::function<void(const Finding&, const Divergence&)> on_explained;
 
  private:
   void choose_devices();

@@ -230,7 +230,7 @@ class Walk {
   }
 
   void check(const Work& work, const Bench& device, const Results& results) {
-    if (!work.is_launch()) return;
+    if (!work.is_launch() || !lab_.checks_agreeing_launches) return;
     if (checker_.wants(work)) {
       lab_.doing("checking kernel " + work.effects.kernel->name, work.step.number);
       for (Finding& finding : checker_.check(work, state_, false).findings) {
@@ -263,6 +263,9 @@ class Walk {
     if (stop) record.unusable.insert(&*suspect_);
     if (stop && stop->command != work.step.number && is_build_of(work.effects.kernel->program, stop->command)) {
       explain_build(lab_, work.effects.kernel->program, *stop, &work);
+      for (const Finding& finding : lab_.diagnosis.findings) {
+        if (lab_.on_explained && finding.launch == work.effects.launch) lab_.on_explained(finding, divergence);
+      }
       return true;
     }
     const double error = stop ? INFINITY : differences.different[0].values.largest_error;

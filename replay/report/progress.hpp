@@ -8,7 +8,7 @@ namespace clr {
 /// One line on standard error, if that is a terminal and the work takes a while. It is wiped when the work ends.
 class Progress {
  public:
-  /// Counts commands, up to `total`.
+  /// Counts commands, up to `total`. With a total of zero it shows only the activity.
   Progress(std::string activity, uint64_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;

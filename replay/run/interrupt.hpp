@@ -4,7 +4,7 @@
 
 namespace clr {
 
-/// Not a std::exception: nothing but main() may catch it.
+/// Not a std::exception: only what has work to save catches it, and main() then ends the process all the same.
 struct Interrupted {
   int signal;
 };

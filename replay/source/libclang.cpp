@@ -5,7 +5,8 @@
 #include <filesystem>
 
 #include "replay/run/scratch.hpp"
-#include "replay/source/staging.hpp"
+#include "replay/source/staged_program.hpp"
+#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/file.hpp"
 #include "trace/text.hpp"
@@ -58,34 +59,24 @@ std::optional<Libclang> find_libclang() {
   return load("libclang.so", 0);
 }
 
-std::vector<std::string> arguments_for(const StagedBuild& staged, const Device* device) {
+std::vector<std::string> language_arguments(const std::vector<BuildOption>& options, const Device* device) {
   std::vector<std::string> arguments{"-x",
                                      "cl",
                                      "-target",
                                      "spir64",
                                      "-cl-std=CL1.2",
                                      "-D__OPENCL_VERSION__=120",
-                                     "-w",
-                                     "-ferror-limit=0",
+                                     "-Wno-everything", "-ferror-limit=0",
                                      "-isystem",
-                                     libclang()->resource_folder + "/include",
-                                     "-I",
-                                     staged.directory};
+                                     libclang()->resource_folder + "/include"};
   if (device != nullptr) {
     std::string extensions = "-cl-ext=-all";
     for (const std::string& name : split(device->extensions, ' ')) extensions += ",+" + name;
     if (has_extension(*device, "cl_khr_fp64")) extensions += ",+__opencl_c_fp64";
     arguments.insert(arguments.end(), {"-Xclang", extensions});
   }
-  for (const BuildOption& option : staged.options) {
+  for (const BuildOption& option : options) {
     if (option.flag.starts_with("-cl-std=") || option.flag == "-cl-fast-relaxed-math") arguments.push_back(option.flag);
-    if (option.flag == "-D" || option.flag == "-U")
-      arguments.insert(arguments.end(), {option.flag, unquoted(option.value)});
-    // libclang's own -working-directory would change this process's.
-    if (option.flag == "-I" || option.flag == "-include") {
-      arguments.insert(arguments.end(),
-                       {option.flag, std::filesystem::path(staged.directory) / unquoted(option.value)});
-    }
   }
   return arguments;
 }
@@ -105,21 +96,35 @@ const Libclang* libclang() {
 }
 
 ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks, const Device* device) {
-  const Libclang* clang = libclang();
-  if (clang == nullptr) return;
+  if (libclang() == nullptr) return;
   const ScratchFolder scratch;
-  const StagedBuild staged = stage_build(*program.build, chunks, scratch.path());
-  for (const auto& [name, content] : program.headers)
-    stage_file(staged.directory, name, staged.redirect(read_text(content, chunks)));
-  const std::string path =
-      stage_file(staged.directory, ".program.cl", staged.program_text(read_text(program.creation.content, chunks)));
-  const std::vector<std::string> arguments = arguments_for(staged, device);
+  const StagedProgram staged = stage_program(program, chunks, scratch.path());
+  std::vector<std::string> arguments = language_arguments(parse_build_options(program.build->options), device);
+  arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
+  parse(staged.path, arguments, nullptr);
+}
+
+ParsedSource::ParsedSource(const std::string& text, const std::string& build_options) {
+  if (libclang() == nullptr) return;
+  std::vector<std::string> arguments = language_arguments(parse_build_options(build_options), nullptr);
+  for (const char* warning : {"uninitialized", "return-type", "int-conversion", "incompatible-pointer-types", "array-bounds", "division-by-zero",
+        "unsequenced", "implicit-int", "implicit-function-declaration", "null-dereference", "integer-overflow",
+        "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast", "pointer-to-int-cast"}) {
+    arguments.push_back(std::string("-W") + warning);
+  }
+  parse("source.cl", arguments, &text);
+}
+
+void ParsedSource::parse(const std::string& path, const std::vector<std::string>& arguments, const std::string* text) {
+  const Libclang* clang = libclang();
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+  CXUnsavedFile unsaved{path.c_str(), text != nullptr ? text->data() : nullptr, text != nullptr ? text->size() : 0};
   index_ = clang->createIndex(0, 0);
-  clang->parseTranslationUnit2(index_, path.c_str(), pointers.data(), static_cast<int>(pointers.size()), nullptr, 0,
-                               CXTranslationUnit_KeepGoing, &unit_);
+  clang->parseTranslationUnit2(index_, path.c_str(), pointers.data(), static_cast<int>(pointers.size()), &unsaved,
+                               text != nullptr ? 1 : 0, CXTranslationUnit_KeepGoing, &unit_);
+  if (unit_ != nullptr) file_ = clang->getFile(unit_, path.c_str());
 }
 
 ParsedSource::~ParsedSource() {
@@ -147,16 +152,40 @@ std::optional<CXCursor> ParsedSource::function(const std::string& name) const {
   return search.found;
 }
 
-std::vector<std::string> ParsedSource::errors() const {
-  std::vector<std::string> messages;
+CXCursor ParsedSource::root() const { return libclang()->getTranslationUnitCursor(unit_); }
+
+std::optional<size_t> ParsedSource::offset_of(CXSourceLocation location) const {
+  CXFile file = nullptr;
+  unsigned offset = 0;
+  libclang()->getFileLocation(location, &file, nullptr, nullptr, &offset);
+  return file != nullptr && libclang()->File_isEqual(file, file_) != 0 ? std::optional<size_t>(offset) : std::nullopt;
+}
+
+void ParsedSource::for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const {
   const Libclang* clang = libclang();
   for (unsigned index = 0; unit_ != nullptr && index < clang->getNumDiagnostics(unit_); ++index) {
     CXDiagnostic diagnostic = clang->getDiagnostic(unit_, index);
-    if (clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
-      messages.push_back(clang->text(clang->getDiagnosticSpelling(diagnostic)));
+    visit(diagnostic, clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error);
     clang->disposeDiagnostic(diagnostic);
   }
+}
+
+std::vector<std::string> ParsedSource::errors() const {
+  std::vector<std::string> messages;
+  for_each_diagnostic([&](CXDiagnostic diagnostic, bool is_error) {
+    if (is_error) messages.push_back(libclang()->text(libclang()->getDiagnosticSpelling(diagnostic)));
+  });
   return messages;
+}
+
+std::set<std::string> ParsedSource::complaints() const {
+  if (unit_ == nullptr) return {"libclang cannot parse it"};
+  std::set<std::string> all;
+  const Libclang& clang = *libclang();
+  for_each_diagnostic([&](CXDiagnostic diagnostic, bool is_error) {
+    all.insert(clang.text(is_error ? clang.getDiagnosticSpelling(diagnostic) : clang.getDiagnosticOption(diagnostic, nullptr)));
+  });
+  return all;
 }
 
 }  // namespace clr

@@ -4,21 +4,26 @@
 
 #include <clang-c/Index.h>
 
+#include <set>
+
 #include <functional>
 
 #include "replay/state/objects.hpp"
 
 namespace clr {
 
-#define CLR_LIBCLANG_FUNCTIONS(each)                                                                                  \
-  each(createIndex) each(disposeIndex) each(parseTranslationUnit2) each(disposeTranslationUnit)                       \
-      each(getTranslationUnitCursor) each(visitChildren) each(getCursorSpelling) each(getCString) each(disposeString) \
-          each(getCursorType) each(getCanonicalType) each(getPointeeType) each(getTypeDeclaration)                    \
-              each(getTypeSpelling) each(getElementType) each(getNumElements) each(Type_getSizeOf)                    \
-                  each(Type_visitFields) each(Cursor_getOffsetOfField) each(Cursor_getArgument)                       \
-                      each(Cursor_getNumArguments) each(isCursorDefinition) each(isInvalidDeclaration)                \
-                          each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic)                         \
-                              each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType)
+// clang-format off
+#define CLR_LIBCLANG_FUNCTIONS(each) \
+  each(createIndex) each(disposeIndex) each(parseTranslationUnit2) each(disposeTranslationUnit) \
+  each(getTranslationUnitCursor) each(visitChildren) each(getCursorSpelling) each(getCString) each(disposeString) \
+  each(getCursorType) each(getCanonicalType) each(getPointeeType) each(getTypeDeclaration) each(getTypeSpelling) \
+  each(getElementType) each(getNumElements) each(Type_getSizeOf) each(Type_visitFields) \
+  each(Cursor_getOffsetOfField) each(Cursor_getArgument) each(Cursor_getNumArguments) each(isCursorDefinition) \
+  each(isInvalidDeclaration) each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic) \
+  each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType) each(getCursorExtent) \
+  each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
+  each(getFile) each(File_isEqual) each(getDiagnosticOption)
+// clang-format on
 
 struct Libclang {
 #define CLR_MEMBER(name) decltype(&clang_##name) name = nullptr;
@@ -37,6 +42,8 @@ class ParsedSource {
  public:
   /// `device` decides which extensions the source sees; with null, it sees them all.
   ParsedSource(const ProgramInfo& program, const ChunkSource& chunks, const Device* device);
+  /// A source that needs no other file, with the warnings on that point to undefined behaviour.
+  ParsedSource(const std::string& text, const std::string& build_options);
   ParsedSource(const ParsedSource&) = delete;
   ParsedSource& operator=(const ParsedSource&) = delete;
   ~ParsedSource();
@@ -44,8 +51,18 @@ class ParsedSource {
   /// Nothing if it is not there, or the source could not be parsed.
   std::optional<CXCursor> function(const std::string& name) const;
   std::vector<std::string> errors() const;
+  /// The errors, and the options that name the warnings.
+  std::set<std::string> complaints() const;
+  bool is_parsed() const { return unit_ != nullptr; }
+  CXCursor root() const;
+  /// Nothing for a place in another file. Within a macro's expansion, it is where the source uses the macro.
+  std::optional<size_t> offset_of(CXSourceLocation location) const;
 
  private:
+  void parse(const std::string& path, const std::vector<std::string>& arguments, const std::string* text);
+  void for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const;
+
+  CXFile file_ = nullptr;
   CXIndex index_ = nullptr;
   CXTranslationUnit unit_ = nullptr;
 };

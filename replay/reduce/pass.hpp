@@ -1,0 +1,71 @@
+#pragma once
+
+// A pass lists the ways to make a case smaller. None has to keep its meaning, or even be valid: the oracle decides.
+
+#include "replay/reduce/test_case.hpp"
+
+namespace clr {
+
+/// The changes that a pass proposes to one case, the most promising first.
+struct Plan {
+  size_t count = 0;
+  /// The case with the changes [first, last) made; nothing if that is no smaller.
+  std::function<std::optional<TestCase>(size_t first, size_t last)> apply;
+  /// Optional: names a change in a way that edits elsewhere leave alone, so that one which failed is not soon repeated.
+  std::function<std::string(size_t index)> signature;
+};
+
+struct Pass {
+  std::string activity;
+  /// The plan may refer to the case.
+  std::function<Plan(const TestCase&)> plan;
+  /// Tries all changes together, then halves, and so on down to each alone.
+  bool in_bulk = false;
+};
+
+/// A plan of changes that are each made alone.
+Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> changes);
+
+// passes_commands.cpp
+/// `keep_setup` leaves the objects that only the dropped commands used.
+Pass drop_commands(bool keep_setup);
+Pass drop_idle_setup();
+Pass drop_events();
+/// Removes the steps at these indices, and whatever cannot run without them.
+void remove_steps(TestCase& test, const std::set<size_t>& indices);
+/// The indices of the steps that make or set up what no transfer or launch uses.
+std::vector<size_t> idle_steps(const TestCase& test);
+
+// passes_data.cpp
+Pass allocations_as_buffers();
+/// With `whole_groups`, each work-group that is left does what it did before.
+Pass fewer_work_items(bool whole_groups);
+Pass smaller_memory(ChunkPool& pool);
+Pass plainer_inputs(ChunkPool& pool);
+Pass plainer_arguments();
+Pass drop_options();
+
+// passes_statements.cpp
+/// Statements within `depth` others.
+Pass drop_statements(size_t depth, bool in_bulk);
+size_t statement_depths(const TestCase& test);
+Pass unwrap_statements();
+Pass inline_functions();
+
+// passes_declarations.cpp
+/// Removes at once all that no launched kernel reaches, and nothing else.
+Pass drop_unreachable();
+Pass drop_unused_declarations();
+Pass drop_parameters();
+/// Gives every variable a value, so that the statements which assign to it can go.
+Pass initialise_variables();
+Pass zero_initialisers();
+Pass replace_variables();
+Pass plainer_declarations();
+Pass join_declarations();
+
+// passes_expressions.cpp
+Pass simplify_expressions();
+Pass drop_punctuation();
+
+}  // namespace clr

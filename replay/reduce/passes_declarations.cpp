@@ -1,0 +1,265 @@
+// Fewer functions, types, parameters and variables.
+
+#include "replay/reduce/source_edit.hpp"
+
+namespace clr {
+namespace {
+
+/// A function, declaration or directive at the top level.
+struct TopLevelItem {
+  size_t begin = 0;
+  size_t end = 0;
+  std::set<std::string> names;
+};
+
+/// The names that an item without a body declares: those of its variables, types, tags and enumerators.
+void add_declared_names(const Syntax& syntax, TopLevelItem& item) {
+  bool in_enum = false;
+  for (size_t at = item.begin; at + 2 < item.end; ++at) {
+    const Token& next = syntax.tokens[at + 1];
+    in_enum |= syntax.tokens[at] == "enum";
+    const bool is_tag = is_one_of(syntax.tokens[at].text, {"struct", "union", "enum"}) && is_one_of(syntax.tokens[at + 2].text, {"{", ";"});
+    if (next.kind == TokenKind::word && (is_tag || (in_enum && is_one_of(syntax.tokens[at].text, {"{", ","})))) item.names.insert(next.text);
+  }
+}
+
+std::vector<TopLevelItem> top_level_items(const Syntax& syntax) {
+  const Tokens& tokens = syntax.tokens;
+  std::set<size_t> function_ends;
+  std::set<size_t> names;
+  for (const Node& node : syntax.nodes) {
+    if (node.parent != no_node || node.kind == NodeKind::other) continue;
+    names.insert(node.name);
+    if (node.kind == NodeKind::function && syntax.body(node) != nullptr) function_ends.insert(node.end);
+  }
+  std::vector<TopLevelItem> items;
+  TopLevelItem item;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (names.contains(at)) item.names.insert(tokens[at].text);
+    if (tokens[at] == "{") at = closing_bracket(tokens, at);
+    if (tokens[at] != ";" && !function_ends.contains(at + 1) && (tokens[at].kind != TokenKind::directive || at != item.begin)) continue;
+    item.end = at + 1;
+    if (!function_ends.contains(item.end)) add_declared_names(syntax, item);
+    items.push_back(std::exchange(item, {at + 1}));
+  }
+  return items;
+}
+
+std::vector<TopLevelItem> unreachable_items(const EditedSource& source) {
+  std::vector<TopLevelItem> items = top_level_items(source.syntax);
+  std::set<std::string> reached = source.kernels;
+  const auto reach = [&](const TopLevelItem& item) {
+    if (std::none_of(item.names.begin(), item.names.end(), [&](const std::string& name) { return reached.contains(name); })) return false;
+    for (size_t at = item.begin; at < item.end; ++at) reached.insert(source.syntax.tokens[at].text);
+    return true;
+  };
+  // From the end, since what an item names stands before it.
+  std::reverse(items.begin(), items.end());
+  while (std::erase_if(items, reach) > 0) continue;
+  return items;
+}
+
+bool is_directive_item(const Syntax& syntax, const TopLevelItem& item) { return syntax.tokens[item.begin].kind == TokenKind::directive; }
+
+bool is_local_variable(const Syntax& syntax, const Node& node) {
+  return node.kind == NodeKind::variable && node.parent != no_node && syntax.parent(node)->kind == NodeKind::declaration;
+}
+
+bool declaration_says(const Syntax& syntax, const Node& variable, std::initializer_list<std::string_view> words) {
+  const Node* declaration = syntax.parent(variable);
+  const Node& first = declaration != nullptr ? *variables_of(syntax, *declaration)[0] : variable;
+  const Tokens type = syntax.slice(declaration != nullptr ? declaration->begin : variable.begin, first.name);
+  return std::any_of(type.begin(), type.end(), [&](const Token& token) { return is_one_of(token.text, words); });
+}
+
+void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
+  std::map<std::string, size_t> mentions;
+  for (const Token& token : syntax.tokens) ++mentions[token.text];
+  for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
+    if (node->kind == NodeKind::declaration && node->is_statement) {
+      const std::vector<const Node*> variables = variables_of(syntax, *node);
+      if (std::all_of(variables.begin(), variables.end(), [](const Node* each) { return each->uses.empty(); })) {
+        // Its variables come just before it in this order.
+        edits.resize(edits.size() - variables.size());
+        edits.push_back({{{node->begin, node->end}}});
+      }
+    } else if (is_local_variable(syntax, *node) && node->uses.empty()) {
+      edits.push_back({{without_variable(syntax, *node)}});
+    } else if (node->kind == NodeKind::field && mentions[syntax.name_of(*node)] == 1 && syntax.tokens[node->end] == ";") {
+      edits.push_back({{{node->begin, node->end + 1}}});
+    }
+  }
+}
+
+SourceEdit variable_replaced(const Syntax& syntax, const Node& variable, const Tokens& value) {
+  SourceEdit edit{{without_variable(syntax, variable)}};
+  for (const size_t use : variable.uses) edit.splices.push_back({syntax.nodes[use].begin, syntax.nodes[use].begin + 1, value});
+  return edit;
+}
+
+/// With the variable's first assignment as its initialiser.
+std::optional<SourceEdit> declared_where_assigned(const Syntax& syntax, const Node& variable) {
+  const Node& use = syntax.nodes[variable.uses[0]];
+  const Node& assignment = *syntax.parent(use);
+  if (assignment.kind != NodeKind::assignment || !assignment.is_statement || !syntax.is_target(use) || syntax.tokens[use.end] != "=") return std::nullopt;
+  const Node& declaration = *syntax.parent(variable);
+  Tokens type = syntax.slice(declaration.begin, declarator_of(syntax, *variables_of(syntax, declaration)[0]));
+  const Tokens declarator = syntax.slice(declarator_of(syntax, variable), variable.name + 1);
+  type.insert(type.end(), declarator.begin(), declarator.end());
+  return SourceEdit{{without_variable(syntax, variable), {use.begin, use.end, std::move(type)}}};
+}
+
+void add_variable_replacements(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
+  const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
+  const Node* initialiser = syntax.initialiser(variable);
+  const bool changes = std::any_of(variable.uses.begin(), variable.uses.end(), is_target);
+  if (!changes && !variable.type.empty()) edits.push_back(variable_replaced(syntax, variable, constant_like(variable, 0)));
+  if (!changes && initialiser != nullptr && initialiser->kind != NodeKind::list) edits.push_back(variable_replaced(syntax, variable, as_operand(syntax, *initialiser)));
+  if (variable.parent == no_node) return;
+  if (auto edit = declared_where_assigned(syntax, variable)) edits.push_back(std::move(*edit));
+  // One variable can often do the work of two.
+  constexpr size_t neighbours = 2;
+  size_t found = 0;
+  for (const Node* other = &variable; other->kind != NodeKind::function && other != syntax.nodes.data() && found < neighbours;) {
+    --other;
+    const bool is_visible = other->kind == NodeKind::parameter || (is_local_variable(syntax, *other) && is_within(variable, *syntax.parent(*syntax.parent(*other))));
+    if (!is_visible || other->type != variable.type || variable.type.empty()) continue;
+    edits.push_back(variable_replaced(syntax, variable, syntax.slice(other->name, other->name + 1)));
+    ++found;
+  }
+}
+
+void add_alias_replacement(const Syntax& syntax, const Node& alias, SourceEdits& edits) {
+  const Tokens meaning = syntax.slice(alias.begin + 1, alias.name);
+  const auto is_word = [](const Token& token) { return token.kind == TokenKind::word; };
+  if (alias.name + 1 != alias.end || meaning.empty() || !std::all_of(meaning.begin(), meaning.end(), is_word)) return;
+  SourceEdit& edit = edits.emplace_back(SourceEdit{{{alias.begin, alias.end + 1}}});
+  for (size_t at = alias.end; at < syntax.tokens.size(); ++at) {
+    if (syntax.tokens[at] == syntax.name_of(alias)) edit.splices.push_back({at, at + 1, meaning});
+  }
+}
+
+}  // namespace
+
+Pass drop_unreachable() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    if (source.is_linked) return;
+    SourceEdit& edit = edits.emplace_back();
+    for (const TopLevelItem& item : unreachable_items(source)) {
+      if (!is_directive_item(source.syntax, item)) edit.splices.push_back({item.begin, item.end});
+    }
+  };
+  return source_pass("dropping unused functions", find, false);
+}
+
+Pass drop_unused_declarations() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    add_unused_members(source.syntax, edits);
+    for (const TopLevelItem& item : unreachable_items(source)) edits.push_back({{{item.begin, item.end}}});
+  };
+  return source_pass("dropping unused declarations", find, true);
+}
+
+Pass drop_parameters() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    for (const Node& function : syntax.nodes) {
+      if (function.kind != NodeKind::function || syntax.body(function) == nullptr) continue;
+      const std::string& name = syntax.name_of(function);
+      const std::vector<const Node*> parameters = syntax.parameters(function);
+      for (size_t index = parameters.size(); index-- > 0;) {
+        if (!parameters[index]->uses.empty()) continue;
+        SourceEdit& edit = edits.emplace_back();
+        const auto drop_from = [&](const Node& item) { edit.splices.push_back(without_item(syntax, item.begin, item.end)); };
+        for (const Node& other : syntax.nodes) {
+          if (other.kind == NodeKind::function && syntax.name_of(other) == name && syntax.parameters(other).size() == parameters.size()) drop_from(*syntax.parameters(other)[index]);
+        }
+        for (const size_t use : function.uses) {
+          const Node& call = *syntax.parent(syntax.nodes[use]);
+          if (call.kind == NodeKind::call && call.children.size() == parameters.size() + 1) drop_from(syntax.child(call, index + 1));
+        }
+        if (source.kernels.contains(name)) edit.dropped_argument = {name, static_cast<uint32_t>(index)};
+      }
+    }
+  };
+  return source_pass("dropping parameters", find, true);
+}
+
+Pass initialise_variables() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    SourceEdit& edit = edits.emplace_back();
+    for (const Node& node : syntax.nodes) {
+      if (!is_local_variable(syntax, node) || node.type_class == TypeClass::other || syntax.initialiser(node) != nullptr || declaration_says(syntax, node, {"local", "__local", "extern"})) continue;
+      edit.splices.push_back({node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
+    }
+  };
+  return source_pass("giving variables values", find, false, true);
+}
+
+Pass zero_initialisers() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
+      const Node* value = node->kind == NodeKind::variable ? syntax.initialiser(*node) : nullptr;
+      if (value == nullptr || node->type_class == TypeClass::other) continue;
+      const Tokens zero = tokenise(node->type_class == TypeClass::aggregate ? "{0}" : "0");
+      if (node->end - value->begin > zero.size()) edits.push_back({{{value->begin, node->end, zero}}});
+    }
+  };
+  return source_pass("zeroing initialisers", find, true);
+}
+
+Pass replace_variables() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
+      const bool is_variable = is_local_variable(syntax, *node) || (node->kind == NodeKind::variable && node->parent == no_node);
+      if (is_variable && !node->uses.empty()) add_variable_replacements(syntax, *node, edits);
+      if (node->kind == NodeKind::type_alias) add_alias_replacement(syntax, *node, edits);
+    }
+  };
+  return source_pass("replacing variables", find, false);
+}
+
+Pass plainer_declarations() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Tokens& tokens = source.syntax.tokens;
+    for (size_t at = 0; at + 1 < tokens.size(); ++at) {
+      const std::string& word = tokens[at].text;
+      if (is_one_of(word, {"const", "restrict", "__restrict", "__restrict__", "volatile", "inline", "__inline", "private", "__private", "static"}) || tokens[at].kind == TokenKind::directive) {
+        edits.push_back({{{at, at + 1}}});
+      } else if (word == "__attribute__") {
+        edits.push_back({{{at, closing_bracket(tokens, at + 1) + 1}}});
+      } else if (is_one_of(word, {"__kernel", "__global", "__local", "__constant", "__read_only", "__write_only"})) {
+        edits.push_back({{{at, at + 1, tokenise(word.substr(2))}}});
+      } else if (word == "unsigned" && is_one_of(tokens[at + 1].text, {"char", "short", "int", "long"})) {
+        edits.push_back({{{at, at + 2, tokenise("u" + tokens[at + 1].text)}}});
+      }
+    }
+  };
+  return source_pass("dropping qualifiers", find, true);
+}
+
+Pass join_declarations() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    const auto type_of = [&](const Node& declaration) {
+      std::vector<std::string> words;
+      const std::vector<const Node*> variables = variables_of(syntax, declaration);
+      if (declaration.kind != NodeKind::declaration || variables.empty()) return words;
+      for (const Token& token : syntax.slice(declaration.begin, declarator_of(syntax, *variables[0]))) words.push_back(token.text);
+      return words;
+    };
+    for (const Node& block : syntax.nodes) {
+      for (size_t index = 1; block.kind == NodeKind::block && index < block.children.size(); ++index) {
+        const Node& second = syntax.child(block, index);
+        const std::vector<std::string> type = type_of(second);
+        if (!type.empty() && type == type_of(syntax.child(block, index - 1))) edits.push_back({{{second.begin - 1, second.begin + type.size(), tokenise(",")}}});
+      }
+    }
+  };
+  return source_pass("joining declarations", find, true);
+}
+
+}  // namespace clr

@@ -1,0 +1,106 @@
+// Smaller expressions.
+
+#include "replay/reduce/source_edit.hpp"
+
+namespace clr {
+namespace {
+
+/// How tightly an expression binds: 0 for a comma, and most for what needs no parentheses anywhere.
+int binding_of(const Syntax& syntax, const Node& node) {
+  static const std::vector<std::vector<std::string_view>> levels{{","}, {}, {}, {"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", ">", "<=", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}};
+  const auto tightest = static_cast<int>(levels.size());
+  if (node.kind == NodeKind::assignment) return 1;
+  if (node.kind == NodeKind::conditional) return 2;
+  if (node.kind == NodeKind::unary || node.kind == NodeKind::cast) return tightest;
+  for (int level = 0; node.kind == NodeKind::binary && level < tightest; ++level) {
+    for (const std::string_view sign : levels[level]) {
+      if (syntax.tokens[syntax.operator_of(node)] == sign) return level;
+    }
+  }
+  return tightest + 1;
+}
+
+/// Whether `inner` means the same without parentheses, where `place` stands. Between unlike binary operators they stay
+/// in any case, since few readers know the order.
+bool fits_bare(const Syntax& syntax, const Node& inner, const Node& place) {
+  const Node* outer = syntax.parent(place);
+  const int binding = binding_of(syntax, inner);
+  const bool is_first = outer != nullptr && &syntax.child(*outer, 0) == &place;
+  const bool is_enclosed = outer == nullptr || !outer->is_expression() || outer->kind == NodeKind::parentheses || outer->kind == NodeKind::list ||
+                           (!is_first && outer->kind != NodeKind::binary && outer->kind != NodeKind::conditional) ||
+                           (outer->kind == NodeKind::other_expression && outer->begin < place.begin);
+  if (is_enclosed) return binding > 0;
+  const int around = binding_of(syntax, *outer);
+  if (inner.kind == NodeKind::binary && outer->kind == NodeKind::binary) return is_first && binding == around;
+  return binding > around || (binding == around && outer->kind != NodeKind::conditional && outer->kind != NodeKind::assignment);
+}
+
+const Node& inside_parentheses(const Syntax& syntax, const Node& node) {
+  return node.kind == NodeKind::parentheses && node.children.size() == 1 ? inside_parentheses(syntax, syntax.child(node, 0)) : node;
+}
+
+/// A loop's condition and step, which no constant can stand for.
+bool keeps_loop_finite(const Syntax& syntax, const Node& node) {
+  const Node* outer = syntax.parent(node);
+  return !node.is_statement && outer != nullptr && outer->kind >= NodeKind::for_loop && outer->kind <= NodeKind::do_loop;
+}
+
+void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& edits) {
+  const Node* outer = syntax.parent(node);
+  // Parentheses go with what they hold.
+  if (outer == nullptr || outer->kind == NodeKind::parentheses || keeps_loop_finite(syntax, node)) return;
+  const Node& core = inside_parentheses(syntax, node);
+  const auto replace_by = [&](Tokens tokens) {
+    if (!tokens.empty()) edits.push_back({{{node.begin, node.expression_end(), std::move(tokens)}}});
+  };
+  const bool is_value = !node.is_statement && !syntax.is_target(node);
+  // The names that the compiler defines, such as a barrier's flags, say more than their values.
+  const bool is_constant = core.kind == NodeKind::literal || (core.end == core.begin + 1 && core.declaration == no_node);
+  if (is_value && !is_constant && core.kind != NodeKind::list) {
+    replace_by(constant_like(core, 0));
+    if (core.kind != NodeKind::reference) replace_by(constant_like(core, 1));
+  }
+  if (core.kind == NodeKind::assignment && node.is_statement) {
+    const size_t sign = syntax.operator_of(core);
+    edits.push_back({{{sign, sign + 1, tokenise("=")}}});
+    return;
+  }
+  for (size_t index = core.kind == NodeKind::call ? 1 : 0; index < core.children.size(); ++index) {
+    const Node& part = inside_parentheses(syntax, syntax.child(core, index));
+    if (!part.is_expression() || part.kind == NodeKind::literal || part.type.empty() != core.type.empty()) continue;
+    if (core.kind == NodeKind::list && outer->kind == NodeKind::variable) continue;
+    replace_by(fits_bare(syntax, part, node) ? syntax.slice(part.begin, part.end) : as_operand(syntax, part));
+  }
+}
+
+}  // namespace
+
+Pass simplify_expressions() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    // Each before its parts, so that the largest cut is tried first.
+    for (const Node& node : source.syntax.nodes) {
+      if (node.is_expression()) add_simplifications(source.syntax, node, edits);
+    }
+  };
+  return source_pass("simplifying expressions", find, false);
+}
+
+Pass drop_punctuation() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    for (const Node& node : syntax.nodes) {
+      const Node* outer = syntax.parent(node);
+      const size_t count = node.children.size();
+      if (node.kind == NodeKind::parentheses && count == 1 && outer != nullptr && outer->kind != NodeKind::list && fits_bare(syntax, syntax.child(node, 0), node)) {
+        edits.push_back({{{node.begin, node.begin + 1}, {node.expression_end() - 1, node.expression_end()}}});
+      } else if (node.kind == NodeKind::block && node.is_statement && (outer->kind == NodeKind::block || (count == 1 && syntax.child(node, 0).kind != NodeKind::declaration))) {
+        edits.push_back({{{node.begin, node.begin + 1}, {node.end - 1, node.end}}});
+      } else if (node.kind == NodeKind::cast && count == 1 && !node.type.empty() && syntax.child(node, 0).type == node.type) {
+        edits.push_back({{{node.begin, syntax.child(node, 0).begin}}});
+      }
+    }
+  };
+  return source_pass("dropping parentheses, braces and casts", find, true);
+}
+
+}  // namespace clr

@@ -1,0 +1,150 @@
+// Fewer statements and blocks, and fewer functions.
+
+#include "replay/reduce/source_edit.hpp"
+
+namespace clr {
+namespace {
+
+/// A block that is the body of a branch or loop is not a level of its own.
+size_t depth_of_statement(const Syntax& syntax, const Node& statement) {
+  size_t depth = 0;
+  for (const Node* above = syntax.parent(statement); above != nullptr; above = syntax.parent(*above)) {
+    const Node* holder = syntax.parent(*above);
+    if (above->is_statement && (above->kind != NodeKind::block || holder->kind == NodeKind::block)) ++depth;
+  }
+  return depth;
+}
+
+bool is_in_block(const Syntax& syntax, const Node& node) { return node.is_statement && syntax.parent(node)->kind == NodeKind::block; }
+
+/// The statement's tokens, with the pragma that applies to it.
+size_t start_with_pragma(const Syntax& syntax, const Node& statement) {
+  const bool is_loop = statement.kind >= NodeKind::for_loop && statement.kind <= NodeKind::do_loop;
+  return is_loop && syntax.tokens[statement.begin - 1].kind == TokenKind::directive ? statement.begin - 1 : statement.begin;
+}
+
+void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits) {
+  const auto replace_by = [&](const Node& part, Tokens lead = {}) {
+    const bool loses_braces = part.kind == NodeKind::block && lead.empty() && is_in_block(syntax, node);
+    const Tokens rest = loses_braces ? syntax.slice(part.begin + 1, part.end - 1) : syntax.slice(part.begin, part.end);
+    const bool needs_braces = !lead.empty();
+    if (needs_braces) lead.insert(lead.begin(), {TokenKind::punctuator, "{", 0, true});
+    lead.insert(lead.end(), rest.begin(), rest.end());
+    if (needs_braces) lead.push_back({TokenKind::punctuator, "}", 0, true});
+    edits.push_back({{{start_with_pragma(syntax, node), node.end, std::move(lead)}}});
+  };
+  const size_t count = node.children.size();
+  if (count == 0 || !node.is_statement) return;
+  const Node& first = syntax.child(node, 0);
+  const Node& last = syntax.child(node, count - 1);
+  if (node.kind == NodeKind::branch && count == 3) {
+    edits.push_back({{{syntax.child(node, 1).end, node.end}}});
+    replace_by(syntax.child(node, 1));
+    replace_by(last);
+  } else if (node.kind == NodeKind::for_loop && first.kind == NodeKind::declaration) {
+    replace_by(last);
+    replace_by(last, syntax.slice(first.begin, first.end));
+  } else if (node.kind >= NodeKind::branch && node.kind <= NodeKind::label) {
+    replace_by(node.kind == NodeKind::do_loop ? first : last);
+  }
+}
+
+bool has_exit(const Syntax& syntax, const Node& body) {
+  return std::any_of(syntax.tokens.begin() + static_cast<ptrdiff_t>(body.begin), syntax.tokens.begin() + static_cast<ptrdiff_t>(body.end), [](const Token& token) { return token == "return"; });
+}
+
+/// The tokens [begin, end) of a function, with each use of a parameter replaced as `values` says.
+Tokens with_values(const Syntax& syntax, size_t begin, size_t end, const std::map<const Node*, Tokens>& values) {
+  std::map<size_t, const Tokens*> uses;
+  for (const auto& [parameter, value] : values) {
+    for (const size_t use : parameter->uses) uses[syntax.nodes[use].begin] = &value;
+  }
+  Tokens tokens;
+  for (size_t at = begin; at < end; ++at) {
+    const size_t first = tokens.size();
+    if (uses.contains(at)) {
+      tokens.insert(tokens.end(), uses[at]->begin(), uses[at]->end());
+    } else {
+      tokens.push_back(syntax.tokens[at]);
+    }
+    tokens[first].spaced = syntax.tokens[at].spaced;
+  }
+  return tokens;
+}
+
+/// What stands for a call, once the function's own tokens stand there. Arguments are put where the parameters were used,
+/// which is near enough for a candidate.
+std::optional<Splice> inlined_call(const Syntax& syntax, const Node& function, const Node& call) {
+  const std::vector<const Node*> parameters = syntax.parameters(function);
+  if (call.kind != NodeKind::call || call.children.size() != parameters.size() + 1 || is_within(call, function)) return std::nullopt;
+  std::map<const Node*, Tokens> values;
+  for (size_t index = 0; index < parameters.size(); ++index) values[parameters[index]] = as_operand(syntax, syntax.child(call, index + 1));
+  const Node& body = *syntax.body(function);
+  if (call.is_statement && !has_exit(syntax, body)) return Splice{call.begin, call.end, with_values(syntax, body.begin, body.end, values)};
+  if (body.children.empty()) return std::nullopt;
+  const Node& last = syntax.nodes[body.children.back()];
+  if (last.kind != NodeKind::exit || last.children.empty()) return std::nullopt;
+  Tokens result = with_values(syntax, last.begin, last.end, values);
+  result.front() = {TokenKind::punctuator, "("};
+  result.back() = {TokenKind::punctuator, ")"};
+  if (body.children.size() == 1) return Splice{call.begin, call.expression_end(), std::move(result)};
+  // The statements before the return go before the caller's.
+  const Node* statement = &call;
+  while (statement != nullptr && !is_in_block(syntax, *statement)) statement = syntax.parent(*statement);
+  if (statement == nullptr) return std::nullopt;
+  Tokens tokens = with_values(syntax, body.begin + 1, last.begin, values);
+  for (const Tokens& part : {syntax.slice(statement->begin, call.begin), result}) tokens.insert(tokens.end(), part.begin(), part.end());
+  return Splice{statement->begin, call.expression_end(), std::move(tokens)};
+}
+
+}  // namespace
+
+size_t statement_depths(const TestCase& test) {
+  size_t depths = 0;
+  for (const Id program : test.editable) {
+    const std::optional<Syntax> syntax = parse_syntax(test.source(program), test.build_options(program));
+    if (!syntax) continue;
+    for (const Node& node : syntax->nodes) depths = node.is_statement ? std::max(depths, depth_of_statement(*syntax, node) + 1) : depths;
+  }
+  return depths;
+}
+
+Pass drop_statements(size_t depth, bool in_bulk) {
+  const auto find = [depth](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    // From the end, since a statement is needed by later ones.
+    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
+      if (!node->is_statement || node->kind == NodeKind::declaration || depth_of_statement(syntax, *node) != depth) continue;
+      if (is_in_block(syntax, *node)) {
+        edits.push_back({{{start_with_pragma(syntax, *node), node->end}}});
+      } else if (node->kind != NodeKind::block) {
+        edits.push_back({{{start_with_pragma(syntax, *node), node->end, tokenise(";")}}});
+      }
+    }
+  };
+  return source_pass("dropping statements", find, in_bulk);
+}
+
+Pass unwrap_statements() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    for (const Node& node : source.syntax.nodes) add_unwrappings(source.syntax, node, edits);
+  };
+  return source_pass("unwrapping branches and loops", find, false);
+}
+
+Pass inline_functions() {
+  const auto find = [](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    for (const Node& function : syntax.nodes) {
+      if (function.kind != NodeKind::function || syntax.body(function) == nullptr || function.uses.empty() || source.kernels.contains(syntax.name_of(function))) continue;
+      SourceEdit edit{{{function.begin, function.end}}};
+      for (const size_t use : function.uses) {
+        if (auto splice = inlined_call(syntax, function, *syntax.parent(syntax.nodes[use]))) edit.splices.push_back(std::move(*splice));
+      }
+      if (edit.splices.size() == function.uses.size() + 1) edits.push_back(std::move(edit));
+    }
+  };
+  return source_pass("inlining functions", find, false);
+}
+
+}  // namespace clr

@@ -1,0 +1,153 @@
+#include "replay/reduce/search.hpp"
+
+namespace clr {
+namespace {
+
+struct LaneClosing {};
+
+/// How far beyond the oldest undecided candidate the lanes may run.
+constexpr size_t candidates_ahead = 64;
+
+}  // namespace
+
+Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> changes) {
+  const size_t count = changes.size();
+  return {count, [&test, all = std::move(changes)](size_t first, size_t last) {
+            TestCase changed = test;
+            for (size_t index = first; index < last; ++index) all[index](changed);
+            return changed;
+          }};
+}
+
+Lanes::Lanes(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle) {
+  for (size_t lane = 0; lane < count; ++lane) {
+    threads_.emplace_back([this, make_oracle] {
+      serve(make_oracle([this] {
+        if (closing_) throw LaneClosing();
+      }));
+    });
+  }
+}
+
+Lanes::~Lanes() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Lanes::serve(const Oracle& oracle) {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
+    if (closing_) return;
+    const std::shared_ptr<Job> job = std::move(waiting_.front());
+    waiting_.pop_front();
+    lock.unlock();
+    try {
+      job->evidence = oracle.judge(job->test, job->standard, [&] { return job->wanted && !closing_; });
+    } catch (...) {
+      job->error = std::current_exception();
+    }
+    lock.lock();
+    job->done = true;
+    --unfinished_;
+    changed_.notify_all();
+  }
+}
+
+void Lanes::start(const std::shared_ptr<Job>& job) {
+  const std::lock_guard lock(mutex_);
+  waiting_.push_back(job);
+  ++unfinished_;
+  changed_.notify_all();
+}
+
+bool Lanes::wait_for(const Job& job) {
+  std::unique_lock lock(mutex_);
+  if (!job.done) changed_.wait_for(lock, std::chrono::milliseconds(100));
+  return job.done;
+}
+
+bool Lanes::has_ended(const Job& job) {
+  const std::lock_guard lock(mutex_);
+  return job.done;
+}
+
+bool Lanes::has_room() {
+  const std::lock_guard lock(mutex_);
+  return unfinished_ < threads_.size();
+}
+
+void Search::keep(TestCase test, Evidence shown) {
+  best = std::move(test);
+  evidence = std::move(shown);
+  ++kept;
+  standard.note(evidence);
+  hooks_.improved();
+}
+
+std::optional<size_t> Search::first_success(const Plan& plan, size_t position, size_t chunk) {
+  struct Candidate {
+    size_t position;
+    TestCase test;
+    Hash identity;
+    std::string signature;
+    std::shared_ptr<Lanes::Job> job;
+  };
+  std::deque<Candidate> open;
+  const auto has_held = [&](const Candidate& each) { return lanes_.has_ended(*each.job) && each.job->evidence; };
+  const Hash unchanged = best.identity();
+  while (position < plan.count || !open.empty()) {
+    hooks_.heartbeat();
+    const bool may_start = open.empty() || (lanes_.has_room() && open.size() < candidates_ahead && std::none_of(open.begin(), open.end(), has_held));
+    if (position < plan.count && may_start) {
+      const size_t first = std::exchange(position, std::min(position + chunk, plan.count));
+      std::string signature = plan.signature && position == first + 1 ? plan.signature(first) : "";
+      if (failed_changes_.contains(signature)) continue;
+      std::optional<TestCase> test = plan.apply(first, position);
+      if (!test) continue;
+      const Hash identity = test->identity();
+      const auto is_same = [&](const Candidate& each) { return each.identity == identity; };
+      if (identity == unchanged || judged_.contains(identity) || std::any_of(open.begin(), open.end(), is_same)) continue;
+      const auto job = std::make_shared<Lanes::Job>();
+      job->test = portable(*test, pool_);
+      job->standard = standard;
+      lanes_.start(job);
+      open.push_back({first, std::move(*test), identity, std::move(signature), job});
+    } else if (Candidate& oldest = open.front(); lanes_.wait_for(*oldest.job)) {
+      if (oldest.job->error) std::rethrow_exception(oldest.job->error);
+      ++tried;
+      // One that holds is remembered too, so that no two passes can undo each other for ever.
+      judged_.insert(oldest.identity);
+      if (oldest.job->evidence) {
+        for (const Candidate& each : open) each.job->wanted = false;
+        keep(std::move(oldest.test), std::move(*oldest.job->evidence));
+        return oldest.position;
+      }
+      if (!oldest.signature.empty()) failed_changes_.insert(oldest.signature);
+      open.pop_front();
+    }
+  }
+  return std::nullopt;
+}
+
+bool Search::sweep(const Pass& pass) {
+  const uint64_t kept_before = kept;
+  Plan plan = pass.plan(best);
+  for (size_t chunk = pass.in_bulk ? std::max<size_t>(plan.count, 1) : 1;; chunk = (std::min(chunk, plan.count) + 1) / 2) {
+    for (size_t position = 0; const std::optional<size_t> held = first_success(plan, position, chunk);) {
+      plan = pass.plan(best);
+      position = *held;
+    }
+    if (chunk == 1 || plan.count == 0) return kept != kept_before;
+  }
+}
+
+bool Search::attempt(TestCase candidate) {
+  return first_success({1, [&](size_t, size_t) { return candidate; }}, 0, 1).has_value();
+}
+
+}  // namespace clr

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "replay/reduce/oracle.hpp"
+#include "replay/reduce/pass.hpp"
+
+namespace clr {
+
+/// Judges candidates on several threads, each with its own workers.
+class Lanes {
+ public:
+  struct Job {
+    TestCase test;
+    Standard standard;
+    std::atomic<bool> wanted = true;
+    bool done = false;
+    std::optional<Evidence> evidence;
+    std::exception_ptr error;
+  };
+
+  /// `make_oracle` is given the heartbeat that ends a lane's run when this object goes.
+  Lanes(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle);
+  ~Lanes();
+
+  void start(const std::shared_ptr<Job>& job);
+  /// Waits a moment for a job to end. Returns whether this one has.
+  bool wait_for(const Job& job);
+  bool has_ended(const Job& job);
+  bool has_room();
+
+ private:
+  void serve(const Oracle& oracle);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::shared_ptr<Job>> waiting_;
+  size_t unfinished_ = 0;
+  std::atomic<bool> closing_ = false;
+  std::vector<std::thread> threads_;
+};
+
+/// The smallest case so far, and the search for a smaller. Candidates run side by side, but the first in the plan's
+/// order that holds is the one kept, so the result does not depend on the number of lanes.
+class Search {
+ public:
+  struct Hooks {
+    std::function<void()> heartbeat;
+    std::function<void()> improved;
+  };
+
+  Search(Lanes& lanes, const ChunkPool& pool, Hooks hooks) : lanes_(lanes), pool_(pool), hooks_(std::move(hooks)) {}
+
+  /// Each returns whether the best case has changed.
+  bool sweep(const Pass& pass);
+  bool attempt(TestCase candidate);
+  /// Lets changes that failed on a larger case be tried again.
+  void forget_failures() { failed_changes_.clear(); }
+  
+
+  TestCase best;
+  Evidence evidence;
+  Standard standard;
+  uint64_t tried = 0;
+  uint64_t kept = 0;
+
+ private:
+  /// Tries runs of `chunk` changes from `position` on. Returns where the one that held starts.
+  std::optional<size_t> first_success(const Plan& plan, size_t position, size_t chunk);
+  void keep(TestCase test, Evidence shown);
+
+  Lanes& lanes_;
+  const ChunkPool& pool_;
+  Hooks hooks_;
+  std::unordered_set<Hash, HashHasher> judged_;
+  std::unordered_set<std::string> failed_changes_;
+};
+
+}  // namespace clr

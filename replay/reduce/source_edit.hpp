@@ -1,0 +1,50 @@
+#pragma once
+
+// What the passes over source have in common.
+
+#include "replay/reduce/pass.hpp"
+#include "replay/source/syntax.hpp"
+
+namespace clr {
+
+/// Puts `with` in the place of the tokens [begin, end).
+struct Splice {
+  size_t begin = 0;
+  size_t end = 0;
+  Tokens with;
+};
+
+struct SourceEdit {
+  std::vector<Splice> splices;
+  /// A kernel's name and the index of a parameter that it loses, which its launches have to lose too.
+  std::optional<std::pair<std::string, uint32_t>> dropped_argument;
+};
+
+struct EditedSource {
+  const Syntax& syntax;
+  /// The kernels that the case makes from it. Empty for a unit that is linked, where any function may be needed.
+  std::set<std::string> kernels;
+  bool is_linked = false;
+};
+
+using SourceEdits = std::vector<SourceEdit>;
+using FindEdits = std::function<void(const EditedSource&, SourceEdits&)>;
+
+/// Edits that do not make the source lighter are skipped, unless `prepares`.
+Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepares = false);
+
+/// Removes one of several things that commas separate, with a comma.
+Splice without_item(const Syntax& syntax, size_t begin, size_t end);
+/// The expression, in parentheses unless it binds as tightly as a name.
+Tokens as_operand(const Syntax& syntax, const Node& expression);
+/// Zero or one, of the expression's type. Empty if it has no such value.
+Tokens constant_like(const Node& typed, int value);
+/// The variables of a declaration.
+std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declaration);
+/// Where a variable's own tokens start, after the type that it shares with others.
+size_t declarator_of(const Syntax& syntax, const Node& variable);
+/// Removes the variable, with its declaration if that has no other.
+Splice without_variable(const Syntax& syntax, const Node& variable);
+bool is_within(const Node& inner, const Node& outer);
+
+}  // namespace clr

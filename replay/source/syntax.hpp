@@ -1,0 +1,92 @@
+#pragma once
+
+// The syntax tree of a source without macros of its own, from libclang, in terms of its tokens.
+
+#include <optional>
+#include <set>
+
+#include "replay/source/tokens.hpp"
+
+namespace clr {
+
+/// Expressions come last.
+enum class NodeKind : uint8_t {
+  other,
+  function,
+  parameter,
+  variable,
+  type_alias,
+  field,
+  block,
+  declaration,
+  branch,
+  for_loop,
+  while_loop,
+  do_loop,
+  selection,
+  label,
+  exit,
+  other_expression,
+  call,
+  reference,
+  subscript,
+  binary,
+  assignment,
+  unary,
+  conditional,
+  cast,
+  parentheses,
+  literal,
+  list
+};
+
+enum class TypeClass : uint8_t { other, integer, floating, aggregate };
+
+inline constexpr size_t no_node = SIZE_MAX;
+
+struct Node {
+  NodeKind kind = NodeKind::other;
+  size_t begin = 0;  ///< Its tokens are [begin, end). A statement's include its semicolon.
+  size_t end = 0;
+  size_t parent = no_node;
+  std::vector<size_t> children;  ///< Without mentions of types. A call's first is its function.
+  bool is_statement = false;
+  size_t name = 0;  ///< The token that a declaration declares.
+  TypeClass type_class = TypeClass::other;
+  std::string type;  ///< "uint", "float4"; empty unless it is an integer, a float or a vector of them.
+  bool is_vector = false;
+  std::vector<size_t> uses;     ///< The references to a function, parameter or variable.
+  size_t declaration = no_node;  ///< What a reference names, if that is in this source.
+
+  bool is_expression() const { return kind >= NodeKind::other_expression; }
+  /// Without the semicolon that an expression has as a statement.
+  size_t expression_end() const { return is_statement ? end - 1 : end; }
+};
+
+struct Syntax {
+  Tokens tokens;
+  /// Each before its children. Conversions that the source does not spell are left out.
+  std::vector<Node> nodes;
+  /// The errors, and the kinds of warning that point to undefined behaviour.
+  std::set<std::string> complaints;
+
+  const Node& child(const Node& node, size_t index) const { return nodes[node.children[index]]; }
+  /// Null at the top level.
+  const Node* parent(const Node& node) const { return node.parent != no_node ? &nodes[node.parent] : nullptr; }
+  const std::string& name_of(const Node& node) const { return tokens[node.name].text; }
+  /// The index of a binary operator's or an assignment's token.
+  size_t operator_of(const Node& node) const { return child(node, 0).end; }
+  /// Null if the variable has none.
+  const Node* initialiser(const Node& variable) const;
+  /// Null for a prototype.
+  const Node* body(const Node& function) const;
+  std::vector<const Node*> parameters(const Node& function) const;
+  /// Whether the expression is assigned to, stepped or has its address taken, itself or as the whole of a part.
+  bool is_target(const Node& node) const;
+  Tokens slice(size_t begin, size_t end) const;
+};
+
+/// Nothing without libclang.
+std::optional<Syntax> parse_syntax(const std::string& text, const std::string& build_options);
+
+}  // namespace clr

@@ -1,0 +1,102 @@
+#include "replay/source/tokens.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool continues_word(char letter) {
+  const auto code = static_cast<unsigned char>(letter);
+  return std::isalnum(code) != 0 || letter == '_' || letter == '$' || code >= 0x80;
+}
+
+bool starts_with_digit(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
+
+/// Of a backslash and the line's end after it; zero if the text starts with something else.
+size_t splice_length(std::string_view text) { return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0; }
+
+size_t comment_length(std::string_view text) {
+  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
+  if (!text.starts_with("//")) return 0;
+  size_t end = 2;
+  while (end < text.size() && text[end] != '\n') end += std::max<size_t>(splice_length(text.substr(end)), 1);
+  return end;
+}
+
+size_t quoted_length(std::string_view text) {
+  size_t end = 1;
+  while (end < text.size() && text[end] != text[0] && text[end] != '\n') end += text[end] == '\\' ? 2 : 1;
+  return end < text.size() && text[end] == text[0] ? end + 1 : std::min(end, text.size());
+}
+
+size_t directive_length(std::string_view text) {
+  size_t end = 1;
+  while (end < text.size() && text[end] != '\n') {
+    const std::string_view rest = text.substr(end);
+    end += std::max({splice_length(rest), comment_length(rest), rest[0] == '"' ? quoted_length(rest) : 1});
+  }
+  return end;
+}
+
+size_t number_length(std::string_view text) {
+  size_t end = 1;
+  while (end < text.size() && (continues_word(text[end]) || text[end] == '.' ||
+                               (contains("+-", text.substr(end, 1)) && contains("eEpP", text.substr(end - 1, 1))))) {
+    ++end;
+  }
+  return end;
+}
+
+std::pair<TokenKind, size_t> first_token(std::string_view text, bool starts_line) {
+  if (text[0] == '#' && starts_line) return {TokenKind::directive, directive_length(text)};
+  if (text[0] == '"' || text[0] == '\'') return {TokenKind::quoted, quoted_length(text)};
+  if (starts_with_digit(text.substr(text[0] == '.' ? 1 : 0))) return {TokenKind::number, number_length(text)};
+  if (continues_word(text[0]))
+    return {TokenKind::word, std::find_if_not(text.begin(), text.end(), continues_word) - text.begin()};
+  for (const std::string_view longer : {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==",
+                                        "!=",  "&&",  "||",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="}) {
+    if (text.starts_with(longer)) return {TokenKind::punctuator, longer.size()};
+  }
+  return {TokenKind::punctuator, 1};
+}
+
+}  // namespace
+
+Tokens tokenise(std::string_view text) {
+  Tokens tokens;
+  bool starts_line = true;
+  bool spaced = false;
+  for (size_t at = 0; at < text.size();) {
+    const std::string_view rest = text.substr(at);
+    const size_t blank = rest[0] == '\0' || std::isspace(static_cast<unsigned char>(rest[0])) != 0 ? 1 : 0;
+    if (const size_t skipped = std::max({blank, comment_length(rest), splice_length(rest)}); skipped > 0) {
+      starts_line |= rest[0] == '\n';
+      spaced = true;
+      at += skipped;
+      continue;
+    }
+    const auto [kind, length] = first_token(rest, starts_line);
+    tokens.push_back({kind, std::string(trimmed(rest.substr(0, length))), at, spaced});
+    starts_line = spaced = false;
+    at += length;
+  }
+  return tokens;
+}
+
+size_t closing_bracket(const Tokens& tokens, size_t open) {
+  size_t depth = 0;
+  for (size_t at = open; at < tokens.size(); ++at) {
+    if (is_one_of(tokens[at].text, {"(", "[", "{"})) ++depth;
+    if (is_one_of(tokens[at].text, {")", "]", "}"}) && --depth == 0) return at;
+  }
+  return tokens.size() - 1;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+}  // namespace clr
