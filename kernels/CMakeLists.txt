@@ -11,7 +11,7 @@ foreach(sample compensated_sum long_search miscompile tiled_blur)
   add_dependencies(samples ${sample})
 endforeach()
 
-add_executable(fault_case cases/causes.cpp cases/pipeline.cpp cases/stories.cpp)
+add_executable(fault_case cases/causes.cpp cases/miscompiles.cpp cases/pipeline.cpp cases/stories.cpp)
 target_link_libraries(fault_case PRIVATE sample_host)
 add_dependencies(samples fault_case)
 

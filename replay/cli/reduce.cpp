@@ -28,8 +28,10 @@ int run_reduction(ReduceArguments arguments, const Invocation& invocation) {
   ReduceOptions& options = arguments.options;
   if (options.output.empty()) throw Error("reduce needs -o OUT, the trace to write");
   if (arguments.budget == 0) throw Error("--budget must be more than 0 seconds");
-  const double jobs = arguments.jobs.value_or(std::clamp(std::thread::hardware_concurrency(), 1U, most_default_reduce_jobs));
-  if (jobs < 1 || jobs > most_reduce_jobs || jobs != std::floor(jobs)) throw Error(formatted("--jobs must be a whole number from 1 to {}", most_reduce_jobs));
+  const double jobs =
+      arguments.jobs.value_or(std::clamp(std::thread::hardware_concurrency(), 1U, most_default_reduce_jobs));
+  if (jobs < 1 || jobs > most_reduce_jobs || jobs != std::floor(jobs))
+    throw Error(formatted("--jobs must be a whole number from 1 to {}", most_reduce_jobs));
   options.jobs = static_cast<size_t>(jobs);
   options.diagnosis.judge = arguments.comparing.checked();
   options.diagnosis.budget = arguments.budget.value_or(default_reduce_budget);
@@ -48,15 +50,20 @@ Action declare_reduce(Options& options) {
   options.positional("TRACE", arguments->trace, "The trace that goes wrong");
   options.text("-o,--output", "OUT", arguments->options.output, "The trace to write");
   options.text("--device", "D", diagnosis.device, "The device that goes wrong (default: the recorded one)");
-  options.text("--reference", "D", diagnosis.reference, "The device whose results are right (default: another CPU implementation)");
-  options.number("--budget", "SECONDS", arguments->budget, formatted("Keep the best so far after this long (default {})", default_reduce_budget));
-  options.number("--jobs", "N", arguments->jobs, formatted("Candidates to try at once (default: one for each core, up to {})", most_default_reduce_jobs));
+  options.text("--reference", "D", diagnosis.reference,
+               "The device whose results are right (default: another CPU implementation)");
+  options.number("--budget", "SECONDS", arguments->budget,
+                 formatted("Keep the best so far after this long (default {})", default_reduce_budget));
+  options.number(
+      "--jobs", "N", arguments->jobs,
+      formatted("Candidates to try at once (default: one for each core, up to {})", most_default_reduce_jobs));
   arguments->comparing.declare(options);
   return [arguments](const Invocation& invocation) { return run_reduction(*arguments, invocation); };
 }
 
 const CommandEntry reduce_entry(50, {"reduce", "Shrink a trace to the least that still goes wrong",
-                                     "clreplay reduce app.cltrace -o bug.cltrace\nclreplay reduce app.cltrace --device gpu --reference pocl --budget 300 -o bug.cltrace",
+                                     "clreplay reduce app.cltrace -o bug.cltrace\nclreplay reduce app.cltrace --device "
+                                     "gpu --reference pocl --budget 300 -o bug.cltrace",
                                      true, declare_reduce});
 
 }  // namespace

@@ -117,7 +117,9 @@ void explain_cure(Lab& lab, const Replays& replays, const Run& serial, const Run
                       "ruled out: memory that the program uses with nothing to order the uses"};
   if (const auto mismatch = replays.mismatch(serial, natural))
     finding.difference = {mismatch->memory, mismatch->values};
-  finding.advice = "Call clFinish after that command to work around it, and have \"clreplay reduce\" find the few commands to report.";
+  finding.advice =
+      "Call clFinish after that command to work around it, and have \"clreplay reduce\" find the few commands to "
+      "report.";
   lab.report(std::move(finding));
 }
 

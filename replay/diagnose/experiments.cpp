@@ -76,7 +76,8 @@ void eliminate(Trial& trial) {
       Cause::compiler,
       formatted("The compiler of {} is at fault{}: kernel {} {} there, and no fault of its own explains that.", side,
                 trial.reference_is_wrong ? ", not the suspect" : "", trial.kernel_name(), symptom(trial)),
-      advice + (lab.suspect ? "To report it, shrink it: " : "To report it, shrink it on that device: ") + reduce_command_for(lab, trial.reference_is_wrong));
+      advice + (lab.suspect ? "To report it, shrink it: " : "To report it, shrink it on that device: ") +
+          reduce_command_for(lab, trial.reference_is_wrong));
   trial.findings.back().wrong_side = side;
 }
 
@@ -187,8 +188,10 @@ bool explain(Lab& lab, Checker& checker, const Divergence& divergence) {
   const Cause cause = trial.findings[0].cause;
   if (cause == Cause::race || (cause == Cause::undetermined && trial.mentions("atom")))
     look_past_concurrency(lab, checker, trial, trial.findings);
-  if (lab.on_explained && !trial.findings.empty() && trial.findings[0].cause == cause) lab.on_explained(trial.findings[0], divergence);
- for (Finding& finding : trial.findings) { finding.stops_replay = divergence.actual.stop.has_value();
+  if (lab.on_explained && !trial.findings.empty() && trial.findings[0].cause == cause)
+    lab.on_explained(trial.findings[0], divergence);
+  for (Finding& finding : trial.findings) {
+    finding.stops_replay = divergence.actual.stop.has_value();
     lab.report(std::move(finding));
   }
   return !trial.reference_is_wrong;

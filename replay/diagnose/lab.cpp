@@ -41,7 +41,9 @@ void Lab::choose_devices() {
     suspect = std::move(found);
   }
   if (!suspect && trace.survey.facts.dossier) {
-    throw Error(formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device", device_label(*recorded)));
+    throw Error(
+        formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device",
+                  device_label(*recorded)));
   }
   if (suspect) check_device_suffices(trace, *suspect);
   const Device& suspected = suspect ? suspect->device : *recorded;

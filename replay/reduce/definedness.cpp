@@ -22,20 +22,24 @@ class ArithmeticChecks {
 
   std::string source() {
     for (const Node& node : syntax_.nodes) {
-      if ((node.kind == NodeKind::binary || node.kind == NodeKind::assignment) && node.type_class == TypeClass::integer && is_run(node)) check(node);
+      if ((node.kind == NodeKind::binary || node.kind == NodeKind::assignment) &&
+          node.type_class == TypeClass::integer && is_run(node))
+        check(node);
     }
     std::string text;
     for (const auto& [name, definition] : helpers_) text += definition;
     for (size_t at = 0; at < texts_.size(); ++at) {
       const bool is_directive = syntax_.tokens[at].kind == TokenKind::directive;
-      text += is_directive ? "\n" + texts_[at] + "\n" : before_[at] + texts_[at] + after_[at] + (texts_[at] == ";" ? "\n" : " ");
+      text += is_directive ? "\n" + texts_[at] + "\n"
+                           : before_[at] + texts_[at] + after_[at] + (texts_[at] == ";" ? "\n" : " ");
     }
     return text;
   }
 
  private:
   bool has_below(const Node& node, const std::function<bool(const Node&)>& test) const {
-    return test(node) || std::any_of(node.children.begin(), node.children.end(), [&](size_t index) { return has_below(syntax_.nodes[index], test); });
+    return test(node) || std::any_of(node.children.begin(), node.children.end(),
+                                     [&](size_t index) { return has_below(syntax_.nodes[index], test); });
   }
 
   /// Whether it is computed as the kernel runs. A call would not do where the compiler needs a constant.
@@ -43,8 +47,9 @@ class ArithmeticChecks {
     const Node* inner = &node;
     const Node* outer = syntax_.parent(node);
     for (; outer != nullptr && outer->is_expression(); outer = syntax_.parent(*outer)) inner = outer;
-    if (outer == nullptr || outer->kind == NodeKind::other || outer->kind == NodeKind::field || outer->kind == NodeKind::type_alias ||
-        outer->kind == NodeKind::parameter || (outer->kind == NodeKind::label && !inner->is_statement)) {
+    if (outer == nullptr || outer->kind == NodeKind::other || outer->kind == NodeKind::field ||
+        outer->kind == NodeKind::type_alias || outer->kind == NodeKind::parameter ||
+        (outer->kind == NodeKind::label && !inner->is_statement)) {
       return false;
     }
     if (outer->kind == NodeKind::variable) {
@@ -69,7 +74,8 @@ class ArithmeticChecks {
   }
 
   static std::string failing_if(const Node& typed, const std::string& condition, const char* complaint) {
-    return formatted("if ({}({})) printf(\"\\n{}{}\\n\");", typed.is_vector ? "any" : "", condition, check_mark, complaint);
+    return formatted("if ({}({})) printf(\"\\n{}{}\\n\");", typed.is_vector ? "any" : "", condition, check_mark,
+                     complaint);
   }
 
   void check(const Node& node) {
@@ -80,18 +86,28 @@ class ArithmeticChecks {
     if (left.type_class != TypeClass::integer || right.type_class != TypeClass::integer) return;
     if (is_one_of(operation, {"/", "%", "/=", "%="}) && !known_.contains(division_complaint)) {
       const std::string name = "clreplay_divisor_" + right.type;
-      helpers_[name] = formatted("{0} {1}({0} b) {{ {2} return b; }}\n", right.type, name, failing_if(right, formatted("b == ({})0", right.type), division_complaint));
+      helpers_[name] = formatted("{0} {1}({0} b) {{ {2} return b; }}\n", right.type, name,
+                                 failing_if(right, formatted("b == ({})0", right.type), division_complaint));
       return wrap(right, name);
     }
     const bool is_long = node.type.starts_with("long");
-    if (!is_one_of(operation, {"+", "-", "*", "+=", "-=", "*="}) || known_.contains(overflow_complaint) || (!is_long && !node.type.starts_with("int"))) return;
-    const auto has_effect = [](const Node& part) { return part.kind == NodeKind::call || part.kind == NodeKind::assignment || part.kind == NodeKind::unary; };
+    if (!is_one_of(operation, {"+", "-", "*", "+=", "-=", "*="}) || known_.contains(overflow_complaint) ||
+        (!is_long && !node.type.starts_with("int")))
+      return;
+    const auto has_effect = [](const Node& part) {
+      return part.kind == NodeKind::call || part.kind == NodeKind::assignment || part.kind == NodeKind::unary;
+    };
     if (node.kind == NodeKind::assignment && (right.type != node.type || has_below(left, has_effect))) return;
     const std::string condition = operation[0] == '+'   ? "((a ^ r) & (b ^ r)) < 0"
                                   : operation[0] == '-' ? "((a ^ b) & (a ^ r)) < 0"
                                                         : formatted("mul_hi(a, b) != r >> {}", is_long ? 63 : 31);
-    const std::string name = formatted("clreplay_{}_{}", operation[0] == '+' ? "add" : operation[0] == '-' ? "subtract" : "multiply", node.type);
-    helpers_[name] = formatted("{0} {1}({0} a, {0} b) {{ {0} r = as_{0}(as_u{0}(a) {2} as_u{0}(b)); {3} return r; }}\n", node.type, name, operation[0], failing_if(node, condition, overflow_complaint));
+    const std::string name = formatted("clreplay_{}_{}",
+                                       operation[0] == '+'   ? "add"
+                                       : operation[0] == '-' ? "subtract"
+                                                             : "multiply",
+                                       node.type);
+    helpers_[name] = formatted("{0} {1}({0} a, {0} b) {{ {0} r = as_{0}(as_u{0}(a) {2} as_u{0}(b)); {3} return r; }}\n",
+                               node.type, name, operation[0], failing_if(node, condition, overflow_complaint));
     if (node.kind == NodeKind::binary) {
       texts_[sign] = ",";
       return wrap(node, name);
@@ -114,7 +130,8 @@ bool has_one_order(const TestCase& test) {
   size_t queues = 0;
   for (const Step& step : test.steps) {
     const auto* queue = step.as<CreateQueue>();
-    if (queue != nullptr && (++queues > 1 || (queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)) return false;
+    if (queue != nullptr && (++queues > 1 || (queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0))
+      return false;
     if (step.as<Map>() != nullptr || step.as<HostStore>() != nullptr || step.as<HostLoad>() != nullptr) return false;
   }
   return true;
@@ -122,15 +139,20 @@ bool has_one_order(const TestCase& test) {
 
 }  // namespace
 
-std::string with_arithmetic_checks(const Syntax& syntax, const Complaints& known) { return ArithmeticChecks(syntax, known).source(); }
+std::string with_arithmetic_checks(const Syntax& syntax, const Complaints& known) {
+  return ArithmeticChecks(syntax, known).source();
+}
 
-bool is_about_arithmetic(const std::string& complaint) { return complaint == division_complaint || complaint == overflow_complaint; }
+bool is_about_arithmetic(const std::string& complaint) {
+  return complaint == division_complaint || complaint == overflow_complaint;
+}
 
 Complaints simulator_complaints(const Observation& simulated) {
   Complaints complaints;
   const SimulatorLog log = parse_simulator_log(simulated.diagnostics);
   for (const SimulatorReport& report : log.reports)
-    complaints.insert(report.cause ? std::string(cause_name(*report.cause)) : report.headline.substr(0, report.headline.find_first_of("0123456789")));
+    complaints.insert(report.cause ? std::string(cause_name(*report.cause))
+                                   : report.headline.substr(0, report.headline.find_first_of("0123456789")));
   if (log.cut_short) complaints.insert("more reports than Oclgrind prints");
   if (!log.fatal.empty()) complaints.insert("Oclgrind gives up");
   for (const char* complaint : {division_complaint, overflow_complaint}) {
@@ -150,12 +172,15 @@ Complaints ordering_complaints(const TestCase& test, const ChunkSource& chunks) 
   std::map<Id, std::deque<std::pair<Timing, Access>>> uses;
   for (Work work; reader.next(work);) {
     if (work.step.as<Release>() != nullptr) continue;
-    for (const auto& [command, access] : work.open_maps) complaints.insert("a use of " + access.memory->label() + " while it is mapped");
+    for (const auto& [command, access] : work.open_maps)
+      complaints.insert("a use of " + access.memory->label() + " while it is mapped");
     for (const Access& access : work.effects.accesses) {
       const bool by_host = work.timing.place == 0;
       for (const auto& [timing, other] : uses[access.memory->root]) {
-        if ((access.writes || other.writes) && access.where.bounds().overlaps(other.where.bounds()) && !work.timing.follows(timing))
-          complaints.insert(formatted("unordered uses of {}{}", root_of(access.memory)->label(), by_host ? " by the host" : ""));
+        if ((access.writes || other.writes) && access.where.bounds().overlaps(other.where.bounds()) &&
+            !work.timing.follows(timing))
+          complaints.insert(
+              formatted("unordered uses of {}{}", root_of(access.memory)->label(), by_host ? " by the host" : ""));
       }
     }
     if (work.timing.place == 0) continue;

@@ -19,9 +19,12 @@ std::vector<std::string> causes_ruled_out(const Standard& standard) {
   add_unless(cause_name(Cause::out_of_bounds), "accesses out of bounds");
   if (standard.checks_values) add_unless(uninitialised_complaint, "uninitialised values");
   std::vector<std::string> all;
-  if (!found_none.empty()) all.push_back(joined(found_none, ", ") + ": Oclgrind runs all of it, unoptimised, and finds none");
-  if (standard.checks_arithmetic && std::none_of(standard.complaints.begin(), standard.complaints.end(), is_about_arithmetic))
-    all.emplace_back("integer division by zero, and overflow of int and long in +, - and *: checked as it runs under Oclgrind");
+  if (!found_none.empty())
+    all.push_back(joined(found_none, ", ") + ": Oclgrind runs all of it, unoptimised, and finds none");
+  if (standard.checks_arithmetic &&
+      std::none_of(standard.complaints.begin(), standard.complaints.end(), is_about_arithmetic))
+    all.emplace_back(
+        "integer division by zero, and overflow of int and long in +, - and *: checked as it runs under Oclgrind");
   return all;
 }
 
@@ -35,12 +38,17 @@ Dossier dossier_of(const Devices& devices, const Standard& standard, const Evide
   Dossier dossier{.suspect = devices.suspect.device, .cause = std::string(cause_name(cause))};
   dossier.suspect.formats.clear();
   if (const std::optional<Stop>& stop = evidence.actual.stop) {
-    dossier.symptom = formatted("It {}: {}.", stop->kind == StopKind::crashed ? "crashes" : stop->kind == StopKind::hung ? "hangs" : "is refused", stop->reason);
+    dossier.symptom = formatted("It {}: {}.",
+                                stop->kind == StopKind::crashed ? "crashes"
+                                : stop->kind == StopKind::hung  ? "hangs"
+                                                                : "is refused",
+                                stop->reason);
     dossier.log = trimmed(stop->log);
   } else {
     const ValueComparison& values = evidence.difference->values;
     const Sample& sample = values.samples[0];
-    dossier.symptom = formatted("{} of {} {} wrong.", values.different, counted(values.values, "value"), values.different == 1 ? "is" : "are");
+    dossier.symptom = formatted("{} of {} {} wrong.", values.different, counted(values.values, "value"),
+                                values.different == 1 ? "is" : "are");
     dossier.place = evidence.difference->place() + ", " + sample.place;
     dossier.type = sample.type;
     dossier.expected = sample.expected;
@@ -48,7 +56,8 @@ Dossier dossier_of(const Devices& devices, const Standard& standard, const Evide
   }
   dossier.attempts = standard.attempts;
   dossier.failures = standard.failures;
-  dossier.right_on = {devices.reference.target.is_simulator() ? device_label(devices.reference.target.device) : devices.reference.label()};
+  dossier.right_on = {devices.reference.target.is_simulator() ? device_label(devices.reference.target.device)
+                                                              : devices.reference.label()};
   if (standard.simulator_agrees) add_once(dossier.right_on, device_label(devices.simulator->device));
   if (standard.second_opinion) add_once(dossier.right_on, devices.others[*standard.second_opinion].label());
   dossier.ruled_out = causes_ruled_out(standard);
@@ -60,7 +69,8 @@ void poll_devices(Dossier& dossier, const TestCase& test, const Observation& exp
   for (const Target& target : lab.catalog.all()) {
     const std::string label = device_label(target.device);
     if (same_driver_and_device(target.device, dossier.suspect) || target.is_simulator()) continue;
-    const Observation seen = oracle.runner_for({target}).run(test, std::min(poll_seconds, lab.options.judge.timeout), true);
+    const Observation seen =
+        oracle.runner_for({target}).run(test, std::min(poll_seconds, lab.options.judge.timeout), true);
     // One that refuses may only lack a feature.
     if (seen.stop && seen.stop->kind == StopKind::failed) continue;
     add_once(oracle.agree(test, expected, seen) ? dossier.right_on : dossier.wrong_on, label);

@@ -31,7 +31,8 @@ std::set<std::string> names_to_probe(const ProgramInfo& program, const ChunkSour
         const std::string& word = words[at].text;
         const bool is_tested = is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif"});
         const bool is_reserved = word.starts_with("__") || word.starts_with("cl_") || word.starts_with("CL_");
-        const bool is_preprocessors = is_one_of(word, {"defined", "__VA_ARGS__", "__VA_OPT__", "__FILE__", "__LINE__", "__COUNTER__", "__DATE__", "__TIME__"}) ||
+        const bool is_preprocessors = is_one_of(word, {"defined", "__VA_ARGS__", "__VA_OPT__", "__FILE__", "__LINE__",
+                                                       "__COUNTER__", "__DATE__", "__TIME__"}) ||
                                       word.starts_with("__has_") || word.starts_with("__STDC");
         if (words[at].kind == TokenKind::word && (is_tested || is_reserved) && !is_preprocessors) names.insert(word);
       }
@@ -42,14 +43,23 @@ std::set<std::string> names_to_probe(const ProgramInfo& program, const ChunkSour
 
 /// Asks the device's compiler which of the names it defines, as -D options. One that is not a number stands for itself,
 /// and is left for the driver to expand.
-std::vector<std::string> predefined_macros(const std::set<std::string>& names, const std::string& options, const Runner& device, double timeout) {
+std::vector<std::string> predefined_macros(const std::set<std::string>& names, const std::string& options,
+                                           const Runner& device, double timeout) {
   if (names.empty()) return {};
-  std::string source = "#define CLREPLAY_TEXT(x) #x\n#define CLREPLAY_VALUE(x) CLREPLAY_TEXT((x))\n__constant char clreplay_text[] = \"\"\n";
-  for (const std::string& name : names) source += formatted("#ifdef {0}\n\"{0} \" CLREPLAY_VALUE({0}) \"\\n\"\n#endif\n", name);
-  source += formatted(";\n__kernel void probe(__global char* out) {{ for (uint i = 0; i < sizeof clreplay_text && i < {}; ++i) out[i] = clreplay_text[i]; }}\n", probe_bytes);
+  std::string source =
+      "#define CLREPLAY_TEXT(x) #x\n#define CLREPLAY_VALUE(x) CLREPLAY_TEXT((x))\n__constant char clreplay_text[] = "
+      "\"\"\n";
+  for (const std::string& name : names)
+    source += formatted("#ifdef {0}\n\"{0} \" CLREPLAY_VALUE({0}) \"\\n\"\n#endif\n", name);
+  source += formatted(
+      ";\n__kernel void probe(__global char* out) {{ for (uint i = 0; i < sizeof clreplay_text && i < {}; ++i) out[i] "
+      "= clreplay_text[i]; }}\n",
+      probe_bytes);
   enum : Id { context = Rebuilder::device + 1, queue, program, kernel, buffer };
   TestCase probe;
-  const auto add = [&](Command command) -> Step& { return probe.steps.emplace_back(probe.steps.size() + 1, std::move(command)); };
+  const auto add = [&](Command command) -> Step& {
+    return probe.steps.emplace_back(probe.steps.size() + 1, std::move(command));
+  };
   add(CreateContext{context, {Rebuilder::device}});
   add(CreateQueue{queue, context, Rebuilder::device});
   add(CreateProgram{program, context, ProgramForm::source, Blob::holding(bytes_of(source))});
@@ -73,15 +83,18 @@ std::vector<std::string> predefined_macros(const std::set<std::string>& names, c
 }
 
 /// libclang cannot write preprocessed source, so this takes the system's C preprocessor.
-std::string preprocessed(const ProgramInfo& program, std::vector<std::string> arguments, const ChunkSource& chunks, double timeout) {
+std::string preprocessed(const ProgramInfo& program, std::vector<std::string> arguments, const ChunkSource& chunks,
+                         double timeout) {
   const ScratchFolder scratch;
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
-  arguments.insert(arguments.end(), {"-E", "-P", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path, "-o", scratch.file("flat")});
+  arguments.insert(arguments.end(), {"-E", "-P", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path,
+                                     "-o", scratch.file("flat")});
   const Descriptor log(open(scratch.file("log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   std::optional<Process> process;
   for (const char* name : {"cpp", "clang", "cc"}) {
-    Launching launching{{name}, {}, {{STDIN_FILENO, log.get()}, {STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}}, true};
+    Launching launching{
+        {name}, {}, {{STDIN_FILENO, log.get()}, {STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}}, true};
     launching.arguments.insert(launching.arguments.end(), arguments.begin(), arguments.end());
     try {
       process.emplace(launching);
@@ -99,8 +112,10 @@ std::string preprocessed(const ProgramInfo& program, std::vector<std::string> ar
   const std::optional<std::string> text = read_whole_file(scratch.file("flat"));
   if (process->wait().code == 0 && text) return *text;
   const std::vector<std::string> lines = split(read_whole_file(scratch.file("log")).value_or(""), '\n');
-  const auto error = std::find_if(lines.begin(), lines.end(), [](const std::string& line) { return contains(line, "error"); });
-  throw Error("the C preprocessor refuses it" + (error != lines.end() ? ": " + error->substr(error->find("error")) : ""));
+  const auto error =
+      std::find_if(lines.begin(), lines.end(), [](const std::string& line) { return contains(line, "error"); });
+  throw Error("the C preprocessor refuses it" +
+              (error != lines.end() ? ": " + error->substr(error->find("error")) : ""));
 }
 
 }  // namespace
@@ -123,12 +138,14 @@ TestCase flattened(const TestCase& test, Id program, const Runner& device, const
   Tokens tokens = tokenise(read_text(built->creation.content, chunks));
   const auto is_directive = [](const Token& token) { return token.kind == TokenKind::directive; };
   if (has_definitions || !built->build->prelude.empty() || std::any_of(tokens.begin(), tokens.end(), is_directive))
-    tokens = tokenise(preprocessed(*built, predefined_macros(names_to_probe(*built, chunks), build->options, device, timeout), chunks, timeout));
+    tokens = tokenise(preprocessed(
+        *built, predefined_macros(names_to_probe(*built, chunks), build->options, device, timeout), chunks, timeout));
   for (Token& token : tokens) {
     // A C preprocessor leaves the macros in a pragma, whose definitions are now gone.
     const Tokens words = is_directive(token) ? tokenise(token.text.substr(1)) : Tokens();
     const auto is_name = [](const Token& word) { return word.kind == TokenKind::word; };
-    if (words.size() > 2 && words[1] == "unroll" && std::any_of(words.begin() + 2, words.end(), is_name)) token.text = "#pragma unroll";
+    if (words.size() > 2 && words[1] == "unroll" && std::any_of(words.begin() + 2, words.end(), is_name))
+      token.text = "#pragma unroll";
   }
   flat.set_source(program, std::move(tokens));
   flat.editable.insert(program);

@@ -1,6 +1,7 @@
 #include "replay/reduce/locate.hpp"
 
 #include "replay/diagnose/stages.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -16,10 +17,13 @@ bool replays_vary(Lab& lab) {
   const RunOptions options{.timeout = lab.options.judge.timeout, .heartbeat = [&] { lab.heartbeat(); }};
   const auto start = std::chrono::steady_clock::now();
   const Run first(lab.trace, {*lab.suspect}, options);
-  for (int run = 1; run < replays_for_rare_fault && std::chrono::steady_clock::now() - start < time_for_rare_fault; ++run) {
+  for (int run = 1; run < replays_for_rare_fault && std::chrono::steady_clock::now() - start < time_for_rare_fault;
+       ++run) {
     const Run again(lab.trace, {*lab.suspect}, options);
     if (first.facts().stop || again.facts().stop ||
-        compare_traces({&first.result(), &first.chunks()}, {&again.result(), &again.chunks()}, {}, lab.options.judge.compare, false).first) {
+        compare_traces({&first.result(), &first.chunks()}, {&again.result(), &again.chunks()}, {},
+                       lab.options.judge.compare, false)
+            .first) {
       return true;
     }
   }
@@ -30,14 +34,17 @@ bool replays_vary(Lab& lab) {
 
 void locate_fault(Lab& lab, const std::function<bool(Start)>& accept) {
   const std::string suspect = device_label(lab.suspect->device);
-  const auto blames_reference = [&](const Finding& finding) { return !finding.wrong_side.empty() && finding.wrong_side != suspect; };
+  const auto blames_reference = [&](const Finding& finding) {
+    return !finding.wrong_side.empty() && finding.wrong_side != suspect;
+  };
   // A driver's fault is worth more to a vendor than the program's own, so those wait.
   std::vector<Start> own_faults;
   lab.checks_agreeing_launches = false;
   lab.on_explained = [&](const Finding& finding, const Divergence& divergence) {
     if (is_harmless(finding.cause) || blames_reference(finding)) return;
     Start start{case_of_launch(divergence, lab.trace, *lab.suspect, lab.pool), divergence.reference, finding, true};
-    if (finding.cause != Cause::compiler && finding.cause != Cause::undetermined) return own_faults.push_back(std::move(start));
+    if (finding.cause != Cause::compiler && finding.cause != Cause::undetermined)
+      return own_faults.push_back(std::move(start));
     if (accept(std::move(start))) throw FaultLocated();
   };
   try {
@@ -58,7 +65,8 @@ void locate_fault(Lab& lab, const std::function<bool(Start)>& accept) {
     });
   };
   const auto of_driver = first_that([&](const Finding& each) {
-    return (each.cause == Cause::compiler || each.cause == Cause::runtime || each.cause == Cause::undetermined) && !blames_reference(each);
+    return (each.cause == Cause::compiler || each.cause == Cause::runtime || each.cause == Cause::undetermined) &&
+           !blames_reference(each);
   });
   if (of_driver && accept_whole(of_driver)) return;
   for (Start& start : own_faults) {
@@ -71,7 +79,9 @@ void locate_fault(Lab& lab, const std::function<bool(Start)>& accept) {
   if (const auto wrong = first_that(blames_reference)) {
     reason = formatted("it is the reference, {}, that goes wrong; give that as --device", wrong->wrong_side);
   } else if (const auto other = first_that([](const Finding& each) { return !is_harmless(each.cause); })) {
-    reason = formatted("no replay shows a fault of {} that a reference is free of, though \"clreplay diagnose\" has this: {}", suspect, other->verdict);
+    reason = formatted(
+        "no replay shows a fault of {} that a reference is free of, though \"clreplay diagnose\" has this: {}", suspect,
+        other->verdict);
   } else if (!findings.empty()) {
     reason += ", but for differences that OpenCL permits";
   }

@@ -1,6 +1,7 @@
 #include "replay/reduce/oracle.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace clr {
 namespace {
@@ -35,7 +36,9 @@ bool has_nothing_new(const Complaints& found, const Standard& standard) {
 
 void Standard::note(const Evidence& evidence) {
   // Arithmetic that is known to be undefined is not checked, so its absence proves nothing.
-  std::erase_if(complaints, [&](const std::string& each) { return !evidence.complaints.contains(each) && !is_about_arithmetic(each); });
+  std::erase_if(complaints, [&](const std::string& each) {
+    return !evidence.complaints.contains(each) && !is_about_arithmetic(each);
+  });
   if (simulates) simulator_timeout = std::max(least_simulator_seconds, patience * evidence.simulator_seconds);
 }
 
@@ -45,8 +48,12 @@ int Standard::tries() const {
   return std::clamp(static_cast<int>(std::ceil(std::log(0.05) / std::log(1 - rate))), 2, most_tries);
 }
 
-Oracle::Oracle(const TraceFile& trace, const Devices& devices, const JudgeOptions& options, const std::function<void()>& heartbeat)
-    : trace_(trace), devices_(devices), options_(options), heartbeat_(heartbeat),
+Oracle::Oracle(const TraceFile& trace, const Devices& devices, const JudgeOptions& options,
+               const std::function<void()>& heartbeat)
+    : trace_(trace),
+      devices_(devices),
+      options_(options),
+      heartbeat_(heartbeat),
       suspect_(runner_for({devices.suspect})),
       unoptimised_(runner_for({devices.suspect, {"-cl-opt-disable", ""}})),
       reference_(runner_for(devices.reference)) {
@@ -57,10 +64,13 @@ Oracle::Oracle(const TraceFile& trace, const Devices& devices, const JudgeOption
   for (const Configuration& other : devices.others) others_.push_back(runner_for(other));
 }
 
-Runner Oracle::runner_for(const Configuration& configuration) const { return {trace_, devices_.suspect.device, configuration, heartbeat_}; }
+Runner Oracle::runner_for(const Configuration& configuration) const {
+  return {trace_, devices_.suspect.device, configuration, heartbeat_};
+}
 
 bool Oracle::agree(const TestCase& test, const Observation& first, const Observation& second) const {
-  return !first.stop && !second.stop && first.readbacks.size() == second.readbacks.size() && !first_difference(test, first, second, trace_, options_.compare);
+  return !first.stop && !second.stop && first.readbacks.size() == second.readbacks.size() &&
+         !first_difference(test, first, second, trace_, options_.compare);
 }
 
 TestCase Oracle::inspect(const TestCase& test, const Standard& standard, Complaints& complaints) const {
@@ -71,7 +81,8 @@ TestCase Oracle::inspect(const TestCase& test, const Standard& standard, Complai
     if (!syntax) continue;
     complaints.insert(syntax->complaints.begin(), syntax->complaints.end());
     if (standard.checks_arithmetic)
-      checked.creation(program)->as<CreateProgram>()->content = Blob::holding(bytes_of(with_arithmetic_checks(*syntax, standard.complaints)));
+      checked.creation(program)->as<CreateProgram>()->content =
+          Blob::holding(bytes_of(with_arithmetic_checks(*syntax, standard.complaints)));
   }
   return checked;
 }
@@ -87,7 +98,8 @@ Observation Oracle::simulate(TestCase test, const Standard& standard, Complaints
     is_regrouped = true;
   }
   Observation seen = simulator.run(grouped, standard.simulator_timeout);
-  if (is_regrouped && seen.stop && seen.stop->kind == StopKind::failed && seen.stop->log.empty()) seen = simulator.run(test, standard.simulator_timeout);
+  if (is_regrouped && seen.stop && seen.stop->kind == StopKind::failed && seen.stop->log.empty())
+    seen = simulator.run(test, standard.simulator_timeout);
   complaints.merge(simulator_complaints(seen));
   return seen;
 }
@@ -110,7 +122,8 @@ bool Oracle::reproduces(const TestCase& test, const Standard& standard, bool fre
 
 // The cheap checks come first, and the simulator before any real device, which an endless loop or a wild pointer could
 // bring down.
-std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& standard, const std::function<bool()>& wanted) const {
+std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& standard,
+                                      const std::function<bool()>& wanted) const {
   Evidence evidence;
   TestCase checked = inspect(test, standard, evidence.complaints);
   if (!has_nothing_new(evidence.complaints, standard) || !wanted()) return std::nullopt;
@@ -127,7 +140,9 @@ std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& stan
     const Observation simulated = std::exchange(evidence.expected, reference_.run(test, timeout));
     if (!agree(test, evidence.expected, simulated) || !shows_fault(test, standard, evidence)) return std::nullopt;
   }
-  const auto backs_reference = [&](const Runner& runner) { return wanted() && agree(test, evidence.expected, runner.run(test, timeout)); };
+  const auto backs_reference = [&](const Runner& runner) {
+    return wanted() && agree(test, evidence.expected, runner.run(test, timeout));
+  };
   if (standard.second_opinion && !backs_reference(others_[*standard.second_opinion])) return std::nullopt;
   // Otherwise the fault could turn into any other difference between the devices, a permitted one too.
   if (standard.cured_unoptimised && !backs_reference(unoptimised_)) return std::nullopt;
@@ -165,9 +180,11 @@ std::optional<Evidence> Oracle::measure(const TestCase& test, Standard& standard
   if (!shown) return std::nullopt;
   standard.attempts = attempts;
   standard.failures = failures;
-  standard.device_timeout = std::min(options_.timeout, std::max(standard.hangs ? least_hang_seconds : least_device_seconds, patience * slowest));
+  standard.device_timeout = std::min(
+      options_.timeout, std::max(standard.hangs ? least_hang_seconds : least_device_seconds, patience * slowest));
   standard.needs_fresh_worker |= standard.stop || failures < attempts;
-  for (int run = 0; run < 2 && is_new && !standard.needs_fresh_worker; ++run) standard.needs_fresh_worker = !reproduces(test, standard, false, latest);
+  for (int run = 0; run < 2 && is_new && !standard.needs_fresh_worker; ++run)
+    standard.needs_fresh_worker = !reproduces(test, standard, false, latest);
   return shown;
 }
 
@@ -183,13 +200,16 @@ void Oracle::try_simulator(const TestCase& test, const Observation& expected, St
   };
   auto [trial, seen] = attempt(true, true);
   if (seen.stop && seen.stop->kind == StopKind::failed) std::tie(trial, seen) = attempt(true, false);
-  const bool values_mislead = trial.complaints.contains(uninitialised_complaint) || trial.complaints.contains("Oclgrind gives up");
-  if (values_mislead || (seen.stop && seen.stop->kind == StopKind::crashed)) std::tie(trial, seen) = attempt(false, trial.checks_arithmetic);
+  const bool values_mislead =
+      trial.complaints.contains(uninitialised_complaint) || trial.complaints.contains("Oclgrind gives up");
+  if (values_mislead || (seen.stop && seen.stop->kind == StopKind::crashed))
+    std::tie(trial, seen) = attempt(false, trial.checks_arithmetic);
   if (seen.stop || trial.complaints.contains("Oclgrind gives up")) return;
   trial.simulates = true;
   trial.simulator_agrees = agree(test, expected, seen);
   trial.simulator_timeout = std::max(least_simulator_seconds, patience * seen.seconds);
-  const bool loses_a_check = (standard.checks_values && !trial.checks_values) || (standard.checks_arithmetic && !trial.checks_arithmetic) ||
+  const bool loses_a_check = (standard.checks_values && !trial.checks_values) ||
+                             (standard.checks_arithmetic && !trial.checks_arithmetic) ||
                              (standard.simulator_agrees && !trial.simulator_agrees);
   if (!standard.simulates || !loses_a_check) standard = std::move(trial);
 }
@@ -206,8 +226,9 @@ void Oracle::tighten(const TestCase& test, const Observation& expected, Standard
     }
   }
   // A rare fault is absent from most runs, whatever the options.
-  if (!standard.cured_unoptimised && standard.failures == standard.attempts )
-    standard.cured_unoptimised = agree(test, expected, unoptimised_.run(test, standard.device_timeout, standard.needs_fresh_worker));
+  if (!standard.cured_unoptimised && standard.failures == standard.attempts)
+    standard.cured_unoptimised =
+        agree(test, expected, unoptimised_.run(test, standard.device_timeout, standard.needs_fresh_worker));
 }
 
 }  // namespace clr

@@ -53,10 +53,12 @@ struct Standard {
 /// One thread's workers.
 class Oracle {
  public:
-  Oracle(const TraceFile& trace, const Devices& devices, const JudgeOptions& options, const std::function<void()>& heartbeat);
+  Oracle(const TraceFile& trace, const Devices& devices, const JudgeOptions& options,
+         const std::function<void()>& heartbeat);
 
   /// `wanted` is asked between runs; once it says no, nothing is returned.
-  std::optional<Evidence> judge(const TestCase& test, const Standard& standard, const std::function<bool()>& wanted) const;
+  std::optional<Evidence> judge(const TestCase& test, const Standard& standard,
+                                const std::function<bool()>& wanted) const;
   /// Sees how the suspect goes wrong, if it does, and how often. It starts a standard, or holds to the one given.
   std::optional<Evidence> measure(const TestCase& test, Standard& standard, int least_attempts) const;
   /// Turns on each check that the case can now pass. None is ever turned off.

@@ -13,7 +13,9 @@ bool is_action(const Step& step) {
 
 Plan removal_plan(const TestCase& test, std::vector<size_t> indices, bool keep_setup) {
   std::reverse(indices.begin(), indices.end());
-  const auto count_of = [](const TestCase& each, auto is_it) { return std::count_if(each.steps.begin(), each.steps.end(), is_it); };
+  const auto count_of = [](const TestCase& each, auto is_it) {
+    return std::count_if(each.steps.begin(), each.steps.end(), is_it);
+  };
   return {indices.size(), [=, &test](size_t first, size_t last) -> std::optional<TestCase> {
             TestCase smaller = test;
             remove_steps(smaller, {&indices[first], &indices[last - 1] + 1});
@@ -56,7 +58,8 @@ std::vector<size_t> idle_steps(const TestCase& test) {
     const auto* argument = step.as<SetArg>();
     const bool is_overwritten = argument != nullptr && !set_later[argument->kernel].insert(argument->index).second;
     const bool only_waits = step.as<Finish>() != nullptr || step.as<Flush>() != nullptr;
-    if (is_overwritten || (!is_action(step) && !needed.contains(object_made(step.command)) && !needed.contains(object_changed(step.command)))) {
+    if (is_overwritten || (!is_action(step) && !needed.contains(object_made(step.command)) &&
+                           !needed.contains(object_changed(step.command)))) {
       idle.insert(idle.begin(), index);
     } else if (!only_waits) {
       for (const Id id : objects_used(step.command)) {
@@ -82,7 +85,8 @@ Pass drop_commands(bool keep_setup) {
 }
 
 Pass drop_idle_setup() {
-  return {"dropping unused objects", [](const TestCase& test) { return removal_plan(test, idle_steps(test), true); }, true};
+  return {"dropping unused objects", [](const TestCase& test) { return removal_plan(test, idle_steps(test), true); },
+          true};
 }
 
 Pass drop_events() {
@@ -90,7 +94,8 @@ Pass drop_events() {
     std::vector<std::function<void(TestCase&)>> changes;
     for (size_t index = 0; index < test.steps.size(); ++index) {
       const Enqueue* on = enqueue_of(test.steps[index].command);
-      if (on != nullptr && on->event != 0) changes.emplace_back([index](TestCase& each) { enqueue_of(each.steps[index].command)->event = 0; });
+      if (on != nullptr && on->event != 0)
+        changes.emplace_back([index](TestCase& each) { enqueue_of(each.steps[index].command)->event = 0; });
     }
     Plan without_events = plan_of(test, std::move(changes));
     without_events.apply = [apply = without_events.apply](size_t first, size_t last) {

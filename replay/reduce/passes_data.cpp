@@ -1,5 +1,5 @@
-// Fewer work-items, smaller memory and plainer values. An argument only ever gets another value: written into the source,
-// it would let the compiler fold away the code that it gets wrong.
+// Fewer work-items, smaller memory and plainer values. An argument only ever gets another value: written into the
+// source, it would let the compiler fold away the code that it gets wrong.
 
 #include <cstring>
 
@@ -17,7 +17,8 @@ using CaseChanges = std::vector<std::function<void(TestCase&)>>;
 constexpr uint64_t finest_part = 8;
 
 /// A pass whose changes each concern one step. `propose` is given the step's index.
-Pass pass_over_steps(std::string activity, const std::function<void(const TestCase&, size_t, CaseChanges&)>& propose, bool in_bulk = false) {
+Pass pass_over_steps(std::string activity, const std::function<void(const TestCase&, size_t, CaseChanges&)>& propose,
+                     bool in_bulk = false) {
   const auto plan = [propose](const TestCase& test) {
     CaseChanges changes;
     for (size_t index = 0; index < test.steps.size(); ++index) propose(test, index, changes);
@@ -95,7 +96,8 @@ Bytes scalar_bytes(Scalar scalar, uint64_t value) {
 Bytes elements_of(const ValueType& type, uint64_t size, const std::function<uint64_t(uint64_t)>& value) {
   Bytes bytes(size);
   for (uint64_t start = 0, index = 0; start + type.size <= size; start += type.size) {
-    for (const Lane& lane : type.lanes) std::memcpy(&bytes[start + lane.offset], scalar_bytes(lane.scalar, value(index++)).data(), lane.scalar.size);
+    for (const Lane& lane : type.lanes)
+      std::memcpy(&bytes[start + lane.offset], scalar_bytes(lane.scalar, value(index++)).data(), lane.scalar.size);
   }
   return bytes;
 }
@@ -115,7 +117,9 @@ ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunk
   return ValueType::bytes();
 }
 
-bool is_all_zero(ByteSpan bytes) { return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; }); }
+bool is_all_zero(ByteSpan bytes) {
+  return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; });
+}
 
 void propose_inputs(const TestCase& test, size_t index, CaseChanges& changes, ChunkPool& pool) {
   const Step& step = test.steps[index];
@@ -127,12 +131,16 @@ void propose_inputs(const TestCase& test, size_t index, CaseChanges& changes, Ch
   const uint64_t size = content->size();
   if (is_all_zero(*content)) return;
   add([size] { return Bytes(size); });
-  const ValueType type = element_type(test, step.as<Write>() != nullptr ? step.as<Write>()->to.memory : object_made(step.command), pool);
-  const std::array<std::function<uint64_t(uint64_t)>, 2> patterns{[](uint64_t) { return 1; }, [](uint64_t at) { return at; }};
+  const ValueType type =
+      element_type(test, step.as<Write>() != nullptr ? step.as<Write>()->to.memory : object_made(step.command), pool);
+  const std::array<std::function<uint64_t(uint64_t)>, 2> patterns{[](uint64_t) { return 1; },
+                                                                  [](uint64_t at) { return at; }};
   for (const auto& pattern : patterns) {
     const Bytes plain = elements_of(type, size, pattern);
     // Zeroing a part must not be undone.
-    if (std::equal(plain.begin(), plain.end(), content->begin(), [](uint8_t full, uint8_t now) { return now == full || now == 0; })) return;
+    if (std::equal(plain.begin(), plain.end(), content->begin(),
+                   [](uint8_t full, uint8_t now) { return now == full || now == 0; }))
+      return;
     add([plain] { return plain; });
   }
   const uint64_t elements = size / type.size;
@@ -152,25 +160,31 @@ void propose_inputs(const TestCase& test, size_t index, CaseChanges& changes, Ch
 }  // namespace
 
 Pass allocations_as_buffers() {
-  return pass_over_steps("turning shared memory into buffers", [](const TestCase& test, size_t index, CaseChanges& changes) {
-    if (test.steps[index].as<Allocate>() == nullptr) return;
-    changes.emplace_back([index](TestCase& each) {
-      const Allocate allocation = *each.steps[index].as<Allocate>();
-      each.steps[index].command = CreateBuffer{allocation.id, allocation.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, allocation.size};
-      each.steps[index].upload = Blob::holding(Bytes(allocation.size));
-      for (Step& step : each.steps) {
-        auto* argument = step.as<SetArg>();
-        if (argument != nullptr && argument->object == allocation.id && argument->amount == 0) argument->kind = ArgKind::object;
-      }
-    });
-  }, true);
+  return pass_over_steps(
+      "turning shared memory into buffers",
+      [](const TestCase& test, size_t index, CaseChanges& changes) {
+        if (test.steps[index].as<Allocate>() == nullptr) return;
+        changes.emplace_back([index](TestCase& each) {
+          const Allocate allocation = *each.steps[index].as<Allocate>();
+          each.steps[index].command = CreateBuffer{allocation.id, allocation.context,
+                                                   CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, allocation.size};
+          each.steps[index].upload = Blob::holding(Bytes(allocation.size));
+          for (Step& step : each.steps) {
+            auto* argument = step.as<SetArg>();
+            if (argument != nullptr && argument->object == allocation.id && argument->amount == 0)
+              argument->kind = ArgKind::object;
+          }
+        });
+      },
+      true);
 }
 
 Pass fewer_work_items(bool whole_groups) {
   return pass_over_steps("dropping work-items", [=](const TestCase& test, size_t index, CaseChanges& changes) {
     const auto* launch = test.steps[index].as<Launch>();
     if (launch == nullptr) return;
-    for (const Launch& smaller : smaller_launches(*launch, whole_groups)) changes.emplace_back([index, smaller](TestCase& each) { each.steps[index].command = smaller; });
+    for (const Launch& smaller : smaller_launches(*launch, whole_groups))
+      changes.emplace_back([index, smaller](TestCase& each) { each.steps[index].command = smaller; });
   });
 }
 
@@ -197,7 +211,9 @@ Pass smaller_memory(ChunkPool& pool) {
 }
 
 Pass plainer_inputs(ChunkPool& pool) {
-  return pass_over_steps("making inputs plainer", [&pool](const TestCase& test, size_t index, CaseChanges& changes) { propose_inputs(test, index, changes, pool); });
+  return pass_over_steps("making inputs plainer", [&pool](const TestCase& test, size_t index, CaseChanges& changes) {
+    propose_inputs(test, index, changes, pool);
+  });
 }
 
 Pass plainer_arguments() {
@@ -211,26 +227,31 @@ Pass plainer_arguments() {
       if (!type || type->size != argument->value.size()) continue;
       values.push_back(elements_of(*type, type->size, [](uint64_t) { return 1; }));
       const Scalar scalar = type->lanes[0].scalar;
-      const bool is_count = type->lanes.size() == 1 && scalar.kind != ScalarKind::floating && scalar.value(argument->value.data()) > 3;
+      const bool is_count =
+          type->lanes.size() == 1 && scalar.kind != ScalarKind::floating && scalar.value(argument->value.data()) > 3;
       if (is_count) values.push_back(scalar_bytes(scalar, std::bit_floor(scalar.bits(argument->value.data()) - 1)));
     }
-    for (const Bytes& value : values) changes.emplace_back([index, value](TestCase& each) { each.steps[index].as<SetArg>()->value = value; });
+    for (const Bytes& value : values)
+      changes.emplace_back([index, value](TestCase& each) { each.steps[index].as<SetArg>()->value = value; });
   });
 }
 
 Pass drop_options() {
-  return pass_over_steps("dropping build options", [](const TestCase& test, size_t index, CaseChanges& changes) {
-    const auto* build = test.steps[index].as<Build>();
-    if (build == nullptr || !test.editable.contains(build->program)) return;
-    for (const BuildOption& option : parse_build_options(build->options)) {
-      changes.emplace_back([index, option](TestCase& each) {
-        std::string& text = each.steps[index].as<Build>()->options;
-        std::vector<BuildOption> options = parse_build_options(text);
-        std::erase_if(options, [&](const BuildOption& other) { return other.text() == option.text(); });
-        text = options_text(options);
-      });
-    }
-  }, true);
+  return pass_over_steps(
+      "dropping build options",
+      [](const TestCase& test, size_t index, CaseChanges& changes) {
+        const auto* build = test.steps[index].as<Build>();
+        if (build == nullptr || !test.editable.contains(build->program)) return;
+        for (const BuildOption& option : parse_build_options(build->options)) {
+          changes.emplace_back([index, option](TestCase& each) {
+            std::string& text = each.steps[index].as<Build>()->options;
+            std::vector<BuildOption> options = parse_build_options(text);
+            std::erase_if(options, [&](const BuildOption& other) { return other.text() == option.text(); });
+            text = options_text(options);
+          });
+        }
+      },
+      true);
 }
 
 }  // namespace clr

@@ -1,5 +1,7 @@
 // Fewer functions, types, parameters and variables.
 
+#include <utility>
+
 #include "replay/reduce/source_edit.hpp"
 
 namespace clr {
@@ -18,8 +20,10 @@ void add_declared_names(const Syntax& syntax, TopLevelItem& item) {
   for (size_t at = item.begin; at + 2 < item.end; ++at) {
     const Token& next = syntax.tokens[at + 1];
     in_enum |= syntax.tokens[at] == "enum";
-    const bool is_tag = is_one_of(syntax.tokens[at].text, {"struct", "union", "enum"}) && is_one_of(syntax.tokens[at + 2].text, {"{", ";"});
-    if (next.kind == TokenKind::word && (is_tag || (in_enum && is_one_of(syntax.tokens[at].text, {"{", ","})))) item.names.insert(next.text);
+    const bool is_tag = is_one_of(syntax.tokens[at].text, {"struct", "union", "enum"}) &&
+                        is_one_of(syntax.tokens[at + 2].text, {"{", ";"});
+    if (next.kind == TokenKind::word && (is_tag || (in_enum && is_one_of(syntax.tokens[at].text, {"{", ","}))))
+      item.names.insert(next.text);
   }
 }
 
@@ -37,7 +41,9 @@ std::vector<TopLevelItem> top_level_items(const Syntax& syntax) {
   for (size_t at = 0; at < tokens.size(); ++at) {
     if (names.contains(at)) item.names.insert(tokens[at].text);
     if (tokens[at] == "{") at = closing_bracket(tokens, at);
-    if (tokens[at] != ";" && !function_ends.contains(at + 1) && (tokens[at].kind != TokenKind::directive || at != item.begin)) continue;
+    if (tokens[at] != ";" && !function_ends.contains(at + 1) &&
+        (tokens[at].kind != TokenKind::directive || at != item.begin))
+      continue;
     item.end = at + 1;
     if (!function_ends.contains(item.end)) add_declared_names(syntax, item);
     items.push_back(std::exchange(item, {at + 1}));
@@ -49,7 +55,9 @@ std::vector<TopLevelItem> unreachable_items(const EditedSource& source) {
   std::vector<TopLevelItem> items = top_level_items(source.syntax);
   std::set<std::string> reached = source.kernels;
   const auto reach = [&](const TopLevelItem& item) {
-    if (std::none_of(item.names.begin(), item.names.end(), [&](const std::string& name) { return reached.contains(name); })) return false;
+    if (std::none_of(item.names.begin(), item.names.end(),
+                     [&](const std::string& name) { return reached.contains(name); }))
+      return false;
     for (size_t at = item.begin; at < item.end; ++at) reached.insert(source.syntax.tokens[at].text);
     return true;
   };
@@ -59,10 +67,13 @@ std::vector<TopLevelItem> unreachable_items(const EditedSource& source) {
   return items;
 }
 
-bool is_directive_item(const Syntax& syntax, const TopLevelItem& item) { return syntax.tokens[item.begin].kind == TokenKind::directive; }
+bool is_directive_item(const Syntax& syntax, const TopLevelItem& item) {
+  return syntax.tokens[item.begin].kind == TokenKind::directive;
+}
 
 bool is_local_variable(const Syntax& syntax, const Node& node) {
-  return node.kind == NodeKind::variable && node.parent != no_node && syntax.parent(node)->kind == NodeKind::declaration;
+  return node.kind == NodeKind::variable && node.parent != no_node &&
+         syntax.parent(node)->kind == NodeKind::declaration;
 }
 
 bool declaration_says(const Syntax& syntax, const Node& variable, std::initializer_list<std::string_view> words) {
@@ -85,7 +96,8 @@ void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
       }
     } else if (is_local_variable(syntax, *node) && node->uses.empty()) {
       edits.push_back({{without_variable(syntax, *node)}});
-    } else if (node->kind == NodeKind::field && mentions[syntax.name_of(*node)] == 1 && syntax.tokens[node->end] == ";") {
+    } else if (node->kind == NodeKind::field && mentions[syntax.name_of(*node)] == 1 &&
+               syntax.tokens[node->end] == ";") {
       edits.push_back({{{node->begin, node->end + 1}}});
     }
   }
@@ -93,7 +105,8 @@ void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
 
 SourceEdit variable_replaced(const Syntax& syntax, const Node& variable, const Tokens& value) {
   SourceEdit edit{{without_variable(syntax, variable)}};
-  for (const size_t use : variable.uses) edit.splices.push_back({syntax.nodes[use].begin, syntax.nodes[use].begin + 1, value});
+  for (const size_t use : variable.uses)
+    edit.splices.push_back({syntax.nodes[use].begin, syntax.nodes[use].begin + 1, value});
   return edit;
 }
 
@@ -101,7 +114,9 @@ SourceEdit variable_replaced(const Syntax& syntax, const Node& variable, const T
 std::optional<SourceEdit> declared_where_assigned(const Syntax& syntax, const Node& variable) {
   const Node& use = syntax.nodes[variable.uses[0]];
   const Node& assignment = *syntax.parent(use);
-  if (assignment.kind != NodeKind::assignment || !assignment.is_statement || !syntax.is_target(use) || syntax.tokens[use.end] != "=") return std::nullopt;
+  if (assignment.kind != NodeKind::assignment || !assignment.is_statement || !syntax.is_target(use) ||
+      syntax.tokens[use.end] != "=")
+    return std::nullopt;
   const Node& declaration = *syntax.parent(variable);
   Tokens type = syntax.slice(declaration.begin, declarator_of(syntax, *variables_of(syntax, declaration)[0]));
   const Tokens declarator = syntax.slice(declarator_of(syntax, variable), variable.name + 1);
@@ -113,16 +128,21 @@ void add_variable_replacements(const Syntax& syntax, const Node& variable, Sourc
   const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
   const Node* initialiser = syntax.initialiser(variable);
   const bool changes = std::any_of(variable.uses.begin(), variable.uses.end(), is_target);
-  if (!changes && !variable.type.empty()) edits.push_back(variable_replaced(syntax, variable, constant_like(variable, 0)));
-  if (!changes && initialiser != nullptr && initialiser->kind != NodeKind::list) edits.push_back(variable_replaced(syntax, variable, as_operand(syntax, *initialiser)));
+  if (!changes && !variable.type.empty())
+    edits.push_back(variable_replaced(syntax, variable, constant_like(variable, 0)));
+  if (!changes && initialiser != nullptr && initialiser->kind != NodeKind::list)
+    edits.push_back(variable_replaced(syntax, variable, as_operand(syntax, *initialiser)));
   if (variable.parent == no_node) return;
   if (auto edit = declared_where_assigned(syntax, variable)) edits.push_back(std::move(*edit));
   // One variable can often do the work of two.
   constexpr size_t neighbours = 2;
   size_t found = 0;
-  for (const Node* other = &variable; other->kind != NodeKind::function && other != syntax.nodes.data() && found < neighbours;) {
+  for (const Node* other = &variable;
+       other->kind != NodeKind::function && other != syntax.nodes.data() && found < neighbours;) {
     --other;
-    const bool is_visible = other->kind == NodeKind::parameter || (is_local_variable(syntax, *other) && is_within(variable, *syntax.parent(*syntax.parent(*other))));
+    const bool is_visible =
+        other->kind == NodeKind::parameter ||
+        (is_local_variable(syntax, *other) && is_within(variable, *syntax.parent(*syntax.parent(*other))));
     if (!is_visible || other->type != variable.type || variable.type.empty()) continue;
     edits.push_back(variable_replaced(syntax, variable, syntax.slice(other->name, other->name + 1)));
     ++found;
@@ -170,13 +190,18 @@ Pass drop_parameters() {
       for (size_t index = parameters.size(); index-- > 0;) {
         if (!parameters[index]->uses.empty()) continue;
         SourceEdit& edit = edits.emplace_back();
-        const auto drop_from = [&](const Node& item) { edit.splices.push_back(without_item(syntax, item.begin, item.end)); };
+        const auto drop_from = [&](const Node& item) {
+          edit.splices.push_back(without_item(syntax, item.begin, item.end));
+        };
         for (const Node& other : syntax.nodes) {
-          if (other.kind == NodeKind::function && syntax.name_of(other) == name && syntax.parameters(other).size() == parameters.size()) drop_from(*syntax.parameters(other)[index]);
+          if (other.kind == NodeKind::function && syntax.name_of(other) == name &&
+              syntax.parameters(other).size() == parameters.size())
+            drop_from(*syntax.parameters(other)[index]);
         }
         for (const size_t use : function.uses) {
           const Node& call = *syntax.parent(syntax.nodes[use]);
-          if (call.kind == NodeKind::call && call.children.size() == parameters.size() + 1) drop_from(syntax.child(call, index + 1));
+          if (call.kind == NodeKind::call && call.children.size() == parameters.size() + 1)
+            drop_from(syntax.child(call, index + 1));
         }
         if (source.kernels.contains(name)) edit.dropped_argument = {name, static_cast<uint32_t>(index)};
       }
@@ -190,8 +215,11 @@ Pass initialise_variables() {
     const Syntax& syntax = source.syntax;
     SourceEdit& edit = edits.emplace_back();
     for (const Node& node : syntax.nodes) {
-      if (!is_local_variable(syntax, node) || node.type_class == TypeClass::other || syntax.initialiser(node) != nullptr || declaration_says(syntax, node, {"local", "__local", "extern"})) continue;
-      edit.splices.push_back({node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
+      if (!is_local_variable(syntax, node) || node.type_class == TypeClass::other ||
+          syntax.initialiser(node) != nullptr || declaration_says(syntax, node, {"local", "__local", "extern"}))
+        continue;
+      edit.splices.push_back(
+          {node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
     }
   };
   return source_pass("giving variables values", find, false, true);
@@ -214,7 +242,8 @@ Pass replace_variables() {
   const auto find = [](const EditedSource& source, SourceEdits& edits) {
     const Syntax& syntax = source.syntax;
     for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
-      const bool is_variable = is_local_variable(syntax, *node) || (node->kind == NodeKind::variable && node->parent == no_node);
+      const bool is_variable =
+          is_local_variable(syntax, *node) || (node->kind == NodeKind::variable && node->parent == no_node);
       if (is_variable && !node->uses.empty()) add_variable_replacements(syntax, *node, edits);
       if (node->kind == NodeKind::type_alias) add_alias_replacement(syntax, *node, edits);
     }
@@ -227,7 +256,9 @@ Pass plainer_declarations() {
     const Tokens& tokens = source.syntax.tokens;
     for (size_t at = 0; at + 1 < tokens.size(); ++at) {
       const std::string& word = tokens[at].text;
-      if (is_one_of(word, {"const", "restrict", "__restrict", "__restrict__", "volatile", "inline", "__inline", "private", "__private", "static"}) || tokens[at].kind == TokenKind::directive) {
+      if (is_one_of(word, {"const", "restrict", "__restrict", "__restrict__", "volatile", "inline", "__inline",
+                           "private", "__private", "static"}) ||
+          tokens[at].kind == TokenKind::directive) {
         edits.push_back({{{at, at + 1}}});
       } else if (word == "__attribute__") {
         edits.push_back({{{at, closing_bracket(tokens, at + 1) + 1}}});
@@ -248,14 +279,16 @@ Pass join_declarations() {
       std::vector<std::string> words;
       const std::vector<const Node*> variables = variables_of(syntax, declaration);
       if (declaration.kind != NodeKind::declaration || variables.empty()) return words;
-      for (const Token& token : syntax.slice(declaration.begin, declarator_of(syntax, *variables[0]))) words.push_back(token.text);
+      for (const Token& token : syntax.slice(declaration.begin, declarator_of(syntax, *variables[0])))
+        words.push_back(token.text);
       return words;
     };
     for (const Node& block : syntax.nodes) {
       for (size_t index = 1; block.kind == NodeKind::block && index < block.children.size(); ++index) {
         const Node& second = syntax.child(block, index);
         const std::vector<std::string> type = type_of(second);
-        if (!type.empty() && type == type_of(syntax.child(block, index - 1))) edits.push_back({{{second.begin - 1, second.begin + type.size(), tokenise(",")}}});
+        if (!type.empty() && type == type_of(syntax.child(block, index - 1)))
+          edits.push_back({{{second.begin - 1, second.begin + type.size(), tokenise(",")}}});
       }
     }
   };

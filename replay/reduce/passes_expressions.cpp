@@ -7,7 +7,19 @@ namespace {
 
 /// How tightly an expression binds: 0 for a comma, and most for what needs no parentheses anywhere.
 int binding_of(const Syntax& syntax, const Node& node) {
-  static const std::vector<std::vector<std::string_view>> levels{{","}, {}, {}, {"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}, {"<", ">", "<=", ">="}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "%"}};
+  static const std::vector<std::vector<std::string_view>> levels{{","},
+                                                                 {},
+                                                                 {},
+                                                                 {"||"},
+                                                                 {"&&"},
+                                                                 {"|"},
+                                                                 {"^"},
+                                                                 {"&"},
+                                                                 {"==", "!="},
+                                                                 {"<", ">", "<=", ">="},
+                                                                 {"<<", ">>"},
+                                                                 {"+", "-"},
+                                                                 {"*", "/", "%"}};
   const auto tightest = static_cast<int>(levels.size());
   if (node.kind == NodeKind::assignment) return 1;
   if (node.kind == NodeKind::conditional) return 2;
@@ -26,23 +38,28 @@ bool fits_bare(const Syntax& syntax, const Node& inner, const Node& place) {
   const Node* outer = syntax.parent(place);
   const int binding = binding_of(syntax, inner);
   const bool is_first = outer != nullptr && &syntax.child(*outer, 0) == &place;
-  const bool is_enclosed = outer == nullptr || !outer->is_expression() || outer->kind == NodeKind::parentheses || outer->kind == NodeKind::list ||
+  const bool is_enclosed = outer == nullptr || !outer->is_expression() || outer->kind == NodeKind::parentheses ||
+                           outer->kind == NodeKind::list ||
                            (!is_first && outer->kind != NodeKind::binary && outer->kind != NodeKind::conditional) ||
                            (outer->kind == NodeKind::other_expression && outer->begin < place.begin);
   if (is_enclosed) return binding > 0;
   const int around = binding_of(syntax, *outer);
   if (inner.kind == NodeKind::binary && outer->kind == NodeKind::binary) return is_first && binding == around;
-  return binding > around || (binding == around && outer->kind != NodeKind::conditional && outer->kind != NodeKind::assignment);
+  return binding > around ||
+         (binding == around && outer->kind != NodeKind::conditional && outer->kind != NodeKind::assignment);
 }
 
 const Node& inside_parentheses(const Syntax& syntax, const Node& node) {
-  return node.kind == NodeKind::parentheses && node.children.size() == 1 ? inside_parentheses(syntax, syntax.child(node, 0)) : node;
+  return node.kind == NodeKind::parentheses && node.children.size() == 1
+             ? inside_parentheses(syntax, syntax.child(node, 0))
+             : node;
 }
 
 /// A loop's condition and step, which no constant can stand for.
 bool keeps_loop_finite(const Syntax& syntax, const Node& node) {
   const Node* outer = syntax.parent(node);
-  return !node.is_statement && outer != nullptr && outer->kind >= NodeKind::for_loop && outer->kind <= NodeKind::do_loop;
+  return !node.is_statement && outer != nullptr && outer->kind >= NodeKind::for_loop &&
+         outer->kind <= NodeKind::do_loop;
 }
 
 void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& edits) {
@@ -55,7 +72,8 @@ void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& ed
   };
   const bool is_value = !node.is_statement && !syntax.is_target(node);
   // The names that the compiler defines, such as a barrier's flags, say more than their values.
-  const bool is_constant = core.kind == NodeKind::literal || (core.end == core.begin + 1 && core.declaration == no_node);
+  const bool is_constant =
+      core.kind == NodeKind::literal || (core.end == core.begin + 1 && core.declaration == no_node);
   if (is_value && !is_constant && core.kind != NodeKind::list) {
     replace_by(constant_like(core, 0));
     if (core.kind != NodeKind::reference) replace_by(constant_like(core, 1));
@@ -91,11 +109,15 @@ Pass drop_punctuation() {
     for (const Node& node : syntax.nodes) {
       const Node* outer = syntax.parent(node);
       const size_t count = node.children.size();
-      if (node.kind == NodeKind::parentheses && count == 1 && outer != nullptr && outer->kind != NodeKind::list && fits_bare(syntax, syntax.child(node, 0), node)) {
+      if (node.kind == NodeKind::parentheses && count == 1 && outer != nullptr && outer->kind != NodeKind::list &&
+          fits_bare(syntax, syntax.child(node, 0), node)) {
         edits.push_back({{{node.begin, node.begin + 1}, {node.expression_end() - 1, node.expression_end()}}});
-      } else if (node.kind == NodeKind::block && node.is_statement && (outer->kind == NodeKind::block || (count == 1 && syntax.child(node, 0).kind != NodeKind::declaration))) {
+      } else if (node.kind == NodeKind::block && node.is_statement &&
+                 (outer->kind == NodeKind::block ||
+                  (count == 1 && syntax.child(node, 0).kind != NodeKind::declaration))) {
         edits.push_back({{{node.begin, node.begin + 1}, {node.end - 1, node.end}}});
-      } else if (node.kind == NodeKind::cast && count == 1 && !node.type.empty() && syntax.child(node, 0).type == node.type) {
+      } else if (node.kind == NodeKind::cast && count == 1 && !node.type.empty() &&
+                 syntax.child(node, 0).type == node.type) {
         edits.push_back({{{node.begin, syntax.child(node, 0).begin}}});
       }
     }

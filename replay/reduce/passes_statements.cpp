@@ -15,12 +15,15 @@ size_t depth_of_statement(const Syntax& syntax, const Node& statement) {
   return depth;
 }
 
-bool is_in_block(const Syntax& syntax, const Node& node) { return node.is_statement && syntax.parent(node)->kind == NodeKind::block; }
+bool is_in_block(const Syntax& syntax, const Node& node) {
+  return node.is_statement && syntax.parent(node)->kind == NodeKind::block;
+}
 
 /// The statement's tokens, with the pragma that applies to it.
 size_t start_with_pragma(const Syntax& syntax, const Node& statement) {
   const bool is_loop = statement.kind >= NodeKind::for_loop && statement.kind <= NodeKind::do_loop;
-  return is_loop && syntax.tokens[statement.begin - 1].kind == TokenKind::directive ? statement.begin - 1 : statement.begin;
+  return is_loop && syntax.tokens[statement.begin - 1].kind == TokenKind::directive ? statement.begin - 1
+                                                                                    : statement.begin;
 }
 
 void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits) {
@@ -50,7 +53,9 @@ void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits)
 }
 
 bool has_exit(const Syntax& syntax, const Node& body) {
-  return std::any_of(syntax.tokens.begin() + static_cast<ptrdiff_t>(body.begin), syntax.tokens.begin() + static_cast<ptrdiff_t>(body.end), [](const Token& token) { return token == "return"; });
+  return std::any_of(syntax.tokens.begin() + static_cast<ptrdiff_t>(body.begin),
+                     syntax.tokens.begin() + static_cast<ptrdiff_t>(body.end),
+                     [](const Token& token) { return token == "return"; });
 }
 
 /// The tokens [begin, end) of a function, with each use of a parameter replaced as `values` says.
@@ -72,15 +77,18 @@ Tokens with_values(const Syntax& syntax, size_t begin, size_t end, const std::ma
   return tokens;
 }
 
-/// What stands for a call, once the function's own tokens stand there. Arguments are put where the parameters were used,
-/// which is near enough for a candidate.
+/// What stands for a call, once the function's own tokens stand there. Arguments are put where the parameters were
+/// used, which is near enough for a candidate.
 std::optional<Splice> inlined_call(const Syntax& syntax, const Node& function, const Node& call) {
   const std::vector<const Node*> parameters = syntax.parameters(function);
-  if (call.kind != NodeKind::call || call.children.size() != parameters.size() + 1 || is_within(call, function)) return std::nullopt;
+  if (call.kind != NodeKind::call || call.children.size() != parameters.size() + 1 || is_within(call, function))
+    return std::nullopt;
   std::map<const Node*, Tokens> values;
-  for (size_t index = 0; index < parameters.size(); ++index) values[parameters[index]] = as_operand(syntax, syntax.child(call, index + 1));
+  for (size_t index = 0; index < parameters.size(); ++index)
+    values[parameters[index]] = as_operand(syntax, syntax.child(call, index + 1));
   const Node& body = *syntax.body(function);
-  if (call.is_statement && !has_exit(syntax, body)) return Splice{call.begin, call.end, with_values(syntax, body.begin, body.end, values)};
+  if (call.is_statement && !has_exit(syntax, body))
+    return Splice{call.begin, call.end, with_values(syntax, body.begin, body.end, values)};
   if (body.children.empty()) return std::nullopt;
   const Node& last = syntax.nodes[body.children.back()];
   if (last.kind != NodeKind::exit || last.children.empty()) return std::nullopt;
@@ -93,7 +101,8 @@ std::optional<Splice> inlined_call(const Syntax& syntax, const Node& function, c
   while (statement != nullptr && !is_in_block(syntax, *statement)) statement = syntax.parent(*statement);
   if (statement == nullptr) return std::nullopt;
   Tokens tokens = with_values(syntax, body.begin + 1, last.begin, values);
-  for (const Tokens& part : {syntax.slice(statement->begin, call.begin), result}) tokens.insert(tokens.end(), part.begin(), part.end());
+  for (const Tokens& part : {syntax.slice(statement->begin, call.begin), result})
+    tokens.insert(tokens.end(), part.begin(), part.end());
   return Splice{statement->begin, call.expression_end(), std::move(tokens)};
 }
 
@@ -104,7 +113,8 @@ size_t statement_depths(const TestCase& test) {
   for (const Id program : test.editable) {
     const std::optional<Syntax> syntax = parse_syntax(test.source(program), test.build_options(program));
     if (!syntax) continue;
-    for (const Node& node : syntax->nodes) depths = node.is_statement ? std::max(depths, depth_of_statement(*syntax, node) + 1) : depths;
+    for (const Node& node : syntax->nodes)
+      depths = node.is_statement ? std::max(depths, depth_of_statement(*syntax, node) + 1) : depths;
   }
   return depths;
 }
@@ -114,7 +124,8 @@ Pass drop_statements(size_t depth, bool in_bulk) {
     const Syntax& syntax = source.syntax;
     // From the end, since a statement is needed by later ones.
     for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
-      if (!node->is_statement || node->kind == NodeKind::declaration || depth_of_statement(syntax, *node) != depth) continue;
+      if (!node->is_statement || node->kind == NodeKind::declaration || depth_of_statement(syntax, *node) != depth)
+        continue;
       if (is_in_block(syntax, *node)) {
         edits.push_back({{{start_with_pragma(syntax, *node), node->end}}});
       } else if (node->kind != NodeKind::block) {
@@ -136,10 +147,13 @@ Pass inline_functions() {
   const auto find = [](const EditedSource& source, SourceEdits& edits) {
     const Syntax& syntax = source.syntax;
     for (const Node& function : syntax.nodes) {
-      if (function.kind != NodeKind::function || syntax.body(function) == nullptr || function.uses.empty() || source.kernels.contains(syntax.name_of(function))) continue;
+      if (function.kind != NodeKind::function || syntax.body(function) == nullptr || function.uses.empty() ||
+          source.kernels.contains(syntax.name_of(function)))
+        continue;
       SourceEdit edit{{{function.begin, function.end}}};
       for (const size_t use : function.uses) {
-        if (auto splice = inlined_call(syntax, function, *syntax.parent(syntax.nodes[use]))) edit.splices.push_back(std::move(*splice));
+        if (auto splice = inlined_call(syntax, function, *syntax.parent(syntax.nodes[use])))
+          edit.splices.push_back(std::move(*splice));
       }
       if (edit.splices.size() == function.uses.size() + 1) edits.push_back(std::move(edit));
     }

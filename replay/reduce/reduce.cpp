@@ -2,6 +2,8 @@
 
 #include "replay/reduce/reduce.hpp"
 
+#include <utility>
+
 #include "replay/diagnose/stages.hpp"
 #include "replay/reduce/dossier.hpp"
 #include "replay/reduce/flatten.hpp"
@@ -24,9 +26,13 @@ constexpr double closing_diagnosis_seconds = 60;
 
 class Reducer {
  public:
-  Reducer(const OpenTrace& trace, const ReduceOptions& options) : trace_(trace), options_(options), lab_(trace, options.diagnosis) {
+  Reducer(const OpenTrace& trace, const ReduceOptions& options)
+      : trace_(trace), options_(options), lab_(trace, options.diagnosis) {
     if (!lab_.suspect) {
-      throw Error(formatted("the recorded device, {}, is not here, and every step has to be tried on it; reduce on that machine, or name another --device", device_label(*suspected_device(trace.survey))));
+      throw Error(
+          formatted("the recorded device, {}, is not here, and every step has to be tried on it; reduce on that "
+                    "machine, or name another --device",
+                    device_label(*suspected_device(trace.survey))));
     }
   }
 
@@ -35,7 +41,9 @@ class Reducer {
       locate_fault(lab_, [this](Start start) { return begin(std::move(start)); });
       shrink();
     } catch (const OutOfTime&) {
-      if (!search_) throw Error(formatted("the budget of {} s ran out before a fault was found; --budget gives it longer", options_.diagnosis.budget));
+      if (!search_)
+        throw Error(formatted("the budget of {} s ran out before a fault was found; --budget gives it longer",
+                              options_.diagnosis.budget));
       result_.ending = Reduction::Ending::out_of_time;
     } catch (const Interrupted&) {
       if (!search_) throw;
@@ -59,28 +67,34 @@ class Reducer {
 
   /// Thousands of candidates should not end up in the user's own caches.
   Configuration with_scratch_cache(Configuration configuration) const {
-    for (const char* variable : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"}) configuration.target.driver.environment[variable] = caches_.path();
+    for (const char* variable : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"})
+      configuration.target.driver.environment[variable] = caches_.path();
     return configuration;
   }
 
   bool begin(Start start) {
     devices_ = {with_scratch_cache({*lab_.suspect}).target, with_scratch_cache(start.reference), lab_.simulator};
     for (const Configuration& other : lab_.references) {
-      if (!other.target.is_simulator() && other.label() != start.reference.label()) devices_.others.push_back(with_scratch_cache(other));
+      if (!other.target.is_simulator() && other.label() != start.reference.label())
+        devices_.others.push_back(with_scratch_cache(other));
     }
-    if (start.reference.flags.empty()) devices_.others.push_back(with_scratch_cache({start.reference.target, {"-cl-opt-disable", ""}}));
+    if (start.reference.flags.empty())
+      devices_.others.push_back(with_scratch_cache({start.reference.target, {"-cl-opt-disable", ""}}));
     oracle_.emplace(trace_.file, devices_, options_.diagnosis.judge, [this] { heartbeat(); });
     Standard standard;
     std::optional<Evidence> evidence = oracle_->measure(portable(start.test, lab_.pool), standard, attempts_at_start);
     if (!evidence) return false;
 
-    lanes_.emplace(options_.jobs, [this](const std::function<void()>& beat) { return Oracle(trace_.file, devices_, options_.diagnosis.judge, beat); });
+    lanes_.emplace(options_.jobs, [this](const std::function<void()>& beat) {
+      return Oracle(trace_.file, devices_, options_.diagnosis.judge, beat);
+    });
     search_.emplace(*lanes_, lab_.pool, Search::Hooks{[this] { heartbeat(); }, [this] { save(); }});
     search_->best = std::move(start.test);
     search_->evidence = std::move(*evidence);
     search_->standard = standard;
     if (start.finding) cause_ = start.finding->cause;
-    if (start.is_one_launch) std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
+    if (start.is_one_launch)
+      std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
     save();
     result_.original = result_.reduced;
     result_.original.commands = trace_.survey.commands;
@@ -102,7 +116,8 @@ class Reducer {
     reference.id = Rebuilder::device;
     reference.formats.clear();
     PendingFile output(options_.output);
-    write_case(search_->best, search_->evidence.expected, {origin, reference, result_.dossier}, lab_.pool, output.create());
+    write_case(search_->best, search_->evidence.expected, {origin, reference, result_.dossier}, lab_.pool,
+               output.create());
     output.commit();
   }
 
@@ -115,7 +130,8 @@ class Reducer {
   void log_size(const std::string& activity) {
     progress_.reset();
     const std::string size = result_.reduced.text();
-    if (size != std::exchange(logged_size_, size)) print_to_stderr(formatted("{:4.0f} s  {}: {}\n", elapsed(), size, activity));
+    if (size != std::exchange(logged_size_, size))
+      print_to_stderr(formatted("{:4.0f} s  {}: {}\n", elapsed(), size, activity));
   }
 
   bool sweep(const Pass& pass) {
@@ -140,7 +156,8 @@ class Reducer {
       const auto* creation = search_->best.creation(build->program)->as<CreateProgram>();
       if (creation != nullptr && creation->form == ProgramForm::source) programs.insert(build->program);
     }
-    if (programs.empty() && result_.reduced.launches > 0) result_.warnings.add("the trace does not hold the kernel's source, so that is not reduced");
+    if (programs.empty() && result_.reduced.launches > 0)
+      result_.warnings.add("the trace does not hold the kernel's source, so that is not reduced");
     doing("resolving includes and macros");
     for (const Id program : programs) {
       try {
@@ -157,7 +174,8 @@ class Reducer {
     for (const Runner* compiler : {&oracle_->suspect(), &oracle_->reference()}) {
       TestCase flat = flattened(search_->best, program, *compiler, lab_.pool, options_.diagnosis.judge.timeout);
       // The source is parsed for the first time, so whatever is said of it was so before.
-      if (const auto syntax = parse_syntax(flat.source(program), flat.build_options(program))) search_->standard.complaints.insert(syntax->complaints.begin(), syntax->complaints.end());
+      if (const auto syntax = parse_syntax(flat.source(program), flat.build_options(program)))
+        search_->standard.complaints.insert(syntax->complaints.begin(), syntax->complaints.end());
       TestCase spaced = flat;
       spaced.respaced = true;
       spaced.set_source(program, tokenise(flat.source(program)));
@@ -189,7 +207,8 @@ class Reducer {
   /// The large cuts come first, since every later candidate builds faster for them.
   void shrink_source(bool first_round) {
     for (size_t depth = 0; depth < statement_depths(search_->best); ++depth) {
-      if (sweep(drop_statements(depth, first_round))) while (sweep(drop_unused_declarations())) continue;
+      if (sweep(drop_statements(depth, first_round)))
+        while (sweep(drop_unused_declarations())) continue;
     }
     sweep(unwrap_statements());
     sweep(zero_initialisers());
@@ -204,10 +223,12 @@ class Reducer {
   }
 
   void shrink() {
-    log_size(result_.launch != 0 ? formatted("launch {} goes wrong on its own", result_.launch) : "no launch goes wrong on its own");
+    log_size(result_.launch != 0 ? formatted("launch {} goes wrong on its own", result_.launch)
+                                 : "no launch goes wrong on its own");
     tighten(false);
     if (result_.launch == 0) shrink_commands();
-    if (result_.reduced.work_items > work_items_simulated_at_once) while (sweep(fewer_work_items(true))) continue;
+    if (result_.reduced.work_items > work_items_simulated_at_once)
+      while (sweep(fewer_work_items(true))) continue;
     sweep(allocations_as_buffers());
     flatten_sources();
     sweep(drop_unreachable());
@@ -247,7 +268,8 @@ class Reducer {
       if (std::optional<Evidence> evidence = oracle_->measure(test, search_->standard, attempts_for_report)) {
         search_->evidence = std::move(*evidence);
       } else {
-        result_.warnings.add("the reduced case did not go wrong again in the last runs, so the fault is rare or depends on timing");
+        result_.warnings.add(
+            "the reduced case did not go wrong again in the last runs, so the fault is rare or depends on timing");
       }
       save();
       progress_.reset();
@@ -284,13 +306,19 @@ class Reducer {
     const bool is_finished = result_.ending == Reduction::Ending::finished;
     if (libclang() == nullptr) result_.warnings.add("libclang is not installed, so the source is not reduced");
     if (!standard.simulates) {
-      result_.warnings.add(formatted("{}, so nothing vouches that the kernel is well defined, and what it computes is not reduced",
-                                     !lab_.simulator ? "Oclgrind is not installed" : is_finished ? "Oclgrind cannot run it, or takes too long" : "it ended before Oclgrind had run it"));
+      result_.warnings.add(
+          formatted("{}, so nothing vouches that the kernel is well defined, and what it computes is not reduced",
+                    !lab_.simulator ? "Oclgrind is not installed"
+                    : is_finished   ? "Oclgrind cannot run it, or takes too long"
+                                    : "it ended before Oclgrind had run it"));
     } else if (!standard.guards_meaning()) {
-      result_.warnings.add("no second implementation agrees with the reference, so the expected values are in doubt, and what the kernel computes is not reduced");
+      result_.warnings.add(
+          "no second implementation agrees with the reference, so the expected values are in doubt, and what the "
+          "kernel computes is not reduced");
     }
     if (!standard.complaints.empty())
-      result_.warnings.add("the checks already objected to the original, and still do: " + joined({standard.complaints.begin(), standard.complaints.end()}, "; "));
+      result_.warnings.add("the checks already objected to the original, and still do: " +
+                           joined({standard.complaints.begin(), standard.complaints.end()}, "; "));
   }
 
   const OpenTrace& trace_;

@@ -1,6 +1,7 @@
 #include "replay/reduce/runner.hpp"
 
 #include <cctype>
+#include <utility>
 
 #include "replay/state/references.hpp"
 #include "trace/text.hpp"
@@ -40,7 +41,8 @@ struct Runner::Worker {
   uint64_t runs = 0;
 
   void accept(Record&& record) {
-    if (auto* signature = std::get_if<Signature>(&record)) seen.signatures[signature->command - base] = signature->parameters;
+    if (auto* signature = std::get_if<Signature>(&record))
+      seen.signatures[signature->command - base] = signature->parameters;
     auto* payload = std::get_if<Payload>(&record);
     if (payload == nullptr) return;
     Blob& data = seen.readbacks[payload->command - base] = std::move(payload->data);
@@ -80,7 +82,10 @@ struct Runner::Worker {
 };
 
 Runner::Runner(const TraceFile& trace, Device made_for, Configuration configuration, std::function<void()> heartbeat)
-    : trace_(trace), made_for_(std::move(made_for)), configuration_(std::move(configuration)), heartbeat_(std::move(heartbeat)) {}
+    : trace_(trace),
+      made_for_(std::move(made_for)),
+      configuration_(std::move(configuration)),
+      heartbeat_(std::move(heartbeat)) {}
 
 Observation Runner::run(const TestCase& test, double timeout, bool fresh) const {
   const auto start = std::chrono::steady_clock::now();
@@ -91,7 +96,9 @@ Observation Runner::run(const TestCase& test, double timeout, bool fresh) const 
     worker = std::make_shared<Worker>();
     SessionOptions options{{trace_.path()}};
     options.on_record = [&self = *worker](Record&& record) { self.accept(std::move(record)); };
-    options.on_chunk = [&self = *worker](const Hash& name, ByteSpan bytes) { self.chunks.try_emplace(name, bytes.begin(), bytes.end()); };
+    options.on_chunk = [&self = *worker](const Hash& name, ByteSpan bytes) {
+      self.chunks.try_emplace(name, bytes.begin(), bytes.end());
+    };
     options.on_progress = [this](CommandNumber) { heartbeat_(); };
     worker->session.emplace(configuration_.target.driver, configuration_.target.index, std::move(options));
   }
@@ -99,7 +106,8 @@ Observation Runner::run(const TestCase& test, double timeout, bool fresh) const 
   Remarks unsaid;
   std::set<std::string> dropped;
   try {
-    worker->send(test, {adapt_to_device({made_for_}, configuration_.target.device, unsaid), change_flags(configuration_.flags, dropped)});
+    worker->send(test, {adapt_to_device({made_for_}, configuration_.target.device, unsaid),
+                        change_flags(configuration_.flags, dropped)});
   } catch (const Lack& lack) {
     worker->seen.stop = Stop{StopKind::failed, 0, std::string("it lacks ") + lack.what()};
   }
@@ -110,7 +118,8 @@ Observation Runner::run(const TestCase& test, double timeout, bool fresh) const 
   seen.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   // Oclgrind counts its errors for as long as it lives, and goes quiet at a limit.
   const bool has_counted = configuration_.target.is_simulator() && contains(seen.diagnostics, "Kernel:");
-  if (!fresh && !seen.stop && seen.output.empty() && !has_counted && ++worker->runs < runs_of_one_worker) kept_ = std::move(worker);
+  if (!fresh && !seen.stop && seen.output.empty() && !has_counted && ++worker->runs < runs_of_one_worker)
+    kept_ = std::move(worker);
   return seen;
 }
 
@@ -142,7 +151,8 @@ std::string stop_signature(const TestCase& test, const Stop& stop) {
   std::string signature = stop.kind == StopKind::hung ? "hung" : stop.reason.substr(0, stop.reason.find(';'));
   for (const Step& step : test.steps) {
     // A launch that runs behind the host's back can bring the process down during any later command.
-    const bool is_compiling = step.as<Build>() != nullptr || step.as<Link>() != nullptr || step.as<CreateKernel>() != nullptr;
+    const bool is_compiling =
+        step.as<Build>() != nullptr || step.as<Link>() != nullptr || step.as<CreateKernel>() != nullptr;
     if (step.number == stop.command && is_compiling) signature += " in " + std::string(kind_name(step.command));
   }
   if (stop.kind == StopKind::hung) return signature;

@@ -1,5 +1,7 @@
 #include "replay/reduce/search.hpp"
 
+#include <utility>
+
 namespace clr {
 namespace {
 
@@ -102,7 +104,8 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
   const Hash unchanged = best.identity();
   while (position < plan.count || !open.empty()) {
     hooks_.heartbeat();
-    const bool may_start = open.empty() || (lanes_.has_room() && open.size() < candidates_ahead && std::none_of(open.begin(), open.end(), has_held));
+    const bool may_start = open.empty() || (lanes_.has_room() && open.size() < candidates_ahead &&
+                                            std::none_of(open.begin(), open.end(), has_held));
     if (position < plan.count && may_start) {
       const size_t first = std::exchange(position, std::min(position + chunk, plan.count));
       std::string signature = plan.signature && position == first + 1 ? plan.signature(first) : "";
@@ -111,7 +114,8 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
       if (!test) continue;
       const Hash identity = test->identity();
       const auto is_same = [&](const Candidate& each) { return each.identity == identity; };
-      if (identity == unchanged || judged_.contains(identity) || std::any_of(open.begin(), open.end(), is_same)) continue;
+      if (identity == unchanged || judged_.contains(identity) || std::any_of(open.begin(), open.end(), is_same))
+        continue;
       const auto job = std::make_shared<Lanes::Job>();
       job->test = portable(*test, pool_);
       job->standard = standard;
@@ -137,7 +141,8 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
 bool Search::sweep(const Pass& pass) {
   const uint64_t kept_before = kept;
   Plan plan = pass.plan(best);
-  for (size_t chunk = pass.in_bulk ? std::max<size_t>(plan.count, 1) : 1;; chunk = (std::min(chunk, plan.count) + 1) / 2) {
+  for (size_t chunk = pass.in_bulk ? std::max<size_t>(plan.count, 1) : 1;;
+       chunk = (std::min(chunk, plan.count) + 1) / 2) {
     for (size_t position = 0; const std::optional<size_t> held = first_success(plan, position, chunk);) {
       plan = pass.plan(best);
       position = *held;

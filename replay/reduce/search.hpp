@@ -58,7 +58,6 @@ class Search {
   bool attempt(TestCase candidate);
   /// Lets changes that failed on a larger case be tried again.
   void forget_failures() { failed_changes_.clear(); }
-  
 
   TestCase best;
   Evidence evidence;

@@ -13,7 +13,9 @@ constexpr size_t signature_context = 5;
 uint64_t source_weight(const Tokens& tokens) {
   uint64_t weight = 0;
   for (const Token& token : tokens) {
-    const bool is_plain = token.kind == TokenKind::number ? token == "0" || token == "1" : token.text.size() == 1 && token.kind == TokenKind::punctuator;
+    const bool is_plain = token.kind == TokenKind::number
+                              ? token == "0" || token == "1"
+                              : token.text.size() == 1 && token.kind == TokenKind::punctuator;
     weight += 8 + (is_plain ? 0 : 1) + (token.kind == TokenKind::word ? 1 : 0) + (token.text.starts_with("__") ? 1 : 0);
   }
   return weight;
@@ -32,7 +34,9 @@ void drop_argument(TestCase& test, Id program, const std::string& name, uint32_t
   for (size_t at = 0; at < test.steps.size(); ++at) {
     Step& step = test.steps[at];
     const std::vector<Id> used = objects_used(step.command);
-    const auto uses_any = [&](const std::set<Id>& ids) { return std::any_of(used.begin(), used.end(), [&](Id id) { return ids.contains(id); }); };
+    const auto uses_any = [&](const std::set<Id>& ids) {
+      return std::any_of(used.begin(), used.end(), [&](Id id) { return ids.contains(id); });
+    };
     if (const auto* kernel = step.as<CreateKernel>()) {
       if (kernel->name != name || !uses_any(programs)) continue;
       kernels.insert(kernel->id);
@@ -50,7 +54,8 @@ void drop_argument(TestCase& test, Id program, const std::string& name, uint32_t
 }
 
 /// Edits that touch the tokens of an earlier one are left out.
-std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& source, std::span<const SourceEdit> edits, bool prepares) {
+std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& source, std::span<const SourceEdit> edits,
+                                   bool prepares) {
   const Tokens& tokens = source.syntax.tokens;
   std::map<size_t, const Splice*> chosen;
   std::vector<std::pair<std::string, uint32_t>> arguments;
@@ -87,7 +92,8 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
 std::string edit_signature(const Tokens& tokens, const SourceEdit& edit) {
   std::string text;
   for (const Splice& splice : edit.splices) {
-    for (size_t at = splice.begin - std::min(splice.begin, signature_context); at < std::min(splice.end + signature_context, tokens.size()); ++at)
+    for (size_t at = splice.begin - std::min(splice.begin, signature_context);
+         at < std::min(splice.end + signature_context, tokens.size()); ++at)
       text += (at == splice.begin || at == splice.end ? "\n" : " ") + tokens[at].text;
     for (const Token& token : splice.with) text += "\t" + token.text;
   }
@@ -99,7 +105,8 @@ EditedSource context_of(const TestCase& test, Id program, const Syntax& syntax) 
   EditedSource source{syntax};
   for (const Step& step : test.steps) {
     if (const auto* kernel = step.as<CreateKernel>()) source.kernels.insert(kernel->name);
-    if (const auto* build = step.as<Build>(); build != nullptr && build->program == program) source.is_linked = build->compile_only;
+    if (const auto* build = step.as<Build>(); build != nullptr && build->program == program)
+      source.is_linked = build->compile_only;
   }
   return source;
 }
@@ -122,7 +129,8 @@ Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepar
       for (const ProgramEdits& source : *sources) {
         const size_t size = source.edits.size();
         const auto edits = std::span(source.edits).first(std::min(last, size)).subspan(std::min(first, size));
-        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, prepares)) changed = std::move(next);
+        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, prepares))
+          changed = std::move(next);
         first -= std::min(first, size);
         last -= std::min(last, size);
       }
@@ -167,7 +175,8 @@ std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declarat
 
 size_t declarator_of(const Syntax& syntax, const Node& variable) {
   size_t start = variable.name;
-  for (size_t at = variable.name; at > 0 && is_one_of(syntax.tokens[at - 1].text, {"*", "(", "const", "restrict"}); --at) {
+  for (size_t at = variable.name; at > 0 && is_one_of(syntax.tokens[at - 1].text, {"*", "(", "const", "restrict"});
+       --at) {
     if (syntax.tokens[at - 1].kind == TokenKind::punctuator) start = at - 1;
   }
   return start;
@@ -176,7 +185,8 @@ size_t declarator_of(const Syntax& syntax, const Node& variable) {
 Splice without_variable(const Syntax& syntax, const Node& variable) {
   const Node* declaration = syntax.parent(variable);
   if (declaration == nullptr) {
-    const bool is_alone = syntax.tokens[declarator_of(syntax, variable) - 1] != "," && variable.end < syntax.tokens.size() && syntax.tokens[variable.end] == ";";
+    const bool is_alone = syntax.tokens[declarator_of(syntax, variable) - 1] != "," &&
+                          variable.end < syntax.tokens.size() && syntax.tokens[variable.end] == ";";
     if (is_alone) return {variable.begin, variable.end + 1};
   } else if (declaration->children.size() == 1) {
     // A loop's header keeps its semicolon.

@@ -29,7 +29,8 @@ bool create_with_content(Step& step, const std::function<Blob(uint64_t size)>& c
 }  // namespace
 
 Step* TestCase::creation(Id id) {
-  const auto found = std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return object_made(step.command) == id; });
+  const auto found =
+      std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return object_made(step.command) == id; });
   return found != steps.end() ? &*found : nullptr;
 }
 
@@ -53,7 +54,9 @@ void TestCase::set_source(Id program, Tokens tokens) {
 void TestCase::renumber() {
   std::unordered_map<CommandNumber, CommandNumber> numbers;
   std::unordered_set<Id> events;
-  const auto keep_known = [&](std::vector<Id>& list) { std::erase_if(list, [&](Id id) { return !events.contains(id); }); };
+  const auto keep_known = [&](std::vector<Id>& list) {
+    std::erase_if(list, [&](Id id) { return !events.contains(id); });
+  };
   CommandNumber last = 0;
   std::vector<Step> kept;
   for (Step& step : steps) {
@@ -93,7 +96,8 @@ TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, co
   const Edit adapt = adapt_to_device(trace.survey.facts.devices, suspect.device, unsaid);
   Rebuilder rebuilder([&](Step&& step) {
     adapt(step);
-    if (step.as<Read>() != nullptr || step.as<Write>() != nullptr) step.returned = enqueue_of(step.command)->blocking = true;
+    if (step.as<Read>() != nullptr || step.as<Write>() != nullptr)
+      step.returned = enqueue_of(step.command)->blocking = true;
     test.steps.push_back(std::move(step));
   });
   rebuilder.build(divergence.work.effects.kernel->program);
@@ -102,7 +106,8 @@ TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, co
     const auto known = divergence.before.find(id);
     const Blob content = known != divergence.before.end() ? known->second : zero_blob(use.first->size, pool);
     rebuilder.memory_id(use.first);
-    if (!create_with_content(test.steps.back(), [&](uint64_t) { return content; })) rebuilder.upload(use.first, content);
+    if (!create_with_content(test.steps.back(), [&](uint64_t) { return content; }))
+      rebuilder.upload(use.first, content);
   }
   rebuilder.perform(divergence.work);
   for (const auto& [id, use] : roots) {
@@ -114,8 +119,10 @@ TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, co
 
 TestCase case_of_trace(const OpenTrace& trace, const Target& suspect, ChunkPool& pool) {
   if (trace.survey.commands > most_commands_in_case) {
-    throw Error(formatted("no launch goes wrong on its own, and {} commands are too many to reduce together; record a "
-                          "shorter run, or cut a range of launches out with \"clreplay trim\"", trace.survey.commands));
+    throw Error(
+        formatted("no launch goes wrong on its own, and {} commands are too many to reduce together; record a "
+                  "shorter run, or cut a range of launches out with \"clreplay trim\"",
+                  trace.survey.commands));
   }
   TestCase test;
   Remarks unsaid;
@@ -127,7 +134,8 @@ TestCase case_of_trace(const OpenTrace& trace, const Target& suspect, ChunkPool&
     if (!step.upload) create_with_content(step, [&](uint64_t size) { return zero_blob(size, pool); });
     if (auto* context = step.as<CreateContext>()) context->devices = {Rebuilder::device};
     if (auto* queue = step.as<CreateQueue>()) queue->device = Rebuilder::device;
-    if (auto* program = step.as<CreateProgram>(); program != nullptr && program->device != 0) program->device = Rebuilder::device;
+    if (auto* program = step.as<CreateProgram>(); program != nullptr && program->device != 0)
+      program->device = Rebuilder::device;
     test.steps.push_back(std::move(step));
   });
   StepReader reader(trace.file);
@@ -144,8 +152,9 @@ TestCase portable(TestCase test, const ChunkPool& pool) {
 }
 
 std::string CaseSize::text() const {
-  return formatted("{}, {}, {}, {} of memory, {}, {}", counted(commands, "command"), counted(launches, "launch", "launches"),
-                   counted(work_items, "work-item"), byte_size(bytes), counted(lines, "line"), counted(tokens, "token"));
+  return formatted("{}, {}, {}, {} of memory, {}, {}", counted(commands, "command"),
+                   counted(launches, "launch", "launches"), counted(work_items, "work-item"), byte_size(bytes),
+                   counted(lines, "line"), counted(tokens, "token"));
 }
 
 CaseSize size_of(const TestCase& test, const ChunkSource& chunks) {
@@ -185,8 +194,10 @@ void write_case(const TestCase& test, const Observation& results, const std::vec
     }
   };
   for (Step step : test.steps) {
-    if (const auto found = results.readbacks.find(step.number); found != results.readbacks.end()) step.readback = found->second;
-    if (const auto found = results.signatures.find(step.number); found != results.signatures.end()) step.parameters = found->second;
+    if (const auto found = results.readbacks.find(step.number); found != results.readbacks.end())
+      step.readback = found->second;
+    if (const auto found = results.signatures.find(step.number); found != results.signatures.end())
+      step.parameters = found->second;
     for (const Blob* blob : blobs_of(step.command)) store(*const_cast<Blob*>(blob));
     if (step.upload) store(*step.upload);
     if (step.readback) store(*step.readback);

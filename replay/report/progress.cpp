@@ -24,7 +24,8 @@ void Progress::show(uint64_t done) {
   if (!on_terminal_ || Clock::now() < next_) return;
   next_ = Clock::now() + std::chrono::milliseconds(200);
   const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - start_).count();
-  std::string line = printable(total_ == 0 ? activity_ : formatted("{} s, command {} of {}: {}", seconds, done, total_, activity_));
+  std::string line =
+      printable(total_ == 0 ? activity_ : formatted("{} s, command {} of {}: {}", seconds, done, total_, activity_));
   // A line that wraps cannot be written over.
   winsize size{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && line.size() >= size.ws_col)

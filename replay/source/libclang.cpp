@@ -66,7 +66,8 @@ std::vector<std::string> language_arguments(const std::vector<BuildOption>& opti
                                      "spir64",
                                      "-cl-std=CL1.2",
                                      "-D__OPENCL_VERSION__=120",
-                                     "-Wno-everything", "-ferror-limit=0",
+                                     "-Wno-everything",
+                                     "-ferror-limit=0",
                                      "-isystem",
                                      libclang()->resource_folder + "/include"};
   if (device != nullptr) {
@@ -107,9 +108,11 @@ ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks
 ParsedSource::ParsedSource(const std::string& text, const std::string& build_options) {
   if (libclang() == nullptr) return;
   std::vector<std::string> arguments = language_arguments(parse_build_options(build_options), nullptr);
-  for (const char* warning : {"uninitialized", "return-type", "int-conversion", "incompatible-pointer-types", "array-bounds", "division-by-zero",
-        "unsequenced", "implicit-int", "implicit-function-declaration", "null-dereference", "integer-overflow",
-        "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast", "pointer-to-int-cast"}) {
+  for (const char* warning :
+       {"uninitialized", "return-type", "int-conversion", "incompatible-pointer-types", "array-bounds",
+        "division-by-zero", "unsequenced", "implicit-int", "implicit-function-declaration", "null-dereference",
+        "integer-overflow", "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast",
+        "pointer-to-int-cast"}) {
     arguments.push_back(std::string("-W") + warning);
   }
   parse("source.cl", arguments, &text);
@@ -183,7 +186,8 @@ std::set<std::string> ParsedSource::complaints() const {
   std::set<std::string> all;
   const Libclang& clang = *libclang();
   for_each_diagnostic([&](CXDiagnostic diagnostic, bool is_error) {
-    all.insert(clang.text(is_error ? clang.getDiagnosticSpelling(diagnostic) : clang.getDiagnosticOption(diagnostic, nullptr)));
+    all.insert(clang.text(is_error ? clang.getDiagnosticSpelling(diagnostic)
+                                   : clang.getDiagnosticOption(diagnostic, nullptr)));
   });
   return all;
 }

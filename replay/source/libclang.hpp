@@ -4,9 +4,8 @@
 
 #include <clang-c/Index.h>
 
-#include <set>
-
 #include <functional>
+#include <set>
 
 #include "replay/state/objects.hpp"
 

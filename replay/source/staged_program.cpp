@@ -14,10 +14,12 @@ StagedProgram stage_program(const ProgramInfo& program, const ChunkSource& chunk
   StagedProgram result{stage_file(staged.directory, ".program.cl", text), {"-I", staged.directory}};
   std::vector<std::string>& arguments = result.arguments;
   for (const BuildOption& option : staged.options) {
-    if (option.flag == "-D" || option.flag == "-U") arguments.insert(arguments.end(), {option.flag, unquoted(option.value)});
+    if (option.flag == "-D" || option.flag == "-U")
+      arguments.insert(arguments.end(), {option.flag, unquoted(option.value)});
     // libclang's own -working-directory would change this process's.
     if (option.flag == "-I" || option.flag == "-include")
-      arguments.insert(arguments.end(), {option.flag, std::filesystem::path(staged.directory) / unquoted(option.value)});
+      arguments.insert(arguments.end(),
+                       {option.flag, std::filesystem::path(staged.directory) / unquoted(option.value)});
   }
   return result;
 }

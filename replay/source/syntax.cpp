@@ -44,9 +44,9 @@ NodeKind node_kind(CXCursorKind kind) {
 
 void describe_node_type(const Libclang& clang, CXType type, Node& node) {
   static const std::map<CXTypeKind, std::string> names{
-      {CXType_Bool, "bool"},     {CXType_Char_S, "char"}, {CXType_SChar, "char"},   {CXType_UChar, "uchar"},
-      {CXType_Short, "short"},   {CXType_UShort, "ushort"}, {CXType_Int, "int"},    {CXType_UInt, "uint"},
-      {CXType_Long, "long"},     {CXType_ULong, "ulong"}, {CXType_Half, "half"},    {CXType_Float, "float"},
+      {CXType_Bool, "bool"},    {CXType_Char_S, "char"},   {CXType_SChar, "char"}, {CXType_UChar, "uchar"},
+      {CXType_Short, "short"},  {CXType_UShort, "ushort"}, {CXType_Int, "int"},    {CXType_UInt, "uint"},
+      {CXType_Long, "long"},    {CXType_ULong, "ulong"},   {CXType_Half, "half"},  {CXType_Float, "float"},
       {CXType_Double, "double"}};
   type = clang.getCanonicalType(type);
   if (type.kind == CXType_Record || type.kind == CXType_ConstantArray) node.type_class = TypeClass::aggregate;
@@ -82,7 +82,8 @@ class TreeBuilder {
     const std::optional<size_t> offset = parsed_.offset_of(location);
     if (!offset) return std::nullopt;
     const Tokens& tokens = syntax_.tokens;
-    return std::partition_point(tokens.begin(), tokens.end(), [&](const Token& each) { return each.offset < *offset; }) -
+    return std::partition_point(tokens.begin(), tokens.end(),
+                                [&](const Token& each) { return each.offset < *offset; }) -
            tokens.begin();
   }
 
@@ -100,7 +101,8 @@ class TreeBuilder {
   }
 
   void add(CXCursor cursor, size_t parent) {
-    if ((cursor.kind >= CXCursor_FirstRef && cursor.kind <= CXCursor_LastRef) || cursor.kind >= CXCursor_FirstAttr) return;
+    if ((cursor.kind >= CXCursor_FirstRef && cursor.kind <= CXCursor_LastRef) || cursor.kind >= CXCursor_FirstAttr)
+      return;
     const CXSourceRange extent = clang_.getCursorExtent(cursor);
     const auto begin = token_at(clang_.getRangeStart(extent));
     const auto end = token_at(clang_.getRangeEnd(extent));
@@ -159,7 +161,8 @@ class TreeBuilder {
                           : node.kind == NodeKind::branch  ? index > 0
                           : node.kind == NodeKind::do_loop ? index == 0
                                                            : index + 1 == count;
-      const bool ends_in_statement = part.kind >= NodeKind::block && part.kind <= NodeKind::label && part.kind != NodeKind::do_loop;
+      const bool ends_in_statement =
+          part.kind >= NodeKind::block && part.kind <= NodeKind::label && part.kind != NodeKind::do_loop;
       if (part.is_statement && !ends_in_statement && tokens[part.end - 1] != ";") {
         part.is_statement = part.end < tokens.size() && tokens[part.end] == ";";
         part.end += part.is_statement ? 1 : 0;
@@ -210,7 +213,8 @@ bool Syntax::is_target(const Node& node) const {
 }
 
 Tokens Syntax::slice(size_t begin, size_t end) const {
-  return {tokens.begin() + static_cast<ptrdiff_t>(begin), tokens.begin() + static_cast<ptrdiff_t>(std::max(begin, end))};
+  return {tokens.begin() + static_cast<ptrdiff_t>(begin),
+          tokens.begin() + static_cast<ptrdiff_t>(std::max(begin, end))};
 }
 
 std::optional<Syntax> parse_syntax(const std::string& text, const std::string& build_options) {

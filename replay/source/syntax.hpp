@@ -55,7 +55,7 @@ struct Node {
   TypeClass type_class = TypeClass::other;
   std::string type;  ///< "uint", "float4"; empty unless it is an integer, a float or a vector of them.
   bool is_vector = false;
-  std::vector<size_t> uses;     ///< The references to a function, parameter or variable.
+  std::vector<size_t> uses;      ///< The references to a function, parameter or variable.
   size_t declaration = no_node;  ///< What a reference names, if that is in this source.
 
   bool is_expression() const { return kind >= NodeKind::other_expression; }

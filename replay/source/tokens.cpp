@@ -16,7 +16,9 @@ bool continues_word(char letter) {
 bool starts_with_digit(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
 
 /// Of a backslash and the line's end after it; zero if the text starts with something else.
-size_t splice_length(std::string_view text) { return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0; }
+size_t splice_length(std::string_view text) {
+  return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0;
+}
 
 size_t comment_length(std::string_view text) {
   if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;

@@ -12,11 +12,12 @@ Id object_made(const Command& command) {
 }
 
 Id object_changed(const Command& command) {
-  return std::visit(Overloaded{[](const Release& each) { return each.id; }, [](const Build& each) { return each.program; },
-                               [](const SetSpecConstant& each) { return each.program; },
-                               [](const SetArg& each) { return each.kernel; },
-                               [](const SetExecInfo& each) { return each.kernel; }, [](const auto&) { return Id{0}; }},
-                    command);
+  return std::visit(
+      Overloaded{[](const Release& each) { return each.id; }, [](const Build& each) { return each.program; },
+                 [](const SetSpecConstant& each) { return each.program; },
+                 [](const SetArg& each) { return each.kernel; }, [](const SetExecInfo& each) { return each.kernel; },
+                 [](const auto&) { return Id{0}; }},
+      command);
 }
 
 std::vector<Id> objects_used(const Command& command) {

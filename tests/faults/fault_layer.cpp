@@ -2,13 +2,16 @@
 // platform whose name contains FAULT_PLATFORM, as these variables say:
 //   FAULT_MISCOMPILE=OLD=>NEW   compiles NEW wherever the source says OLD, unless -cl-opt-disable is given
 //   FAULT_UNOPTIMISED_TOO=1     ... even then
-//   FAULT_ABORT_BUILD=TEXT      aborts while building a source that contains TEXT
-//   FAULT_REFUSE_LAUNCH=N       refuses the Nth launch
-//   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
+//   FAULT_ONE_IN=N              ... in one build of N only, at random
+//   FAULT_ABORT_BUILD=A|B...    aborts while building a source that contains A, or else B, with an assertion that names
+//   it FAULT_REFUSE_LAUNCH=N       refuses the Nth launch FAULT_OVERTAKE=KERNEL       runs that kernel after the launch
+//   that follows it, unless the host waits in between
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <random>
 
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -44,14 +47,20 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   query(CL_PROGRAM_SOURCE, 0, nullptr, &size);
   std::string source(size, '\0');
   query(CL_PROGRAM_SOURCE, size, source.data(), nullptr);
-  if (const std::string trigger = setting("FAULT_ABORT_BUILD"); !trigger.empty() && contains(source, trigger))
+  for (const std::string& trigger : split(setting("FAULT_ABORT_BUILD"), '|')) {
+    if (!contains(source, trigger)) continue;
+    std::fprintf(stderr, "Assertion `no %s' failed.\n", trigger.c_str());
     std::abort();
+  }
+  const std::string one_in = setting("FAULT_ONE_IN");
+  const bool strikes = one_in.empty() || std::random_device()() % std::stoul(one_in) == 0;
+  twins.erase(program);
 
   const std::string rule = setting("FAULT_MISCOMPILE");
   const std::string old_text = rule.substr(0, rule.find("=>"));
   const bool optimising =
       options == nullptr || !contains(options, "-cl-opt-disable") || !setting("FAULT_UNOPTIMISED_TOO").empty();
-  if (!rule.empty() && optimising && contains(source, old_text)) {
+  if (!rule.empty() && optimising && strikes && contains(source, old_text)) {
     const std::string new_text = rule.substr(old_text.size() + 2);
     for (size_t at = source.find(old_text); at != std::string::npos; at = source.find(old_text, at + new_text.size())) {
       source.replace(at, old_text.size(), new_text);
