@@ -71,6 +71,10 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
     }
     for (const std::string& remark : run.remarks()) remarks.add("on the reference, " + remark);
     side_ = replayed_side(trace, run, {*reference});
+    StepReader reader(trace.file);
+    for (Step step; !refused_build_ && reader.next(step);) {
+      if (reference_accepts(step)) refused_build_ = step;
+    }
   }
   if (!compare_traces(side_.view, side_.view, {}, {}, false).has_unproven_bytes) return;
   // A reference needs no witness to what it leaves untouched, and a device that stores everything needs none either.
@@ -83,6 +87,14 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
     return compare_traces(probe.plain, probe.poisoned, {probe}, options.compare, false).different == 0;
   };
   if (!views_.empty() && std::all_of(views_.begin(), views_.end(), is_indifferent)) fill_ = poison_fill;
+}
+
+// A run tells this in a remark only.
+bool Expectations::reference_accepts(const Step& step) const {
+  if (!reference_run_ || !step.failed() || !is_attempted(step)) return false;
+  const std::string remark = formatted("the build at command {} failed when recorded, and succeeds here", step.number);
+  const std::vector<std::string>& remarks = reference_run_->remarks();
+  return std::find(remarks.begin(), remarks.end(), remark) != remarks.end();
 }
 
 std::optional<Comparison> Expectations::recording_against_reference() const {
@@ -127,6 +139,7 @@ void Expectations::for_each_step(const Visit& visit) const {
     if (step.as<CreateKernel>() != nullptr && step.parameters.empty()) {
       if (const Step* same = described.at(step.number)) step.parameters = same->parameters;
     }
+    if (reference_accepts(step)) step.outcome.reset();
     effects = &tracker.apply(step);
     contents.apply(step, *effects);
     if (const auto* call = step.as<UnsupportedCall>(); call != nullptr && !call->memories.empty()) {

@@ -36,7 +36,12 @@ class Expectations {
   /// The trace's own read-backs against the reference's; nothing without one.
   std::optional<Comparison> recording_against_reference() const;
 
+  /// The first build or link that failed when recorded, and that the reference accepts.
+  const std::optional<Step>& refused_build() const { return refused_build_; }
+
  private:
+  bool reference_accepts(const Step& step) const;
+
   const OpenTrace& trace_;
   std::optional<Target> reference_;
   const JudgeOptions& options_;
@@ -44,6 +49,7 @@ class Expectations {
   Side side_;
   Probes probes_;
   std::vector<ProbeView> views_;
+  std::optional<Step> refused_build_;
   uint8_t fill_ = plain_fill;
 };
 

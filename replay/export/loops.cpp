@@ -52,8 +52,10 @@ std::string over_rounds(Table table, Block& loop, size_t& tables_made) {
     const auto steps_evenly = [&](const std::string& later, const std::string& earlier) {
       return std::stoll(later) - std::stoll(earlier) == step;
     };
-    if (std::equal(values.begin() + 1, values.end(), values.begin(), steps_evenly))
-      return formatted("({} {} {} * i)", values[0], step < 0 ? '-' : '+', std::abs(step));
+    if (std::equal(values.begin() + 1, values.end(), values.begin(), steps_evenly)) {
+      const std::string change = std::abs(step) == 1 ? "i" : formatted("{} * i", std::abs(step));
+      return values[0] == "0" ? change : formatted("({} {} {})", values[0], step < 0 ? '-' : '+', change);
+    }
   }
   table.name = formatted("table{}", ++tables_made);
   return loop.tables.emplace_back(std::move(table)).name + "[i]";

@@ -30,8 +30,11 @@ void Order::complete(Numbers jobs, Numbers& crossings, Numbers& completed) {
     const CommandNumber number = jobs.back();
     jobs.pop_back();
     if (!can_complete(number) || !found.insert(number).second) continue;
-    for (const CommandNumber earlier : open_.at(number).after) {
-      if (can_complete(earlier) && open_.at(earlier).queue != open_.at(number).queue) elsewhere.insert(earlier);
+    const Job& job = open_.at(number);
+    for (const CommandNumber earlier : job.after) {
+      // In an out-of-order queue, Oclgrind runs only what is waited for, whatever barriers lie before it.
+      if (can_complete(earlier) && (open_.at(earlier).queue != job.queue || !is_in_order(job.queue)))
+        elsewhere.insert(earlier);
       jobs.push_back(earlier);
     }
   }

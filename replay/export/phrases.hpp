@@ -140,7 +140,7 @@ inline constexpr Phrase build{"clBuildProgram($0, 1, &device, $1, NULL, NULL)", 
 inline constexpr Phrase compile{"clCompileProgram($0, 1, &device, $1, 0, NULL, NULL, NULL, NULL)", "$0.compile([$1])"};
 inline constexpr Phrase compile_with_headers{
     "clCompileProgram($0, 1, &device, $1, $2, (cl_program[]){$3}, (const char *[]){$4}, NULL, NULL)",
-    "$0.compile([$1], headers=[(name, header._prg) for name, header in zip([$4], [$3])])"};
+    "$0.compile([$1], headers=list(zip([$4], [$3])))"};
 inline constexpr Phrase must_build{"CHECK(with_log($0, $1));", "$1"};
 inline constexpr Phrase may_fail_to_build{"$0; /* This failed in the application too. */", "try_to(lambda: $0)  # This failed in the application too."};
 inline constexpr Phrase link{

@@ -3,6 +3,7 @@
 #include "replay/report/terminal.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/status.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {
@@ -13,15 +14,9 @@ constexpr size_t longest_quoted_source = 6000;
 constexpr size_t longest_quoted_log = 4000;
 constexpr std::string_view not_in_trace = "not known";
 
-std::string on_one_line(std::string_view text) {
-  std::string line = printable(text);
-  std::replace(line.begin(), line.end(), '\n', ' ');
-  return std::string(trimmed(line));
-}
-
 /// Text from the trace, within a line of Markdown.
 std::string as_prose(std::string_view text) {
-  const std::string line = on_one_line(text);
+  const std::string line = one_line(trimmed(text));
   const auto in_word = [&](size_t at) {
     return at < line.size() && std::isalnum(static_cast<unsigned char>(line[at])) != 0;
   };
@@ -46,7 +41,7 @@ std::string fence_for(std::string_view text, size_t shortest) {
 }
 
 std::string as_code(std::string_view text) {
-  const std::string line = on_one_line(text);
+  const std::string line = one_line(trimmed(text));
   if (line.empty()) return "none";
   return formatted("{0}{1}{2}{1}{0}", fence_for(line, 1), contains(line, "`") ? " " : "", line);
 }
@@ -101,7 +96,7 @@ std::string value_lines(std::string_view place, std::string_view type, std::stri
          bullet("Expected", as_code(expected)) + bullet("Actual", as_code(actual));
 }
 
-/// What is wrong, in a sentence, and the lines that show it. Both are empty if nothing is known to be.
+/// What is wrong, in a sentence, and the lines that show it. The sentence is empty if nothing is known to be.
 struct Fault {
   std::string sentence;
   std::string details;
@@ -124,11 +119,24 @@ Fault fault_of(const Subject& subject) {
                       comparison->first->description),
             value_lines(first.place, first.type, first.expected, first.actual)};
   }
-  if (!facts.stop) return {};
-  const std::string sentence = formatted("the run stopped at {}: {}",
-                                         describe_command(subject.trace.file, facts.stop->command), facts.stop->reason);
-  return {sentence, bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(sentence)) +
-                        log_block(facts.stop->log)};
+  const TraceFile& file = subject.trace.file;
+  const auto stopped = [](const std::string& sentence, std::string_view log) -> Fault {
+    return {sentence,
+            bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(sentence)) + log_block(log)};
+  };
+  if (const auto& build = subject.expectations.refused_build()) {
+    return stopped(formatted("{} fails with {}, though the reference accepts it", describe_command(file, build->number),
+                             status_name(build->outcome->status)),
+                   build->outcome->log);
+  }
+  if (const auto& stop = facts.stop)
+    return stopped(formatted("the run stopped at {}: {}", describe_command(file, stop->command), stop->reason),
+                   stop->log);
+  std::string details = "No wrong value is known: the recording was not compared with a reference.\n";
+  if (comparison && comparison->compared > 0) details = "The recorded values agree with the reference's.\n";
+  if (file.ending() == Ending::interrupted)
+    details += "The application did not end in order, and the trace does not say why.\n";
+  return {"", details};
 }
 
 std::string findings_section(const std::optional<Dossier>& dossier) {
@@ -175,7 +183,7 @@ bool Subject::is_confirmed() const { return expectations.reference() || trace.su
 std::string Subject::expected_origin() const {
   const std::optional<Device> source =
       expectations.reference() ? expectations.reference()->device : trace.survey.device;
-  const std::string label = source ? on_one_line(device_label(*source)) : "a device that is not known";
+  const std::string label = source ? one_line(device_label(*source)) : "a device that is not known";
   if (is_confirmed()) return formatted("The expected values are those of a reference, {}.", label);
   return formatted("The expected values are the recording's, made on {}, and may themselves be the bug.", label);
 }
@@ -214,10 +222,6 @@ std::string report_of(const Subject& subject, const Inventory& inventory, const 
           "\nIt exits with 0 if all is right, and with 1 if a value is wrong or a call fails. It lists the devices and "
           "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`.\n";
   text += "\n## Expected and actual results\n\n" + fault.details;
-  if (fault.details.empty()) {
-    text += subject.is_confirmed() ? "The recorded values agree with the reference's, so the trace shows no fault.\n"
-                                   : "No wrong value is known: the trace was not compared with a reference.\n";
-  }
   if (inventory.compared > 0) text += "\n" + as_prose(subject.expected_origin()) + "\n";
   text += findings_section(subject.trace.survey.facts.dossier) + source_section(inventory, script.folder());
   if (!warnings.empty()) text += "\n## Limits of this test case\n\n";

@@ -78,6 +78,12 @@ def choose_device(wanted: str) -> Any:
 device = choose_device(sys.argv[1] if len(sys.argv) > 1 else os.environ.get("REPRO_DEVICE", ""))
 
 
+#: Image
+# Older versions of enqueue_copy() take a 1D image for no image.
+cl._IMAGE_MEM_OBJ_TYPES = [*getattr(cl, "_IMAGE_MEM_OBJ_TYPES", []), cl.mem_object_type.IMAGE1D,
+                           cl.mem_object_type.IMAGE1D_BUFFER]
+
+
 #: load
 def load(path: str, size: int) -> Bytes:
     data = np.fromfile(path, np.uint8)
