@@ -1,11 +1,8 @@
 """The helpers of an exported PyOpenCL script.
 
-A line "#: NAMES" starts a section, which is exported only if one of its names is used. The first section stands in
-for what the exporter writes above the helpers.
+A line "#: NAMES" starts a section, which is exported only if one of its names is used. The section "(never)" stands
+in for what the exporter writes above the helpers.
 """
-
-#: (never)
-reported_platform = reported_device = reported_driver = expected_origin = ""
 
 #: cl np os sys ctypes Any Bytes NoReturn leave give_up
 import ctypes
@@ -46,6 +43,10 @@ def report_exception(kind: type[BaseException], error: BaseException, trace: Any
 
 
 sys.excepthook = report_exception
+
+
+#: (never)
+reported_platform = reported_device = reported_driver = expected_origin = ""
 
 
 #: choose_device device
@@ -200,7 +201,8 @@ def is_close(expected: Any, actual: Any, relative: float | None = None, absolute
         if ulp is not None:
             first, second = (x.view(f"i{x.itemsize}").astype(object) for x in (expected, actual))
             sign = 1 << (8 * expected.itemsize - 1)
-            close |= abs(np.where(first < 0, -sign - first, first) - np.where(second < 0, -sign - second, second)) <= ulp
+            first, second = (np.where(bits < 0, -sign - bits, bits) for bits in (first, second))
+            close |= abs(first - second) <= ulp
         elif relative is not None:  # Devices may flush the smallest numbers to zero, or round them coarsely.
             limits = np.finfo(expected.dtype)
             close |= (larger <= limits.tiny) & ((e == 0) | (a == 0) | (error <= 4 * float(limits.tiny * limits.eps)))

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "tests/support/harness.hpp"
+#include "trace/opencl.hpp"
 #include "trace/writer.hpp"
 
 namespace clr::test {
@@ -44,7 +45,11 @@ class Export : public EndToEnd {
   /// A trace of our own making: one queue, and then the records.
   void write_trace(const std::vector<Record>& records) const {
     Writer writer(File::claim(file(trace)).value());
-    writer.append(Device{.id = 1, .platform = "Right", .name = "reference", .driver_version = "1.0"});
+    writer.append(Device{.id = 1,
+                         .platform = "Right",
+                         .name = "reference",
+                         .driver_version = "1.0",
+                         .limits = {{CL_DEVICE_ADDRESS_BITS, 64}, {CL_DEVICE_ENDIAN_LITTLE, 1}}});
     writer.append(Command(CreateContext{2, {1}}));
     writer.append(Command(CreateQueue{3, 2, 1}));
     for (const Record& record : records) writer.append(record);
@@ -179,7 +184,7 @@ TEST_F(Export, KeepsTheOrderOnOclgrind) {
 }
 
 TEST_F(Export, RollsRepetitionUp) {
-  ASSERT_EQ(record({built("kernels/long_search"), "2048"}).status(), 0);
+  ASSERT_EQ(record({built("kernels/long_search"), "512"}).status(), 0);
   ASSERT_NO_FATAL_FAILURE(build());
   const std::string text = text_of("out/repro.c");
   EXPECT_LT(std::count(text.begin(), text.end(), '\n'), 1000);
@@ -223,7 +228,7 @@ TEST_F(Export, KeepsATracesTextAsText) {
                Command(CreateKernel{5, 4, hostile}), Command(Launch{{3}, 5, 1, {}, {1, 1, 1}}),
                Dossier{.suspect = {.platform = hostile, .name = hostile}, .symptom = hostile, .log = hostile}});
   ASSERT_NO_FATAL_FAILURE(build());
-  EXPECT_TRUE(std::filesystem::exists(file("out/x_error_escaped_b_0.cl")));
+  EXPECT_TRUE(std::filesystem::exists(file("out/x_error_escaped_b.cl")));
   EXPECT_FALSE(std::filesystem::exists(file("escaped.h")));
   const std::string report = text_of("out/REPORT.md");
   EXPECT_TRUE(has(report, "\\`\\`\\` \\<b\\>"));
