@@ -1,4 +1,5 @@
 #include "replay/cli/commands.hpp"
+#include "replay/inspect/inventory.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/terminal.hpp"
 #include "replay/report/text_report.hpp"
@@ -12,24 +13,28 @@ constexpr uint64_t always_verified = uint64_t{256} << 20;
 struct Arguments {
   std::string trace;
   bool verify = false;
+  bool all = false;
 };
 
 int info(const Arguments& arguments, const Invocation& invocation) {
   const OpenTrace trace(arguments.trace);
   if (arguments.verify || trace.file.size() <= always_verified) trace.file.verify();
-  print(invocation.json ? info_json(trace) : info_text(trace));
+  const Inventory inventory = take_inventory(trace.file);
+  print(invocation.json ? with_inventory(info_json(trace), inventory, trace.file.size())
+                        : info_text(trace) + inventory_text(inventory, trace.file.size(), arguments.all));
   return 0;
 }
 
 Action declare(Options& options) {
   const auto arguments = std::make_shared<Arguments>();
   options.positional("TRACE", arguments->trace, "The trace to describe");
+  options.flag("--all", arguments->all, "List every program, kernel, build option and path");
   options.flag("--verify", arguments->verify, "Check the bulk data of a trace over 256 MiB too");
   return [arguments](const Invocation& invocation) { return info(*arguments, invocation); };
 }
 
-const CommandEntry entry(90, {"info", "Say what a trace holds, and what it lacks", "clreplay info app.cltrace", true,
-                              declare});
+const CommandEntry entry(90, {"info", "Say what a trace holds, what it lacks, and what it gives away",
+                              "clreplay info app.cltrace\nclreplay info app.cltrace --all", true, declare});
 
 }  // namespace
 }  // namespace clr

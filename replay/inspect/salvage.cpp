@@ -1,0 +1,61 @@
+#include "replay/inspect/salvage.hpp"
+
+#include <filesystem>
+
+#include "trace/error.hpp"
+
+namespace clr {
+namespace {
+
+/// Where the frames end whose headers are intact; zero if there are none.
+uint64_t intact_frames_end(const std::string& path) {
+  const File file = File::open_to_read(path);
+  uint64_t end = sizeof(FileHeader);
+  for (FrameHeader frame; file.read_at(end, writable_bytes(frame)); end += sizeof frame + frame.stored_size) {
+    if (frame.checksum != header_checksum(frame) || frame.kind == FrameKind::index) break;
+  }
+  return end == sizeof(FileHeader) ? 0 : std::min(end, file.size());
+}
+
+}  // namespace
+
+SalvagedTrace::SalvagedTrace(const std::string& path) {
+  try {
+    file_ = std::make_unique<TraceFile>(path);
+  } catch (const Error& error) {
+    // Without its damaged index or journal it is a trace that is cut short, and those can be read.
+    damage_ = error.what();
+    const uint64_t end = intact_frames_end(path);
+    if (end == 0) throw;
+    const std::string copy = scratch_.emplace().file("intact.cltrace");
+    try {
+      std::filesystem::copy_file(path, copy);
+      std::filesystem::permissions(copy, std::filesystem::perms::owner_all);
+      std::filesystem::resize_file(copy, end);
+      file_ = std::make_unique<TraceFile>(copy);
+    } catch (const std::runtime_error&) {
+      throw Error(damage_);
+    }
+  }
+  reader_.emplace(*file_);
+}
+
+void SalvagedTrace::note_damage(const std::string& message) {
+  if (damage_.empty()) damage_ = message;
+}
+
+bool SalvagedTrace::next(Step& step) {
+  // The reader also throws when it looks ahead into a damaged block, and then still has the steps before that.
+  for (size_t tries = 0; tries <= file_->blocks().size(); ++tries) {
+    try {
+      if (!reader_->next(step) || step.number > last_ + 1) return false;
+      last_ = std::max(last_, step.number);
+      return true;
+    } catch (const Error& error) {
+      note_damage(error.what());
+    }
+  }
+  return false;
+}
+
+}  // namespace clr
