@@ -7,12 +7,14 @@
 namespace clr {
 namespace {
 
-/// Where the frames end whose headers are intact; zero if there are none.
+/// Where the frames end whose headers are intact, before the last index; zero if there are none.
 uint64_t intact_frames_end(const std::string& path) {
   const File file = File::open_to_read(path);
-  uint64_t end = sizeof(FileHeader);
+  FileHeader header;
+  file.read_at(0, writable_bytes(header));
+  uint64_t end = sizeof header;
   for (FrameHeader frame; file.read_at(end, writable_bytes(frame)); end += sizeof frame + frame.stored_size) {
-    if (frame.checksum != header_checksum(frame) || frame.kind == FrameKind::index) break;
+    if (frame.checksum != header_checksum(frame) || end == header.index_offset) break;
   }
   return end == sizeof(FileHeader) ? 0 : std::min(end, file.size());
 }

@@ -58,6 +58,12 @@ void Executor::run(const ExportBinary& command) {
   binary.resize(query_value<size_t>(query_of(api.clGetProgramInfo, program), CL_PROGRAM_BINARY_SIZES));
   uint8_t* bytes = binary.data();
   CLR_CALL(clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, nullptr);
+  // A step that has a read-back is answered with this device's: here the binary, and the log that goes with it.
+  if (!step_->readback) return;
+  channel_.send(Payload{step_->number, PayloadRole::readback, Blob::holding(binary)});
+  channel_.send(
+      Outcome{step_->number, CL_SUCCESS,
+              query_text(query_of(api.clGetProgramBuildInfo, program, device_.device), CL_PROGRAM_BUILD_LOG)});
 }
 
 void Executor::conclude_build(cl_program program, cl_int status, std::string_view function) {

@@ -1,0 +1,128 @@
+#include "replay/inspect/array.hpp"
+
+#include "replay/inspect/signatures.hpp"
+#include "replay/run/interrupt.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr uint64_t array_batch_size = 1U << 20;
+/// NumPy refuses a header of over 10,000 bytes.
+constexpr size_t longest_dtype = 9000;
+
+struct NumpyType {
+  std::string base;
+  std::vector<uint64_t> axes;
+};
+
+std::string python_tuple(const std::vector<uint64_t>& numbers) {
+  std::string text = "(";
+  for (const uint64_t number : numbers) text += formatted("{},", number);
+  return text + ")";
+}
+
+/// The step of the lane's path that starts at `from`: ".name" or "[3]".
+std::string_view path_step(const Lane& lane, size_t from) {
+  return std::string_view(lane.path).substr(from, lane.path.find_first_of(".[", from + 1) - from);
+}
+
+std::string python_name(std::string_view name, size_t place) {
+  std::string result;
+  for (const char letter : name) {
+    const bool plain = std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+    result += plain ? std::string(1, letter) : hex_digits(bytes_of({&letter, 1}));
+  }
+  return result.empty() ? formatted("member {}", place) : result;
+}
+
+/// The type of lanes whose paths agree up to `from`.
+NumpyType numpy_type(std::span<const Lane> lanes, size_t from) {
+  const Lane& first = lanes.front();
+  const auto is_component = [&](const Lane& lane) {
+    return lane.in_vector && from + path_step(lane, from).size() == lane.path.size();
+  };
+  if (first.path.size() == from || is_component(first)) {
+    using enum ScalarKind;
+    const ScalarKind kind = first.scalar.kind;
+    const char letter = kind == floating ? 'f' : kind == signed_integer || kind == signed_normalized ? 'i' : 'u';
+    NumpyType type{formatted("'<{}{}'", letter, first.scalar.size)};
+    if (lanes.size() > 1) type.axes.push_back(lanes.size());
+    return type;
+  }
+  std::vector<std::string> fields;
+  for (std::span<const Lane> rest = lanes; !rest.empty();) {
+    const std::string_view step = path_step(rest.front(), from);
+    size_t count = 1;
+    while (count < rest.size() && path_step(rest[count], from) == step) ++count;
+    NumpyType member = numpy_type(rest.first(count), from + step.size());
+    if (step.starts_with('[')) {
+      member.axes.insert(member.axes.begin(), lanes.size() / count);
+      return member;
+    }
+    fields.push_back(formatted("('{}', {}{})", python_name(step.substr(1), fields.size()), member.base,
+                               member.axes.empty() ? "" : ", " + python_tuple(member.axes)));
+    rest = rest.subspan(count);
+  }
+  return {"[" + joined(fields, ", ") + "]"};
+}
+
+void write_npy_header(const NumpyType& type, std::vector<uint64_t> shape, std::ostream& file) {
+  constexpr std::string_view magic("\x93NUMPY\x01\x00", 8);
+  constexpr size_t alignment = 64;
+  shape.insert(shape.end(), type.axes.begin(), type.axes.end());
+  std::string header =
+      formatted("{{'descr': {}, 'fortran_order': False, 'shape': {}}}", type.base, python_tuple(shape));
+  header.append(alignment - 1 - (magic.size() + 2 + header.size()) % alignment, ' ') += '\n';
+  file << magic << static_cast<char>(header.size()) << static_cast<char>(header.size() >> 8) << header;
+}
+
+}  // namespace
+
+void Array::for_each_batch(const std::function<void(ByteSpan)>& visit) const {
+  const uint64_t total = where.rows.packed_size();
+  const uint64_t step = std::max<uint64_t>(array_batch_size / type.size, 1) * type.size;
+  BlobCursor cursor(blob, chunks);
+  Bytes batch;
+  for (uint64_t start = 0; start < total; start += step) {
+    throw_if_interrupted();
+    batch.resize(std::min(step, total - start));
+    where.rows.for_each_piece({start, start + batch.size()}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+      cursor.read(where.offset + offset, {&batch[packed - start], length});
+    });
+    visit(batch);
+  }
+}
+
+std::string Array::description() const {
+  std::vector<std::string> axes;
+  for (const uint64_t length : shape) axes.push_back(std::to_string(length));
+  return joined(axes, "x") + " " + type.name;
+}
+
+void write_npy(const Array& array, std::ostream& file) {
+  const ValueType& type = array.type;
+  NumpyType numpy = numpy_type(type.lanes, 0);
+  uint64_t packed_size = 0;
+  bool is_packed = true;
+  for (const Lane& lane : type.lanes) {
+    is_packed &= lane.offset == packed_size;
+    packed_size += lane.scalar.size;
+  }
+  is_packed &= packed_size == type.size;
+  if (numpy.base.size() > longest_dtype) {
+    numpy = {"'<u1'", {type.size}};
+    is_packed = true;
+  }
+  write_npy_header(numpy, array.shape, file);
+  std::string packed;
+  array.for_each_batch([&](ByteSpan batch) {
+    packed.clear();
+    for (size_t at = 0; !is_packed && at < batch.size(); at += type.size) {
+      for (const Lane& lane : type.lanes) packed += chars_of(batch.subspan(at + lane.offset, lane.scalar.size));
+    }
+    file << (is_packed ? chars_of(batch) : packed);
+  });
+}
+
+}  // namespace clr
