@@ -1,10 +1,8 @@
-#include <filesystem>
-
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
-#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -15,6 +13,7 @@ struct Arguments {
   std::string trace;
   std::string device;
   std::string reference;
+  Edits edits;
   std::vector<std::string> flags;
   std::vector<std::string> drop_flags;
   std::vector<std::string> reference_flags;
@@ -24,26 +23,16 @@ struct Arguments {
   ComparingArguments comparing;
 };
 
-/// Builds run in a scratch folder, so the user's own paths are made absolute.
-std::string anchored(const std::vector<std::string>& flags) {
-  std::vector<BuildOption> options = parse_build_options(joined(flags, " "));
-  for (BuildOption& option : options) {
-    if (option.flag == "-I" && !option.value.empty() && !unquoted(option.value).starts_with('/')) {
-      option.value = (std::filesystem::current_path() / "").string() + option.value;
-    }
-  }
-  return options_text(options);
-}
-
 int replay(const Arguments& arguments, const Invocation& invocation) {
   JudgeOptions options = arguments.comparing.checked();
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
   check_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timing.timeline});
-  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
-  Catalog catalog;
   Remarks remarks;
+  const EditedTrace versions(open_verified(arguments.trace), arguments.edits, !arguments.reference.empty(), remarks);
+  const OpenTrace* trace = &versions.edited();
+  Catalog catalog;
   const Configuration suspect{chosen_or_recorded(arguments.device, trace->survey, catalog, remarks),
                               {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
   std::optional<Configuration> reference;
@@ -55,15 +44,17 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   const bool timed = arguments.timing.wanted();
   const Run run(*trace, suspect, {.timeout = options.timeout, .save = arguments.save, .timed = timed});
   remarks.add(run.remarks());
-  Side expected = recorded_side(*trace, "the recording");
+  Side expected = recorded_side(versions.unedited(), "the recording");
   std::optional<Run> reference_run;
   if (reference) {
     expected = replayed_side(
         *trace, reference_run.emplace(*trace, *reference, RunOptions{.timeout = options.timeout, .timed = timed}),
         *reference);
+    expected.label += versions.label();
     for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);
   }
-  const Side actual = replayed_side(*trace, run, suspect);
+  Side actual = replayed_side(*trace, run, suspect);
+  actual.label += versions.label();
   Report report = judge_sides(expected, actual, options, catalog);
   report.warnings.add(remarks.all());
   arguments.timing.deliver(*trace, suspect, run, reference, reference_run, options.timeout, report);
@@ -82,6 +73,8 @@ Action declare(Options& options) {
   options.texts("--flags", "F", arguments->flags,
                 "Add build options on --device; a -D replaces a recorded one of that name");
   options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
+  declare_edits(options, arguments->edits);
+  options.text("--stop-at", "N", arguments->edits.stop_at, "End after this launch and the read-backs that follow it");
   options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
   options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
   declare_html(options, arguments->html);
@@ -94,6 +87,7 @@ const CommandEntry entry(10, {"replay", "Run a trace again and compare what it r
                               "clreplay app.cltrace --device cpu\n"
                               "clreplay app.cltrace --device gpu --reference cpu --html report.html\n"
                               "clreplay app.cltrace --device gpu --reference cpu --profile --timeline timeline.json\n"
+                              "clreplay app.cltrace --source out --set-arg blur.radius=1 --stop-at 31\n"
                               "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
                               true, declare});
 

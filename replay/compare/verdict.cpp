@@ -24,11 +24,12 @@ std::optional<Device> device_of(const Side& side) {
   return side.configuration ? side.configuration->target.device : side.source->survey.device;
 }
 
-/// Whether `actual` is a replay on another device, or with other options, than `expected`.
+/// Whether `actual` is a replay on another device, or with other options or edits, than `expected`.
 bool runs_differently(const Side& expected, const Side& actual) {
   if (!actual.configuration) return false;
   const std::optional<Device> device = device_of(expected);
-  return !device || !same_driver_and_device(*device, actual.configuration->target.device) ||
+  return expected.source != actual.source || !device ||
+         !same_driver_and_device(*device, actual.configuration->target.device) ||
          actual.configuration->flags.text() != (expected.configuration ? expected.configuration->flags.text() : "");
 }
 

@@ -20,7 +20,7 @@ std::string source_description(const SourceFile& file) {
     case SourceKind::header:
       return "the embedded header " + file.recorded_name;
     case SourceKind::options:
-      return file.content.size == 0 ? "its build options: none" : "its build options";
+      return formatted("the build options of program {}{}", file.program, file.content.size == 0 ? ": none" : "");
     default:
       return formatted("{} of program {}",
                        file.kind == SourceKind::program ? "the source"
