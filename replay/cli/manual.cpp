@@ -78,7 +78,7 @@ _clreplay_offer() {
 
 _clreplay_devices() {
   local listing name names="cpu gpu"
-  listing=$("${COMP_WORDS[0]}" devices 2>/dev/null)
+  listing=$("${COMP_WORDS[0]}" devices --json 2>/dev/null)
   for name in amd intel nvidia oclgrind pocl rusticl; do
     [[ ${listing,,} != *$name* ]] || names+=" $name"
   done

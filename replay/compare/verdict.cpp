@@ -69,7 +69,8 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   }
   const bool excuse_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
   std::optional<LineUp> lined;
-  if (expected.source != actual.source) lined.emplace(*expected.view.file, *actual.view.file);
+  // A replay makes the calls of its trace, however that was edited.
+  if (!expected.configuration && !actual.configuration) lined.emplace(*expected.view.file, *actual.view.file);
   const std::vector<size_t> partners = lined ? lined->readback_partners() : std::vector<size_t>();
   const auto compare_with = [&](const std::vector<ProbeView>& probed) {
     return compare_traces(expected.view, actual.view, probed, options.compare, excuse_gaps,

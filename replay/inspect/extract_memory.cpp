@@ -39,6 +39,7 @@ class Snapshots {
 
   void write(const Work& launch, std::string_view moment) {
     catch_up();
+    files_.take_shape(launch.step, launch.effects);
     const std::string stem = formatted("launch-{}-{}", launch.effects.launch, moment);
     std::set<Id> written;
     const auto offer = [&](const MemoryRef& memory, const Access* argument) {

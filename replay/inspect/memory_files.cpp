@@ -29,6 +29,10 @@ MemoryFiles::MemoryFiles(const Extraction& job, const ChunkSource& chunks, const
 void MemoryFiles::follow(const Step& step, const Effects& effects) {
   contents_.apply(step, effects);
   if (const auto* release = step.as<Release>()) last_launches_.erase(release->id);
+  take_shape(step, effects);
+}
+
+void MemoryFiles::take_shape(const Step& step, const Effects& effects) {
   const auto* launch = step.as<Launch>();
   if (launch == nullptr || launch->dimensions < 2 || launch->dimensions > 3) return;
   for (const Access& access : effects.accesses) last_launches_[access.memory->root] = *launch;

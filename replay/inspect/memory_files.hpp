@@ -11,6 +11,8 @@ class MemoryFiles {
   MemoryFiles(const Extraction& job, const ChunkSource& chunks, const MemoryChoice& choice);
 
   void follow(const Step& step, const Effects& effects);
+  /// The part of follow() by which a launch gives its buffers their shape, for what is written before it.
+  void take_shape(const Step& step, const Effects& effects);
   /// What the bytes have been used as so far. Not known() if parts of them were used as different types.
   Typing typing_of(const Access& access);
   bool is_chosen(const MemoryInfo& memory, const Typing& typing);

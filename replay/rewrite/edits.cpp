@@ -121,7 +121,12 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   if (!changes.empty()) edited_ = write_changed(*unedited_, cut, changes, scratch_->file("edited.cltrace"));
   std::vector<std::string> changed;
   for (const auto& change : changes) {
-    for (std::string& words : change->conclude(remarks)) changed.push_back(std::move(words));
+    try {
+      for (std::string& words : change->conclude(remarks)) changed.push_back(std::move(words));
+    } catch (const Error& error) {
+      // What it names may come after the cut.
+      throw Error(error.what() + label_);
+    }
   }
   changes.clear();
   if (changed.empty()) edited_.reset();
