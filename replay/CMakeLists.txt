@@ -10,7 +10,7 @@ set_target_properties(clreplay-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJ
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM replay_sources ${command_sources} ${CMAKE_CURRENT_SOURCE_DIR}/source/staging.cpp)
-file(GLOB page_assets CONFIGURE_DEPENDS page/*.css page/*.js)
+file(GLOB page_assets CONFIGURE_DEPENDS page/*.css page/*.js export/runtime.*)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})

@@ -2,6 +2,7 @@
 
 #include "replay/compare/default_tolerance.hpp"
 #include "replay/export/language.hpp"
+#include "replay/page/assets.hpp"
 #include "replay/report/terminal.hpp"
 #include "trace/text.hpp"
 

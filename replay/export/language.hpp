@@ -11,12 +11,6 @@
 #include "replay/export/phrases.hpp"
 #include "trace/records.hpp"
 
-/// The texts of runtime.c and runtime.py, which the build embeds.
-namespace clr::assets {
-extern const std::string_view runtime_c;
-extern const std::string_view runtime_py;
-}  // namespace clr::assets
-
 namespace clr::repro {
 
 using Words = std::vector<std::string>;

@@ -1,4 +1,5 @@
 #include "replay/export/language.hpp"
+#include "replay/page/assets.hpp"
 #include "replay/report/terminal.hpp"
 #include "trace/text.hpp"
 
