@@ -3,6 +3,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # Test code is compiled for the speed of the build.
 string(REPLACE "-O2" "-O0" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
+add_subdirectory(benchmarks)
 add_subdirectory(programs)
 
 add_library(fault_layer MODULE faults/fault_layer.cpp)
