@@ -50,9 +50,9 @@ cl_kernel clone_kernel(cl_kernel source_handle, cl_int* status) {
 
 /// Whether eight bytes are a handle or a number. The driver's word decides; without it, a match with a live handle
 /// is a guess, and the bytes are kept so that a replay can overrule it.
-void recognise_object(Kernel& kernel, SetArg& argument) {
+void recognise_object(Kernel& kernel, SetArg& argument, ByteSpan& value) {
   void* handle = nullptr;
-  std::memcpy(&handle, argument.value.data(), sizeof handle);
+  std::memcpy(&handle, value.data(), sizeof handle);
   const std::vector<Parameter>& parameters = kernel.arguments.parameters;
   const bool described = argument.index < parameters.size();
   const bool certain = described && takes_object(parameters[argument.index]);
@@ -63,7 +63,7 @@ void recognise_object(Kernel& kernel, SetArg& argument) {
   if (handle == nullptr || (!certain && !plausible)) return;
   argument.kind = ArgKind::object;
   argument.object = plausible ? object->id : 0;
-  if (certain) argument.value.clear();
+  if (certain) value = {};
   if (!plausible) note(NoteKind::gap, "a kernel argument is an object whose creation was not recorded");
   if (plausible && object->kind == ObjectKind::memory)
     kernel.arguments.memories[argument.index] = std::static_pointer_cast<Memory>(object);
@@ -72,19 +72,22 @@ void recognise_object(Kernel& kernel, SetArg& argument) {
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   const cl_int status = next.clSetKernelArg(handle, index, size, value);
   if (status != CL_SUCCESS) return status;
-  const auto kernel = find<Kernel>(handle);
-  SetArg argument{id_of(kernel), index};
+  Kernel* kernel = find_kernel(handle);
+  SetArg argument{kernel != nullptr ? kernel->id : 0, index};
+  ByteSpan bytes;
   if (value == nullptr) {
     argument.kind = ArgKind::no_data;
     argument.amount = size;
   } else {
-    argument.value = copy_bytes(value, size);
+    bytes = {static_cast<const uint8_t*>(value), size};
   }
-  if (kernel) {
-    kernel->arguments.memories.erase(index);
-    if (argument.value.size() == sizeof(void*)) recognise_object(*kernel, argument);
+  if (kernel != nullptr) {
+    // The entry stays, to spare the next memory object an allocation.
+    auto& memories = kernel->arguments.memories;
+    if (const auto earlier = memories.find(index); earlier != memories.end()) earlier->second.reset();
+    if (bytes.size() == sizeof(void*)) recognise_object(*kernel, argument, bytes);
   }
-  emit(std::move(argument));
+  emit_argument(argument, bytes);
   return status;
 }
 

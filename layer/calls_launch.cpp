@@ -47,7 +47,7 @@ cl_int launch(const Ordering& ordering, DeviceWork work, const Driver& driver) {
 
 cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
-  return launch({queue, count, list, event}, launch_work(find<Kernel>(kernel).get(), dimensions, offset, global, local),
+  return launch({queue, count, list, event}, launch_work(find_kernel(kernel), dimensions, offset, global, local),
                 [&](const Ordering& on) {
                   return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, on.count,
                                                      on.list, on.event);
@@ -56,7 +56,7 @@ cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions
 
 cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
   const size_t one = 1;
-  return launch({queue, count, list, event}, launch_work(find<Kernel>(kernel).get(), 1, nullptr, &one, &one),
+  return launch({queue, count, list, event}, launch_work(find_kernel(kernel), 1, nullptr, &one, &one),
                 [&](const Ordering& on) { return next.clEnqueueTask(queue, kernel, on.count, on.list, on.event); });
 }
 

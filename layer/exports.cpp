@@ -18,6 +18,7 @@ constexpr cl_uint layer_name_query = 0x4241;
 constexpr cl_uint layer_api_version = 100;
 
 std::atomic<bool> loaded_as_layer{false};
+std::atomic<const cl_icd_dispatch*> connected{nullptr};
 void* loader_handle = nullptr;
 cl_icd_dispatch loader;
 thread_local bool initialising = false;
@@ -54,10 +55,16 @@ const cl_icd_dispatch* connect_exports() {
   return loaded_as_layer ? &loader : chain_before(&loader, slot_count);
 }
 
-const cl_icd_dispatch& front() {
+const cl_icd_dispatch& connect_once() {
   if (initialising) return loader;
   static const cl_icd_dispatch* const table = connect_exports();
+  connected.store(table, std::memory_order_release);
   return *table;
+}
+
+const cl_icd_dispatch& front() {
+  const cl_icd_dispatch* table = connected.load(std::memory_order_acquire);
+  return table != nullptr ? *table : connect_once();
 }
 
 template <class Result, class... Args>

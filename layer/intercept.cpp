@@ -7,18 +7,15 @@
 namespace clr::layer {
 namespace {
 
-thread_local Call* current_call = nullptr;
+thread_local Call* threads_call = nullptr;
 
 }  // namespace
 
 cl_icd_dispatch next;
 
-Call::Call(const char* function) : function_(function) { current_call = this; }
-Call::~Call() { current_call = nullptr; }
-Call* Call::current() { return current_call; }
+[[gnu::noinline]] Call*& current_call() { return threads_call; }
 
-void Call::finish(cl_int status) const {
-  if (status == CL_SUCCESS || ignore_status_) return;
+void Call::record_failure(cl_int status) const {
   if (command_ != 0) {
     emit(Outcome{command_, status, {}});
   } else {
@@ -26,8 +23,8 @@ void Call::finish(cl_int status) const {
   }
 }
 
-InCallback::InCallback() : interrupted_(std::exchange(current_call, nullptr)) {}
-InCallback::~InCallback() { current_call = interrupted_; }
+InCallback::InCallback() : interrupted_(std::exchange(threads_call, nullptr)) {}
+InCallback::~InCallback() { threads_call = interrupted_; }
 
 void flag_call(std::vector<Id> memories) {
   const char* function = Call::current()->function();

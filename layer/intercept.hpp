@@ -15,25 +15,37 @@ namespace clr::layer {
 /// The next layer, or the loader.
 extern cl_icd_dispatch next;
 
+class Call;
+
+/// This thread's variable. Finding it costs a library call, which the compiler would repeat if this were inline.
+Call*& current_call();
+
 /// The application's call that this thread is in.
 class Call {
  public:
-  explicit Call(const char* function);
+  explicit Call(const char* function, Call*& current = current_call()) : function_(function), current_(current) {
+    current = this;
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call();
+  ~Call() { current_ = nullptr; }
 
   /// Null outside a call, and inside the application's callbacks.
-  static Call* current();
+  static Call* current() { return current_call(); }
   const char* function() const { return function_; }
   /// The call's command is in the trace, so a failure becomes its outcome.
   void recorded_as(CommandNumber command) { command_ = command; }
   /// A failure needs no further record.
   void ignore_status() { ignore_status_ = true; }
-  void finish(cl_int status) const;
+  void finish(cl_int status) const {
+    if (status != CL_SUCCESS && !ignore_status_) record_failure(status);
+  }
 
  private:
+  void record_failure(cl_int status) const;
+
   const char* function_;
+  Call*& current_;
   CommandNumber command_ = 0;
   bool ignore_status_ = false;
 };
@@ -61,8 +73,9 @@ constexpr bool ends_with_error_code =
 template <auto record, class Result, class... Args>
 Result intercept(const char* function, Result (*real)(Args...), Args... args) {
   // Some drivers call the public entry points from inside themselves.
-  if (Call::current() != nullptr || !recording()) return real(args...);
-  Call call(function);
+  Call*& current = current_call();
+  if (current != nullptr || !recording()) return real(args...);
+  Call call(function, current);
   const auto run = [&](Args... given) {
     if constexpr (std::is_invocable_v<decltype(record), Args...>) {
       return record(given...);

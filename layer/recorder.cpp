@@ -81,6 +81,14 @@ CommandNumber emit(const Record& record) {
   return with_writer<CommandNumber>([&](Writer& writer) { return writer.append(record); });
 }
 
+CommandNumber emit_command(const Command& command) {
+  return with_writer<CommandNumber>([&](Writer& writer) { return writer.append_command(command); });
+}
+
+void emit_argument(const SetArg& argument, ByteSpan value) {
+  with_writer<void>([&](Writer& writer) { writer.append_argument(argument, value); });
+}
+
 Blob store(const HostRegion& region) {
   return with_writer<Blob>([&](Writer& writer) { return writer.store(region); });
 }

@@ -11,6 +11,9 @@ bool recording();
 Id new_id();
 /// Returns the number of the last command: the record's own, if it is one.
 CommandNumber emit(const Record& record);
+/// The same, without the copies, for the calls that come by the million.
+CommandNumber emit_command(const Command& command);
+void emit_argument(const SetArg& argument, ByteSpan value);
 Blob store(const HostRegion& region);
 void emit_payload(CommandNumber command, PayloadRole role, Blob data);
 /// Records a note, unless the same text has been recorded.

@@ -19,10 +19,24 @@ struct Binding {
   uint64_t references = 0;
 };
 
+/// Read without the lock. A kernel takes its slot if that is free when it is made, and keeps it for life.
+struct KernelSlot {
+  std::atomic<const void*> handle{nullptr};
+  Kernel* kernel = nullptr;
+};
+
 // An object's destructor takes the lock, so whatever may be a last reference is declared before the lock is taken.
 struct Handles {
   std::mutex mutex;
   std::unordered_map<const void*, Binding> bindings;
+  std::array<KernelSlot, 1024> kernels;
+
+  KernelSlot& slot_of(const void* handle) {
+    return kernels[(reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40) % kernels.size()];
+  }
+  void free_slot(const void* handle) {
+    if (slot_of(handle).handle == handle) slot_of(handle).handle = nullptr;
+  }
 };
 
 struct Allocations {
@@ -43,7 +57,10 @@ Object::~Object() {
   {
     const std::lock_guard lock(handles.mutex);
     const auto found = handles.bindings.find(handle);
-    if (found != handles.bindings.end() && found->second.identity == this) handles.bindings.erase(found);
+    if (found != handles.bindings.end() && found->second.identity == this) {
+      handles.bindings.erase(found);
+      handles.free_slot(handle);
+    }
   }
   if (id != 0) emit(Release{id});
 }
@@ -72,12 +89,23 @@ std::shared_ptr<Object> find_object(const void* handle) {
   return found == handles.bindings.end() ? nullptr : found->second.known.lock();
 }
 
+Kernel* find_kernel(cl_kernel handle) {
+  const KernelSlot& slot = per_process<Handles>().slot_of(handle);
+  if (handle != nullptr && slot.handle.load(std::memory_order_acquire) == handle) return slot.kernel;
+  return find<Kernel>(handle).get();
+}
+
 void bind_handle(void* handle, const std::shared_ptr<Object>& object) {
   object->handle = handle;
   auto& handles = per_process<Handles>();
   Binding replaced;
   const std::lock_guard lock(handles.mutex);
   replaced = std::exchange(handles.bindings[handle], {object.get(), object, object, 1});
+  handles.free_slot(handle);
+  if (KernelSlot& slot = handles.slot_of(handle); object->kind == ObjectKind::kernel && slot.handle == nullptr) {
+    slot.kernel = static_cast<Kernel*>(object.get());
+    slot.handle = handle;
+  }
 }
 
 void retain(const void* handle, ObjectKind kind) {

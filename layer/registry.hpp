@@ -17,6 +17,9 @@ std::shared_ptr<Kind> find(const void* handle) {
   return std::static_pointer_cast<Kind>(std::move(object));
 }
 
+/// For a kernel that the application has passed to the current call, and so keeps alive. It seldom takes a lock.
+Kernel* find_kernel(cl_kernel handle);
+
 /// Gives the application its first reference to the object.
 void bind_handle(void* handle, const std::shared_ptr<Object>& object);
 

@@ -133,7 +133,7 @@ void Submission::record(std::span<Command> commands) {
     const Id previous_link = std::exchange(link, last || in_order_queue() != 0 ? 0 : new_id());
     if (last && given_.event != nullptr) event_id_ = new_id();
     *enqueue_of(command) = {id_of(queue_), std::exchange(wait, {}), last ? event_id_ : link, last && blocking()};
-    numbers_.push_back(emit(std::move(command)));
+    numbers_.push_back(emit_command(command));
     if (previous_link != 0) emit(Release{previous_link});
     if (link != 0) wait = {link};
   }

@@ -35,32 +35,33 @@ bool decode_if(uint64_t kind, CompactInput& archive, Variant& into) {
   }
 }
 
+[[noreturn]] void refuse_kind(uint64_t kind) {
+  throw Error(formatted("a record is of kind {}, which only a newer clreplay knows", kind));
+}
+
 }  // namespace
 
 struct Encoder::Archive {
   CompactOutput body;
-  Bytes enveloped;
 
-  void operator()(const Command& command) { std::visit(*this, command); }
+  ByteSpan operator()(const Command& command) { return std::visit(*this, command); }
 
   template <class Kind>
-  void operator()(const Kind& record) {
-    body.bytes.clear();
+  ByteSpan operator()(const Kind& record) {
+    body.restart();
     body(Field{record});
-    enveloped.clear();
-    put_varint(enveloped, Kind::record_kind);
-    put_varint(enveloped, body.bytes.size());
-    enveloped.insert(enveloped.end(), body.bytes.begin(), body.bytes.end());
+    return body.enveloped(Kind::record_kind);
   }
+
+  [[gnu::flatten]] ByteSpan operator()(const Launch& launch) { return operator()<Launch>(launch); }
 };
 
 Encoder::Encoder() : archive_(std::make_unique<Archive>()) {}
 Encoder::~Encoder() = default;
 
-ByteSpan Encoder::encode(const Record& record) {
-  std::visit(*archive_, record);
-  return archive_->enveloped;
-}
+ByteSpan Encoder::encode(const Record& record) { return std::visit(*archive_, record); }
+
+ByteSpan Encoder::encode_command(const Command& command) { return (*archive_)(command); }
 
 struct Decoder::Archive {
   CompactInput body;
@@ -73,23 +74,14 @@ Record Decoder::decode(ByteSpan& input) {
   const Envelope envelope = take_envelope(input);
   archive_->body.rest = envelope.body;
   Record record;
-  if (!decode_any(envelope.kind, archive_->body, record)) {
-    throw Error(formatted("a record is of kind {}, which only a newer clreplay knows", envelope.kind));
-  }
+  if (!decode_any(envelope.kind, archive_->body, record)) refuse_kind(envelope.kind);
   return record;
 }
 
-bool Envelope::is_annotation() const {
-  return kind == Payload::record_kind || kind == Outcome::record_kind || kind == Signature::record_kind;
-}
-
-Envelope take_envelope(ByteSpan& input) {
-  const ByteSpan before = input;
-  Envelope envelope;
-  envelope.kind = take_varint(input);
-  envelope.body = take_bytes(input, take_varint(input));
-  envelope.whole = before.first(before.size() - input.size());
-  return envelope;
+void Decoder::decode_command(ByteSpan& input, Command& into) {
+  const Envelope envelope = take_envelope(input);
+  archive_->body.rest = envelope.body;
+  if (!decode_any(envelope.kind, archive_->body, into)) refuse_kind(envelope.kind);
 }
 
 }  // namespace clr

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "trace/envelope.hpp"
 #include "trace/records.hpp"
 
 namespace clr {
@@ -13,6 +14,8 @@ class Encoder {
   ~Encoder();
   /// Valid until the next call.
   ByteSpan encode(const Record& record);
+  /// The same, without a copy into a Record.
+  ByteSpan encode_command(const Command& command);
 
  private:
   struct Archive;
@@ -26,21 +29,12 @@ class Decoder {
   ~Decoder();
   /// Takes one record off the front of `input`.
   Record decode(ByteSpan& input);
+  /// The same for a record that has to be a command, in place.
+  void decode_command(ByteSpan& input, Command& into);
 
  private:
   struct Archive;
   std::unique_ptr<Archive> archive_;
 };
-
-struct Envelope {
-  uint64_t kind = 0;
-  ByteSpan body;
-  ByteSpan whole;
-
-  bool is_annotation() const;
-};
-
-/// Takes one envelope off the front of `input` without decoding it.
-Envelope take_envelope(ByteSpan& input);
 
 }  // namespace clr

@@ -8,37 +8,38 @@
 #include <limits>
 
 #include "trace/blob.hpp"
-#include "trace/error.hpp"
+#include "trace/envelope.hpp"
 
 namespace clr {
 
-inline void put_varint(Bytes& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<uint8_t>(value | 0x80));
-  out.push_back(static_cast<uint8_t>(value));
-}
-
-inline ByteSpan take_bytes(ByteSpan& input, uint64_t count) {
-  if (count > input.size()) throw Error("a record is shorter than it claims");
-  const ByteSpan taken = input.first(count);
-  input = input.subspan(count);
-  return taken;
-}
-
-inline uint64_t take_varint(ByteSpan& input) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64; shift += 7) {
-    const uint8_t byte = take_bytes(input, 1)[0];
-    value |= static_cast<uint64_t>(byte & 0x7f) << shift;
-    if (byte < 0x80) return value;
-  }
-  throw Error("a number in a record is too long");
-}
-
 class CompactOutput : public cereal::OutputArchive<CompactOutput, cereal::AllowEmptyClassElision> {
  public:
-  CompactOutput() : OutputArchive(this) {}
-  void raw(ByteSpan data) { bytes.insert(bytes.end(), data.begin(), data.end()); }
-  Bytes bytes;
+  CompactOutput() : OutputArchive(this) { restart(); }
+  void restart() { end_ = body(); }
+  void number(uint64_t value) { end_ = put_varint(room_for(longest_varint), value); }
+  void raw(ByteSpan data) { end_ = std::copy(data.begin(), data.end(), room_for(data.size())); }
+  /// Puts the kind and the length in front of what has been written.
+  ByteSpan enveloped(uint64_t kind) {
+    const auto length = static_cast<uint64_t>(end_ - body());
+    uint8_t* first = body() - varint_size(kind) - varint_size(length);
+    put_varint(put_varint(first, kind), length);
+    return {first, end_};
+  }
+
+ private:
+  uint8_t* body() { return buffer_.data() + 2 * longest_varint; }
+  uint8_t* room_for(size_t size) {
+    if (size > static_cast<size_t>(buffer_.data() + buffer_.size() - end_)) grow(size);
+    return end_;
+  }
+  [[gnu::noinline]] void grow(size_t size) {
+    const auto used = static_cast<size_t>(end_ - buffer_.data());
+    buffer_.resize(std::max(2 * used, used + size));
+    end_ = buffer_.data() + used;
+  }
+
+  Bytes buffer_ = Bytes(256);
+  uint8_t* end_ = nullptr;
 };
 
 class CompactInput : public cereal::InputArchive<CompactInput, cereal::AllowEmptyClassElision> {
@@ -67,18 +68,18 @@ template <class T>
 void save(CompactOutput& archive, const Field<const T>& field) {
   const T& value = field.value;
   if constexpr (std::is_same_v<T, int32_t>) {
-    put_varint(archive.bytes, (static_cast<uint32_t>(value) << 1) ^ static_cast<uint32_t>(value >> 31));
+    archive.number((static_cast<uint32_t>(value) << 1) ^ static_cast<uint32_t>(value >> 31));
   } else if constexpr (std::is_unsigned_v<T> || std::is_enum_v<T>) {
-    put_varint(archive.bytes, static_cast<uint64_t>(value));
+    archive.number(static_cast<uint64_t>(value));
   } else if constexpr (std::is_same_v<T, Hash>) {
     archive.raw({reinterpret_cast<const uint8_t*>(&value), sizeof value});
   } else if constexpr (is_byte_string<T>) {
-    put_varint(archive.bytes, value.size());
+    archive.number(value.size());
     archive.raw({reinterpret_cast<const uint8_t*>(value.data()), value.size()});
   } else if constexpr (requires { value.fields(); }) {
     std::apply([&](const auto&... members) { archive(Field{members}...); }, value.fields());
   } else {
-    if constexpr (!std::is_same_v<T, Size3>) put_varint(archive.bytes, value.size());
+    if constexpr (!std::is_same_v<T, Size3>) archive.number(value.size());
     for (const auto& element : value) archive(Field{element});
   }
 }

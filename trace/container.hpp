@@ -1,6 +1,6 @@
 #pragma once
 
-// The bytes of a trace file: a header, frames, and then an index or, while it is being written, a journal.
+// The bytes of a trace file: a header, frames and, while it is being written, a journal.
 
 #include <bit>
 
@@ -14,6 +14,8 @@ inline constexpr uint32_t format_version = 1;
 inline constexpr std::array<uint8_t, 8> file_magic{0x89, 'C', 'L', 'T', 'R', '\r', '\n', 0x1a};
 /// No frame unpacks to more than this, whatever its header says.
 inline constexpr uint32_t largest_frame = 256U << 20;
+/// Nor does an index, or a frame that passes through a filter.
+inline constexpr uint32_t largest_small_frame = 1U << 20;
 
 struct FileHeader {
   std::array<uint8_t, 8> magic = file_magic;
@@ -25,25 +27,39 @@ struct FileHeader {
   uint32_t checksum = 0;
 };
 
-enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3 };
-enum class Packing : uint8_t { stored, zstd, shuffled_zstd };
+/// A frame of `first_skippable` or a later kind adds nothing that a reader needs, so one that does not know it goes on.
+enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3, first_skippable = 128 };
+enum class Packing : uint8_t { stored, zstd, planes, record_differences };
+
+/// What a reader can know of a frame of records without unpacking it.
+struct RecordCounts {
+  uint32_t commands = 0;  ///< The records that take a number.
+  uint32_t launches = 0;
+  uint32_t notable = 0;  ///< The records that are not routine.
+};
 
 struct FrameHeader {
   FrameKind kind = FrameKind::records;
   Packing packing = Packing::stored;
-  uint16_t reserved = 0;
+  uint8_t stride = 0;  ///< With `order`, the filter of a frame packed as planes.
+  uint8_t order = 0;
   uint32_t stored_size = 0;
   uint32_t raw_size = 0;
-  uint32_t commands = 0;               ///< How many of its records take a number.
-  Hash content;                        ///< Of the raw bytes.
-  CommandNumber oldest_annotated = 0;  ///< The lowest command that an annotation in it completes; zero if none.
+  RecordCounts counts;
+  Hash content;  ///< Of the raw bytes.
+  /// For records, the lowest command that an annotation among them completes. For an index, the offset of the one
+  /// before it. Zero if there is none.
+  uint64_t refers_back = 0;
   uint32_t stored_checksum = 0;
   uint32_t checksum = 0;
+
+  uint64_t size_in_file() const { return sizeof(FrameHeader) + stored_size; }
 };
 
 /// Each field is changed by one store, so that it is valid whenever the process dies.
 struct JournalHeader {
   uint64_t frames_end = 0;  ///< The frames before this offset are whole.
+  uint64_t last_index = 0;  ///< The offset of one of the latest index frames, or zero.
   uint64_t sequence = 0;    ///< The journal's records come after this many record frames.
   uint64_t commit = 0;      ///< Their length in the low half, and their chained checksum in the high half.
 };
@@ -51,7 +67,7 @@ struct JournalHeader {
 inline constexpr size_t journal_size = 256U << 10;
 inline constexpr size_t journal_capacity = journal_size - sizeof(JournalHeader);
 
-static_assert(sizeof(FileHeader) == 40 && sizeof(FrameHeader) == 48 && sizeof(JournalHeader) == 24);
+static_assert(sizeof(FileHeader) == 40 && sizeof(FrameHeader) == 56 && sizeof(JournalHeader) == 32);
 
 template <class Plain>
 ByteSpan raw_bytes(const Plain& value) {
@@ -68,17 +84,5 @@ template <class Header>
 uint32_t header_checksum(const Header& header) {
   return checksum_of(raw_bytes(header).first(sizeof header - sizeof header.checksum));
 }
-
-struct Frame {
-  FrameHeader header;
-  Bytes stored;
-};
-
-/// Compresses as far as is worthwhile, and fills in all of the header but `commands`, `oldest_annotated` and
-/// `checksum`.
-Frame pack_frame(FrameKind kind, Bytes raw);
-bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored);
-/// Returns false if the frame is damaged.
-bool unpack_frame(const FrameHeader& header, Bytes& stored, Bytes& raw);
 
 }  // namespace clr

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -57,6 +57,14 @@ std::optional<File> File::claim(const std::string& path) {
 std::optional<File> File::open_to_update(const std::string& path) {
   File file(open_aside(path, O_RDWR), path);
   if (locked_elsewhere(file.descriptor_)) return std::nullopt;
+  return file;
+}
+
+File File::temporary_beside(const std::string& path) {
+  static std::atomic<unsigned> made{0};
+  const std::string name = formatted("{}.{}-{}.tmp", path, getpid(), made++);
+  File file(open_aside(name, O_RDWR | O_CREAT | O_EXCL), name);
+  unlink(name.c_str());
   return file;
 }
 
@@ -112,19 +120,14 @@ bool File::read_at(uint64_t offset, std::span<uint8_t> into) const {
   return true;
 }
 
-void File::write_at(uint64_t offset, ByteSpan first, ByteSpan second) {
-  check_writable_up_to(offset + first.size() + second.size());
-  while (!first.empty() || !second.empty()) {
-    const std::array<iovec, 2> parts{
-        {{const_cast<uint8_t*>(first.data()), first.size()}, {const_cast<uint8_t*>(second.data()), second.size()}}};
-    const ssize_t result = pwritev(descriptor_, parts.data(), parts.size(), static_cast<off_t>(offset));
-    if (result < 0 && errno == EINTR) continue;
-    if (result < 0) fail("write", errno);
-    const auto written = static_cast<size_t>(result);
-    const size_t of_first = std::min(written, first.size());
-    first = first.subspan(of_first);
-    second = second.subspan(written - of_first);
-    offset += written;
+void File::write_at(uint64_t offset, ByteSpan bytes) {
+  check_writable_up_to(offset + bytes.size());
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail("write", errno);
+    bytes = bytes.subspan(static_cast<size_t>(written));
+    offset += static_cast<uint64_t>(written);
   }
 }
 

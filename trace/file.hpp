@@ -15,6 +15,8 @@ class File {
   static std::optional<File> claim(const std::string& path);
   /// Opens a file to change it, unless another process is writing there.
   static std::optional<File> open_to_update(const std::string& path);
+  /// A file without a name, in the folder of `path`, which goes when it is closed.
+  static File temporary_beside(const std::string& path);
 
   File(File&& other) noexcept;
   File& operator=(File&& other) noexcept;
@@ -24,7 +26,7 @@ class File {
   uint64_t size() const;
   /// Returns false if the file ends first.
   bool read_at(uint64_t offset, std::span<uint8_t> into) const;
-  void write_at(uint64_t offset, ByteSpan first, ByteSpan second = {});
+  void write_at(uint64_t offset, ByteSpan bytes);
   void truncate(uint64_t size);
   /// Waits until the data is on the disk.
   void sync();

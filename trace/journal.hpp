@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "trace/container.hpp"
@@ -12,23 +13,36 @@ namespace clr {
 class Journal {
  public:
   /// Starts a journal at `offset`, with the records of `previous` if there is one.
-  Journal(File& file, uint64_t offset, uint64_t frames_end, uint64_t sequence, const Journal* previous);
+  Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* previous);
 
   uint64_t offset() const { return offset_; }
   ByteSpan records() const { return mapping_.bytes().subspan(sizeof(JournalHeader), length_); }
   bool fits(size_t size) const { return size <= journal_capacity - length_; }
   void append(ByteSpan record);
-  void set_frames_end(uint64_t end);
+  /// An argument can be written in place, and then added. It has no effect until another kind of record follows, so it
+  /// enters the checksum only with that one.
+  uint8_t* free_space() const { return mapping_.bytes().data() + sizeof(JournalHeader) + length_; }
+  void add_argument(size_t size) {
+    length_ += static_cast<uint32_t>(size);
+    commit();
+  }
+  /// Unlike the rest, this may run at the same time as append().
+  void set_frames(uint64_t end, uint64_t last_index);
   /// Empties the journal once its records are in a frame.
   void restart(uint64_t sequence);
 
  private:
   JournalHeader& header() const { return *reinterpret_cast<JournalHeader*>(mapping_.bytes().data()); }
-  void commit();
+  /// Earlier stores are in the file before this one is.
+  static void publish(uint64_t& field, uint64_t value) {
+    std::atomic_ref(field).store(value, std::memory_order_release);
+  }
+  void commit() { publish(header().commit, uint64_t{checksum_} << 32 | length_); }
 
   File::Mapping mapping_;
   uint64_t offset_;
   uint32_t length_ = 0;
+  uint32_t checked_length_ = 0;
   uint32_t checksum_ = 0;
 };
 

@@ -2,6 +2,14 @@
 
 namespace clr {
 
+void Step::drop_annotations() {
+  returned = upload_is_provisional = false;
+  outcome.reset();
+  upload.reset();
+  readback.reset();
+  parameters.clear();
+}
+
 void annotate(Step& step, Record&& annotation) {
   if (auto* outcome = std::get_if<Outcome>(&annotation)) step.outcome = std::move(*outcome);
   if (auto* signature = std::get_if<Signature>(&annotation)) step.parameters = std::move(signature->parameters);

@@ -22,6 +22,10 @@ struct Step {
   Step(CommandNumber at, Command what) : number(at), command(std::move(what)) {}
 
   bool failed() const { return outcome && outcome->status != 0; }
+  /// Whether the command is the step's only record.
+  bool is_bare() const { return !returned && !outcome && !upload && !readback && parameters.empty(); }
+  /// Makes way for another command, which can then be decoded in place.
+  void drop_annotations();
   template <class Kind>
   const Kind* as() const {
     return std::get_if<Kind>(&command);

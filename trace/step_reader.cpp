@@ -4,6 +4,15 @@
 
 namespace clr {
 
+void Facts::take(Record&& record) {
+  std::visit(Overloaded{[](const Command&) {}, [](const Payload&) {}, [](const Outcome&) {}, [](const Signature&) {},
+                        [&](Origin& fact) { origin = std::move(fact); },
+                        [&](Device& fact) { devices.push_back(std::move(fact)); },
+                        [&](Note& fact) { notes.push_back(std::move(fact)); },
+                        [&](Stop& fact) { stop = std::move(fact); }, [&](Dossier& fact) { dossier = std::move(fact); }},
+             record);
+}
+
 StepReader::StepReader(const TraceFile& trace) : trace_(trace) {
   for (size_t index = 0; index < trace.blocks().size(); ++index) {
     const TraceFile::RecordBlock& block = trace.blocks()[index];
@@ -14,13 +23,42 @@ StepReader::StepReader(const TraceFile& trace) : trace_(trace) {
 }
 
 bool StepReader::next(Step& step) {
-  while (steps_.empty()) {
+  while (rest_.empty()) {
     if (next_block_ == trace_.blocks().size()) return false;
     load_block();
   }
-  step = std::move(steps_.front());
-  steps_.pop_front();
+  try {
+    take_step(step);
+  } catch (const Error& error) {
+    trace_.damaged_block(next_block_ - 1, error.what());
+  }
   return true;
+}
+
+void StepReader::skip_to_command() {
+  for (ByteSpan after = rest_; !after.empty() && !take_envelope(after).is_command();) rest_ = after;
+}
+
+void StepReader::take_step(Step& step) {
+  step.drop_annotations();
+  decoder_.decode_command(rest_, step.command);
+  skip_to_command();
+  step.number = step.as<Await>() != nullptr ? 0 : next_number_++;
+  if (step.number == 0) return;
+  for (; !annotations_.empty() && annotations_.front().first == step.number; annotations_.pop_front())
+    annotate(step, decoder_.decode(annotations_.front().second));
+  for (auto late = late_.begin(); late != late_.end() && late->first.first <= step.number; late = late_.erase(late)) {
+    if (late->first.first == step.number) annotate(step, std::move(late->second));
+  }
+  while (!rest_.empty() && rest_[0] == Await::record_kind) {
+    const Enqueue* on = enqueue_of(step.command);
+    if (on == nullptr || !on->blocking) return;
+    ByteSpan after = rest_;
+    if (std::get<Await>(std::get<Command>(decoder_.decode(after))).command != step.number) return;
+    step.returned = true;
+    rest_ = after;
+    skip_to_command();
+  }
 }
 
 void StepReader::gather_late_annotations(size_t block) {
@@ -29,64 +67,50 @@ void StepReader::gather_late_annotations(size_t block) {
     for (ByteSpan rest = records; !rest.empty();) {
       Envelope envelope = take_envelope(rest);
       if (!envelope.is_annotation()) continue;
-      Record record = decoder_.decode(envelope.whole);
-      const CommandNumber command = annotated_command(record);
-      if (command < trace_.blocks()[block].first_command) late_.emplace(std::pair(command, block), std::move(record));
+      const CommandNumber command = envelope.annotated_command();
+      if (command < trace_.blocks()[block].first_command)
+        late_.emplace(std::pair(command, block), decoder_.decode(envelope.whole));
     }
   } catch (const Error& error) {
     trace_.damaged_block(block, error.what());
   }
 }
 
-void StepReader::accept(Record&& record, std::vector<Step*>& numbered, CommandNumber first) {
-  const auto add_command = [&](Command& command) {
-    const auto* await = std::get_if<Await>(&command);
-    if (await == nullptr) {
-      numbered.push_back(&steps_.emplace_back(first + numbered.size(), std::move(command)));
-      return;
-    }
-    Step* last = steps_.empty() ? nullptr : &steps_.back();
-    const Enqueue* on = last != nullptr && last->number == await->command ? enqueue_of(last->command) : nullptr;
-    if (on != nullptr && on->blocking) {
-      last->returned = true;
-    } else {
-      steps_.emplace_back(0, std::move(command));
-    }
-  };
-  const auto add_annotation = [&](auto& annotation) {
-    if (annotation.command < first) return;
-    if (annotation.command - first >= numbered.size()) throw Error("an annotation comes before its command");
-    annotate(*numbered[annotation.command - first], std::move(record));
-  };
-  std::visit(Overloaded{add_command, add_annotation, [&](Origin& origin) { facts_.origin = std::move(origin); },
-                        [&](Device& device) { facts_.devices.push_back(std::move(device)); },
-                        [&](Note& note) { facts_.notes.push_back(std::move(note)); },
-                        [&](Stop& stop) { facts_.stop = std::move(stop); },
-                        [&](Dossier& dossier) { facts_.dossier = std::move(dossier); }},
-             record);
+void StepReader::look_ahead(const Envelope& envelope, CommandNumber end) {
+  if (envelope.is_annotation()) {
+    const CommandNumber command = envelope.annotated_command();
+    if (command >= end) throw Error("an annotation comes before its command");
+    if (command >= next_number_) annotations_.emplace_back(command, envelope.whole);
+    return;
+  }
+  ByteSpan whole = envelope.whole;
+  facts_.take(decoder_.decode(whole));
 }
 
 void StepReader::load_block() {
   const size_t block = next_block_++;
-  const CommandNumber first = trace_.blocks()[block].first_command;
-  const Bytes records = trace_.read_block(block);
-  std::vector<Step*> numbered;
+  CommandNumber end = next_number_ = trace_.blocks()[block].first_command;
+  records_ = trace_.read_block(block);
   try {
-    for (ByteSpan rest = records; !rest.empty();) accept(decoder_.decode(rest), numbered, first);
+    for (ByteSpan rest = records_; !rest.empty();) {
+      const Envelope envelope = take_envelope(rest);
+      if (!envelope.is_command()) look_ahead(envelope, end);
+      if (envelope.takes_number()) ++end;
+    }
   } catch (const Error& error) {
     trace_.damaged_block(block, error.what());
   }
-  const CommandNumber end = first + numbered.size();
   if (next_block_ < trace_.blocks().size() && trace_.blocks()[next_block_].first_command != end) {
     trace_.damaged_block(block, "a frame does not hold the commands that it claims");
   }
+  std::stable_sort(annotations_.begin(), annotations_.end(),
+                   [](const auto& left, const auto& right) { return left.first < right.first; });
   while (!looking_back_.empty() && looking_back_.begin()->first < end) {
     gather_late_annotations(looking_back_.begin()->second);
     looking_back_.erase(looking_back_.begin());
   }
-  for (auto late = late_.begin(); late != late_.end() && late->first.first < end; late = late_.erase(late)) {
-    if (late->first.first >= first) annotate(*numbered[late->first.first - first], std::move(late->second));
-  }
+  rest_ = records_;
+  skip_to_command();
 }
 
 }  // namespace clr

@@ -16,6 +16,9 @@ struct Facts {
   std::vector<Note> notes;
   std::optional<Stop> stop;
   std::optional<Dossier> dossier;
+
+  /// Commands and annotations are passed over.
+  void take(Record&& record);
 };
 
 /// Streams a trace as steps. It holds one block of records, and the late annotations of commands not yet delivered,
@@ -32,13 +35,19 @@ class StepReader {
  private:
   void load_block();
   void gather_late_annotations(size_t block);
-  void accept(Record&& record, std::vector<Step*>& numbered, CommandNumber first);
+  void look_ahead(const Envelope& envelope, CommandNumber end);
+  void skip_to_command();
+  void take_step(Step& step);
 
   const TraceFile& trace_;
   Decoder decoder_;
   Facts facts_;
-  std::deque<Step> steps_;
   size_t next_block_ = 0;
+  Bytes records_;
+  ByteSpan rest_;  ///< Starts with a command, unless it is empty.
+  CommandNumber next_number_ = 1;
+  /// The block's annotations of its own commands, not yet decoded, by command.
+  std::deque<std::pair<CommandNumber, ByteSpan>> annotations_;
   /// Blocks that annotate commands of earlier blocks, by the oldest such command.
   std::multimap<CommandNumber, size_t> looking_back_;
   /// By command, then by block, so that a later annotation replaces an earlier one.

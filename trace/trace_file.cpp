@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "trace/error.hpp"
+#include "trace/index.hpp"
 #include "trace/journal.hpp"
+#include "trace/packing.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -13,20 +15,22 @@ TraceFile::TraceFile(const std::string& path) : file_(File::open_to_read(path)),
   if (header_.ended != 0) ending_ = Ending::complete;
   if (header_.journal_offset != 0) {
     recover();
-  } else if (header_.index_offset != 0 && !read_index()) {
-    ending_ = Ending::truncated;
-    walk_frames(header_.index_offset);
+  } else if (header_.index_offset != 0) {
+    if (const std::optional<PlacedFrame> last = frame_at(header_.index_offset)) {
+      read_indexes(*last);
+    } else {
+      ending_ = Ending::truncated;
+      walk_frames(header_.index_offset);
+    }
   }
+  std::sort(chunks_.begin(), chunks_.end());
 }
 
 void TraceFile::damaged(uint64_t offset, std::string_view what) const {
   throw Error(formatted("{} is damaged at byte {}: {}", path(), offset, what));
 }
 
-void TraceFile::damaged_block(size_t block, std::string_view what) const {
-  const size_t frame = blocks_[block].frame;
-  damaged(frame < frames_.size() ? frames_[frame].offset : header_.journal_offset, what);
-}
+void TraceFile::damaged_block(size_t block, std::string_view what) const { damaged(blocks_[block].offset, what); }
 
 void TraceFile::read_header() {
   if (size_ == 0) throw Error(formatted("{} is empty", path()));
@@ -43,69 +47,62 @@ void TraceFile::read_header() {
   if (header_.checksum != header_checksum(header_)) damaged(0, "the header's checksum is wrong");
 }
 
-void TraceFile::check(const PlacedFrame& frame) const {
-  const FrameHeader& header = frame.header;
-  if (header.checksum != header_checksum(header)) damaged(frame.offset, "a frame header's checksum is wrong");
-  const uint64_t largest = header.kind == FrameKind::chunk ? chunk_size : largest_frame;
-  if (header.kind < FrameKind::records || header.kind > FrameKind::index || header.packing > Packing::shuffled_zstd ||
-      header.raw_size > largest || header.stored_size > header.raw_size) {
-    damaged(frame.offset, "a frame header is not valid");
-  }
-}
-
 std::optional<TraceFile::PlacedFrame> TraceFile::frame_at(uint64_t offset) const {
   PlacedFrame frame{{}, offset};
   if (offset > size_ || !file_.read_at(offset, writable_bytes(frame.header))) return std::nullopt;
-  check(frame);
-  if (offset + sizeof(FrameHeader) + frame.header.stored_size > size_) return std::nullopt;
+  if (frame.header.checksum != header_checksum(frame.header)) damaged(offset, "a frame header's checksum is wrong");
+  if (!is_valid(frame.header)) damaged(offset, "a frame header is not valid");
+  if (offset + frame.header.size_in_file() > size_) return std::nullopt;
   return frame;
 }
 
-void TraceFile::add(const PlacedFrame& frame) {
-  if (frame.header.kind == FrameKind::index) damaged(frame.offset, "an index stands among the frames");
-  if (frame.header.kind == FrameKind::chunk) {
-    chunks_.emplace(frame.header.content, frames_.size());
-  } else {
-    blocks_.push_back({framed_commands_ + 1, frame.header.oldest_annotated, frames_.size()});
-    framed_commands_ += frame.header.commands;
-  }
-  frames_.push_back(frame);
+TraceFile::PlacedFrame TraceFile::listed_frame(uint64_t offset, FrameKind kind) const {
+  const std::optional<PlacedFrame> frame = frame_at(offset);
+  if (!frame || frame->header.kind != kind) damaged(offset, "the index does not match the frames");
+  return *frame;
 }
 
-bool TraceFile::read_index() {
-  const std::optional<PlacedFrame> index = frame_at(header_.index_offset);
-  if (!index) return false;
-  Bytes headers;
-  unpack(*index, headers);
-  uint64_t offset = sizeof(FileHeader);
-  for (size_t at = 0; at + sizeof(FrameHeader) <= headers.size(); at += sizeof(FrameHeader)) {
-    PlacedFrame frame{{}, offset};
-    std::memcpy(&frame.header, &headers[at], sizeof(FrameHeader));
-    check(frame);
-    add(frame);
-    offset += sizeof(FrameHeader) + frame.header.stored_size;
+void TraceFile::add(const IndexEntry& entry) {
+  if (entry.kind == FrameKind::chunk) chunks_.push_back({entry.key, frames_end_});
+  if (entry.kind == FrameKind::records) {
+    blocks_.push_back({framed_commands_ + 1, entry.oldest_annotated, frames_end_});
+    framed_commands_ += entry.commands;
   }
-  if (index->header.kind != FrameKind::index || offset != index->offset) {
-    damaged(index->offset, "the index does not match the frames");
+  frames_end_ += sizeof(FrameHeader) + entry.stored_size;
+}
+
+void TraceFile::read_indexes(const PlacedFrame& last) {
+  std::vector<PlacedFrame> chain{listed_frame(last.offset, FrameKind::index)};
+  while (const uint64_t earlier = chain.back().header.refers_back) {
+    if (earlier >= chain.back().offset) damaged(chain.back().offset, "an index does not follow the one before it");
+    chain.push_back(listed_frame(earlier, FrameKind::index));
   }
-  return true;
+  Bytes entries;
+  for (auto index = chain.rbegin(); index != chain.rend(); ++index) {
+    unpack(*index, entries);
+    try {
+      for (ByteSpan rest = entries; !rest.empty() && frames_end_ <= index->offset;) add(take_index_entry(rest));
+    } catch (const Error&) {
+      damaged(index->offset, "an index is not valid");
+    }
+    if (frames_end_ != index->offset) damaged(index->offset, "the index does not match the frames");
+    frames_end_ += index->header.size_in_file();
+  }
 }
 
 void TraceFile::walk_frames(uint64_t end) {
-  uint64_t offset = sizeof(FileHeader);
-  while (offset < end) {
+  while (frames_end_ < end) {
     std::optional<PlacedFrame> frame;
     try {
-      frame = frame_at(offset);
+      frame = frame_at(frames_end_);
     } catch (const Error&) {
       // With the journal cut off, nothing says where the frames end and the hole before it begins.
       if (ending_ != Ending::truncated || header_.journal_offset == 0) throw;
     }
     if (!frame) return;
-    add(*frame);
-    offset += sizeof(FrameHeader) + frame->header.stored_size;
+    add(IndexEntry::of(frame->header));
   }
-  if (offset != end) damaged(end, "the frames do not end where they should");
+  if (frames_end_ != end) damaged(end, "the frames do not end where they should");
 }
 
 void TraceFile::recover() {
@@ -115,51 +112,76 @@ void TraceFile::recover() {
     return walk_frames(header_.journal_offset);
   }
   if (!journal->intact) damaged(header_.journal_offset, "the journal's checksum is wrong");
+  if (journal->header.last_index != 0) read_indexes(listed_frame(journal->header.last_index, FrameKind::index));
   walk_frames(journal->header.frames_end);
+  if (frames_end_ != journal->header.frames_end || frames_end_ > header_.journal_offset)
+    damaged(frames_end_, "the frames do not end where they should");
   if (journal->header.sequence == blocks_.size()) {
     journal_ = std::move(journal->records);
-    blocks_.push_back({framed_commands_ + 1, 1, frames_.size()});
+    blocks_.push_back({framed_commands_ + 1, 1, header_.journal_offset});
     return;
   }
   // The writer can die between making a frame of the journal and emptying it.
-  const bool just_framed = journal->header.sequence + 1 == blocks_.size() &&
-                           (journal->records.empty() || frames_.back().header.content == hash_of(journal->records));
+  const bool just_framed = !blocks_.empty() && journal->header.sequence == blocks_.size() - 1 &&
+                           (journal->records.empty() || read_block(blocks_.size() - 1) == journal->records);
   if (!just_framed) damaged(header_.journal_offset, "the journal does not follow the frames");
 }
 
-Bytes TraceFile::stored_bytes(const PlacedFrame& frame) const {
-  Bytes stored(frame.header.stored_size);
-  if (!file_.read_at(frame.offset + sizeof(FrameHeader), stored)) damaged(frame.offset, "a frame is cut short");
-  return stored;
+void TraceFile::read_stored(const PlacedFrame& frame, std::span<uint8_t> into) const {
+  if (!file_.read_at(frame.offset + sizeof(FrameHeader), into)) damaged(frame.offset, "a frame is cut short");
 }
 
 void TraceFile::unpack(const PlacedFrame& frame, Bytes& into) const {
-  Bytes stored = stored_bytes(frame);
-  if (!unpack_frame(frame.header, stored, into)) damaged(frame.offset, "a frame's checksum is wrong");
+  const auto fetch = [&](std::span<uint8_t> stored) { read_stored(frame, stored); };
+  if (!unpack_frame(frame.header, fetch, into)) damaged(frame.offset, "a frame's checksum is wrong");
 }
 
 Bytes TraceFile::read_block(size_t block) const {
-  const size_t frame = blocks_[block].frame;
-  if (frame == frames_.size()) return journal_;
+  if (blocks_[block].offset == header_.journal_offset) return journal_;
+  const PlacedFrame frame = listed_frame(blocks_[block].offset, FrameKind::records);
+  const CommandNumber end = block + 1 < blocks_.size() ? blocks_[block + 1].first_command : framed_commands_ + 1;
+  if (frame.header.refers_back != blocks_[block].oldest_annotated ||
+      frame.header.counts.commands != end - blocks_[block].first_command) {
+    damaged(frame.offset, "the index does not match the frames");
+  }
   Bytes records;
-  unpack(frames_[frame], records);
+  unpack(frame, records);
   return records;
 }
 
+std::optional<RecordCounts> TraceFile::counts_of(size_t block) const {
+  if (blocks_[block].offset == header_.journal_offset) return std::nullopt;
+  return listed_frame(blocks_[block].offset, FrameKind::records).header.counts;
+}
+
 bool TraceFile::read_chunk(const Hash& name, Bytes& into) const {
-  const auto found = chunks_.find(name);
-  if (found == chunks_.end()) return false;
-  unpack(frames_[found->second], into);
-  return true;
+  auto each = std::lower_bound(chunks_.begin(), chunks_.end(), PlacedChunk{name.low, 0});
+  for (; each != chunks_.end() && each->key == name.low; ++each) {
+    const PlacedFrame frame = listed_frame(each->offset, FrameKind::chunk);
+    if (frame.header.content != name) continue;
+    unpack(frame, into);
+    return true;
+  }
+  return false;
 }
 
 void TraceFile::verify() const {
-  for (const PlacedFrame& frame : frames_) {
-    const std::optional<PlacedFrame> in_place = frame_at(frame.offset);
-    if (!in_place || in_place->header.checksum != frame.header.checksum ||
-        !stored_bytes_intact(frame.header, stored_bytes(frame))) {
-      damaged(frame.offset, "a frame's checksum is wrong");
+  Bytes stored;
+  auto block = blocks_.begin();
+  for (uint64_t offset = sizeof(FileHeader); offset < frames_end_;) {
+    const std::optional<PlacedFrame> frame = frame_at(offset);
+    if (!frame) damaged(offset, "a frame is cut short");
+    const FrameHeader& header = frame->header;
+    if ((header.kind == FrameKind::records && (block == blocks_.end() || (block++)->offset != offset)) ||
+        (header.kind == FrameKind::chunk &&
+         !std::binary_search(chunks_.begin(), chunks_.end(), PlacedChunk{header.content.low, offset}))) {
+      damaged(offset, "the index does not match the frames");
     }
+    if (stored.size() < header.stored_size) stored.resize(header.stored_size);
+    const std::span<uint8_t> bytes = std::span(stored).first(header.stored_size);
+    read_stored(*frame, bytes);
+    if (!stored_bytes_intact(header, bytes)) damaged(offset, "a frame's checksum is wrong");
+    offset += header.size_in_file();
   }
 }
 

@@ -14,13 +14,16 @@ enum class Ending : uint8_t {
   truncated,    ///< The file has lost its end.
 };
 
-/// An opened trace: where its frames are, and their bytes. Damage throws Error, with the file and the offset.
+struct IndexEntry;
+
+/// An opened trace: where its frames are, and their bytes. Opening reads the indexes, and not the frames that they
+/// list. Damage throws Error, with the file and the offset.
 class TraceFile final : public ChunkSource {
  public:
   struct RecordBlock {
     CommandNumber first_command = 0;
     CommandNumber oldest_annotated = 0;
-    size_t frame = 0;  ///< One past the last frame means the journal.
+    uint64_t offset = 0;  ///< Of its frame, or of the journal.
   };
 
   explicit TraceFile(const std::string& path);
@@ -31,6 +34,8 @@ class TraceFile final : public ChunkSource {
   Ending ending() const { return ending_; }
   const std::vector<RecordBlock>& blocks() const { return blocks_; }
   Bytes read_block(size_t block) const;
+  /// Nothing for the journal.
+  std::optional<RecordCounts> counts_of(size_t block) const;
   bool read_chunk(const Hash& name, Bytes& into) const override;
   /// Checks every frame, including those that a reader could skip.
   void verify() const;
@@ -42,15 +47,21 @@ class TraceFile final : public ChunkSource {
     uint64_t offset = 0;
   };
 
+  struct PlacedChunk {
+    uint64_t key = 0;  ///< The low half of its name.
+    uint64_t offset = 0;
+    auto operator<=>(const PlacedChunk&) const = default;
+  };
+
   void read_header();
-  bool read_index();
+  void read_indexes(const PlacedFrame& last);
   void recover();
   void walk_frames(uint64_t end);
   /// Nothing if the file ends inside the frame.
   std::optional<PlacedFrame> frame_at(uint64_t offset) const;
-  void check(const PlacedFrame& frame) const;
-  void add(const PlacedFrame& frame);
-  Bytes stored_bytes(const PlacedFrame& frame) const;
+  PlacedFrame listed_frame(uint64_t offset, FrameKind kind) const;
+  void add(const IndexEntry& entry);
+  void read_stored(const PlacedFrame& frame, std::span<uint8_t> into) const;
   void unpack(const PlacedFrame& frame, Bytes& into) const;
   [[noreturn]] void damaged(uint64_t offset, std::string_view what) const;
 
@@ -58,10 +69,10 @@ class TraceFile final : public ChunkSource {
   uint64_t size_;
   FileHeader header_;
   Ending ending_ = Ending::interrupted;
-  std::vector<PlacedFrame> frames_;
   std::vector<RecordBlock> blocks_;
-  std::unordered_map<Hash, size_t, HashHasher> chunks_;
+  std::vector<PlacedChunk> chunks_;  ///< Sorted.
   Bytes journal_;
+  uint64_t frames_end_ = sizeof(FileHeader);
   CommandNumber framed_commands_ = 0;
 };
 

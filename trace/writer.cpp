@@ -1,130 +1,263 @@
 #include "trace/writer.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <thread>
+#include <unordered_set>
 
-#include "trace/error.hpp"
+#include "trace/frame_file.hpp"
+#include "trace/spare_cores.hpp"
 
 namespace clr {
 namespace {
 
-/// A multiple of every page size.
-constexpr uint64_t journal_alignment = 64U << 10;
-constexpr uint64_t largest_gap = 64U << 20;
+constexpr size_t most_chunks_in_a_write = 8;
+/// Waking another thread for less costs more than it saves.
+constexpr uint64_t least_shared_size = 2 * chunk_size;
+
+constexpr size_t longest_short_value = 64;
+constexpr size_t longest_short_argument = 2 + 6 * longest_varint + longest_short_value;
+static_assert(longest_short_argument - 2 < 0x80, "the length has to fit in one byte");
+
+/// The bytes that Encoder would give, at a fraction of the cost: a driver sets an argument in about 20 ns.
+size_t put_short_argument(uint8_t* record, const SetArg& argument, ByteSpan value) {
+  uint8_t* end = record + 2;
+  const auto put = [&]<class Member>(const Member& member) {
+    if constexpr (std::is_same_v<Member, Bytes>) {
+      end = put_varint(end, value.size());
+      // A copy of a known size is one instruction.
+      if (value.size() == 4) {
+        std::memcpy(end, value.data(), 4);
+      } else {
+        std::copy(value.begin(), value.end(), end);
+      }
+      end += value.size();
+    } else {
+      end = put_varint(end, static_cast<uint64_t>(member));
+    }
+  };
+  std::apply([&](const auto&... members) { (put(members), ...); }, argument.fields());
+  record[0] = SetArg::record_kind;
+  record[1] = static_cast<uint8_t>(end - record - 2);
+  return static_cast<size_t>(end - record);
+}
+
+/// A lock that costs one atomic operation and no call. Its waiters poll, at first eagerly: it is held for nanoseconds,
+/// but for the moments when a frame is written.
+class BriefMutex {
+ public:
+  void lock() {
+    if (held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  [[gnu::noinline]] void wait_and_lock() {
+    for (uint64_t tries = 0; held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
+         ++tries) {
+      if (tries >= 2000) std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+  }
+
+  std::atomic<bool> held_{false};
+};
+
+/// The names of the chunks met lately: at least the last 8 GiB of full ones. One that is forgotten is stored again.
+class RecentChunks {
+ public:
+  bool holds(const Hash& name) {
+    const std::lock_guard lock(mutex_);
+    if (newer_.contains(name)) return true;
+    if (!older_.contains(name)) return false;
+    remember(name);
+    return true;
+  }
+  void add(const Hash& name) {
+    const std::lock_guard lock(mutex_);
+    remember(name);
+  }
+
+ private:
+  static constexpr size_t generation_size = 65536;
+
+  void remember(const Hash& name) {
+    if (newer_.size() == generation_size) {
+      older_.swap(newer_);
+      newer_.clear();
+    }
+    newer_.insert(name);
+  }
+
+  std::mutex mutex_;
+  std::unordered_set<Hash, HashHasher> newer_;
+  std::unordered_set<Hash, HashHasher> older_;
+};
 
 }  // namespace
 
-Writer::Writer(File file) : file_(std::move(file)) {
-  write_file_header(0, 0);
-  make_room(0);
-}
+// `records_mutex` guards the journal's records and `frames_mutex` the frames. Moving the journal takes both, in that
+// order.
+class Writer::Parts {
+ public:
+  explicit Parts(File file) : frames(std::move(file)) {}
 
-void Writer::write_file_header(uint64_t journal_offset, uint64_t index_offset, bool ended) {
-  FileHeader header;
-  header.ended = ended ? 1 : 0;
-  header.journal_offset = journal_offset;
-  header.index_offset = index_offset;
-  header.checksum = header_checksum(header);
-  file_.write_at(0, raw_bytes(header));
-}
+  /// Needs `records_mutex`.
+  CommandNumber append(ByteSpan record) {
+    Journal* journal = frames.journal();
+    if (journal == nullptr || !journal->fits(record.size())) journal = emptied_journal();
+    ByteSpan whole = record;
+    count(take_envelope(whole));
+    if (journal->fits(record.size())) {
+      journal->append(record);
+    } else {
+      write_records(record);
+    }
+    return framed_commands_ + counts_.commands;
+  }
 
-// The journal stays ahead of the frames, across a hole, so that sealing gives its space back by truncation.
-void Writer::make_room(uint64_t frame_bytes) {
-  const uint64_t needed = frames_end_ + frame_bytes;
-  if (journal_ && needed <= journal_->offset()) return;
-  // The new journal may overlap neither the old one nor an old index: each is in force until the header changes.
-  const uint64_t lowest = std::max(needed + std::min(needed / 2, largest_gap), file_.size());
-  const uint64_t offset = (lowest + journal_alignment - 1) / journal_alignment * journal_alignment;
-  Journal moved(file_, offset, frames_end_, record_frames_, journal_ ? &*journal_ : nullptr);
-  write_file_header(offset, 0);
-  journal_ = std::move(moved);
-}
+  /// Needs `records_mutex`.
+  void append_argument(const SetArg& argument, ByteSpan value) {
+    Journal* journal = frames.journal();
+    if (journal != nullptr && value.size() <= longest_short_value && journal->fits(longest_short_argument)) {
+      ++counts_.commands;
+      return journal->add_argument(put_short_argument(journal->free_space(), argument, value));
+    }
+    append_any_argument(argument, value);
+  }
 
-void Writer::write_frame(Frame frame) {
-  frame.header.checksum = header_checksum(frame.header);
-  const uint64_t size = sizeof(FrameHeader) + frame.stored.size();
-  make_room(size);
-  file_.write_at(frames_end_, raw_bytes(frame.header), frame.stored);
-  frames_end_ += size;
-  frames_.push_back(frame.header);
-  journal_->set_frames_end(frames_end_);
-}
+  /// Needs `records_mutex`.
+  Journal* emptied_journal() {
+    write_records(frames.journal() != nullptr ? frames.journal()->records() : ByteSpan());
+    return frames.journal();
+  }
 
-void Writer::write_records(ByteSpan records) {
-  if (records.empty()) return;
-  if (records.size() > largest_frame) throw Error("a record is too large for the trace format");
-  Frame frame = pack_frame(FrameKind::records, {records.begin(), records.end()});
-  frame.header.commands = static_cast<uint32_t>(commands_ - framed_commands_);
-  frame.header.oldest_annotated = oldest_annotated_;
-  write_frame(std::move(frame));
-  journal_->restart(++record_frames_);
-  framed_commands_ = commands_;
-  oldest_annotated_ = 0;
-}
+  /// Adds a chunk to the batch unless the trace has it already.
+  Hash gather(FrameBatch& batch, ByteSpan bytes) {
+    const Hash name = hash_of(bytes);
+    const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
+    if (chunks.holds(name) || std::any_of(batch.headers().begin(), batch.headers().end(), is_same)) return name;
+    return batch.add(FrameKind::chunk, bytes);
+  }
+
+  void write_chunks(FrameBatch& batch) {
+    if (batch.headers().empty()) return;
+    std::unique_lock frames_lock(frames_mutex);
+    if (!frames.has_room(batch)) {
+      frames_lock.unlock();
+      const std::lock_guard records_lock(records_mutex);
+      frames_lock.lock();
+      frames.make_room(batch);
+    }
+    // Another thread may have stored the same bytes meanwhile.
+    batch.remove_if([&](const FrameHeader& header) { return chunks.holds(header.content); });
+    frames.write(batch);
+    for (const FrameHeader& header : batch.headers()) chunks.add(header.content);
+  }
+
+  BriefMutex records_mutex;
+  std::mutex frames_mutex;
+  FrameFile frames;
+  Encoder encoder;
+  RecentChunks chunks;
+  SpareCores spare_cores;
+
+ private:
+  [[gnu::noinline]] void append_any_argument(const SetArg& argument, ByteSpan value) {
+    SetArg whole = argument;
+    whole.value.assign(value.begin(), value.end());
+    append(encoder.encode_command(std::move(whole)));
+  }
+
+  void count(const Envelope& record) {
+    if (record.takes_number()) ++counts_.commands;
+    if (record.kind == Launch::record_kind) ++counts_.launches;
+    if (!record.is_routine()) ++counts_.notable;
+    const CommandNumber annotated = record.is_annotation() ? record.annotated_command() : 0;
+    if (annotated != 0 && (oldest_annotated_ == 0 || annotated < oldest_annotated_)) oldest_annotated_ = annotated;
+  }
+
+  void write_records(ByteSpan records) {
+    FrameBatch batch;
+    if (!records.empty()) batch.add(FrameKind::records, records, counts_, oldest_annotated_);
+    const std::lock_guard lock(frames_mutex);
+    frames.make_room(batch);
+    frames.write(batch);
+    framed_commands_ += counts_.commands;
+    counts_ = {};
+    oldest_annotated_ = 0;
+  }
+
+  CommandNumber framed_commands_ = 0;
+  RecordCounts counts_;  ///< Of the records since.
+  CommandNumber oldest_annotated_ = 0;
+};
+
+Writer::Writer(File file) : parts_(std::make_unique<Parts>(std::move(file))) {}
+Writer::~Writer() = default;
+
+const std::string& Writer::path() const { return parts_->frames.file().path(); }
 
 CommandNumber Writer::append(const Record& record) {
-  const std::lock_guard lock(mutex_);
-  if (!journal_) make_room(0);
-  const ByteSpan bytes = encoder_.encode(record);
-  if (!journal_->fits(bytes.size())) write_records(journal_->records());
-  if (takes_number(record)) ++commands_;
-  const CommandNumber annotated = annotated_command(record);
-  if (annotated != 0 && (oldest_annotated_ == 0 || annotated < oldest_annotated_)) oldest_annotated_ = annotated;
-  if (journal_->fits(bytes.size())) {
-    journal_->append(bytes);
-  } else {
-    write_records(bytes);
-  }
-  return commands_;
+  const std::lock_guard lock(parts_->records_mutex);
+  return parts_->append(parts_->encoder.encode(record));
 }
 
-bool Writer::holds(const Hash& name) {
-  const std::lock_guard lock(mutex_);
-  return chunks_.contains(name);
+CommandNumber Writer::append_command(const Command& command) {
+  const std::lock_guard lock(parts_->records_mutex);
+  return parts_->append(parts_->encoder.encode_command(command));
+}
+
+[[gnu::flatten]] void Writer::append_argument(const SetArg& argument, ByteSpan value) {
+  const std::lock_guard lock(parts_->records_mutex);
+  parts_->append_argument(argument, value);
 }
 
 Hash Writer::store_chunk(ByteSpan bytes) {
-  if (const Hash name = hash_of(bytes); holds(name)) return name;
-  // The name comes from a copy, since a device or another thread may be changing the original.
-  Frame frame = pack_frame(FrameKind::chunk, {bytes.begin(), bytes.end()});
-  const Hash name = frame.header.content;
-  const std::lock_guard lock(mutex_);
-  if (!chunks_.contains(name)) {
-    write_frame(std::move(frame));
-    chunks_.insert(name);
-  }
+  FrameBatch batch;
+  const Hash name = parts_->gather(batch, bytes);
+  parts_->write_chunks(batch);
   return name;
 }
 
 Blob Writer::store(const HostRegion& region) {
-  return make_blob(region, [this](size_t, ByteSpan bytes) { return store_chunk(bytes); });
+  const uint64_t size = region.size();
+  if (size < least_shared_size) return make_blob(region, [this](size_t, ByteSpan bytes) { return store_chunk(bytes); });
+  const size_t count = (size - 1) / chunk_size + 1;
+  Blob blob{size, {}, std::vector<Hash>(count)};
+  // Large writes are cheaper, and small tasks keep every thread busy to the end.
+  const size_t per_task = std::clamp<size_t>(count / (4 * parts_->spare_cores.width()), 1, most_chunks_in_a_write);
+  parts_->spare_cores.share((count - 1) / per_task + 1, [&](size_t task) {
+    FrameBatch batch;
+    Bytes scratch;
+    for (size_t index = task * per_task; index < std::min(count, (task + 1) * per_task); ++index) {
+      const Range range{index * chunk_size, std::min((index + 1) * chunk_size, size)};
+      blob.chunks[index] = parts_->gather(batch, region.view(range, scratch));
+    }
+    parts_->write_chunks(batch);
+  });
+  return blob;
 }
 
 void Writer::import(const Blob& blob, const ChunkSource& source) {
   Bytes bytes;
   for (const Hash& name : blob.chunks) {
-    if (holds(name)) continue;
+    if (parts_->chunks.holds(name)) continue;
     if (!source.read_chunk(name, bytes)) throw Error("the trace is damaged: data that it refers to is missing");
     store_chunk(bytes);
   }
 }
 
-void Writer::sync() {
-  const std::lock_guard lock(mutex_);
-  file_.sync();
-}
+void Writer::sync() { parts_->frames.file().sync(); }
 
 void Writer::seal(bool ended_in_order) {
-  const std::lock_guard lock(mutex_);
-  if (!journal_) return;
-  write_records(journal_->records());
-  Frame index = pack_frame(FrameKind::index, copy_bytes(frames_.data(), frames_.size() * sizeof(FrameHeader)));
-  index.header.checksum = header_checksum(index.header);
-  const uint64_t size = sizeof(FrameHeader) + index.stored.size();
-  make_room(size);
-  file_.write_at(frames_end_, raw_bytes(index.header), index.stored);
-  write_file_header(0, frames_end_, ended_in_order);
-  journal_.reset();
-  file_.truncate(frames_end_ + size);
+  const std::lock_guard records_lock(parts_->records_mutex);
+  if (parts_->frames.journal() == nullptr) return;
+  parts_->emptied_journal();
+  const std::lock_guard frames_lock(parts_->frames_mutex);
+  parts_->frames.seal(ended_in_order);
 }
+
+void Writer::abandon() { parts_->frames.file().close(); }
 
 }  // namespace clr

@@ -6,6 +6,7 @@
 #include "replay/report/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/run/interrupt.hpp"
+#include "replay/state/skim.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
@@ -29,12 +30,12 @@ std::string shown(const std::string& path) {
 
 void summarise(const std::string& path) {
   try {
-    const OpenTrace trace(path);
-    const Survey& survey = trace.survey;
-    print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.file.size()),
+    const TraceFile trace(path);
+    const Survey survey = skim_trace(trace);
+    print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.size()),
                               work_text(survey), survey.device ? " on " + device_label(*survey.device) : ""));
     print_warnings(survey.warnings);
-    if (survey.launches == 0 && trace.file.ending() == Ending::complete) {
+    if (survey.launches == 0 && trace.ending() == Ending::complete) {
       print_warnings({"no kernel was launched; some applications fall back to other code in silence"});
     }
   } catch (const Error& error) {

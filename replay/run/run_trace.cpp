@@ -156,6 +156,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   feed(trace, configuration,
        {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill), serialise(options.serial_until)},
        session, remarks_, [&](const Step& step) {
+         if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
          Step kept = step;
          kept.readback.reset();
          if (stands_alone) {

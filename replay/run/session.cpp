@@ -99,7 +99,11 @@ void Session::send(Step step) {
   MessageHeader header{MessageKind::step, 0, step.number};
   const size_t start = outgoing_.size();
   append_bytes(outgoing_, raw_bytes(header));
-  for (const Record& record : records_of(std::move(step))) append_bytes(outgoing_, encoder_.encode(record));
+  if (step.is_bare()) {
+    append_bytes(outgoing_, encoder_.encode_command(step.command));
+  } else {
+    for (const Record& record : records_of(std::move(step))) append_bytes(outgoing_, encoder_.encode(record));
+  }
   header.size = outgoing_.size() - start - sizeof header;
   std::memcpy(&outgoing_[start], &header, sizeof header);
   if (outgoing_.size() >= batch_size) exchange([this] { return outgoing_.empty(); });

@@ -1,9 +1,17 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+#include <filesystem>
 #include <random>
+#include <thread>
 
 #include "replay/run/scratch.hpp"
+#include "replay/state/skim.hpp"
 #include "trace/error.hpp"
+#include "trace/index.hpp"
+#include "trace/packing.hpp"
+#include "trace/planes.hpp"
+#include "trace/record_differences.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/writer.hpp"
 
@@ -127,6 +135,170 @@ TEST_F(Container, NoFlippedBitOrCutGoesUnnoticed) {
     const Bytes part = content_of(other);
     EXPECT_TRUE(part.empty() || part == content) << at;
   }
+}
+
+TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
+  constexpr uint32_t turns = 50'000;
+  for (uint32_t turn = 0; turn < turns; ++turn) {
+    writer.append_argument({7, 1}, raw_bytes(turn));
+    writer.append_command(Launch{{3, {}, 100 + turn}, 7, 1, {}, {64}});
+  }
+  writer.seal(true);
+  const uint64_t loop_size = std::filesystem::file_size(path);
+  EXPECT_LT(loop_size, turns / 4);
+  std::vector<float> field(chunk_size);
+  for (size_t at = 0; at < field.size(); ++at) {
+    const auto x = static_cast<double>(at);
+    field[at] = static_cast<float>(std::sin(0.001 * x) + 0.5 * std::sin(0.0137 * x));
+  }
+  const Bytes bytes = copy_bytes(field.data(), field.size() * sizeof(float));
+  const Blob blob = store(bytes);
+  writer.seal(true);
+  EXPECT_LT(std::filesystem::file_size(path) - loop_size, bytes.size() / 2);
+  const TraceFile trace(path);
+  EXPECT_EQ(read_blob(blob, trace), bytes);
+  const std::vector<Step> steps = steps_of(trace);
+  ASSERT_EQ(steps.size(), 2 * turns);
+  for (uint32_t turn = 0; turn < turns; ++turn) {
+    ASSERT_EQ(steps[2 * turn].as<SetArg>()->value, copy_bytes(&turn, sizeof turn));
+    ASSERT_EQ(steps[2 * turn + 1].as<Launch>()->on.event, 100 + turn);
+  }
+}
+
+TEST_F(Container, ArgumentsWrittenInPlaceAreThoseOfTheEncoder) {
+  Bytes expected;
+  Encoder encoder;
+  for (size_t size = 0; size < 140; ++size) {
+    const uint64_t wide = UINT64_MAX >> size % 64;
+    SetArg argument{wide, static_cast<uint32_t>(wide), ArgKind::object, wide, wide};
+    writer.append_argument(argument, noise(size));
+    argument.value = noise(size);
+    const ByteSpan bytes = encoder.encode(argument);
+    expected.insert(expected.end(), bytes.begin(), bytes.end());
+  }
+  EXPECT_EQ(content_of(path), expected);
+  EXPECT_EQ(writer.append(Flush{1}), 141U);
+}
+
+TEST_F(Container, ChunksAreFoundThroughEveryIndex) {
+  std::vector<Hash> names;
+  for (uint32_t number = 0; number < 10'000; ++number) names.push_back(writer.store_chunk(raw_bytes(number)));
+  for (const bool sealed : {false, true}) {
+    if (sealed) writer.seal(true);
+    const TraceFile trace(path);
+    trace.verify();
+    Bytes bytes;
+    for (uint32_t number = 0; number < names.size(); number += 7) {
+      ASSERT_TRUE(trace.read_chunk(names[number], bytes));
+      ASSERT_EQ(bytes, copy_bytes(&number, sizeof number));
+    }
+    EXPECT_FALSE(trace.read_chunk({names[0].low, names[0].high + 1}, bytes));
+  }
+}
+
+TEST_F(Container, ThreadsShareTheWriterAndEqualDataIsStoredOnce) {
+  const Bytes common = noise(16 * chunk_size);
+  const auto own = [](Id thread) { return noise(3 * chunk_size + thread); };
+  {
+    std::vector<std::jthread> threads;
+    for (Id thread = 1; thread <= 8; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (const Bytes& bytes : {common, own(thread)}) {
+          for (int call = 0; call < 5000; ++call) writer.append(Flush{thread});
+          writer.append(Payload{writer.append(Write{{thread}}), PayloadRole::upload, store(bytes)});
+        }
+      });
+    }
+  }
+  writer.seal(true);
+  const TraceFile trace(path);
+  trace.verify();
+  EXPECT_LT(trace.size(), (16 + 8 * 3 + 1) * chunk_size);
+  const std::vector<Step> steps = steps_of(trace);
+  EXPECT_EQ(steps.size(), 8U * 2 * 5001);
+  for (const Step& step : steps) {
+    if (step.as<Write>() == nullptr) continue;
+    const Bytes bytes = read_blob(step.upload.value_or(Blob()), trace);
+    EXPECT_TRUE(bytes == common || bytes == own(step.as<Write>()->on.queue));
+  }
+}
+
+TEST_F(Container, FrameOfASkippableKindIsPassedOver) {
+  FrameBatch frames;
+  frames.add(static_cast<FrameKind>(200), noise(100));
+  frames.add(FrameKind::records, Bytes{72, 1, 9}, {1});
+  Bytes entries;
+  for (const FrameHeader& header : frames.headers()) put_index_entry(entries, IndexEntry::of(header));
+  FileHeader header{.ended = 1, .index_offset = sizeof(FileHeader) + frames.bytes().size()};
+  header.checksum = header_checksum(header);
+  frames.add(FrameKind::index, entries);
+  const std::string other = folder.file("other.cltrace");
+  write_whole_file(other, std::string(chars_of(raw_bytes(header))).append(chars_of(frames.bytes())));
+  EXPECT_EQ(content_of(other), (Bytes{72, 1, 9}));
+}
+
+TEST_F(Container, SkimmingAgreesWithTheSurvey) {
+  writer.append(Device{.id = 1, .name = "idle"});
+  writer.append(Device{.id = 2, .name = "busy"});
+  writer.append(Note{NoteKind::warning, "mind this"});
+  writer.append(CreateContext{3, {1, 2}});
+  writer.append(CreateQueue{4, 3, 2});
+  writer.append(CreateBuffer{5, 3, 0, 1});
+  writer.append(CreateProgram{6, 3});
+  writer.append(Outcome{writer.append(Build{6})});
+  writer.append(CreateKernel{7, 6, "k"});
+  for (int turn = 0; turn < 40'000; ++turn) writer.append_command(Launch{{4}, 7, 1, {}, {1}});
+  const CommandNumber read = writer.append(Read{{4}, {5}, Shape::linear(1)});
+  for (const size_t warnings : {2, 1}) {
+    if (warnings == 1) writer.append(Payload{read, PayloadRole::readback, store({1})});
+    writer.seal(true);
+    const TraceFile trace(path);
+    const auto summary = [](const Survey& survey) {
+      return std::tuple(survey.builds, survey.launches, survey.readbacks, survey.warnings,
+                        survey.device.value_or(Device()).name);
+    };
+    EXPECT_EQ(summary(skim_trace(trace)), summary(survey_trace(trace)));
+    EXPECT_EQ(skim_trace(trace).warnings.size(), warnings);
+  }
+}
+
+TEST(Filters, PlanesAreAsDocumentedAndComeBack) {
+  Bytes planes(1000);
+  Bytes scratch(1000);
+  split_into_planes({2, 2}, Bytes{1, 10, 3, 10, 6, 10, 77}, planes.data(), scratch.data());
+  EXPECT_EQ(Bytes(planes.begin(), planes.begin() + 7), (Bytes{1, 1, 1, 10, 246, 0, 77}));
+  for (const size_t size : {0, 1, 17, 33, 1000}) {
+    for (uint8_t stride = 1; stride <= 16; stride *= 2) {
+      for (uint8_t order = 0; order <= 2; ++order) {
+        Bytes restored(size);
+        split_into_planes({stride, order}, noise(size), planes.data(), scratch.data());
+        join_planes({stride, order}, ByteSpan(planes).first(size), restored.data());
+        EXPECT_EQ(restored, noise(size));
+      }
+    }
+  }
+}
+
+TEST(Filters, RecordDifferencesAreAsDocumentedAndComeBack) {
+  const auto filtered = [](auto filter, Bytes from) {
+    const size_t size = from.size();
+    from.resize(size + record_padding);
+    Bytes to(from.size());
+    filter(ByteSpan(from).first(size), to.data());
+    to.resize(size);
+    return to;
+  };
+  EXPECT_EQ(filtered(subtract_records, {42, 3, 7, 1, 5, 42, 3, 7, 2, 9, 13, 1, 8, 42, 3, 7, 1, 6, 13, 1, 7}),
+            (Bytes{42, 3, 7, 1, 5, 42, 3, 7, 2, 9, 13, 1, 8, 42, 3, 7, 1, 1, 13, 1, 255}));
+  Bytes records;
+  std::mt19937 random;
+  for (int count = 0; count < 5000; ++count) {
+    records.push_back(random() % 2 == 0 ? 42 : 56);
+    records.push_back(static_cast<uint8_t>(random() % 60));
+    for (int left = records.back(); left > 0; --left) records.push_back(static_cast<uint8_t>(random() % 200 + 56));
+  }
+  EXPECT_EQ(filtered(add_records, filtered(subtract_records, records)), records);
+  EXPECT_THROW(filtered(add_records, {42, 3, 7}), Error);
 }
 
 TEST(Codec, BytesAreAsDocumented) {

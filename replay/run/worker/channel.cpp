@@ -41,7 +41,9 @@ bool Channel::receive(MessageHeader& header, Step& step) {
   ByteSpan body = ByteSpan(incoming_).subspan(used_ + sizeof header, header.size);
   used_ += sizeof header + header.size;
   if (header.kind != MessageKind::step) return true;
-  step = Step(header.command, std::get<Command>(decoder_.decode(body)));
+  step.drop_annotations();
+  step.number = header.command;
+  decoder_.decode_command(body, step.command);
   while (!body.empty()) {
     Record record = decoder_.decode(body);
     step.returned |= std::holds_alternative<Command>(record);

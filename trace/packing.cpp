@@ -1,0 +1,227 @@
+#include "trace/packing.hpp"
+
+#include <zstd.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "trace/blob.hpp"
+#include "trace/error.hpp"
+#include "trace/planes.hpp"
+#include "trace/record_differences.hpp"
+
+namespace clr {
+
+struct Workspace {
+  std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> compressor{nullptr, ZSTD_freeCCtx};
+  std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> decompressor{nullptr, ZSTD_freeDCtx};
+  Bytes frames;
+  Bytes filtered;
+  Bytes packed;
+};
+
+namespace {
+
+constexpr int compression_level = 1;
+/// A shorter plane does not repay a Huffman table of its own.
+constexpr size_t shortest_separate_plane = 1024;
+constexpr size_t most_idle_workspaces = 12;
+constexpr size_t largest_idle_workspace = 4U << 20;
+
+// Nobody waits for the lock, which keeps the pool usable in a child that was forked while another thread held it.
+struct WorkspacePool {
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Workspace>> idle;
+
+  std::unique_lock<std::mutex> try_to_lock() {
+    std::unique_lock lock(mutex, std::defer_lock);
+    for (int tries = 0; tries < 100 && !lock.try_lock(); ++tries) continue;
+    return lock;
+  }
+};
+
+WorkspacePool& workspace_pool() {
+  static auto* const pool = new WorkspacePool;
+  return *pool;
+}
+
+BorrowedWorkspace borrow_workspace() {
+  WorkspacePool& pool = workspace_pool();
+  if (const auto lock = pool.try_to_lock(); lock && !pool.idle.empty()) {
+    BorrowedWorkspace workspace(pool.idle.back().release());
+    pool.idle.pop_back();
+    return workspace;
+  }
+  return BorrowedWorkspace(new Workspace);
+}
+
+/// Buffers only grow, so that nothing is cleared twice.
+uint8_t* at_least(Bytes& buffer, size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+  return buffer.data();
+}
+
+/// Adds one zstd frame to the `used` bytes in `packed`, and returns their new number.
+size_t compress_more(Workspace& work, ByteSpan bytes, size_t used) {
+  if (!work.compressor) work.compressor.reset(ZSTD_createCCtx());
+  if (!work.compressor) throw std::bad_alloc();
+  const size_t room = ZSTD_compressBound(bytes.size());
+  uint8_t* to = at_least(work.packed, used + room) + used;
+  const size_t size = ZSTD_compressCCtx(work.compressor.get(), to, room, bytes.data(), bytes.size(), compression_level);
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  return used + size;
+}
+
+size_t compress_planes(Workspace& work, PlaneFilter filter, ByteSpan raw, size_t shortest_separate) {
+  if (filter.changes_nothing()) return compress_more(work, raw, 0);
+  split_into_planes(filter, raw, at_least(work.filtered, raw.size()), at_least(work.packed, raw.size()));
+  ByteSpan rest(work.filtered.data(), raw.size());
+  size_t used = 0;
+  // Apart, each plane gets its own code, and zstd passes quickly over those that are noise.
+  if (const size_t plane = raw.size() / filter.stride; plane >= shortest_separate) {
+    for (; rest.size() >= 2 * plane; rest = rest.subspan(plane)) used = compress_more(work, rest.first(plane), used);
+  }
+  return compress_more(work, rest, used);
+}
+
+/// Tries up to three filters on a sample.
+PlaneFilter choose_filter(Workspace& work, ByteSpan raw) {
+  const size_t length = std::min(std::clamp<size_t>(raw.size() / 32, 512, 4096), raw.size());
+  const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
+  const auto trial = [&](PlaneFilter filter) { return compress_planes(work, filter, sample, SIZE_MAX); };
+  const size_t plain = trial({});
+  if (plain < length / 32) return {};
+  const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
+  const PlaneFilter shuffled{smooth.stride, 0};
+  const size_t smooth_size = trial(smooth);
+  const size_t shuffled_size = shuffled.changes_nothing() ? plain : trial(shuffled);
+  const size_t best = std::min(smooth_size, shuffled_size);
+  // In the sample the planes share one code, so in the chunk they will do somewhat better.
+  if (best >= length || best > plain + plain / 32) return {};
+  return smooth_size < shuffled_size ? smooth : shuffled;
+}
+
+/// Leaves the result in `packed`, and returns its size.
+size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw) {
+  header.packing = Packing::zstd;
+  if (header.kind == FrameKind::records && raw.size() <= largest_small_frame) {
+    header.packing = Packing::record_differences;
+    subtract_records(raw, at_least(work.filtered, raw.size() + record_padding));
+    return compress_more(work, {work.filtered.data(), raw.size()}, 0);
+  }
+  const PlaneFilter filter = header.kind == FrameKind::chunk ? choose_filter(work, raw) : PlaneFilter();
+  if (!filter.changes_nothing()) {
+    header.packing = Packing::planes;
+    header.stride = filter.stride;
+    header.order = filter.order;
+  }
+  return compress_planes(work, filter, raw, shortest_separate_plane);
+}
+
+bool decompress(Workspace& work, ByteSpan stored, uint8_t* to, size_t size) {
+  if (!work.decompressor) work.decompressor.reset(ZSTD_createDCtx());
+  if (!work.decompressor) throw std::bad_alloc();
+  return ZSTD_decompressDCtx(work.decompressor.get(), to, size, stored.data(), stored.size()) == size;
+}
+
+bool restore_frame(Workspace& work, const FrameHeader& header, ByteSpan stored, Bytes& raw) {
+  const size_t size = header.raw_size;
+  raw.resize(header.packing == Packing::record_differences ? size + record_padding : size);
+  if (header.packing == Packing::zstd) return decompress(work, stored, raw.data(), size);
+  if (!decompress(work, stored, at_least(work.filtered, size + record_padding), size)) return false;
+  const ByteSpan filtered(work.filtered.data(), size);
+  if (header.packing == Packing::planes) {
+    join_planes({header.stride, header.order}, filtered, raw.data());
+    return true;
+  }
+  try {
+    add_records(filtered, raw.data());
+  } catch (const Error&) {
+    return false;
+  }
+  raw.resize(size);
+  return true;
+}
+
+}  // namespace
+
+void ReturnToPool::operator()(Workspace* workspace) const {
+  std::unique_ptr<Workspace> owned(workspace);
+  if (owned->frames.size() + owned->packed.size() > largest_idle_workspace) return;
+  WorkspacePool& pool = workspace_pool();
+  if (const auto lock = pool.try_to_lock(); lock && pool.idle.size() < most_idle_workspaces)
+    pool.idle.push_back(std::move(owned));
+}
+
+Hash FrameBatch::add(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
+  if (raw.size() > largest_frame) throw Error("a record is too large for the trace format");
+  if (!workspace_) workspace_ = borrow_workspace();
+  Workspace& work = *workspace_;
+  uint8_t* frame = at_least(work.frames, size_ + sizeof(FrameHeader) + raw.size() + record_padding) + size_;
+  uint8_t* body = frame + sizeof(FrameHeader);
+  std::copy(raw.begin(), raw.end(), body);
+  const ByteSpan copy(body, raw.size());
+  const auto size = static_cast<uint32_t>(raw.size());
+  FrameHeader header{kind, Packing::stored, 0, 0, size, size, counts, hash_of(copy), refers_back};
+  header.stored_checksum = static_cast<uint32_t>(header.content.low);
+  FrameHeader packed = header;
+  if (const size_t packed_size = compress_frame(work, packed, copy); packed_size < size - size / 64) {
+    header = packed;
+    header.stored_size = static_cast<uint32_t>(packed_size);
+    header.stored_checksum = static_cast<uint32_t>(hash_of({work.packed.data(), packed_size}).low);
+    std::memcpy(body, work.packed.data(), packed_size);
+  }
+  header.checksum = header_checksum(header);
+  std::memcpy(frame, &header, sizeof header);
+  headers_.push_back(header);
+  size_ += header.size_in_file();
+  return header.content;
+}
+
+void FrameBatch::remove_if(const std::function<bool(const FrameHeader&)>& unwanted) {
+  std::vector<FrameHeader> kept;
+  size_t from = 0;
+  size_ = 0;
+  for (const FrameHeader& header : headers_) {
+    if (!unwanted(header)) {
+      if (size_ != from) std::memmove(&workspace_->frames[size_], &workspace_->frames[from], header.size_in_file());
+      size_ += header.size_in_file();
+      kept.push_back(header);
+    }
+    from += header.size_in_file();
+  }
+  headers_.swap(kept);
+}
+
+ByteSpan FrameBatch::bytes() const { return workspace_ ? ByteSpan(workspace_->frames).first(size_) : ByteSpan(); }
+
+bool is_valid(const FrameHeader& header) {
+  if (header.stored_size > header.raw_size || header.raw_size > largest_frame) return false;
+  if (header.kind >= FrameKind::first_skippable) return true;
+  if (header.kind < FrameKind::records || header.kind > FrameKind::index) return false;
+  if (header.packing > Packing::record_differences) return false;
+  if (header.packing == Packing::planes && !PlaneFilter{header.stride, header.order}.valid()) return false;
+  if (header.packing == Packing::stored && header.stored_size != header.raw_size) return false;
+  if (header.kind == FrameKind::chunk) return header.raw_size <= chunk_size;
+  return header.raw_size <= largest_small_frame ||
+         (header.kind == FrameKind::records && header.packing <= Packing::zstd);
+}
+
+bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
+  return static_cast<uint32_t>(hash_of(stored).low) == header.stored_checksum;
+}
+
+bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw) {
+  if (header.packing == Packing::stored) {
+    raw.resize(header.stored_size);
+    fetch(raw);
+  } else {
+    const BorrowedWorkspace work = borrow_workspace();
+    const std::span<uint8_t> stored(at_least(work->packed, header.stored_size), header.stored_size);
+    fetch(stored);
+    if (!stored_bytes_intact(header, stored) || !restore_frame(*work, header, stored, raw)) return false;
+  }
+  return hash_of(raw) == header.content;
+}
+
+}  // namespace clr

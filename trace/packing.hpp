@@ -1,0 +1,42 @@
+#pragma once
+
+// From raw bytes to frames, and back.
+
+#include <functional>
+#include <memory>
+
+#include "trace/container.hpp"
+
+namespace clr {
+
+/// zstd's contexts and some buffers, which are lent from a pool: fresh memory costs more than the copying does, and a
+/// thread_local would already be destroyed for calls made during exit.
+struct Workspace;
+struct ReturnToPool {
+  void operator()(Workspace* workspace) const;
+};
+using BorrowedWorkspace = std::unique_ptr<Workspace, ReturnToPool>;
+
+/// Frames end to end, each compressed as far as is worthwhile, ready for one write.
+class FrameBatch {
+ public:
+  /// Returns the name of a copy, since a device or another thread may be changing the original.
+  Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
+  void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);
+
+  const std::vector<FrameHeader>& headers() const { return headers_; }
+  ByteSpan bytes() const;
+
+ private:
+  BorrowedWorkspace workspace_;
+  std::vector<FrameHeader> headers_;
+  size_t size_ = 0;
+};
+
+/// Whether the kind, the packing and the sizes are possible together. Nothing else may be given to unpack_frame().
+bool is_valid(const FrameHeader& header);
+bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored);
+/// `fetch` fills its argument with the stored bytes. Returns false if the frame is damaged.
+bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw);
+
+}  // namespace clr

@@ -1,0 +1,69 @@
+#include "trace/record_differences.hpp"
+
+#include <cstring>
+#include <memory>
+
+#include "trace/commands.hpp"
+#include "trace/envelope.hpp"
+
+namespace clr {
+namespace {
+
+constexpr size_t longest_differenced = 48;
+constexpr size_t slot_count = 1024;
+
+using Lanes = uint8_t __attribute__((vector_size(16)));
+
+struct Slots {
+  std::array<uint8_t, slot_count> lengths;
+  std::array<std::array<Lanes, longest_differenced / sizeof(Lanes)>, slot_count> tails;
+};
+
+/// A record's head, which picks its slot, is stored as it is, so that both directions find the same slots.
+template <bool restoring>
+void filter_records(ByteSpan records, uint8_t* to) {
+  const auto slots = std::make_unique<Slots>();
+  const uint8_t* const end = records.data() + records.size();
+  for (const uint8_t* from = records.data(); from != end;) {
+    const size_t kind = from[0];
+    const size_t length = from[1];
+    if (kind >= 0x80 || length > longest_differenced || 2 + length > static_cast<size_t>(end - from)) {
+      ByteSpan rest(from, end);
+      const ByteSpan whole = take_envelope(rest).whole;
+      to = std::copy(whole.begin(), whole.end(), to);
+      from += whole.size();
+      continue;
+    }
+    size_t key = kind * 31 + length;
+    size_t head = 2;
+    for (int numbers = kind == SetArg::record_kind ? 2 : 0; numbers > 0 && head < 2 + length; ++head) {
+      key = key * 31 + from[head];
+      if (from[head] < 0x80) --numbers;
+    }
+    std::memcpy(to, from, sizeof(Lanes));
+    if (head > sizeof(Lanes)) std::memcpy(to, from, head);
+    const size_t tail = 2 + length - head;
+    auto& earlier = slots->tails[key % slot_count];
+    if (slots->lengths[key % slot_count] != tail) {
+      slots->lengths[key % slot_count] = static_cast<uint8_t>(tail);
+      earlier = {};
+    }
+    for (size_t at = 0; at < tail; at += sizeof(Lanes)) {
+      Lanes given;
+      std::memcpy(&given, from + head + at, sizeof given);
+      Lanes& before = earlier[at / sizeof(Lanes)];
+      const Lanes result = restoring ? given + before : given - before;
+      before = restoring ? result : given;
+      std::memcpy(to + head + at, &result, sizeof result);
+    }
+    from += 2 + length;
+    to += 2 + length;
+  }
+}
+
+}  // namespace
+
+void subtract_records(ByteSpan from, uint8_t* to) { filter_records<false>(from, to); }
+void add_records(ByteSpan from, uint8_t* to) { filter_records<true>(from, to); }
+
+}  // namespace clr

@@ -1,0 +1,127 @@
+#include "trace/spare_cores.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <list>
+#include <thread>
+
+namespace clr {
+namespace {
+
+/// More would only wait for the file.
+constexpr size_t most_sharing_threads = 8;
+constexpr auto longest_idle = std::chrono::seconds(1);
+
+size_t usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return std::max(std::thread::hardware_concurrency(), 1U);
+  return static_cast<size_t>(CPU_COUNT(&cores));
+}
+
+struct SharedTasks {
+  const std::function<void(size_t)>& task;
+  size_t count;
+  std::atomic<size_t> next{0};
+  size_t helpers = 0;
+  std::exception_ptr failure;
+
+  std::exception_ptr work() {
+    try {
+      for (size_t index = next++; index < count; index = next++) task(index);
+      return nullptr;
+    } catch (...) {
+      next = count;
+      return std::current_exception();
+    }
+  }
+};
+
+/// A new thread inherits the mask. Faults stay open: a blocked one would kill the process past its own handler.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
+  const size_t width = std::min(usable_cores(), most_sharing_threads);
+  std::mutex mutex;
+  std::condition_variable wanted;
+  std::condition_variable left;
+  std::list<SharedTasks*> open;  ///< One for each caller.
+  size_t threads = 0;
+  size_t helping = 0;
+
+  /// Callers take cores too, and when there are enough of them none is spare.
+  SharedTasks* in_need() const {
+    if (open.size() + helping >= width) return nullptr;
+    const auto found = std::find_if(open.begin(), open.end(), [](auto* each) { return each->next < each->count; });
+    return found != open.end() ? *found : nullptr;
+  }
+
+  void serve() {
+    pthread_setname_np(pthread_self(), "clreplay-pack");
+    std::unique_lock lock(mutex);
+    SharedTasks* tasks = nullptr;
+    while (wanted.wait_for(lock, longest_idle, [&] { return (tasks = in_need()) != nullptr; })) {
+      ++helping;
+      ++tasks->helpers;
+      lock.unlock();
+      const std::exception_ptr failure = tasks->work();
+      lock.lock();
+      if (failure) tasks->failure = failure;
+      --helping;
+      if (--tasks->helpers == 0) left.notify_all();
+    }
+    --threads;
+  }
+
+  void start_threads(size_t count) {
+    if (threads >= count) return;
+    const SignalsBlocked blocked;
+    try {
+      for (; threads < count; ++threads) std::thread([crew = shared_from_this()] { crew->serve(); }).detach();
+    } catch (const std::exception&) {
+      return;  // The caller does the work alone.
+    }
+  }
+};
+
+SpareCores::SpareCores() : crew_(std::make_shared<Crew>()) {}
+
+size_t SpareCores::width() const { return crew_->width; }
+
+void SpareCores::share(size_t count, const std::function<void(size_t)>& task) {
+  if (count == 0) return;
+  SharedTasks tasks{task, count};
+  const size_t helpers = std::min(count, crew_->width) - 1;
+  std::unique_lock lock(crew_->mutex);
+  const auto place = crew_->open.insert(crew_->open.end(), &tasks);
+  crew_->start_threads(helpers);
+  lock.unlock();
+  for (size_t woken = 0; woken < helpers; ++woken) crew_->wanted.notify_one();
+  const std::exception_ptr failure = tasks.work();
+  lock.lock();
+  crew_->open.erase(place);
+  crew_->left.wait(lock, [&] { return tasks.helpers == 0; });
+  if (failure || tasks.failure) std::rethrow_exception(failure ? failure : tasks.failure);
+}
+
+}  // namespace clr
