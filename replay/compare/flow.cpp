@@ -26,6 +26,15 @@ uint64_t digest_of(const Blob& blob) {
   return digest;
 }
 
+Bytes host_bytes(const Strand& strand, Range packed, const ChunkSource& chunks) {
+  Bytes bytes(packed.size());
+  const Blob& data = strand.host->bytes;
+  const uint64_t from = packed.begin - strand.host_base;
+  if (!strand.host->repeats) read_blob(data, chunks, from, {bytes.data(), bytes.size()});
+  for (size_t at = 0; strand.host->repeats && at < bytes.size(); ++at) bytes[at] = data.bytes[(from + at) % data.size];
+  return bytes;
+}
+
 std::vector<StrandPiece> Flow::pieces(const Access& access) const {
   std::vector<StrandPiece> found;
   const auto root = roots_.find(access.memory->root);
@@ -57,6 +66,24 @@ void Flow::put(const Access& access, const StrandPiece& piece) {
   });
 }
 
+uint64_t Flow::host_digest(const StrandPiece& piece) const {
+  const auto& [packed, strand] = piece;
+  if (!rules_.by_content) return mixed({packed.begin, packed.end, strand.lineage.data, strand.host_base});
+  const auto [entry, is_new] = strand.host->digests.try_emplace({packed.begin, packed.end, strand.host_base});
+  // A sum of weighted bytes, so that the digests of any pieces add up to that of the whole.
+  for (uint64_t at = packed.begin; is_new && at < packed.end;) {
+    throw_if_interrupted();
+    uint64_t sum = 0;
+    for (const uint8_t byte : host_bytes(strand, {at, std::min(at + host_window, packed.end)}, trace_)) {
+      uint64_t weight = ++at * 0x9e3779b97f4a7c15;
+      weight = (weight ^ weight >> 30) * 0xbf58476d1ce4e5b9;
+      sum += (weight ^ weight >> 27) * (byte + 1U);
+    }
+    entry->second += sum;
+  }
+  return entry->second;
+}
+
 void Flow::take(const Access& access) {
   const std::vector<StrandPiece> found = pieces(access);
   const uint64_t argument = access.argument.value_or(UINT32_MAX);
@@ -66,22 +93,29 @@ void Flow::take(const Access& access) {
   // How the host cut its data into calls is no part of the calls' lineage: it may map on one device and write on
   // another.
   std::pair<uint64_t, uint64_t> previous;
-  for (const auto& [packed, strand] : found) {
+  uint64_t from_host = 0;
+  for (const StrandPiece& piece : found) {
+    const auto& [packed, strand] = piece;
     const std::pair origin(strand.lineage.calls, strand.base);
-    if (std::exchange(previous, origin) != origin)
+    if (std::exchange(previous, origin) != origin) {
       sum.calls = mixed({sum.calls, packed.begin, origin.first, origin.second});
-    sum.data = mixed({sum.data, packed.begin, strand.lineage.data});
-    sum.code = mixed({sum.code, strand.lineage.code});
-    if (strand.host && !strand.host->is_echo)
-      own = mixed({own, argument, packed.begin, packed.end, strand.lineage.data, strand.host_base});
+      sum.code = mixed({sum.code, strand.lineage.code});
+    }
+    if (strand.host) {
+      const uint64_t digest = host_digest(piece);
+      from_host += digest;
+      own += strand.host->is_echo ? 0 : digest;
+    } else {
+      sum.data = mixed({sum.data, packed.begin, strand.lineage.data});
+    }
     if (strand.launch != 0 && (producers_.empty() || producers_.back() != strand.launch))
       producers_.push_back(strand.launch);
   }
   // Sums, since memory that a kernel reaches through pointers comes in no fixed order.
   lineage_.calls += sum.calls;
-  lineage_.data += mixed({argument, sum.data});
+  lineage_.data += mixed({argument, sum.data, from_host});
   lineage_.code += sum.code;
-  own_inputs_ += own;
+  own_inputs_ += mixed({argument, own});
 }
 
 const KernelState* Flow::kernel() const {
@@ -170,11 +204,11 @@ void Flow::follow_transfer() {
                          : step_.as<Prefill>() != nullptr ? &step_.as<Prefill>()->pattern
                                                           : nullptr;
   if (pattern == nullptr && !is_upload(step_)) return;
-  HostData data{step_.number, pattern != nullptr ? Blob::holding(*pattern) : step_.upload.value_or(Blob()),
-                pattern != nullptr};
+  SuppliedData data{step_.number, pattern != nullptr ? Blob::holding(*pattern) : step_.upload.value_or(Blob()),
+                    pattern != nullptr};
   const uint64_t digest = digest_of(data.bytes);
   data.is_echo = shown && shown.mapped() == digest;
-  const auto host = data.bytes.size > 0 ? std::make_shared<const HostData>(std::move(data)) : nullptr;
+  const auto host = data.bytes.size > 0 ? std::make_shared<const SuppliedData>(std::move(data)) : nullptr;
   // What the host changes in place is still the work of the launches before, whichever bytes it happens to touch.
   const bool in_place = shown || step_.as<HostStore>() != nullptr;
   uint64_t done = 0;

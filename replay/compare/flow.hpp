@@ -23,18 +23,20 @@ struct Lineage {
 };
 
 /// An upload or a fill.
-struct HostData {
+struct SuppliedData {
   CommandNumber command = 0;
   Blob bytes;
   bool repeats = false;
   bool is_echo = false;  ///< An unmap that gave back just what the map showed.
+  /// Digests of parts of it, by their place in what took them and their base.
+  mutable std::map<std::array<uint64_t, 3>, uint64_t> digests;
 };
 
 /// Bytes with one history.
 struct Strand {
   Lineage lineage;
   uint64_t launch = 0;  ///< The last that may have written them.
-  std::shared_ptr<const HostData> host;
+  std::shared_ptr<const SuppliedData> host;
   uint64_t base = 0;       ///< Taken from a byte's place, it gives its place in what the launch wrote.
   uint64_t host_base = 0;  ///< Likewise for the host's data.
   bool operator==(const Strand&) const = default;
@@ -46,18 +48,24 @@ struct StrandPiece {
   Strand strand;
 };
 
+/// The host's bytes in part of a piece.
+Bytes host_bytes(const Strand& strand, Range packed, const ChunkSource& chunks);
+inline constexpr uint64_t host_window = 256U << 10;
+
 struct FlowRules {
   /// Arguments that are read-only, by kernel name. Both traces must go by the same, though only one driver may tell.
   std::set<std::pair<std::string, uint32_t>> read_only;
   /// If given, uploaded memory whose root is not among these is taken for an input, however kernels declare it.
   std::optional<std::set<Id>> observed_roots;
+  /// Reads the host's data, so that the same bytes have the same digest however they were uploaded.
+  bool by_content = false;
   std::function<uint64_t(const ProgramRef&)> code_of;
 };
 
 /// Reads a trace from one launch or read-back to the next.
 class Flow {
  public:
-  Flow(const TraceFile& trace, const FlowRules& rules) : reader_(trace), rules_(rules) {}
+  Flow(const TraceFile& trace, const FlowRules& rules) : trace_(trace), reader_(trace), rules_(rules) {}
 
   bool next();
   const Step& step() const { return step_; }
@@ -78,6 +86,7 @@ class Flow {
   using Strands = std::map<uint64_t, Strand>;
 
   void put(const Access& access, const StrandPiece& piece);
+  uint64_t host_digest(const StrandPiece& piece) const;
   void take(const Access& access);
   void enter_launch(const Launch& launch);
   void leave_launch();
@@ -85,6 +94,7 @@ class Flow {
   const KernelState* kernel() const;
   std::vector<Access> launch_accesses() const;
 
+  const TraceFile& trace_;
   StepReader reader_;
   const FlowRules& rules_;
   Tracker tracker_;

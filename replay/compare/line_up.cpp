@@ -4,6 +4,7 @@
 
 #include "replay/compare/program_text.hpp"
 #include "replay/run/interrupt.hpp"
+#include "replay/source/kernel_types.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
@@ -28,6 +29,8 @@ std::set<Id> look_ahead(Lined& side, std::set<std::pair<std::string, uint32_t>>&
       declared.try_emplace({step.as<CreateKernel>()->name, index}, true).first->second &=
           is_read_only(step.parameters[index]);
     }
+    if (effects.launch != 0 && effects.kernel && effects.kernel->parameters.empty())
+      side.untold_kernels.try_emplace({effects.kernel->program->built_at, effects.kernel->name}, effects.kernel);
     if ((is_readback(step) || step.as<Copy>() != nullptr) && !effects.accesses.empty())
       observed.insert(effects.accesses[0].memory->root);
     const auto* call = step.as<FailedCall>();
@@ -57,6 +60,7 @@ uint64_t code_digest(Lined& side, const ProgramRef& program) {
 void follow_side(Lined& side) {
   side.launches = side.readbacks = {};
   side.launch_producers = side.readback_producers = {};
+  std::map<std::pair<Id, uint64_t>, uint64_t> repeats;
   for (Flow flow(*side.file, side.rules); flow.next();) {
     const auto* launch = flow.step().as<Launch>();
     std::vector<uint64_t>& producers = launch != nullptr ? side.launch_producers : side.readback_producers;
@@ -67,18 +71,21 @@ void follow_side(Lined& side) {
         node.grouping += launch->local[axis] != 1 || axis == 0 ? mixed({axis, launch->local[axis]}) : 0;
       for (const uint64_t size : flow.local_arguments()) node.grouping = mixed({node.grouping, size});
       if (flow.effects().kernel) node.built_at = flow.effects().kernel->program->built_at;
+    } else if (flow.step().readback && !flow.effects().accesses.empty()) {
+      const uint64_t before = repeats[{flow.effects().accesses[0].memory->root, node.lineage.calls}]++;
+      node.result = mixed({digest_of(*flow.step().readback), before});
     }
     (launch != nullptr ? side.launches : side.readbacks).push_back(node);
   }
 }
 
-void pair_by(LinedNodes& first, LinedNodes& second, bool same_data, bool same_code) {
+/// Pairs, in order, the nodes that are left and agree in their calls and in `also`.
+void pair_by(LinedNodes& first, LinedNodes& second, uint64_t (*also)(const Lined::Node&)) {
   const auto unpaired_by_key = [&](const LinedNodes& nodes) {
     std::vector<std::pair<uint64_t, size_t>> keyed;
     for (size_t index = 0; index < nodes.size(); ++index) {
-      const Lineage& lineage = nodes[index].lineage;
       if (nodes[index].partner == no_partner)
-        keyed.emplace_back(mixed({lineage.calls, same_data ? lineage.data : 0, same_code ? lineage.code : 0}), index);
+        keyed.emplace_back(mixed({nodes[index].lineage.calls, also(nodes[index])}), index);
     }
     std::sort(keyed.begin(), keyed.end());
     return keyed;
@@ -92,6 +99,33 @@ void pair_by(LinedNodes& first, LinedNodes& second, bool same_data, bool same_co
     }
     first[a->second].partner = b->second;
     second[(b++)->second].partner = (a++)->second;
+  }
+}
+
+std::span<const uint64_t> producers_of(const LinedNodes& nodes, const std::vector<uint64_t>& producers, size_t index) {
+  const size_t begin = index > 0 ? nodes[index - 1].producers_end : 0;
+  return std::span(producers).subspan(begin, nodes[index].producers_end - begin);
+}
+
+/// Pairs the launches that are left by the paired commands that they lead to.
+void pair_producers(Lined& first, Lined& second) {
+  const auto pair_up = [&](std::span<const uint64_t> left, std::span<const uint64_t> right) {
+    for (size_t at = 0; left.size() == right.size() && at < left.size(); ++at) {
+      Lined::Node& a = first.launches[left[at] - 1];
+      Lined::Node& b = second.launches[right[at] - 1];
+      if (a.partner == no_partner && b.partner == no_partner && a.lineage.calls == b.lineage.calls)
+        std::tie(a.partner, b.partner) = std::pair(right[at] - 1, left[at] - 1);
+    }
+  };
+  for (size_t index = 0; index < first.readbacks.size(); ++index) {
+    if (const size_t partner = first.readbacks[index].partner; partner != no_partner)
+      pair_up(producers_of(first.readbacks, first.readback_producers, index),
+              producers_of(second.readbacks, second.readback_producers, partner));
+  }
+  for (size_t index = first.launches.size(); index-- > 0;) {
+    if (const size_t partner = first.launches[index].partner; partner != no_partner)
+      pair_up(producers_of(first.launches, first.launch_producers, index),
+              producers_of(second.launches, second.launch_producers, partner));
   }
 }
 
@@ -118,26 +152,65 @@ LineUp::LineUp(const TraceFile& expected_file, const TraceFile& actual_file) {
   for (Lined* side : {&expected, &actual})
     side->rules.code_of = [side](const ProgramRef& program) { return code_digest(*side, program); };
   follow_and_pair();
-  if (!work_differs() || expected.launches.size() != actual.launches.size()) return;
+  // Each of these costs time, and is done only where the one before leaves something open.
+  if (work_differs() && learn_constness()) follow_and_pair();
+  if (work_differs() && expected.launches.size() == actual.launches.size()) {
+    // Threads often share an input that their kernels do not declare const, and take turns at it in any order.
+    expected.rules.observed_roots = std::move(observed_in_expected);
+    actual.rules.observed_roots = std::move(observed_in_actual);
+    follow_and_pair();
+    shares_inputs = !work_differs();
+    if (!shares_inputs) {
+      expected.rules.observed_roots = actual.rules.observed_roots = std::nullopt;
+      follow_and_pair();
+    }
+  }
+  expected.rules.by_content = actual.rules.by_content = data_differs();
+  if (actual.rules.by_content) follow_and_pair();
+}
 
-  // Threads often share an input that their kernels do not declare const, and take turns at it in any order.
-  expected.rules.observed_roots = std::move(observed_in_expected);
-  actual.rules.observed_roots = std::move(observed_in_actual);
-  follow_and_pair();
-  shares_inputs = !work_differs();
-  if (shares_inputs) return;
-  expected.rules.observed_roots = actual.rules.observed_roots = std::nullopt;
-  follow_and_pair();
+/// From the source, where the driver did not tell. Returns whether there was anything to learn.
+bool LineUp::learn_constness() {
+  const size_t known = expected.rules.read_only.size();
+  for (const Lined* side : {&expected, &actual}) {
+    KernelTypes types(*side->file);
+    std::map<std::pair<std::string, uint32_t>, bool> declared;
+    for (const auto& [key, kernel] : side->untold_kernels) {
+      uint32_t index = 0;
+      for (const DeclaredParameter& parameter : types.declared(*kernel))
+        declared.try_emplace({kernel->name, index++}, true).first->second &= parameter.is_read_only;
+    }
+    for (const auto& [argument, is_so] : declared) {
+      if (is_so) expected.rules.read_only.insert(argument);
+    }
+  }
+  actual.rules.read_only = expected.rules.read_only;
+  return expected.rules.read_only.size() > known;
+}
+
+bool LineUp::data_differs() const {
+  const auto differs = [](const LinedNodes& nodes, const LinedNodes& others) {
+    return std::any_of(nodes.begin(), nodes.end(), [&](const Lined::Node& node) {
+      return node.partner != no_partner && node.lineage.data != others[node.partner].lineage.data;
+    });
+  };
+  return differs(actual.launches, expected.launches) || differs(actual.readbacks, expected.readbacks);
 }
 
 void LineUp::follow_and_pair() {
+  using Node = const Lined::Node&;
   follow_side(expected);
   follow_side(actual);
-  for (const bool same_data : {true, false}) {
-    for (const bool same_code : {true, false}) {
-      pair_by(expected.launches, actual.launches, same_data, same_code);
-      pair_by(expected.readbacks, actual.readbacks, same_data, same_code);
-    }
+  constexpr std::array<uint64_t (*)(Node), 5> likenesses{
+      [](Node node) {
+        return mixed({node.lineage.data, node.lineage.code});
+      },
+      [](Node node) { return node.lineage.data; }, [](Node node) { return node.result; },
+      [](Node node) { return node.lineage.code; }, [](Node) { return uint64_t{0}; }};
+  for (const auto likeness : likenesses) pair_by(expected.readbacks, actual.readbacks, likeness);
+  pair_producers(expected, actual);
+  for (const auto likeness : likenesses) {
+    if (likeness != likenesses[2]) pair_by(expected.launches, actual.launches, likeness);
   }
 }
 
@@ -158,8 +231,7 @@ bool LineUp::work_differs() const {
 std::vector<bool> ancestors(const Lined& side, size_t readback) {
   std::vector<bool> found(side.launches.size());
   const auto mark = [&](const LinedNodes& nodes, const std::vector<uint64_t>& producers, size_t index) {
-    for (size_t at = index > 0 ? nodes[index - 1].producers_end : 0; at < nodes[index].producers_end; ++at)
-      found[producers[at] - 1] = true;
+    for (const uint64_t launch : producers_of(nodes, producers, index)) found[launch - 1] = true;
   };
   mark(side.readbacks, side.readback_producers, readback);
   for (size_t index = found.size(); index-- > 0;) {

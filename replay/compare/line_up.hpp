@@ -16,6 +16,7 @@ struct Lined {
     size_t partner = no_partner;
     size_t producers_end = 0;    ///< Its producers follow those of the node before it.
     CommandNumber built_at = 0;  ///< Of a launch's program.
+    uint64_t result = 0;         ///< A digest of a read-back's data, and of how many like it its memory has had.
   };
   struct Program {
     ProgramRef program;
@@ -30,12 +31,15 @@ struct Lined {
   std::vector<uint64_t> launch_producers;
   std::vector<uint64_t> readback_producers;
   std::map<CommandNumber, Program> programs;
+  /// Those whose parameters the driver did not tell, by their program's build and their name.
+  std::map<std::pair<CommandNumber, std::string>, KernelRef> untold_kernels;
   /// The first few calls that failed: what each was, and its command.
   std::map<std::string, CommandNumber> failures;
 };
 
 /// Two separate recordings, lined up. Commands correspond if the same kernels, at the same global sizes, have led to
-/// them in the same way. Among several that could, those with the same inputs and code go together, then by order.
+/// them in the same way. Among several that could, those with the same inputs and code go together, then those
+/// that lead to the same results, and the rest in order.
 class LineUp {
  public:
   LineUp(const TraceFile& expected_file, const TraceFile& actual_file);
@@ -54,6 +58,8 @@ class LineUp {
 
  private:
   void follow_and_pair();
+  bool learn_constness();
+  bool data_differs() const;
 };
 
 /// For each launch, whether the read-back is computed from it.

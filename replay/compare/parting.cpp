@@ -99,6 +99,10 @@ class PartingSearch {
     }
     Parting parting{Aspect::calls, "nothing corresponds to " + joined(clauses, ", or to "),
                     first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
+    for (const Lined* side : {&lined_.expected, &lined_.actual}) {
+      if (side->file->ending() != Ending::complete)
+        parting.summary += formatted("; {} lacks its end", side->file->path());
+    }
     mention_failure(lined_.expected, lined_.actual, parting.expected);
     mention_failure(lined_.actual, lined_.expected, parting.actual);
     const CommandNumber at = parting.actual.command != 0 ? parting.actual.command : parting.expected.command;
@@ -154,8 +158,12 @@ class PartingSearch {
   }
 
   void add_results() {
+    const auto is_regrouped = [](const NodePair& pair) {
+      return pair.leads_to_difference && pair.expected->grouping != pair.actual->grouping;
+    };
     const bool explained =
-        std::any_of(found_.begin(), found_.end(), [](const auto& each) { return each.second.leads_to_difference; });
+        std::any_of(found_.begin(), found_.end(), [](const auto& each) { return each.second.leads_to_difference; }) ||
+        std::any_of(pairs_.begin(), pairs_.end(), is_regrouped);
     const Sample& sample = comparison_.first->values.samples.front();
     const CommandNumber expected = lined_.expected.readbacks[differing_->partner].command;
     add({Aspect::results,

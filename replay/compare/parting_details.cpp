@@ -1,6 +1,7 @@
 #include "replay/compare/parting_details.hpp"
 
 #include "replay/compare/program_text.hpp"
+#include "replay/inspect/signatures.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
 
@@ -8,7 +9,6 @@ namespace clr {
 namespace {
 
 constexpr size_t widest_detail = 160;
-constexpr uint64_t host_window = 256U << 10;
 
 struct FlowAt : Flow {
   FlowAt(const Lined& side, CommandNumber command) : Flow(*side.file, side.rules), chunks(*side.file) {
@@ -50,29 +50,25 @@ std::string value_text(const ValueType* type, ByteSpan bytes) {
   return bytes.empty() ? "no value" : "bytes " + joined(lanes, " ");
 }
 
+std::string argument_in_kernel(Signatures& signatures, const KernelInfo& kernel, uint32_t index) {
+  const std::string& name = signatures.parameter(kernel, index).name;
+  return formatted("argument {}{} of kernel {}", index, name.empty() ? "" : " (" + name + ")", kernel.name);
+}
+
 std::optional<Parting> argument_parting(const FlowAt& expected, const FlowAt& actual) {
   std::map<uint32_t, Bytes> first = expected.plain_arguments();
   std::map<uint32_t, Bytes> second = actual.plain_arguments();
   for (const auto& entry : first) second[entry.first];
   for (const auto& [index, value] : second) {
     if (first[index] == value) continue;
-    const KernelInfo& kernel = *(actual.effects().kernel->parameters.empty() ? expected : actual).effects().kernel;
-    const auto type = index < kernel.parameters.size() ? built_in_type(kernel.parameters[index].type) : std::nullopt;
+    const KernelInfo& kernel = *actual.effects().kernel;
+    Signatures signatures(actual.chunks);
+    const std::optional<ValueType>& type = signatures.parameter(kernel, index).value;
     const ValueType* known = type ? &*type : nullptr;
-    return Parting{Aspect::inputs,
-                   formatted("{} of kernel {} has another value", describe_argument(kernel, index), kernel.name),
+    return Parting{Aspect::inputs, argument_in_kernel(signatures, kernel, index) + " has another value",
                    expected.place(value_text(known, first[index])), actual.place(value_text(known, value))};
   }
   return std::nullopt;
-}
-
-Bytes host_bytes(const Strand& strand, Range packed, const ChunkSource& chunks) {
-  Bytes bytes(packed.size());
-  const Blob& data = strand.host->bytes;
-  const uint64_t from = packed.begin - strand.host_base;
-  if (!strand.host->repeats) read_blob(data, chunks, from, {bytes.data(), bytes.size()});
-  for (size_t at = 0; strand.host->repeats && at < bytes.size(); ++at) bytes[at] = data.bytes[(from + at) % data.size];
-  return bytes;
 }
 
 /// The first place in the range where the host gave the two different bytes.
@@ -103,7 +99,7 @@ std::optional<Parting> memory_parting(const FlowAt& expected, const Access& firs
     const auto byte = first_other_byte(a->strand, expected.chunks, b->strand, actual.chunks, both);
     if (!byte) continue;
     const KernelRef& kernel = actual.effects().kernel;
-    KernelTypes types(actual.chunks);
+    Signatures types(actual.chunks);
     const ValueType* pointee = kernel && second.argument ? types.pointee(kernel, *second.argument) : nullptr;
     const CreateImage* image = second.memory->as_image();
     ValueType type = image != nullptr     ? pixel_type(image->format, image->pixel_size)
@@ -117,10 +113,9 @@ std::optional<Parting> memory_parting(const FlowAt& expected, const Access& firs
       return flow.place(formatted("{}, from command {}", value_text(&type, host_bytes(strand, element, flow.chunks)),
                                   strand.host->command));
     };
-    const std::string taker = !kernel ? "a read-back"
-                              : second.argument
-                                  ? describe_argument(*kernel, *second.argument) + " of kernel " + kernel->name
-                                  : "kernel " + kernel->name;
+    const std::string taker = !kernel           ? "a read-back"
+                              : second.argument ? argument_in_kernel(types, *kernel, *second.argument)
+                                                : "kernel " + kernel->name;
     return Parting{
         Aspect::inputs,
         formatted("{} gets other data from the host, first at [{}] as {}", taker, *byte / type.size, type.name),

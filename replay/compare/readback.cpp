@@ -206,7 +206,7 @@ class Comparer {
       }
       if (result_.samples.size() < samples_kept) result_.samples.push_back(sample(stretch, at, scalar, lane));
     } else {
-      ++result_.close;
+      if (result_.close++ == 0 && result_.different == 0) result_.largest_error = -1;
       result_.close_to_zero += closeness == Closeness::close_to_zero ? 1 : 0;
       if (result_.different > 0) return ValueState::close;
     }

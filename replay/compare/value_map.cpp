@@ -7,7 +7,7 @@
 namespace clr {
 namespace {
 
-constexpr size_t most_lanes = 16;
+constexpr size_t most_drawn_lanes = 16;
 constexpr uint64_t detail_side = 64;
 constexpr uint64_t longest_sampled_side = 768;
 constexpr uint64_t most_per_item = 4;
@@ -118,19 +118,19 @@ class Mapper {
   struct Element {
     uint64_t start = UINT64_MAX;
     Rank rank{};
-    std::array<uint8_t, most_lanes> states{};
-    std::array<uint8_t, most_lanes * 8> expected{};
-    std::array<uint8_t, most_lanes * 8> actual{};
+    std::array<uint8_t, most_drawn_lanes> states{};
+    std::array<uint8_t, most_drawn_lanes * 8> expected{};
+    std::array<uint8_t, most_drawn_lanes * 8> actual{};
   };
 
   void choose_lanes(uint64_t focus_in_element) {
     const auto holds_focus = [&](const Lane& lane) { return lane.offset + lane.scalar.size > focus_in_element; };
     const size_t focus = static_cast<size_t>(std::find_if(type_.lanes.begin(), type_.lanes.end() - 1, holds_focus) -
                                              type_.lanes.begin());
-    first_lane_ = focus - focus % most_lanes;
+    first_lane_ = focus - focus % most_drawn_lanes;
     map_.focus_lane = focus - first_lane_;
-    map_.has_all_lanes = type_.lanes.size() <= most_lanes;
-    for (size_t index = first_lane_; index < std::min(type_.lanes.size(), first_lane_ + most_lanes); ++index) {
+    map_.has_all_lanes = type_.lanes.size() <= most_drawn_lanes;
+    for (size_t index = first_lane_; index < std::min(type_.lanes.size(), first_lane_ + most_drawn_lanes); ++index) {
       map_.lanes.emplace_back(type_.lanes[index]).offset = map_.cell_size;
       map_.cell_size += type_.lanes[index].scalar.size;
     }
@@ -176,7 +176,7 @@ class Mapper {
     ValueMap::View all{first.first, first.second, columns, rows};
     if (columns * rows <= budget / cell_bytes) return add_view(std::move(all));
 
-    ValueMap::View detail{0, 0, std::min(columns, detail_side), std::min(rows, detail_side)};
+    ValueMap::View detail{0, 0, std::min(columns, detail_side), std::min(rows, detail_side / 2)};
     detail.rows = std::clamp<uint64_t>(budget / 4 / cell_bytes / detail.columns, 1, detail.rows);
     const auto around = [](uint64_t focus, uint64_t size, uint64_t low, uint64_t extent) {
       return std::clamp(focus - std::min(focus, size / 2), low, low + extent - size);

@@ -36,7 +36,7 @@ struct Report {
   bool expected_side_stopped = false;
   std::string kernel_output;
   Remarks warnings;
-  /// Only where the sides are separate traces.
+  /// Only where neither side is a replay made just now.
   std::optional<Correspondence> correspondence;
   std::optional<Profile> profile;
 };

@@ -139,33 +139,51 @@ std::string trouble_text(const ListedCommand& command) {
   return step.upload_is_provisional ? "  its data may be stale" : "";
 }
 
-}  // namespace
+struct ListedLine {
+  std::string head;
+  Tone tone = Tone::plain;
+  std::string rest;
+};
 
-void add_as_text(Printer& printer, const ListedCommand& command) {
+ListedLine listed_line(const ListedCommand& command) {
   const Step& step = command.step;
   const Effects& effects = command.effects;
-  printer.add(formatted("{:>6}  ", step.number), Tone::faint);
-  std::string text;
+  ListedLine line;
   std::string_view said_already;
   if (effects.launch != 0 && effects.kernel) {
-    printer.add(one_line(formatted("{:<15} {}", formatted("launch {}", effects.launch), effects.kernel->name)),
-                Tone::strong);
-    text = "(" + arguments_text(command) + ")";
+    line = {one_line(formatted("{:<15} {}", formatted("launch {}", effects.launch), effects.kernel->name)),
+            Tone::strong, "(" + arguments_text(command) + ")"};
     said_already = " kernel dimensions ";
   } else {
     const bool is_wrong = step.as<FailedCall>() != nullptr || step.as<UnsupportedCall>() != nullptr;
-    printer.add(formatted("{:<15}", command.fields.name), is_wrong ? Tone::doubtful : Tone::plain);
+    line = {formatted("{:<15}", command.fields.name), is_wrong ? Tone::doubtful : Tone::plain};
     if (step.as<SetArg>() != nullptr && !command.arguments.empty()) {
-      text = formatted(" {}({}) index={}", effects.kernel->name, arguments_text(command), step.as<SetArg>()->index);
+      line.rest =
+          formatted(" {}({}) index={}", effects.kernel->name, arguments_text(command), step.as<SetArg>()->index);
       said_already = " index kind object amount value ";
     }
   }
-  text += members_text(command.fields, command, said_already);
-  if (command.upload) text += data_text("uploads", *command.upload);
-  if (command.readback) text += data_text("reads back", *command.readback);
-  printer.add(one_line(text));
+  line.rest += members_text(command.fields, command, said_already);
+  if (command.upload) line.rest += data_text("uploads", *command.upload);
+  if (command.readback) line.rest += data_text("reads back", *command.readback);
+  line.rest = one_line(line.rest);
+  return line;
+}
+
+}  // namespace
+
+void add_as_text(Printer& printer, const ListedCommand& command) {
+  const ListedLine line = listed_line(command);
+  printer.add(formatted("{:>6}  ", command.step.number), Tone::faint);
+  printer.add(line.head, line.tone);
+  printer.add(line.rest);
   if (const std::string trouble = trouble_text(command); !trouble.empty()) printer.add(trouble, Tone::bad);
   printer.add("\n");
+}
+
+std::string as_plain_text(const ListedCommand& command) {
+  const ListedLine line = listed_line(command);
+  return line.head + line.rest + trouble_text(command);
 }
 
 }  // namespace clr

@@ -8,5 +8,7 @@ namespace clr {
 /// Each adds exactly one line.
 void add_as_text(Printer& printer, const ListedCommand& command);
 void add_as_json(Printer& printer, const ListedCommand& command);
+/// The line of add_as_text(), without the number before it.
+std::string as_plain_text(const ListedCommand& command);
 
 }  // namespace clr

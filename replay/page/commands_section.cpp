@@ -1,15 +1,15 @@
+#include "replay/inspect/listing_text.hpp"
 #include "replay/page/sections.hpp"
 #include "replay/run/interrupt.hpp"
-#include "replay/state/describe.hpp"
 
 namespace clr {
 namespace {
 
-constexpr size_t widest_command = 300;
+constexpr size_t widest_command = 500;
 constexpr size_t usual_row_size = 160;
 constexpr uint64_t most_stretches = 200;
 constexpr size_t kernels_in_stretch = 6;
-constexpr uint64_t always_beside_note = 3;
+constexpr uint64_t most_rare_commands = 100;
 
 /// Commands that are counted instead of listed.
 struct Unlisted {
@@ -41,63 +41,84 @@ struct Unlisted {
   }
 };
 
-}  // namespace
-
-Markup commands_markup(const OpenTrace& trace, const std::map<CommandNumber, std::string>& notes, size_t budget) {
-  const uint64_t total = trace.survey.commands;
-  // A quarter is kept for the summaries. Of the rows, half go to the start, a quarter to the noted commands, and an
-  // eighth each to the end and to builds and failures.
-  const uint64_t rows = budget * 3 / 4 / usual_row_size;
-  const uint64_t beside_note = rows / 8 / std::max<size_t>(notes.size(), 1);
-  const auto distance_to_note = [&](CommandNumber number) {
-    const auto next = notes.lower_bound(number);
-    return std::min(next == notes.end() ? UINT64_MAX : next->first - number,
-                    next == notes.begin() ? UINT64_MAX : number - std::prev(next)->first);
-  };
-  Markup body;
-  Unlisted unlisted;
+/// Which commands are listed, and the rows that stand for the others.
+struct ListPlan {
+  ListingFilter filter;
   uint64_t listed = 0;
-  uint64_t rare = 0;
-  size_t listed_bytes = 0;
-  const auto close_stretch = [&] {
-    if (unlisted.commands.size() > 0) body += unlisted.row();
-    unlisted = {};
+  std::map<CommandNumber, Markup> rows;
+};
+
+/// Of the rows, half go to the start, a quarter to the noted commands and an eighth to the end.
+ListPlan plan_list(const OpenTrace& trace, const std::map<CommandNumber, std::string>& notes, uint64_t rows) {
+  const uint64_t total = trace.survey.commands;
+  if (total <= rows) return {{}, total};
+  const uint64_t beside_note = rows / 8 / std::max<size_t>(notes.size(), 1);
+  const auto is_near_note = [&](CommandNumber number) {
+    const auto next = notes.lower_bound(number - std::min(number, beside_note));
+    return next != notes.end() && next->first <= number + beside_note;
   };
+  ListPlan plan;
+  std::vector<NumberRange>& ranges = plan.filter.commands;
+  Unlisted unlisted;
+  uint64_t rare = 0;
   Tracker tracker;
   StepReader reader(trace.file);
   for (Step step; reader.next(step);) {
     throw_if_interrupted();
     const Effects& effects = tracker.apply(step);
-    if (step.number == 0) continue;
-    const uint64_t distance = distance_to_note(step.number);
+    const CommandNumber number = step.number;
+    if (number == 0) continue;
     const bool is_rare =
         step.as<Build>() != nullptr || step.as<Link>() != nullptr || step.failed() || !is_attempted(step);
-    const bool wanted = total <= rows || step.number <= rows / 2 || total - step.number < rows / 8 ||
-                        distance <= beside_note || (is_rare && ++rare <= rows / 8);
-    if (distance > always_beside_note && (!wanted || listed_bytes > budget * 3 / 4)) {
+    const bool is_listed = number <= rows / 2 || total - number < rows / 8 || is_near_note(number) ||
+                           (is_rare && ++rare <= most_rare_commands);
+    if (is_listed) {
+      if (ranges.empty() || ranges.back().last + 1 != number) ranges.push_back({number, number});
+      ranges.back().last = number;
+      ++plan.listed;
+    } else {
       unlisted.add(step, effects);
-      if (unlisted.commands.size() > total / most_stretches + 100) close_stretch();
-      continue;
     }
-    const size_t before = body.html.size();
-    close_stretch();
-    const Markup text = escaped(describe(step, effects), widest_command);
-    body += distance == 0 ? markup("<div class=\"marked\"><b>{}</b>{} <em>{}</em></div>\n", step.number, text,
-                                   notes.at(step.number))
-                          : markup("<div><b>{}</b>{}</div>\n", step.number, text);
-    listed_bytes += body.html.size() - before;
-    ++listed;
+    if (unlisted.commands.size() > (is_listed ? 0 : total / most_stretches + 100)) {
+      plan.rows[unlisted.commands.begin] = unlisted.row();
+      unlisted = {};
+    }
   }
-  close_stretch();
-  const Markup remark = listed == total ? Markup()
-                                        : markup(
-                                              "<p class=\"note\">{} of the {} commands are listed, and the rest "
-                                              "summarised. <code>clreplay dump</code> prints them all.</p>\n",
-                                              listed, total);
-  return markup(
-      "<div class=\"commands\"><p><input type=\"search\" placeholder=\"Search by kernel, buffer, value or command "
-      "number\" aria-label=\"Search the commands\"> <output></output></p>\n<div class=\"code\">\n{}</div>\n{}</div>\n",
-      body, remark);
+  return plan;
+}
+
+}  // namespace
+
+Markup commands_markup(const OpenTrace& trace, const std::map<CommandNumber, std::string>& notes, size_t budget) {
+  ListPlan plan = plan_list(trace, notes, budget * 3 / 4 / usual_row_size);
+  size_t used = 0;
+  for (const auto& [number, row] : plan.rows) used += row.html.size();
+  uint64_t left = plan.listed;
+  list_commands(trace.file.path(), plan.filter, [&](const ListedCommand& command) {
+    // Lines are cut shorter as the budget runs out.
+    const size_t share = (budget - std::min(budget, used)) / std::max<uint64_t>(left--, 1);
+    const CommandNumber number = command.step.number;
+    const auto note = notes.find(number);
+    const Markup text =
+        escaped(as_plain_text(command),
+                note != notes.end() ? widest_command : std::clamp<size_t>(2 * share, 16, widest_command));
+    plan.rows[number] = note != notes.end() ? markup("<div class=\"marked\"><b>{}</b>{} <em>{}</em></div>\n", number,
+                                                     text, note->second)
+                                            : markup("<div><b>{}</b>{}</div>\n", number, text);
+    used += plan.rows[number].html.size();
+  });
+  Markup body;
+  for (const auto& [number, row] : plan.rows) body += row;
+  Markup result = markup(R"(<div class="commands"><p><input type="search" aria-label="Search the commands"
+placeholder="Search by kernel, buffer, value or command number"> <output></output></p><div class="code">
+{}</div></div>
+)",
+                         body);
+  if (plan.listed == trace.survey.commands) return result;
+  return result += markup(
+             "<p class=\"note\">{} of the {} commands are listed, and the rest summarised. "
+             "<code>clreplay dump</code> prints them all.</p>\n",
+             plan.listed, trace.survey.commands);
 }
 
 }  // namespace clr

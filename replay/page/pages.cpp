@@ -178,8 +178,10 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
                            source_at((report.expected_side_stopped ? expected : actual).view, report.stop->command));
   } else if (const KernelRef& kernel = comparison.first ? comparison.first->values.writer.kernel : nullptr) {
     const ChunkSources chunks({actual.view.chunks, expected.view.chunks});
-    body += section_markup("The kernel that last wrote the values",
-                           source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
+    Markup source = markup(
+        "<p>This kernel was the last that could write the values that differ. An earlier launch may have "
+        "given it wrong inputs: <code>clreplay diagnose</code> finds the one that went wrong.</p>\n");
+    body += section_markup("Source", source += source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
   }
   if (shown) body += mismatch_markup(comparison, *shown);
   if (report.profile) {

@@ -8,7 +8,8 @@
  */
 
 const errorSide = 2;
-const closeUpCells = 32;
+const closeUpColumns = 32;
+const closeUpRows = 16;
 const valueRamp = [[40, 27, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [253, 231, 37]];
 const notFiniteColour = [255, 0, 255];
 
@@ -41,6 +42,12 @@ function themeColour(name) {
 /** @type {(value: number, low: number, high: number) => number} */
 const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** @param {number} value */
+const short = (value) => String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(4)));
+
+/** @type {(style: string, text: string) => HTMLElement} */
+const key = (style, text) => make("span", "key", make("i", style), text);
+
 class Pictures {
   /** @param {Element} figure */
   constructor(figure) {
@@ -56,22 +63,19 @@ class Pictures {
     this.range = [0, 1];
     this.largestError = all.errors.reduce((most, error) => (error > most && error < Infinity ? error : most), 0);
     this.whole = {cells: all, left: 0, top: 0, columns: all.view.columns, rows: all.view.rows};
-    const side = this.sampled ? Infinity : closeUpCells;
-    const size = {columns: Math.min(exact.view.columns, side), rows: Math.min(exact.view.rows, side)};
-    this.closeUp = {cells: exact, left: 0, top: 0, ...size};
-    this.hasCloseUp = this.sampled || Math.max(all.view.columns, all.view.rows) > 2 * closeUpCells;
+    const {columns, rows} = exact.view;
+    const size = {columns: Math.min(columns, closeUpColumns), rows: Math.min(rows, closeUpRows)};
+    this.closeUp = {cells: exact, left: 0, top: 0, ...(this.sampled ? {columns, rows} : size)};
+    this.hasCloseUp = this.sampled || Math.max(all.view.columns, all.view.rows) > 2 * closeUpColumns;
     this.moveCloseUp(this.map.focus);
 
     /** @type {{canvas: HTMLCanvasElement, cursor: HTMLElement, frame: Frame, side: number}[]} */
     this.panels = [];
     this.scale = make("span", "scale");
-    this.closeUpTitle = make("p", "note");
+    this.closeUpPlace = make("span", "note");
     this.tip = make("div", "tip");
     this.tip.hidden = true;
-    const {stepX, stepY} = all.view;
-    const sampling = make("p", "note", `Each cell stands for ${stepX}x${stepY} elements, and shows the worst of them.`);
-    figure.prepend(this.controls(), this.row(this.whole), ...(this.sampled ? [sampling] : []),
-      ...(this.hasCloseUp ? [this.closeUpTitle, this.row(this.closeUp)] : []), this.tip);
+    figure.append(this.controls(), ...this.rows(), this.tip);
     this.draw();
     addEventListener("resize", () => this.draw());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
@@ -105,8 +109,6 @@ class Pictures {
 
   legend() {
     const present = new Set(this.whole.cells.worst);
-    const key = (/** @type {string} */ style, /** @type {string} */ text) =>
-        make("span", "key", make("i", style), text);
     return [
       ...(present.has(State.different) ? [key("different", "different")] : []),
       ...(present.has(State.close) ? [key("close", "close")] : []),
@@ -117,27 +119,39 @@ class Pictures {
     ];
   }
 
-  /** @param {Frame} frame */
-  row(frame) {
-    const titles = this.map.differs ? ["Expected", "Actual", "Error"] : ["Expected and actual"];
-    return make("div", "panels", ...titles.map((title, side) => {
-      const canvas = make("canvas", "");
-      const cursor = make("div", "cursor");
-      cursor.hidden = true;
-      canvas.setAttribute("aria-label", title);
-      canvas.addEventListener("pointermove", (event) => this.point(frame, this.cellAt(frame, canvas, event), event));
-      canvas.addEventListener(
-          "pointerleave",
-          () => [this.tip, ...this.panels.map((each) => each.cursor)].forEach((each) => (each.hidden = true)));
-      canvas.addEventListener("click", (event) => {
-        if (frame !== this.whole || this.sampled) return;
-        this.moveCloseUp(frame.cells.place(this.cellAt(frame, canvas, event)));
-        this.draw();
-      });
-      this.panels.push({canvas, cursor, frame, side});
-      const heading = make("h4", "", title, ...(side === errorSide ? this.legend() : []));
-      return make("div", "", ...(frame === this.whole ? [heading] : []), make("div", "picture", canvas, cursor));
-    }));
+  rows() {
+    const {stepX, stepY} = this.whole.cells.view;
+    const shown = this.map.differs ? "the worst" : "one";
+    const sampling = `Each cell stands for ${stepX}x${stepY} elements, and shows ${shown} of them.`;
+    const note = this.sampled ? [make("p", "note", sampling)] : [];
+    const closeUp = make("h4", "", "Close-up", this.closeUpPlace);
+    if (!this.map.differs) {
+      const near = this.hasCloseUp ? [this.panel(this.closeUp, 0, closeUp)] : [];
+      return [make("div", "panels", this.panel(this.whole, 0, make("h4", "", "On both sides")), ...near), ...note];
+    }
+    const titles = [["Expected"], ["Actual"], ["Error", ...this.legend()]].map((parts) => make("h4", "", ...parts));
+    const whole = make("div", "panels", ...titles.map((title, side) => this.panel(this.whole, side, title)));
+    if (!this.hasCloseUp) return [whole];
+    return [whole, ...note, closeUp, make("div", "panels", ...titles.map((_, side) => this.panel(this.closeUp, side)))];
+  }
+
+  /** @type {(frame: Frame, side: number, ...heading: Node[]) => HTMLElement} */
+  panel(frame, side, ...heading) {
+    const canvas = make("canvas", "");
+    const cursor = make("div", "cursor");
+    cursor.hidden = true;
+    canvas.setAttribute("aria-label", ["Expected", "Actual", "Error"][side]);
+    canvas.addEventListener("pointermove", (event) => this.point(frame, this.cellAt(frame, canvas, event), event));
+    canvas.addEventListener("pointerleave", () => {
+      for (const each of [this.tip, ...this.panels.map((panel) => panel.cursor)]) each.hidden = true;
+    });
+    canvas.addEventListener("click", (event) => {
+      if (frame !== this.whole || this.sampled) return;
+      this.moveCloseUp(frame.cells.place(this.cellAt(frame, canvas, event)));
+      this.draw();
+    });
+    this.panels.push({canvas, cursor, frame, side});
+    return make("div", "", ...heading, make("div", "picture", canvas, cursor));
   }
 
   /** @param {number[]} centre */
@@ -178,7 +192,7 @@ class Pictures {
         ({state, texts}) =>
             make("tr", state === State.different ? "wrong" : "", ...texts.map((text) => make("td", "", text))));
     this.tip.replaceChildren(
-        make("b", "", name), " ", make("span", "note", workItem), make("table", "figures", heading, ...lines));
+        make("b", "", name), make("div", "note", workItem), make("table", "figures", heading, ...lines));
     this.tip.hidden = false;
     const below = event.clientY + 20 + this.tip.offsetHeight <= innerHeight;
     this.tip.style.left = `${Math.max(Math.min(event.clientX + 16, innerWidth - this.tip.offsetWidth - 24), 0)}px`;
@@ -193,31 +207,41 @@ class Pictures {
     }
   }
 
-  /** Both sides share the expected side's range, less its outliers, so that garbage cannot wash the picture out. */
+  /** Both sides share one range. It leaves out outliers, and garbage that would wash the expected picture out. */
   measure() {
     const {cells} = this.whole;
     const lane = this.map.lanes[this.lane];
-    const sorted = (/** @type {number} */ side) => Float64Array.from(cells.worst,
-      (state, cell) => (state >= State.equal ? cells.value(side, cell, lane) : NaN)).filter(Number.isFinite).sort();
-    const short = (/** @type {number} */ value) =>
-        String(Number.isInteger(value) && Math.abs(value) < 1e15 ? value : Number(value.toPrecision(4)));
     if (!lane) {
       const [low, high] = this.map.colourRange ?? [0, 1];
-      this.scale.replaceChildren(
-          low === 0 && (high === 1 || high === 255) ? "" : `Black is ${short(low)}, and full colour ${short(high)}.`);
+      const isPlain = low === 0 && (high === 1 || high === 255);
+      this.scale.replaceChildren(isPlain ? "" : `Black is ${short(low)}, and full colour ${short(high)}.`);
       return;
     }
-    const expected = sorted(0);
-    const margin = Math.floor(expected.length / 200);
-    this.range = [expected[margin] ?? 0, expected[expected.length - 1 - margin] ?? 0];
-    if (this.range[0] === this.range[1]) {
-      const ends =
-          [expected, sorted(1)].flatMap((values) => (values.length > 0 ? [values[0], values[values.length - 1]] : [0]));
-      this.range = [Math.min(...ends), Math.max(...ends)];
-    }
+    const [expected, actual] = [0, 1].map((side) => {
+      const values = Float64Array.from(cells.worst, (state, cell) => {
+        return state >= State.equal ? cells.value(side, cell, lane) : NaN;
+      });
+      return values.filter(Number.isFinite).sort();
+    });
+    const rangeOf = (/** @type {Float64Array[]} */ sides, /** @type {number} */ outliers) => {
+      const ends = sides.flatMap((values) => {
+        const margin = Math.floor(values.length * outliers);
+        return values.length > 0 ? [values[margin], values[values.length - 1 - margin]] : [];
+      });
+      return ends.length > 0 ? [Math.min(...ends), Math.max(...ends)] : [0, 0];
+    };
+    const span = (/** @type {number[]} */ [low, high]) => high - low;
+    const own = rangeOf([expected], 0.005);
+    const both = rangeOf([expected, actual], 0.005);
+    const all = rangeOf([expected, actual], 0);
+    this.range = span(own) === 0 ? all : span(both) <= 8 * span(own) ? both : own;
     const ramp = make("i", "ramp");
     ramp.style.background = `linear-gradient(to right, ${valueRamp.map((colour) => `rgb(${colour.join()})`).join()})`;
-    this.scale.replaceChildren(short(this.range[0]), ramp, short(this.range[1]));
+    const [low, high] = this.range;
+    this.scale.replaceChildren(`${all[0] < low ? "\u2264 " : ""}${short(low)}`, ramp,
+      `${all[1] > high ? "\u2265 " : ""}${short(high)}`);
+    const shown = cells.worst.filter((state) => state >= State.equal).length;
+    if (Math.min(expected.length, actual.length) < shown) this.scale.append(key("not-finite", "NaN or infinity"));
   }
 
   /**
@@ -311,8 +335,8 @@ class Pictures {
     this.measure();
     const {cells, left, top, columns, rows} = this.closeUp;
     const [x, y] = [cells.view.x + left, cells.view.y + top];
-    this.closeUpTitle.textContent = `Close-up of columns ${x} to ${x + columns - 1}, rows ${y} to ${y + rows - 1}.` +
-      (this.sampled ? "" : " Click above to move it.");
+    this.closeUpPlace.textContent = `columns ${x} to ${x + columns - 1}, rows ${y} to ${y + rows - 1}` +
+      (this.sampled || !this.map.differs ? "" : "; click a picture above to move it");
     for (const {canvas, frame, side} of this.panels) {
       const {stepX, stepY} = frame.cells.view;
       const shape = within((frame.rows * stepY) / (frame.columns * stepX), 1 / 16, 1.5);

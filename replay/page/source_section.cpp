@@ -8,14 +8,14 @@ constexpr size_t lines_after = 6;
 constexpr size_t lines_of_kernel = 24;
 constexpr size_t widest_source_line = 400;
 
-struct SourceFile {
+struct ShownFile {
   std::optional<std::string> name;
   const Blob* content;
   const Build* build;
 };
 
-std::vector<SourceFile> files_of(const std::vector<ProgramRef>& units) {
-  std::vector<SourceFile> files;
+std::vector<ShownFile> files_of(const std::vector<ProgramRef>& units) {
+  std::vector<ShownFile> files;
   for (const ProgramRef& unit : units) {
     files.push_back({std::nullopt, &unit->creation.content, &*unit->build});
     for (const IncludedFile& file : unit->build->files) files.push_back({file.path, &file.content, &*unit->build});
@@ -74,7 +74,7 @@ Markup line_markup(std::string_view text, size_t number, const std::vector<Sourc
                 labels);
 }
 
-Markup file_markup(const SourceFile& file, std::string_view text, const std::vector<SourceLine>& marks, size_t after,
+Markup file_markup(const ShownFile& file, std::string_view text, const std::vector<SourceLine>& marks, size_t after,
                    size_t budget) {
   const std::vector<std::string_view> lines = source_lines(text);
   const auto is_open = [&](size_t number) {
@@ -117,16 +117,16 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
   const std::vector<ProgramRef> units = source_units(program);
   if (units.empty())
     return markup("<p class=\"note\">The trace holds program {} only in compiled form.</p>\n", program->creation.id);
-  const std::vector<SourceFile> files = files_of(units);
+  const std::vector<ShownFile> files = files_of(units);
   Markup result;
   std::vector<SourceLine> unplaced = lines;
-  for (const SourceFile& file : files) {
+  for (const ShownFile& file : files) {
     if (!lines.empty() && unplaced.empty()) break;
     const std::string text = read_text(*file.content, chunks);
     bool several = false;
     if (auto definition = lines.empty() ? definition_in(text, kernel, several) : std::nullopt) {
-      definition->label = several ? "the first of several definitions of the kernel"
-                                  : "the kernel; no one line of it is known to be at fault";
+      definition->label =
+          formatted("{}kernel {} starts here", several ? "the first of several versions of " : "", kernel);
       return file_markup(file, text, {*definition}, lines_of_kernel, budget);
     }
     const std::vector<std::string_view> held = source_lines(text);

@@ -106,13 +106,13 @@ PageJson map_json(const ValueMap& map, const ValueComparison& values) {
     const ScalarKind kind = lane.scalar.kind;
     const bool is_signed = kind == ScalarKind::signed_integer || kind == ScalarKind::signed_normalized;
     const bool is_channel = decoder && !decoder->is_packed() && decoder->channels().size() == map.lanes.size();
-    result["lanes"].push_back(
-        {{"name", is_channel ? std::string(1, decoder->channels()[result["lanes"].size()]) : lane.path.substr(0, 200)},
-         {"offset", lane.offset},
-         {"size", lane.scalar.size},
-         {"kind", kind == ScalarKind::floating ? "float"
-                  : is_signed                  ? "signed"
-                                               : "unsigned"}});
+    const std::string channel = is_channel ? formatted("{} ", decoder->channels()[result["lanes"].size()]) : "";
+    result["lanes"].push_back({{"name", channel + lane.path.substr(0, 200)},
+                               {"offset", lane.offset},
+                               {"size", lane.scalar.size},
+                               {"kind", kind == ScalarKind::floating ? "float"
+                                        : is_signed                  ? "signed"
+                                                                     : "unsigned"}});
   }
   for (const ValueMap::View& view : map.views) {
     const ByteSpan chosen(reinterpret_cast<const uint8_t*>(view.chosen.data()), view.chosen.size() * sizeof(uint32_t));
@@ -194,10 +194,12 @@ Markup histogram_markup(const ValueMap& map) {
                    bar.close + bar.different, piece("close", bar.close), piece("different", bar.different));
   }
   const char* unit = !map.errors_in_ulp ? "" : map.errors_in_units ? " (floats in ULP)" : " in ULP";
-  return bars.empty()
-             ? Markup()
-             : markup("<table class=\"histogram\"><tr><th>error{}</th><th>values</th><th></th></tr>\n{}</table>\n",
-                      unit, rows);
+  const auto key = [](const char* style, const auto& bins) {
+    const bool occurs = std::any_of(bins.begin(), bins.end(), [](uint64_t count) { return count > 0; });
+    return occurs ? markup(R"(<span class="key"><i class="{0}"></i>{0}</span>)", style) : Markup();
+  };
+  return markup("<table class=\"histogram\"><tr><th>error{}</th><th>values</th><th>{}{}</th></tr>\n{}</table>\n", unit,
+                key("different", map.different_errors), key("close", map.close_errors), rows);
 }
 
 }  // namespace

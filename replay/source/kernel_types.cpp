@@ -145,6 +145,12 @@ std::vector<DeclaredParameter> KernelTypes::declared(const KernelInfo& kernel) {
       const CXType pointee = clang->getPointeeType(type);
       parameter.type = pointee.kind != CXType_Invalid ? plain_spelling(pointee) + "*" : plain_spelling(type);
       parameter.is_local = contains(clang->text(clang->getTypeSpelling(canonical)), "__local ");
+      const bool is_pointer = canonical.kind == CXType_Pointer;
+      const std::string target =
+          clang->text(clang->getTypeSpelling(is_pointer ? clang->getPointeeType(canonical) : canonical));
+      parameter.is_read_only =
+          is_pointer ? !contains(target, "*") && (target.starts_with("const ") || contains(target, "__constant "))
+                     : contains(target, "__read_only image");
       Flattener flattener;
       if (canonical.kind == CXType_Pointer || canonical.kind == CXType_ConstantArray) continue;
       if (flattener.add(type, 0, "", "") && !flattener.lanes.empty()) {

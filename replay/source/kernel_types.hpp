@@ -12,6 +12,7 @@ struct DeclaredParameter {
   std::string type;  ///< As it is spelt, without qualifiers.
   bool is_local = false;
   std::optional<ValueType> value;  ///< If it is passed by value.
+  bool is_read_only = false;       ///< Only the source's own word for it.
 };
 
 /// What kernels' pointer parameters point to. The driver's description serves for built-in types, and libclang for
