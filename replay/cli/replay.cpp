@@ -3,6 +3,7 @@
 #include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
+#include "replay/run/wrapper.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -14,6 +15,7 @@ struct Arguments {
   std::string device;
   std::string reference;
   Edits edits;
+  std::string wrap;
   std::vector<std::string> flags;
   std::vector<std::string> drop_flags;
   std::vector<std::string> reference_flags;
@@ -29,6 +31,7 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
   check_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timing.timeline});
+  const Wrapper wrapper = Wrapper::parse(arguments.wrap, invocation.json);
   Remarks remarks;
   const EditedTrace versions(open_verified(arguments.trace), arguments.edits, !arguments.reference.empty(), remarks);
   const OpenTrace* trace = &versions.edited();
@@ -42,7 +45,8 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   }
 
   const bool timed = arguments.timing.wanted();
-  const Run run(*trace, suspect, {.timeout = options.timeout, .save = arguments.save, .timed = timed});
+  const Run run(*trace, suspect,
+                {.timeout = options.timeout, .save = arguments.save, .timed = timed, .wrapper = &wrapper});
   remarks.add(run.remarks());
   Side expected = recorded_side(versions.unedited(), "the recording");
   std::optional<Run> reference_run;
@@ -75,6 +79,8 @@ Action declare(Options& options) {
   options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
   declare_edits(options, arguments->edits);
   options.text("--stop-at", "N", arguments->edits.stop_at, "End after this launch and the read-backs that follow it");
+  options.text("--wrap", "COMMAND", arguments->wrap,
+               "Run the driver's process for --device under gdb or a profiler, with no timeout");
   options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
   options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
   declare_html(options, arguments->html);

@@ -1,7 +1,9 @@
 #include "replay/run/run_trace.hpp"
 
 #include "replay/report/progress.hpp"
+#include "replay/report/terminal.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/wrapper.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
@@ -139,8 +141,10 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
 
   Progress progress("replaying on " + target.device.name, trace.survey.commands);
   SessionOptions session_options{{trace.file.path()}, options.timeout};
+  const bool is_wrapped = options.wrapper != nullptr && *options.wrapper;
+  session_options.wrapper = options.wrapper;
   session_options.on_progress = [&](CommandNumber command) {
-    progress.show(command);
+    if (!is_wrapped) progress.show(command);
     if (options.heartbeat) options.heartbeat();
   };
   if (options.timed) session_options.on_time = [&](const CommandTime& time) { times_.push_back(time); };
@@ -166,6 +170,11 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
          for (const Record& record : records_of(std::move(kept))) writer.append(record);
        });
 
+  if (is_wrapped) {
+    session.finish_wrapped();
+    // A profiler that lives inside the worker reports there.
+    print_to_stderr(session.diagnostics());
+  }
   facts_.stop = session.stop();
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, target, *facts_.stop);

@@ -26,6 +26,7 @@ struct RunOptions {
   /// Called now and then; it may throw.
   std::function<void()> heartbeat;
   bool timed = false;
+  const Wrapper* wrapper = nullptr;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.

@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "replay/run/interrupt.hpp"
+#include "replay/run/wrapper.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -83,6 +84,10 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
                            {STDERR_FILENO, errors.get()},
                            {channel_descriptor, workers_end.get()},
                            {progress_descriptor, shared.get()}};
+  if (options_.wrapper != nullptr && *options_.wrapper) {
+    wrapped_ = std::make_unique<WrappedLaunch>(*options_.wrapper, launching);
+    options_.timeout = std::numeric_limits<double>::infinity();
+  }
   worker_.emplace(launching);
   if (options_.on_time) append_bytes(outgoing_, raw_bytes(MessageHeader{MessageKind::timing}));
 }
@@ -115,6 +120,11 @@ bool Session::drain() {
   drained_ = false;
   exchange([this] { return drained_; });
   return !stop_;
+}
+
+void Session::finish_wrapped() {
+  shutdown(channel_.get(), SHUT_WR);
+  WrappedLaunch::wait(*worker_);
 }
 
 void Session::exchange(const std::function<bool()>& done) {
@@ -183,6 +193,7 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
 }
 
 void Session::worker_died() {
+  if (wrapped_) wrapped_->check_early_end(*worker_, blamed(), diagnostics());
   // The socket closes a moment before the process has ended, or because a kernel overwrote the worker's memory.
   for (int tries = 0; tries < 2000 && !worker_->poll(); ++tries) usleep(1000);
   worker_->kill();

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 
 #include "replay/run/driver.hpp"
 #include "replay/run/protocol.hpp"
@@ -10,6 +11,9 @@
 #include "trace/step.hpp"
 
 namespace clr {
+
+struct Wrapper;
+class WrappedLaunch;
 
 inline constexpr double default_timeout = 300;
 
@@ -23,6 +27,7 @@ struct SessionOptions {
   std::function<void(CommandNumber)> on_progress;
   /// If set, queues are made with profiling, and this is told the time of each enqueued command.
   std::function<void(const CommandTime&)> on_time;
+  const Wrapper* wrapper = nullptr;  ///< With one, there is no timeout.
 };
 
 /// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.
@@ -37,6 +42,8 @@ class Session {
   void send(Step step);
   /// Waits for every result that no user event holds back. Returns false if the run has stopped.
   bool drain();
+  /// Ends a wrapped worker, and waits for its wrapper. Nothing can be sent after it.
+  void finish_wrapped();
 
   const std::optional<Stop>& stop() const { return stop_; }
   /// After a crash: whether another launch than the one named was in flight, and could be the culprit.
@@ -60,6 +67,7 @@ class Session {
   ScratchFolder scratch_;
   Descriptor channel_;
   WorkerProgress* progress_ = nullptr;
+  std::unique_ptr<WrappedLaunch> wrapped_;
   std::optional<Process> worker_;
   Encoder encoder_;
   Decoder decoder_;

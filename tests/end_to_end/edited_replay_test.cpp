@@ -109,5 +109,20 @@ TEST_F(EditedReplay, StopsAfterALaunch) {
   EXPECT_EQ(replay({"--stop-at", "1", "--reference", "cpu", "--set-arg", "count=3"})["verdict"], "identical");
 }
 
+TEST_F(EditedReplay, AWrapperHasTheStreamsAndAllTheTimeItWants) {
+  record(program("typed_values"));
+  const Result slow = replay({"--timeout", "0.05", "--wrap", "sh -c 'sleep 0.3; \"$@\"; sleep 0.1; echo profile' sh"});
+  EXPECT_EQ(slow["verdict"], "identical");
+  EXPECT_EQ(slow.err, "profile\n");
+  EXPECT_TRUE(has(replay({"--wrap", "true"}).err, "before the replay had begun, so there is no verdict"));
+  EXPECT_TRUE(has(replay({"--wrap", "no-such-profiler"}).err, "cannot run no-such-profiler"));
+  EXPECT_TRUE(has(replay({"--wrap", "env | cat"}).err, "no pipe"));
+  if (run({"sh", "-c", "gdb -batch -ex run /bin/true"}).status() != 0) GTEST_SKIP() << "gdb cannot run here";
+  const Result debugged =
+      clreplay({trace, "--wrap", "gdb -q -batch -ex 'catch syscall exit_group' -ex run -ex continue"});
+  EXPECT_TRUE(has(debugged.out, "call to syscall exit_group"));
+  EXPECT_TRUE(has(debugged.out, "identical: "));
+}
+
 }  // namespace
 }  // namespace clr::test

@@ -83,6 +83,16 @@ TEST_F(AtTheTerminal, NoTextOfATraceArrivesRawOrBecomesAPath) {
   EXPECT_FALSE(std::filesystem::exists(file("b")) || std::filesystem::exists(file("escaped")));
 }
 
+TEST_F(AtTheTerminal, WhatKernelsPrintIsEscapedUnderAWrapperToo) {
+  record(program("given_source",
+                 {"kernel void bump(global uint* d) { if (get_global_id(0) == 0) printf(\"\\033[2J\\n\"); }"}));
+  for (const Words& options : {Words{}, Words{"--wrap", "env"}}) {
+    shown.clear();
+    expect_nothing_raw(Words{trace} + options);
+    EXPECT_TRUE(has(shown, "\\x1b[2J"));
+  }
+}
+
 TEST_F(AtTheTerminal, ColourIsOnlyForATerminalThatWantsIt) {
   if (run({"sh", "-c", "script -qec true /dev/null"}).status() != 0) GTEST_SKIP() << "script cannot make a terminal";
   record(program("typed_values"));

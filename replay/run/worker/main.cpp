@@ -7,6 +7,7 @@
 #include <list>
 
 #include "replay/run/worker/executor.hpp"
+#include "replay/run/worker/wrapped.hpp"
 #include "trace/text.hpp"
 #include "trace/trace_file.hpp"
 
@@ -26,6 +27,7 @@ void describe_devices(Channel& channel) {
 
 [[noreturn]] void leave() {
   std::fflush(nullptr);
+  exit_if_wrapped();
   // Without destructors: releasing what the application did not release could crash or block in the driver.
   _exit(0);
 }
@@ -78,6 +80,7 @@ int main(int count, char** values) {
   try {
     channel.emplace();
     const std::vector<std::string> arguments(values + 1, values + count);
+    worker::settle_under_wrapper(arguments.at(1), channel->current() != 0);
     // What a kernel printed just before a crash is worth having.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
     worker::load_api();
