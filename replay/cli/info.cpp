@@ -19,7 +19,7 @@ struct Arguments {
 int info(const Arguments& arguments, const Invocation& invocation) {
   const OpenTrace trace(arguments.trace);
   if (arguments.verify || trace.file.size() <= always_verified) trace.file.verify();
-  const Inventory inventory = take_inventory(trace.file);
+  const TraceInventory inventory = take_inventory(trace.file);
   print(invocation.json ? with_inventory(info_json(trace), inventory, trace.file.size())
                         : info_text(trace) + inventory_text(inventory, trace.file.size(), arguments.all));
   return 0;

@@ -13,7 +13,7 @@ Id program_built_by(const Step& step) {
   return step.as<Build>() != nullptr ? step.as<Build>()->program : 0;
 }
 
-std::string source_description(const SourceFile& file) {
+std::string source_description(const ExtractedFile& file) {
   switch (file.kind) {
     case SourceKind::included:
       return "included from " + file.recorded_name;
@@ -103,7 +103,7 @@ void extract_sources(const Extraction& job) {
                     step.outcome->log});
   }
   sources.finish();
-  for (const SourceFile& file : sources.all()) {
+  for (const ExtractedFile& file : sources.all()) {
     job.folder.add({file.name, source_description(file)}, extracted_text(file, job.trace.file));
     if (file.kind == SourceKind::binary)
       job.remarks.add(

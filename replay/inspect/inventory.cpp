@@ -25,10 +25,10 @@ class Stocktaker {
     std::visit([&](const auto& command) { follow(command, step); }, step.command);
   }
 
-  Inventory finish(const TraceFile& trace, const Facts& facts) {
+  TraceInventory finish(const TraceFile& trace, const Facts& facts) {
     sources_.finish();
     for (InventoryProgram& program : inventory_.programs) {
-      const SourceFile* file = sources_.content_of(program.id);
+      const ExtractedFile* file = sources_.content_of(program.id);
       if (file == nullptr) continue;
       program.file = file->name;
       program.bytes = file->content.size;
@@ -36,7 +36,7 @@ class Stocktaker {
       const std::string text = file->is_text() ? extracted_text(*file, trace) : "";
       program.lines = std::count(text.begin(), text.end(), '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
     }
-    for (const SourceFile& file : sources_.all()) {
+    for (const ExtractedFile& file : sources_.all()) {
       if (file.kind != SourceKind::included) continue;
       inventory_.included_files.insert(file.recorded_name);
       inventory_.included_bytes += file.content.size;
@@ -86,7 +86,7 @@ class Stocktaker {
 
   void follow(const CreateProgram& program, const Step&) {
     constexpr std::array forms{"source", "il", "binary", "binary", "built-in"};
-    const SourceFile* file = sources_.content_of(program.id);
+    const ExtractedFile* file = sources_.content_of(program.id);
     const auto same = programs_.find(file != nullptr ? file->program : program.binary);
     if (same != programs_.end()) {
       programs_.emplace(program.id, same->second);
@@ -129,7 +129,7 @@ class Stocktaker {
   void follow(const Release& release, const Step&) { kernels_.erase(release.id); }
   void follow(const auto&, const Step&) {}
 
-  Inventory inventory_;
+  TraceInventory inventory_;
   SourceFiles sources_;
   std::unordered_set<Hash, HashHasher> chunks_;
   std::unordered_map<Id, size_t> programs_;
@@ -140,7 +140,7 @@ class Stocktaker {
 
 }  // namespace
 
-Inventory take_inventory(const TraceFile& trace) {
+TraceInventory take_inventory(const TraceFile& trace) {
   Stocktaker stocktaker;
   StepReader reader(trace);
   for (Step step; reader.next(step);) {

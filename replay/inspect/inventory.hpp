@@ -27,7 +27,7 @@ struct InventoryKernel {
   uint64_t launches = 0;
 };
 
-struct Inventory {
+struct TraceInventory {
   std::vector<InventoryProgram> programs;
   std::vector<InventoryKernel> kernels;  ///< The most launched first.
   uint64_t uploaded_bytes = 0;
@@ -41,11 +41,11 @@ struct Inventory {
 };
 
 /// Reads the records and the programs' sources, and no other bulk data.
-Inventory take_inventory(const TraceFile& trace);
+TraceInventory take_inventory(const TraceFile& trace);
 
 /// Sections to follow info_text(). Long lists are cut unless `in_full`.
-std::string inventory_text(const Inventory& inventory, uint64_t file_size, bool in_full);
+std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, bool in_full);
 /// The JSON object with the inventory's keys added.
-std::string with_inventory(const std::string& json, const Inventory& inventory, uint64_t file_size);
+std::string with_inventory(const std::string& json, const TraceInventory& inventory, uint64_t file_size);
 
 }  // namespace clr

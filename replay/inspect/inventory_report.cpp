@@ -36,7 +36,7 @@ std::vector<std::string> program_row(const InventoryProgram& program, bool in_fu
   return row;
 }
 
-InventoryRows disclosure_rows(const Inventory& inventory) {
+InventoryRows disclosure_rows(const TraceInventory& inventory) {
   uint64_t sources = 0;
   uint64_t lines = 0;
   uint64_t compiled = 0;
@@ -71,7 +71,7 @@ InventoryRows disclosure_rows(const Inventory& inventory) {
 
 }  // namespace
 
-std::string inventory_text(const Inventory& inventory, uint64_t file_size, bool in_full) {
+std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, bool in_full) {
   InventoryRows programs;
   for (const InventoryProgram& program : inventory.programs) programs.push_back(program_row(program, in_full));
   InventoryRows kernels;
@@ -93,7 +93,7 @@ std::string inventory_text(const Inventory& inventory, uint64_t file_size, bool 
          inventory_section("Paths that they would see", paths, in_full);
 }
 
-std::string with_inventory(const std::string& json, const Inventory& inventory, uint64_t file_size) {
+std::string with_inventory(const std::string& json, const TraceInventory& inventory, uint64_t file_size) {
   using Object = nlohmann::ordered_json;
   Object result = Object::parse(json);
   result["programs"] = result["kernels"] = Object::array();

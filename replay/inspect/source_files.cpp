@@ -20,9 +20,9 @@ std::string harmless_path(std::string_view path) {
 }
 
 /// With its last slash.
-std::string shared_folder(const std::vector<SourceFile>& files) {
+std::string shared_folder(const std::vector<ExtractedFile>& files) {
   std::optional<std::string> shared;
-  for (const SourceFile& file : files) {
+  for (const ExtractedFile& file : files) {
     if (file.kind != SourceKind::included) continue;
     if (!shared) shared = file.recorded_name;
     shared->erase(
@@ -69,7 +69,7 @@ std::string harmless_name(std::string_view text) {
   return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
 }
 
-std::string extracted_text(const SourceFile& file, const ChunkSource& chunks) {
+std::string extracted_text(const ExtractedFile& file, const ChunkSource& chunks) {
   std::string text = read_text(file.content, chunks);
   // A compiler stops at a NUL, so whatever a user added after one would be lost.
   if (file.kind == SourceKind::program || file.kind == SourceKind::header)
@@ -86,7 +86,7 @@ SourceFiles::SourceFiles(const TraceFile& trace) {
   finish();
 }
 
-size_t SourceFiles::add(SourceFile file, const std::string& scope) {
+size_t SourceFiles::add(ExtractedFile file, const std::string& scope) {
   std::string identity = formatted("{} {} {}", static_cast<int>(file.kind), scope.size(), scope);
   identity += chars_of(file.content.bytes);
   identity += chars_of(copy_bytes(file.content.chunks.data(), file.content.chunks.size() * sizeof(Hash)));
@@ -97,7 +97,7 @@ size_t SourceFiles::add(SourceFile file, const std::string& scope) {
 
 void SourceFiles::observe(const Step& step) {
   const auto add_options = [&](Id program, const std::string& options) {
-    const SourceFile* content = content_of(program);
+    const ExtractedFile* content = content_of(program);
     const Id owner = content != nullptr ? content->program : program;
     uses_[step.number] = {
         add({{}, SourceKind::options, Blob::holding(bytes_of(options)), owner}, std::to_string(owner))};
@@ -121,7 +121,7 @@ void SourceFiles::observe(const Step& step) {
   } else if (const auto* link = step.as<Link>()) {
     add_options(link->id, link->options);
   } else if (const auto* kernel = step.as<CreateKernel>()) {
-    const SourceFile* content = content_of(kernel->program);
+    const ExtractedFile* content = content_of(kernel->program);
     first_kernels_.try_emplace(content != nullptr ? content->program : kernel->program, kernel->name);
   }
 }
@@ -129,7 +129,7 @@ void SourceFiles::observe(const Step& step) {
 void SourceFiles::finish() {
   include_root_ = shared_folder(files_);
   FreePaths paths;
-  for (SourceFile& file : files_) {
+  for (ExtractedFile& file : files_) {
     std::string stem = formatted("program-{}", file.program);
     if (const auto kernel = first_kernels_.find(file.program); kernel != first_kernels_.end())
       stem += "-" + harmless_name(kernel->second);
@@ -151,7 +151,7 @@ std::span<const size_t> SourceFiles::used_by(CommandNumber command) const {
   return found == uses_.end() ? std::span<const size_t>() : found->second;
 }
 
-const SourceFile* SourceFiles::content_of(Id program) const {
+const ExtractedFile* SourceFiles::content_of(Id program) const {
   const auto found = contents_.find(program);
   return found == contents_.end() ? nullptr : &files_[found->second];
 }

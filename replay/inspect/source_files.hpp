@@ -13,7 +13,7 @@ namespace clr {
 
 enum class SourceKind : uint8_t { program, header, included, options, il, binary };
 
-struct SourceFile {
+struct ExtractedFile {
   /// Relative, and made of harmless characters whatever the trace says.
   std::string name;
   SourceKind kind = SourceKind::program;
@@ -34,18 +34,18 @@ class SourceFiles {
   void observe(const Step& step);
   void finish();
 
-  const std::vector<SourceFile>& all() const { return files_; }
+  const std::vector<ExtractedFile>& all() const { return files_; }
   /// Places in all(). A CreateProgram has its content; a Link its options; a Build its options, then each of its files.
   std::span<const size_t> used_by(CommandNumber command) const;
   /// Null for a program that has no content of its own.
-  const SourceFile* content_of(Id program) const;
+  const ExtractedFile* content_of(Id program) const;
   /// The recorded folder that include/ stands for.
   const std::string& include_root() const { return include_root_; }
 
  private:
-  size_t add(SourceFile file, const std::string& scope);
+  size_t add(ExtractedFile file, const std::string& scope);
 
-  std::vector<SourceFile> files_;
+  std::vector<ExtractedFile> files_;
   std::unordered_map<Hash, size_t, HashHasher> by_identity_;
   std::unordered_map<CommandNumber, std::vector<size_t>> uses_;
   std::unordered_map<Id, size_t> contents_;
@@ -56,6 +56,6 @@ class SourceFiles {
 /// A part of a file's name: letters, digits and a few signs, and not too long.
 std::string harmless_name(std::string_view text);
 /// A file's bytes as they are extracted.
-std::string extracted_text(const SourceFile& file, const ChunkSource& chunks);
+std::string extracted_text(const ExtractedFile& file, const ChunkSource& chunks);
 
 }  // namespace clr

@@ -35,14 +35,14 @@ Blob text_to_compile(const std::filesystem::path& path, const std::string& conte
   return Blob::holding(bytes_of(is_options ? text : text + "\n"));
 }
 
-class SourceEdit final : public UserEdit {
+class SourceFolderEdit final : public UserEdit {
  public:
-  SourceEdit(const TraceFile& trace, const std::string& folder) : folder_(folder), sources_(trace) {
+  SourceFolderEdit(const TraceFile& trace, const std::string& folder) : folder_(folder), sources_(trace) {
     if (!std::filesystem::is_directory(folder_))
       throw Error(
           formatted("--source {}: there is no such folder; \"clreplay extract TRACE -o DIR\" makes one", folder));
     std::vector<std::string> expected;
-    for (const SourceFile& file : sources_.all()) {
+    for (const ExtractedFile& file : sources_.all()) {
       if (file.kind != SourceKind::options) expected.push_back(file.name);
       if (std::filesystem::exists(folder_ / file.name)) {
         read_edit(file, trace);
@@ -110,7 +110,7 @@ class SourceEdit final : public UserEdit {
   }
 
  private:
-  void read_edit(const SourceFile& file, const TraceFile& trace) {
+  void read_edit(const ExtractedFile& file, const TraceFile& trace) {
     const std::string content = read_users_file(folder_ / file.name);
     const std::string recorded = extracted_text(file, trace);
     if (!file.is_text() && content != recorded) edits_[file.name] = Blob::holding(bytes_of(content));
@@ -127,7 +127,7 @@ class SourceEdit final : public UserEdit {
       if (entry.is_regular_file() && contains(" .cl .clh .h .hpp .inc .inl .options ", " " + extension + " "))
         others.insert(entry.path().lexically_relative(folder_));
     }
-    for (const SourceFile& file : sources_.all()) others.erase(file.name);
+    for (const ExtractedFile& file : sources_.all()) others.erase(file.name);
     std::string texts;
     for (const auto& [name, content] : edits_) texts += chars_of(content.bytes);
     for (auto other = others.begin(); other != others.end();) {
@@ -167,7 +167,7 @@ class SourceEdit final : public UserEdit {
 }  // namespace
 
 std::unique_ptr<UserEdit> edit_sources(const TraceFile& trace, const std::string& folder) {
-  return std::make_unique<SourceEdit>(trace, folder);
+  return std::make_unique<SourceFolderEdit>(trace, folder);
 }
 
 }  // namespace clr
