@@ -189,6 +189,4 @@ std::string devices_json(const std::vector<Target>& targets, const std::vector<s
   return serialised({{"devices", list}, {"warnings", problems}});
 }
 
-std::string error_json(const std::string& message) { return serialised({{"error", message}}); }
-
 }  // namespace clr
