@@ -1,5 +1,6 @@
 #include "replay/cli/comparing.hpp"
 
+#include "replay/diagnose/lab.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/terminal.hpp"
 #include "replay/report/text_report.hpp"
@@ -36,9 +37,11 @@ std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
 
 Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks) {
   if (!name.empty()) return catalog.choose(name);
-  if (!survey.device) return catalog.choose("cpu");
-  if (const auto recorded = catalog.find_recorded(*survey.device)) return *recorded;
-  remarks.add(formatted("the recorded device, {}, is not here, so the CPU is used", device_label(*survey.device)));
+  const Device* wanted = suspected_device(survey);
+  if (wanted == nullptr) return catalog.choose("cpu");
+  if (const auto recorded = catalog.find_recorded(*wanted)) return *recorded;
+  remarks.add(formatted("the {} device, {}, is not here, so the CPU is used",
+                        survey.facts.dossier ? "suspected" : "recorded", device_label(*wanted)));
   return catalog.choose("cpu");
 }
 

@@ -1,5 +1,6 @@
 #include "replay/diagnose/trial.hpp"
 #include "replay/report/terminal.hpp"
+#include "replay/source/language_features.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -50,7 +51,7 @@ std::string symptom(const Trial& trial) {
 
 void eliminate(Trial& trial) {
   const Lab& lab = trial.lab;
-  if (trial.mentions("atom") && !trial.cured_unoptimised && !trial.subject.actual.stop && !trial.subject.is_narrowed) {
+  if (trial.uses_atomics() && !trial.cured_unoptimised && !trial.subject.actual.stop && !trial.subject.is_narrowed) {
     trial.doubts.emplace_back("its program uses atomics, whose order is up to the device");
   }
   if (trial.varies && !trial.cured_unoptimised) trial.doubts.emplace_back("its results vary from run to run");
@@ -164,6 +165,10 @@ bool Trial::agree_with(const FlagChange& flags, const std::string& prelude) cons
 
 bool Trial::mentions(std::string_view word) const { return contains(lab.source_of(subject.work), word); }
 
+bool Trial::uses_atomics() const {
+  return mentions("atom") && calls_atomics(*work().effects.kernel, lab.trace.file).value_or(true);
+}
+
 bool Trial::involves_floats() const {
   return mentions("float") || mentions("double") || mentions("half") || mentions("imagef") ||
          lab.source_of(subject.work).empty();
@@ -186,7 +191,7 @@ bool explain(Lab& lab, Checker& checker, const Divergence& divergence) {
     return false;
   }
   const Cause cause = trial.findings[0].cause;
-  if (cause == Cause::race || (cause == Cause::undetermined && trial.mentions("atom")))
+  if (cause == Cause::race || (cause == Cause::undetermined && trial.uses_atomics()))
     look_past_concurrency(lab, checker, trial, trial.findings);
   if (lab.on_explained && !trial.findings.empty() && trial.findings[0].cause == cause)
     lab.on_explained(trial.findings[0], divergence);

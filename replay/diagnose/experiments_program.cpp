@@ -65,7 +65,7 @@ void guard_buffers(Trial& trial) {
 void compare_unordered(Trial& trial) {
   const std::vector<Difference>& all = trial.differences.different;
   // Without atomics a kernel has no right to another order: that would be wrong indices.
-  if (!trial.mentions("atom") ||
+  if (!trial.uses_atomics() ||
       !std::all_of(all.begin(), all.end(), [&](const Difference& each) { return is_permutation(trial, each); }))
     return;
   trial.evidence.emplace_back("sorted, the two results are equal");

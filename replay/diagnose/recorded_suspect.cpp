@@ -6,6 +6,21 @@
 
 namespace clr {
 
+RecordedSuspect::RecordedSuspect(Lab& lab, Checker& checker) : lab_(lab), checker_(checker) {
+  if (lab.suspect) return;
+  // The walk never sees a command that cannot be replayed, so what such a one leaves behind is followed here.
+  Tracker tracker;
+  Contents contents;
+  StepReader reader(lab.trace.file);
+  for (Step step; reader.next(step);) {
+    const Effects& effects = tracker.apply(step);
+    contents.apply(step, effects);
+    if (step.readback && !effects.accesses.empty() &&
+        !contents.all(effects.accesses[0], [](const Provenance& each) { return !each.tainted; }))
+      tainted_reads_.insert(step.number);
+  }
+}
+
 void RecordedSuspect::Unverified::add(const Unverified& other) {
   if (other.first == 0) return;
   first = first == 0 ? other.first : std::min(first, other.first);
@@ -70,6 +85,9 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
   differed_ = computed != *read.step.readback;
   lab_.diagnosis.launches_compared = std::max(lab_.diagnosis.launches_compared, launches.last);
   if (difference.values.different == 0) return;
+  if (tainted_reads_.contains(read.step.number))
+    return lab_.diagnosis.warnings.add(
+        "read-backs that depend on what the trace lacks differ from the reference, which proves nothing");
 
   if (launches.first == launches.last && whole && last_launch_ && last_launch_->effects.launch == launches.last &&
       of_last_launch_.after.contains(root)) {

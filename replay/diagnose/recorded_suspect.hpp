@@ -8,7 +8,7 @@ namespace clr {
 /// reference, and narrows a difference down to the launches since those bytes were last seen right.
 class RecordedSuspect {
  public:
-  RecordedSuspect(Lab& lab, Checker& checker) : lab_(lab), checker_(checker) {}
+  RecordedSuspect(Lab& lab, Checker& checker);
 
   /// `results` are the reference's, from `before`. `reference` is null for a window of several commands.
   void follow(std::span<const Work> works, const State& before, const Results& results, const Configuration* reference);
@@ -38,6 +38,8 @@ class RecordedSuspect {
   Lab& lab_;
   Checker& checker_;
   Contents contents_;
+  /// The read-backs that depend on something that the trace lacks, and so may rightly differ.
+  std::set<CommandNumber> tainted_reads_;
   std::map<Id, Unverified> unverified_;
   std::optional<Work> last_launch_;
   State before_last_launch_;

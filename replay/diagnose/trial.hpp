@@ -28,6 +28,7 @@ struct Trial {
   /// Whether the suspect and the reference agree once both are changed in the same way.
   bool agree_with(const FlagChange& flags, const std::string& prelude) const;
   bool mentions(std::string_view word) const;
+  bool uses_atomics() const;
   /// Whether floating point could play a part in what differs.
   bool involves_floats() const;
   void conclude(Cause cause, std::string verdict, std::string advice);

@@ -124,6 +124,22 @@ std::optional<SourceEdit> declared_where_assigned(const Syntax& syntax, const No
   return SourceEdit{{without_variable(syntax, variable), {use.begin, use.end, std::move(type)}}};
 }
 
+/// Each puts the value that a statement assigns in the place of the variable's next use.
+void add_folded_assignments(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
+  for (const size_t use : variable.uses) {
+    const Node& target = syntax.nodes[use];
+    const Node& assignment = *syntax.parent(target);
+    if (assignment.kind != NodeKind::assignment || !assignment.is_statement || syntax.tokens[target.end] != "=")
+      continue;
+    const auto next = std::find_if(variable.uses.begin(), variable.uses.end(),
+                                   [&](size_t other) { return syntax.nodes[other].begin >= assignment.end; });
+    if (next == variable.uses.end() || syntax.is_target(syntax.nodes[*next])) continue;
+    const size_t place = syntax.nodes[*next].begin;
+    edits.push_back(
+        {{{assignment.begin, assignment.end}, {place, place + 1, as_operand(syntax, syntax.child(assignment, 1))}}});
+  }
+}
+
 void add_variable_replacements(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
   const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
   const Node* initialiser = syntax.initialiser(variable);
@@ -245,6 +261,7 @@ Pass replace_variables() {
       const bool is_variable =
           is_local_variable(syntax, *node) || (node->kind == NodeKind::variable && node->parent == no_node);
       if (is_variable && !node->uses.empty()) add_variable_replacements(syntax, *node, edits);
+      if (is_variable || node->kind == NodeKind::parameter) add_folded_assignments(syntax, *node, edits);
       if (node->kind == NodeKind::type_alias) add_alias_replacement(syntax, *node, edits);
     }
   };

@@ -89,6 +89,14 @@ class Reducer {
       return Oracle(trace_.file, devices_, options_.diagnosis.judge, beat);
     });
     search_.emplace(*lanes_, lab_.pool, Search::Hooks{[this] { heartbeat(); }, [this] { save(); }});
+    for (Step& step : start.test.steps) {
+      const auto told = evidence->expected.signatures.find(step.number);
+      if (told != evidence->expected.signatures.end()) step.parameters = told->second;
+    }
+    if (evidence->difference)
+      evidence->difference = first_difference(start.test, evidence->expected, evidence->actual, lab_.pool,
+                                              options_.diagnosis.judge.compare)
+                                 .value_or(*evidence->difference);
     search_->best = std::move(start.test);
     search_->evidence = std::move(*evidence);
     search_->standard = standard;

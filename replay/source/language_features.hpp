@@ -9,4 +9,7 @@ namespace clr {
 bool needs_extension(const ProgramInfo& program, const ChunkSource& chunks, const std::string& extension,
                      const Device& device);
 
+/// Whether the kernel, or a function that it calls, uses an atomic function. Nothing if libclang cannot tell.
+std::optional<bool> calls_atomics(const KernelInfo& kernel, const ChunkSource& chunks);
+
 }  // namespace clr

@@ -21,7 +21,8 @@ namespace clr {
   each(isInvalidDeclaration) each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic) \
   each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType) each(getCursorExtent) \
   each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
-  each(getFile) each(File_isEqual) each(getDiagnosticOption)
+  each(getFile) each(File_isEqual) each(getDiagnosticOption) \
+  each(hashCursor)
 // clang-format on
 
 struct Libclang {

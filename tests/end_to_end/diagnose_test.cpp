@@ -1,6 +1,8 @@
 #include <set>
 
 #include "tests/support/harness.hpp"
+#include "trace/step_reader.hpp"
+#include "trace/writer.hpp"
 
 namespace clr::test {
 namespace {
@@ -142,6 +144,43 @@ TEST_F(Diagnose, AbsentDeviceIsNarrowedByWhatWasRecorded) {
   EXPECT_EQ(exact["findings.#"], "1") << exact;
   EXPECT_EQ(exact["findings.0.cause"], "compiler");
   EXPECT_EQ(exact["findings.0.launch"], "30");
+}
+
+TEST_F(Diagnose, BlamesNoLaunchForWhatAGapInTheTraceCouldHaveWritten) {
+  Environment faults = faulty(miscompile("= 1;=>= 2;"));
+  faults["FAULT_PLATFORM"] = faults["SAMPLE_PLATFORM"] = "rusticl";
+  record(
+      program("fills_buffer",
+              {"kernel void k(global uint* out) { out[get_global_id(0)] += 1; out[get_global_id(0)] *= 3; }", "256"}),
+      {}, faults);
+  const Environment without_it{{"OCL_ICD_VENDORS", driver("pocl")}};
+  ASSERT_EQ(diagnose({}, without_it)["findings.0.cause"], "compiler");
+  {
+    const TraceFile whole(file(trace));
+    Writer writer(File::claim(file(trace = "gap.cltrace")).value());
+    StepReader reader(whole);
+    Id buffer = 0;
+    CommandNumber commands = 0;
+    for (Step step; reader.next(step);) {
+      if (const auto* made = step.as<CreateBuffer>()) buffer = made->id;
+      if (step.as<Launch>() != nullptr)
+        commands = writer.append(Command(UnsupportedCall{"clEnqueueUnknown", {buffer}}));
+      step.number = ++commands;
+      for (const Record& each : records_of(step)) writer.append(each);
+    }
+    for (const Device& device : reader.facts().devices) writer.append(device);
+    writer.seal(true);
+  }
+  const Result result = diagnose({}, without_it);
+  EXPECT_EQ(result["findings.#"], "0") << result;
+  EXPECT_TRUE(has(result.err, "proves nothing"));
+}
+
+TEST_F(Diagnose, AtomicsInAnotherKernelDoNotExcuseValuesInTheWrongOrder) {
+  record(program("fills_buffer", {"kernel void count(global uint* n) { atomic_inc(n); } kernel void k(global uint* "
+                                  "out) { out[get_global_id(0)] = get_global_id(0); }",
+                                  "256"}));
+  EXPECT_EQ(diagnose({}, faulty(miscompile("out[get=>out[63 - get")))["findings.0.cause"], "compiler");
 }
 
 TEST_F(Diagnose, FindsOneBadLaunchInALongTrace) {

@@ -2,7 +2,7 @@
 // platform whose name contains FAULT_PLATFORM, as these variables say:
 //   FAULT_MISCOMPILE=OLD=>NEW   compiles NEW wherever the source says OLD, unless -cl-opt-disable is given
 //   FAULT_UNOPTIMISED_TOO=1     ... even then
-//   FAULT_ONE_IN=N              ... in one build of N only, at random
+//   FAULT_EVERY_OTHER=FILE      ... in every other such build only, which all processes count in that file
 //   FAULT_ABORT_BUILD=A|B...    aborts while building a source that contains A, or else B, with an assertion that names
 //   it FAULT_REFUSE_LAUNCH=N       refuses the Nth launch FAULT_OVERTAKE=KERNEL       runs that kernel after the launch
 //   that follows it, unless the host waits in between
@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <random>
 
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -34,6 +33,15 @@ bool is_faulty(cl_context context) {
   return contains(query_text(query_of(next.clGetPlatformInfo, platform), CL_PLATFORM_NAME), setting("FAULT_PLATFORM"));
 }
 
+bool strikes_now() {
+  std::FILE* counter = std::fopen(setting("FAULT_EVERY_OTHER").c_str(), "a");
+  if (counter == nullptr) return true;
+  std::fputc('.', counter);
+  const bool is_even = std::ftell(counter) % 2 == 0;
+  std::fclose(counter);
+  return is_even;
+}
+
 /// The miscompiled twins of programs, from which their kernels are made.
 std::map<cl_program, cl_program> twins;
 
@@ -52,15 +60,14 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
     std::fprintf(stderr, "Assertion `no %s' failed.\n", trigger.c_str());
     std::abort();
   }
-  const std::string one_in = setting("FAULT_ONE_IN");
-  const bool strikes = one_in.empty() || std::random_device()() % std::stoul(one_in) == 0;
+
   twins.erase(program);
 
   const std::string rule = setting("FAULT_MISCOMPILE");
   const std::string old_text = rule.substr(0, rule.find("=>"));
   const bool optimising =
       options == nullptr || !contains(options, "-cl-opt-disable") || !setting("FAULT_UNOPTIMISED_TOO").empty();
-  if (!rule.empty() && optimising && strikes && contains(source, old_text)) {
+  if (!rule.empty() && optimising && contains(source, old_text) && strikes_now()) {
     const std::string new_text = rule.substr(old_text.size() + 2);
     for (size_t at = source.find(old_text); at != std::string::npos; at = source.find(old_text, at + new_text.size())) {
       source.replace(at, old_text.size(), new_text);
