@@ -3,6 +3,7 @@ project(clreplay VERSION 0.1.0 LANGUAGES CXX)
 
 option(CLR_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(CLR_BUILD_TESTS "Build the tests and the sample programs" ON)
+option(CLR_BY_FOLDER "Compile each folder as one unit: a quicker first build, and slower rebuilds" OFF)
 set(CLR_SANITIZER "" CACHE STRING "Build with this sanitizer: address or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -41,10 +42,25 @@ else()
   target_link_options(clr_own_runtime INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 endif()
 
-# clr_precompile(TARGET [HEADER...]): the standard headers that nearly every file needs are parsed once a target.
-function(clr_precompile target)
-  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
-    <mutex> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
+# Most of a file's time goes into headers and templates that its neighbours need too. So each folder's files are compiled
+# as one, which takes a third as long, and their file-local names have to differ. Where files are compiled one by one,
+# for quick rebuilds, the standard headers are at least parsed only once.
+# clr_share_headers(TARGET [FURTHER-HEADER...])
+function(clr_share_headers target)
+  if(NOT CLR_BY_FOLDER)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
+      <mutex> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source file for a header, where a file-local type would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    if(source MATCHES "([^/]+)/[^/]+\\.cpp$")
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
 endfunction()
 
 add_subdirectory(trace)

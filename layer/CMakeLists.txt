@@ -24,7 +24,6 @@ target_link_libraries(clr_includes PUBLIC clr_trace)
 file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER layer_sources EXCLUDE REGEX "/(includes|macros|loader_stand_in)\\.cpp$")
 add_library(clrecord SHARED ${layer_sources})
-clr_precompile(clrecord)
 target_link_libraries(clrecord PRIVATE clr_includes clr_own_runtime)
 target_link_options(clrecord PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete)

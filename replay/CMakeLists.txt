@@ -3,7 +3,7 @@ target_link_libraries(clr_staging PUBLIC clr_trace)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS run/worker/*.cpp)
 add_executable(clreplay-worker ${worker_sources})
-clr_precompile(clreplay-worker)
+clr_share_headers(clreplay-worker)
 target_link_libraries(clreplay-worker PRIVATE clr_staging clr_own_runtime)
 set_target_properties(clreplay-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
 
@@ -15,12 +15,12 @@ set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})
 add_library(clr_replay STATIC ${replay_sources} page_assets.cpp)
-clr_precompile(clr_replay)
+clr_share_headers(clr_replay)
 target_link_libraries(clr_replay PUBLIC clr_staging PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker")
 
 add_executable(clreplay ${command_sources})
-clr_precompile(clreplay)
+clr_share_headers(clreplay)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)
 add_dependencies(clreplay clreplay-worker clrecord clr_loader_stand_in)
 

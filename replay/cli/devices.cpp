@@ -13,8 +13,8 @@ int list_devices(const Invocation& invocation) {
   return 0;
 }
 
-const CommandEntry entry(200, {"devices", "List the devices that a trace can be replayed on", "clreplay devices", true,
-                               [](Options&) { return Action(list_devices); }});
+const CommandEntry devices_entry(200, {"devices", "List the devices that a trace can be replayed on",
+                                       "clreplay devices", true, [](Options&) { return Action(list_devices); }});
 
 }  // namespace
 }  // namespace clr

@@ -11,7 +11,7 @@
 namespace clr {
 namespace {
 
-struct Arguments {
+struct DiagnoseArguments {
   std::string trace;
   DiagnoseOptions options;
   std::optional<double> budget;
@@ -19,7 +19,7 @@ struct Arguments {
   ComparingArguments comparing;
 };
 
-int run_diagnosis(Arguments arguments, const Invocation& invocation) {
+int run_diagnosis(DiagnoseArguments arguments, const Invocation& invocation) {
   if (arguments.budget == 0) throw Error("--budget must be more than 0 seconds");
   arguments.options.judge = arguments.comparing.checked();
   arguments.options.budget = arguments.budget.value_or(default_budget);
@@ -33,8 +33,8 @@ int run_diagnosis(Arguments arguments, const Invocation& invocation) {
   return diagnosis.exit_status();
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_diagnose(Options& options) {
+  const auto arguments = std::make_shared<DiagnoseArguments>();
   options.positional("TRACE", arguments->trace, "The trace to diagnose");
   options.text("--device", "D", arguments->options.device,
                "The suspect (default: the recorded device or, if that is absent, the recording)");
@@ -47,10 +47,10 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return run_diagnosis(*arguments, invocation); };
 }
 
-const CommandEntry entry(30, {"diagnose", "Find the launch that went wrong, and say whose fault it is",
-                              "clreplay diagnose app.cltrace\n"
-                              "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html",
-                              true, declare});
+const CommandEntry diagnose_entry(30, {"diagnose", "Find the launch that went wrong, and say whose fault it is",
+                                       "clreplay diagnose app.cltrace\n"
+                                       "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html",
+                                       true, declare_diagnose});
 
 }  // namespace
 }  // namespace clr

@@ -6,14 +6,14 @@
 namespace clr {
 namespace {
 
-struct Arguments {
+struct DiffArguments {
   std::string expected;
   std::string actual;
   std::string html;
   ComparingArguments comparing;
 };
 
-int diff(const Arguments& arguments, const Invocation& invocation) {
+int diff(const DiffArguments& arguments, const Invocation& invocation) {
   JudgeOptions options = arguments.comparing.checked();
   check_outputs({arguments.expected, arguments.actual}, {arguments.html});
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
@@ -27,8 +27,8 @@ int diff(const Arguments& arguments, const Invocation& invocation) {
   return deliver(report, invocation);
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_diff(Options& options) {
+  const auto arguments = std::make_shared<DiffArguments>();
   options.positional("TRACE_A", arguments->expected, "The trace with the expected results");
   options.positional("TRACE_B", arguments->actual, "The trace to hold against it");
   declare_html(options, arguments->html);
@@ -36,10 +36,10 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return diff(*arguments, invocation); };
 }
 
-const CommandEntry entry(70, {"diff", "Line two traces up, and say where they part",
-                              "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
-                              "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html",
-                              true, declare});
+const CommandEntry diff_entry(70, {"diff", "Line two traces up, and say where they part",
+                                   "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
+                                   "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html",
+                                   true, declare_diff});
 
 }  // namespace
 }  // namespace clr

@@ -10,13 +10,13 @@ namespace {
 /// Up to this size, checking all of the data takes no time to speak of.
 constexpr uint64_t always_verified = uint64_t{256} << 20;
 
-struct Arguments {
+struct InfoArguments {
   std::string trace;
   bool verify = false;
   bool all = false;
 };
 
-int info(const Arguments& arguments, const Invocation& invocation) {
+int info(const InfoArguments& arguments, const Invocation& invocation) {
   const OpenTrace trace(arguments.trace);
   if (arguments.verify || trace.file.size() <= always_verified) trace.file.verify();
   const TraceInventory inventory = take_inventory(trace.file);
@@ -25,16 +25,16 @@ int info(const Arguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_info(Options& options) {
+  const auto arguments = std::make_shared<InfoArguments>();
   options.positional("TRACE", arguments->trace, "The trace to describe");
   options.flag("--all", arguments->all, "List every program, kernel, build option and path");
   options.flag("--verify", arguments->verify, "Check the bulk data of a trace over 256 MiB too");
   return [arguments](const Invocation& invocation) { return info(*arguments, invocation); };
 }
 
-const CommandEntry entry(90, {"info", "Say what a trace holds, what it lacks, and what it gives away",
-                              "clreplay info app.cltrace\nclreplay info app.cltrace --all", true, declare});
+const CommandEntry info_entry(90, {"info", "Say what a trace holds, what it lacks, and what it gives away",
+                                   "clreplay info app.cltrace\nclreplay info app.cltrace --all", true, declare_info});
 
 }  // namespace
 }  // namespace clr

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct RecordArguments {
   Recording recording;
   std::vector<std::string> application;
 };
@@ -52,7 +52,7 @@ void write_empty_trace(const std::string& path, const std::string& application) 
   output.commit();
 }
 
-int record(Arguments arguments) {
+int record(RecordArguments arguments) {
   if (arguments.application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
   Recording& recording = arguments.recording;
@@ -78,8 +78,8 @@ int record(Arguments arguments) {
   return exit.code;
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_record(Options& options) {
+  const auto arguments = std::make_shared<RecordArguments>();
   Recording& recording = arguments->recording;
   options.text("-o,--output", "FILE", recording.file,
                "The trace (default: APP.cltrace); further processes get numbered files beside it");
@@ -97,10 +97,10 @@ Action declare(Options& options) {
   };
 }
 
-const CommandEntry entry(
+const CommandEntry record_entry(
     20, {"record", "Run an application and record its OpenCL work",
          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-         false, declare});
+         false, declare_record});
 
 }  // namespace
 }  // namespace clr

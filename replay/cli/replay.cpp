@@ -10,7 +10,7 @@
 namespace clr {
 namespace {
 
-struct Arguments {
+struct ReplayArguments {
   std::string trace;
   std::string device;
   std::string reference;
@@ -25,7 +25,7 @@ struct Arguments {
   ComparingArguments comparing;
 };
 
-int replay(const Arguments& arguments, const Invocation& invocation) {
+int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   JudgeOptions options = arguments.comparing.checked();
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
@@ -66,8 +66,8 @@ int replay(const Arguments& arguments, const Invocation& invocation) {
   return deliver(report, invocation);
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_replay(Options& options) {
+  const auto arguments = std::make_shared<ReplayArguments>();
   options.positional("TRACE", arguments->trace, "The trace to replay");
   options.text("--device", "D", arguments->device,
                "cpu, gpu, a number or part of a name from \"clreplay devices\", or a driver's path (default: the "
@@ -89,13 +89,14 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
 }
 
-const CommandEntry entry(10, {"replay", "Run a trace again and compare what it reads back",
-                              "clreplay app.cltrace --device cpu\n"
-                              "clreplay app.cltrace --device gpu --reference cpu --html report.html\n"
-                              "clreplay app.cltrace --device gpu --reference cpu --profile --timeline timeline.json\n"
-                              "clreplay app.cltrace --source out --set-arg blur.radius=1 --stop-at 31\n"
-                              "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
-                              true, declare});
+const CommandEntry replay_entry(
+    10, {"replay", "Run a trace again and compare what it reads back",
+         "clreplay app.cltrace --device cpu\n"
+         "clreplay app.cltrace --device gpu --reference cpu --html report.html\n"
+         "clreplay app.cltrace --device gpu --reference cpu --profile --timeline timeline.json\n"
+         "clreplay app.cltrace --source out --set-arg blur.radius=1 --stop-at 31\n"
+         "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
+         true, declare_replay});
 
 }  // namespace
 }  // namespace clr

@@ -10,7 +10,7 @@
 namespace clr {
 namespace {
 
-struct Arguments {
+struct TrimArguments {
   std::string trace;
   std::string launches;
   std::string output;
@@ -18,7 +18,7 @@ struct Arguments {
   ComparingArguments comparing;
 };
 
-int run_trim(const Arguments& arguments, const Invocation& invocation) {
+int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
   const JudgeOptions options = arguments.comparing.checked();
   if (arguments.launches.empty() || arguments.output.empty()) throw Error("trim needs --launch N[-M] and -o OUT");
   refuse_to_overwrite(arguments.trace, arguments.output);
@@ -49,8 +49,8 @@ int run_trim(const Arguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare(Options& options) {
-  const auto arguments = std::make_shared<Arguments>();
+Action declare_trim(Options& options) {
+  const auto arguments = std::make_shared<TrimArguments>();
   options.positional("TRACE", arguments->trace, "The trace to cut from");
   options.text("--launch", "N[-M]", arguments->launches, "The launch, or the range of launches, to keep");
   options.text("-o,--output", "OUT", arguments->output, "The trace to write");
@@ -60,8 +60,8 @@ Action declare(Options& options) {
   return [arguments](const Invocation& invocation) { return run_trim(*arguments, invocation); };
 }
 
-const CommandEntry entry(40, {"trim", "Cut launches out, with their inputs, as a small trace",
-                              "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare});
+const CommandEntry trim_entry(40, {"trim", "Cut launches out, with their inputs, as a small trace",
+                                   "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare_trim});
 
 }  // namespace
 }  // namespace clr

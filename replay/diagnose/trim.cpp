@@ -12,7 +12,7 @@
 namespace clr {
 namespace {
 
-constexpr size_t window_works = 1024;
+constexpr size_t works_between_states = 1024;
 
 void write_trace(const OpenTrace& trace, const Target& target, std::span<const Work> works, const State& before,
                  const Results& results, const ChunkSource& chunks, File output) {
@@ -93,7 +93,7 @@ std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target
   for (Work work; taken < wanted && reader.next(work);) {
     progress.show(work.step.number);
     const bool chosen = work.effects.launch >= range.first && work.effects.launch <= range.last;
-    if (taken == 0 && (chosen || works.size() == window_works)) catch_up();
+    if (taken == 0 && (chosen || works.size() == works_between_states)) catch_up();
     taken += chosen ? 1 : 0;
     const bool is_needed = taken == 0 ? work.step.as<Read>() == nullptr : work.step.as<Release>() == nullptr;
     if (is_needed) works.push_back(std::move(work));

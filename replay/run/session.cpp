@@ -17,7 +17,7 @@
 namespace clr {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Steady = std::chrono::steady_clock;
 
 constexpr size_t batch_size = 128U << 10;
 constexpr int poll_milliseconds = 50;
@@ -129,7 +129,7 @@ void Session::finish_wrapped() {
 
 void Session::exchange(const std::function<bool()>& done) {
   uint64_t ticks = progress_->ticks;
-  Clock::time_point last_tick = Clock::now();
+  Steady::time_point last_tick = Steady::now();
   while (!stop_ && !done()) {
     throw_if_interrupted();
     pollfd ready{channel_.get(), static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT), 0};
@@ -146,8 +146,8 @@ void Session::exchange(const std::function<bool()>& done) {
     if (options_.on_progress) options_.on_progress(blamed());
     if (const uint64_t now = progress_->ticks; now != ticks) {
       ticks = now;
-      last_tick = Clock::now();
-    } else if (!stop_ && std::chrono::duration<double>(Clock::now() - last_tick).count() > options_.timeout) {
+      last_tick = Steady::now();
+    } else if (!stop_ && std::chrono::duration<double>(Steady::now() - last_tick).count() > options_.timeout) {
       worker_->kill();
       stop_ = Stop{StopKind::hung, blamed(), formatted("it did not finish within {} s", options_.timeout), {}};
     }

@@ -1,6 +1,7 @@
 file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER program_sources EXCLUDE REGEX "/(plugin|opener)\\.cpp$")
 add_executable(test-programs ${program_sources})
+clr_share_headers(test-programs)
 target_link_libraries(test-programs PRIVATE sample_host)
 
 find_program(SPIRV_ASSEMBLER spirv-as REQUIRED)
