@@ -7,7 +7,7 @@
 namespace clr {
 namespace {
 
-constexpr size_t window_works = 1024;
+constexpr size_t works_per_fill_run = 1024;
 /// All ones are a NaN in every float type. The noise is 61 distinct bytes, none of which arithmetic on zeros gives.
 constexpr uint8_t nan_byte = 0xff;
 constexpr uint8_t lowest_noise = 0x21;
@@ -92,7 +92,7 @@ std::optional<Work> first_dependent_readback(Lab& lab, const Configuration& devi
   std::vector<Work> window;
   for (bool more = true; more; window.clear()) {
     uint64_t bytes = 0;
-    for (Work work; window.size() < window_works && bytes < (64U << 20) && (more = reader.next(work));) {
+    for (Work work; window.size() < works_per_fill_run && bytes < (64U << 20) && (more = reader.next(work));) {
       bytes += work.step.as<Read>() != nullptr ? work.effects.accesses[0].where.rows.packed_size() : 0;
       window.push_back(std::move(work));
     }
