@@ -94,7 +94,8 @@ DeviceWork barrier() { return {Migrate{}, {}}; }
 
 DeviceWork launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                   const size_t* local) {
-  return launch_work(find<Kernel>(kernel).get(), dimensions, offset, global, local);
+  const Kernel* known = find_kernel(kernel);
+  return launch_work(known, launch_of(known, dimensions, offset, global, local));
 }
 
 void add(Handle handle, DeviceWork work) {

@@ -40,24 +40,28 @@ cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driv
 }
 
 template <class Driver>
-cl_int launch(const Ordering& ordering, DeviceWork work, const Driver& driver) {
-  return options().every_launch ? launch_and_snapshot(ordering, std::move(work), driver)
-                                : submit(ordering, std::move(work), driver);
+cl_int launch(const Ordering& ordering, const Kernel* kernel, Launch&& command, const Driver& driver) {
+  if (options().every_launch) return launch_and_snapshot(ordering, launch_work(kernel, std::move(command)), driver);
+  if (kernel == nullptr || Complication::any())
+    return submit(ordering, launch_work(kernel, std::move(command)), driver);
+  return submit(ordering, {std::move(command), {}}, driver);
 }
 
-cl_int launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
-  return launch({queue, count, list, event}, launch_work(find_kernel(kernel), dimensions, offset, global, local),
+  const Kernel* kernel = find_kernel(handle);
+  return launch({queue, count, list, event}, kernel, launch_of(kernel, dimensions, offset, global, local),
                 [&](const Ordering& on) {
-                  return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, on.count,
+                  return next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, on.count,
                                                      on.list, on.event);
                 });
 }
 
-cl_int launch_task(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* list, cl_event* event) {
+cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint count, const cl_event* list, cl_event* event) {
+  const Kernel* kernel = find_kernel(handle);
   const size_t one = 1;
-  return launch({queue, count, list, event}, launch_work(find_kernel(kernel), 1, nullptr, &one, &one),
-                [&](const Ordering& on) { return next.clEnqueueTask(queue, kernel, on.count, on.list, on.event); });
+  return launch({queue, count, list, event}, kernel, launch_of(kernel, 1, nullptr, &one, &one),
+                [&](const Ordering& on) { return next.clEnqueueTask(queue, handle, on.count, on.list, on.event); });
 }
 
 using NativeFunction = void(CL_CALLBACK*)(void*);

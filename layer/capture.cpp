@@ -91,7 +91,7 @@ void read_behind(Submission& submission, const MemoryRef& memory, const Place& p
   // Every command counted so far was enqueued before the read, so the next one is the first to vouch for it.
   auto pending =
       std::make_shared<Pending>(done, *submission.queue(), submission.queue()->enqueued + 1, submission.gates());
-  pending->on_completion([storage, size, command, role](bool succeeded) {
+  pending->on_completion([storage, size, command, role, unfinished = Complication()](bool succeeded) {
     if (succeeded) emit_payload(command, role, store({storage.get(), size}));
   });
   submission.track_after(pending);

@@ -19,9 +19,9 @@ void add_argument(DeviceWork& work, const MemoryRef& memory, bool read_only) {
 
 }  // namespace
 
-Size3 size3(const size_t* values, size_t count) {
+Size3 size3(const size_t* values) {
   Size3 result{};
-  if (values != nullptr) std::copy_n(values, count, result.begin());
+  if (values != nullptr) std::copy_n(values, result.size(), result.begin());
   return result;
 }
 
@@ -54,16 +54,19 @@ DeviceWork fill_image_work(cl_mem image, const void* colour, const size_t* origi
   return fill_work(to, {size3(region)}, colour, depth ? sizeof(cl_float) : sizeof(cl_float4));
 }
 
-DeviceWork launch_work(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
-                       const size_t* local) {
-  const size_t readable = dimensions <= 3 ? dimensions : 0;
-  DeviceWork work{Launch{{},
-                         kernel != nullptr ? kernel->id : 0,
-                         dimensions,
-                         size3(offset, readable),
-                         size3(global, readable),
-                         size3(local, readable)},
-                  {}};
+Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+                 const size_t* local) {
+  Launch launch{{}, kernel != nullptr ? kernel->id : 0, dimensions};
+  for (size_t axis = 0; dimensions <= 3 && axis < dimensions; ++axis) {
+    if (offset != nullptr) launch.offset[axis] = offset[axis];
+    if (global != nullptr) launch.global[axis] = global[axis];
+    if (local != nullptr) launch.local[axis] = local[axis];
+  }
+  return launch;
+}
+
+DeviceWork launch_work(const Kernel* kernel, Launch&& launch) {
+  DeviceWork work{std::move(launch), {}};
   if (kernel == nullptr) {
     work.uses.push_back({});
     return work;

@@ -34,16 +34,17 @@ struct Side {
 };
 
 /// Zeros for a null pointer, which the driver will refuse.
-Size3 size3(const size_t* values, size_t count = 3);
+Size3 size3(const size_t* values);
 
 DeviceWork copy_work(const Side& from, const Side& to, const Shape& shape);
 DeviceWork fill_work(const Side& to, const Shape& shape, const void* pattern, size_t pattern_size);
 DeviceWork fill_image_work(cl_mem image, const void* colour, const size_t* origin, const size_t* region);
-DeviceWork launch_work(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
-                       const size_t* local);
+Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
+                 const size_t* local);
+DeviceWork launch_work(const Kernel* kernel, Launch&& launch);
 
 template <class Driver>
-cl_int submit(const Ordering& ordering, DeviceWork work, const Driver& driver) {
+cl_int submit(const Ordering& ordering, DeviceWork&& work, const Driver& driver) {
   Submission submission(ordering);
   work.announce(submission);
   submission.issue(std::move(work.command), driver);

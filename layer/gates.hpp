@@ -25,6 +25,7 @@ class Gates {
     if (!gate->open && !has(gate)) gates_.push_back(gate);
   }
   void add(const Gates& other) {
+    if (gates_.empty() && other.gates_.empty()) return;
     std::erase_if(gates_, [](const auto& gate) { return gate->open.load(); });
     for (const auto& gate : other.gates_) add(gate);
   }

@@ -12,15 +12,23 @@ namespace {
 /// Larger memory is compared once between synchronisations rather than before every command.
 constexpr uint64_t always_compared = 64U << 10;
 constexpr uint64_t skip_block = 256;
+/// More than this goes into further records, so that gathering them takes bounded memory.
+constexpr size_t most_bytes_in_a_store = 8U << 20;
+constexpr size_t most_ranges_in_a_store = 256U << 10;
+
+bool same_word(const uint8_t* left, const uint8_t* right, uint64_t size) {
+  // A known size makes the comparison one instruction.
+  return (size == 4 ? std::memcmp(left, right, 4) : std::memcmp(left, right, size)) == 0;
+}
 
 }  // namespace
 
 HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind)
-    : id_(id), region_(region), kind_(kind), copy_(region.size()) {
+    : id_(id), region_(region), kind_(kind), copy_(region) {
   // A host pointer's first content is its creation's upload. For the others a replay starts with different bytes, so
   // the first look records them all.
   has_copy_ = kind == Kind::host_pointer;
-  if (has_copy_) region_.copy_out(0, copy_);
+  if (has_copy_) copy_.refresh({0, region.size()});
 }
 
 void HostWatch::look() {
@@ -67,38 +75,53 @@ std::vector<Range> HostWatch::idle_ranges() const {
 
 // Whole words are recorded: another device's result may differ in just the bytes that this store left as they were.
 // Fine-grained memory may hold pointers, which must stay whole to be relocated.
-void HostWatch::collect_changes(Range range, HostStore& store, Bytes& data) {
+void HostWatch::collect_changes(Range range, uint8_t* copy, HostStore& stores, Bytes& data) {
   const uint64_t word = kind_ == Kind::fine_grained ? 8 : 4;
   region_.rows.for_each_piece(range, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+    const uint8_t* now = region_.base + offset;
+    uint8_t* before = copy + (packed - range.begin);
+    const auto word_at = [&](uint64_t at) { return std::min(word - ((packed + at) & (word - 1)), length - at); };
     for (uint64_t done = 0; done < length;) {
-      const uint8_t* now = region_.base + offset + done;
-      const uint64_t at = packed + done;
       const uint64_t block = std::min(skip_block, length - done);
-      if (has_copy_ && at % skip_block == 0 && std::memcmp(now, &copy_[at], block) == 0) {
+      if (has_copy_ && (packed + done) % skip_block == 0 && std::memcmp(now + done, before + done, block) == 0) {
         done += block;
         continue;
       }
-      const uint64_t size = std::min(word - at % word, length - done);
-      done += size;
-      if (has_copy_ && std::memcmp(now, &copy_[at], size) == 0) continue;
-      std::memcpy(&copy_[at], now, size);
-      data.insert(data.end(), &copy_[at], &copy_[at] + size);
-      if (store.ranges.empty() || store.ranges.back().end != at) store.ranges.push_back({at, at});
-      store.ranges.back().end = at + size;
+      const uint64_t first = done;
+      while (done < length && data.size() + (done - first) < most_bytes_in_a_store &&
+             !(has_copy_ && same_word(now + done, before + done, word_at(done)))) {
+        done += word_at(done);
+      }
+      if (done == first) {
+        done += word_at(done);
+        continue;
+      }
+      std::memcpy(before + first, now + first, done - first);
+      data.insert(data.end(), before + first, before + done);
+      if (stores.ranges.empty() || stores.ranges.back().end != packed + first)
+        stores.ranges.push_back({packed + first});
+      stores.ranges.back().end = packed + done;
+      if (data.size() >= most_bytes_in_a_store || stores.ranges.size() >= most_ranges_in_a_store)
+        emit_stores(stores, data);
     }
   });
 }
 
 void HostWatch::record_stores() {
   if (retired_) return;
-
   HostStore stores{id_, {}};
   Bytes data;
-  for (const Range& range : idle_ranges()) collect_changes(range, stores, data);
+  for (const Range& range : idle_ranges())
+    copy_.visit(range, has_copy_, [&](Range piece, uint8_t* copy) { collect_changes(piece, copy, stores, data); });
   has_copy_ = true;
-  if (data.empty()) return;
+  if (!data.empty()) emit_stores(stores, data);
+}
+
+void HostWatch::emit_stores(HostStore& stores, Bytes& data) const {
   Blob upload = store({data.data(), data.size()});
   emit_payload(emit(stores), PayloadRole::upload, std::move(upload));
+  stores.ranges.clear();
+  data.clear();
   if (kind_ == Kind::host_pointer) {
     note(NoteKind::warning,
          "the application changed CL_MEM_USE_HOST_PTR memory without mapping it, which is not portable: a device that "
@@ -127,7 +150,7 @@ void HostWatch::end_write(const WatchUse& use, CommandNumber command, uint64_t o
     // A later writer of the same range will refresh it anyway.
     const bool covered =
         !writers_.empty() && !writers_.back()->gates.any_shut() && writers_.back()->range.covers(use.range);
-    if (!covered) region_.copy_out(use.range.begin, std::span(copy_).subspan(use.range.begin, use.range.size()));
+    if (!covered) copy_.refresh(use.range);
     if (kind_ != Kind::fine_grained) return;
     unreported_ = unreported_writers_.empty()
                       ? use.range
@@ -144,14 +167,14 @@ void HostWatch::record_load() {
   for (const auto& [order, command] : unreported_writers_) emit(Await{command});
   unreported_writers_.clear();
   record_stores();
-  Blob seen = store({&copy_[unreported_.begin], unreported_.size()});
+  Blob seen = copy_.store_part(unreported_);
   emit_payload(emit(HostLoad{id_, unreported_}), PayloadRole::readback, std::move(seen));
 }
 
 void HostWatch::retire() {
   const std::lock_guard lock(mutex_);
   retired_ = true;
-  copy_ = Bytes();
+  copy_.discard();
 }
 
 }  // namespace clr::layer

@@ -3,7 +3,9 @@
 #include <list>
 #include <map>
 
+#include "layer/complication.hpp"
 #include "layer/gates.hpp"
+#include "layer/shadow.hpp"
 #include "trace/commands.hpp"
 
 namespace clr::layer {
@@ -45,15 +47,17 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
 
  private:
   std::vector<Range> idle_ranges() const;
-  void collect_changes(Range range, HostStore& store, Bytes& data);
+  void collect_changes(Range range, uint8_t* copy, HostStore& stores, Bytes& data);
+  void emit_stores(HostStore& stores, Bytes& data) const;
   void record_stores();
   void record_load();
 
+  Complication complication_;
   std::mutex mutex_;
   Id id_;
   HostRegion region_;
   Kind kind_;
-  Bytes copy_;
+  Shadow copy_;
   bool has_copy_ = false;
   bool retired_ = false;
   uint64_t looked_at_ = 0;

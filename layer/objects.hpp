@@ -8,6 +8,7 @@
 #include <optional>
 #include <thread>
 
+#include "layer/complication.hpp"
 #include "layer/gates.hpp"
 #include "trace/opencl.hpp"
 #include "trace/records.hpp"
@@ -76,6 +77,7 @@ struct Mapping {
 
   std::shared_ptr<WatchUse> use;     ///< Excuses the host's stores to watched memory while it is mapped.
   std::shared_ptr<HostWatch> watch;  ///< Made if the device uses the memory while it is mapped.
+  Complication complication;
 };
 
 struct Memory : ObjectOf<ObjectKind::memory> {

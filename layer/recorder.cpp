@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <pthread.h>
 
+#include <filesystem>
 #include <set>
 
 #include "layer/output_file.hpp"
@@ -22,6 +23,7 @@ struct Recorder {
   std::atomic<bool> sealing_arranged{false};
   std::atomic<Id> last_id{0};
   std::set<std::string> notes;
+  std::string absolute_path;
 };
 
 Recorder& recorder() { return per_process<Recorder>(); }
@@ -43,6 +45,7 @@ Writer& open_writer(Recorder& state) {
   if (state.writer == nullptr) {
     auto writer = std::make_unique<Writer>(claim_output_file());
     writer->append(describe_origin(application_name()));
+    state.absolute_path = std::filesystem::absolute(writer->path());
     state.writer = writer.release();
   }
   return *state.writer;
@@ -94,6 +97,10 @@ Blob store(const HostRegion& region) {
 }
 
 void emit_payload(CommandNumber command, PayloadRole role, Blob data) { emit(Payload{command, role, std::move(data)}); }
+
+std::string trace_path() {
+  return with_writer<std::string>([](Writer&) { return recorder().absolute_path; });
+}
 
 void note(NoteKind kind, const std::string& text) {
   {

@@ -16,6 +16,8 @@ CommandNumber emit_command(const Command& command);
 void emit_argument(const SetArg& argument, ByteSpan value);
 Blob store(const HostRegion& region);
 void emit_payload(CommandNumber command, PayloadRole role, Blob data);
+/// Empty once recording has stopped.
+std::string trace_path();
 /// Records a note, unless the same text has been recorded.
 void note(NoteKind kind, const std::string& text);
 /// Called before the driver is given work that could take the machine down.

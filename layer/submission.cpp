@@ -133,7 +133,8 @@ void Submission::record(std::span<Command> commands) {
     const Id previous_link = std::exchange(link, last || in_order_queue() != 0 ? 0 : new_id());
     if (last && given_.event != nullptr) event_id_ = new_id();
     *enqueue_of(command) = {id_of(queue_), std::exchange(wait, {}), last ? event_id_ : link, last && blocking()};
-    numbers_.push_back(emit_command(command));
+    number_ = emit_command(command);
+    if (!last) earlier_numbers_.push_back(number_);
     if (previous_link != 0) emit(Release{previous_link});
     if (link != 0) wait = {link};
   }
@@ -149,8 +150,9 @@ const Ordering& Submission::begin_issue(std::span<Command> commands) {
   if (queue_) {
     take_turn();
     inherit_gates(commands.back());
-    prepare_memory(commands.back());
-    position_ = queue_->enqueued += commands.size();
+    if (!uses_.empty()) prepare_memory(commands.back());
+    position_ = queue_->enqueued + commands.size();
+    queue_->enqueued.store(position_, std::memory_order_release);
     queue_->all_gates.add(gates_);
     if (holds_back_later) queue_->inherited_gates.add(gates_);
     if (wants_event_ && given_.event == nullptr) passed_.event = &own_event_;
@@ -168,7 +170,7 @@ bool Submission::end_issue(cl_int status) {
   status_ = status;
   if (queue_ && passed_.blocking != CL_FALSE) queue_->blocked_since = Clock::time_point();
   if (status != CL_SUCCESS) {
-    for (size_t index = 0; index + 1 < numbers_.size(); ++index) emit(Outcome{numbers_[index], status, {}});
+    for (const CommandNumber earlier : earlier_numbers_) emit(Outcome{earlier, status, {}});
     return false;
   }
   if (unknown_object_) {
@@ -194,6 +196,12 @@ bool Submission::end_issue(cl_int status) {
     });
   }
   return true;
+}
+
+std::vector<CommandNumber> Submission::numbers() const {
+  std::vector<CommandNumber> all = earlier_numbers_;
+  all.push_back(number_);
+  return all;
 }
 
 void Submission::on_completion(Pending::Action action) {

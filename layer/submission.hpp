@@ -36,7 +36,7 @@ class Submission {
   void follow_completion() { wants_event_ = true; }
 
   template <class Driver>
-  bool issue(Command command, const Driver& driver) {
+  bool issue(Command&& command, const Driver& driver) {
     return end_issue(driver(begin_issue({&command, 1})));
   }
   /// For one call that stands for several commands, which run one after another.
@@ -59,8 +59,9 @@ class Submission {
   /// Whether a user event that is not yet set holds the command back.
   bool gated();
   const Gates& gates() const { return gates_; }
-  const std::vector<CommandNumber>& numbers() const { return numbers_; }
-  CommandNumber number() const { return numbers_.back(); }
+  std::vector<CommandNumber> numbers() const;
+  /// That of the last command.
+  CommandNumber number() const { return number_; }
   /// Null if the queue is unknown.
   const std::shared_ptr<Pending>& pending() const { return pending_; }
 
@@ -89,7 +90,8 @@ class Submission {
   std::vector<std::shared_ptr<Pending>> waited_layer_reads_;
   std::vector<Use> uses_;
   std::vector<std::shared_ptr<WatchUse>> watch_uses_;
-  std::vector<CommandNumber> numbers_;
+  std::vector<CommandNumber> earlier_numbers_;
+  CommandNumber number_ = 0;
   std::shared_ptr<Pending> pending_;
   std::vector<std::shared_ptr<Pending>> followers_;
   Gates gates_;

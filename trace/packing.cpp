@@ -1,5 +1,6 @@
 #include "trace/packing.hpp"
 
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 #include <cstring>
@@ -22,7 +23,9 @@ struct Workspace {
 
 namespace {
 
-constexpr int compression_level = 1;
+constexpr int usual_level = 1;
+/// Hardly looks for matches, and leaves the work to the Huffman code.
+constexpr int hasty_level = -8;
 /// A shorter plane does not repay a Huffman table of its own.
 constexpr size_t shortest_separate_plane = 1024;
 constexpr size_t most_idle_workspaces = 12;
@@ -62,33 +65,44 @@ uint8_t* at_least(Bytes& buffer, size_t size) {
 }
 
 /// Adds one zstd frame to the `used` bytes in `packed`, and returns their new number.
-size_t compress_more(Workspace& work, ByteSpan bytes, size_t used) {
+size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = usual_level) {
   if (!work.compressor) work.compressor.reset(ZSTD_createCCtx());
   if (!work.compressor) throw std::bad_alloc();
   const size_t room = ZSTD_compressBound(bytes.size());
   uint8_t* to = at_least(work.packed, used + room) + used;
-  const size_t size = ZSTD_compressCCtx(work.compressor.get(), to, room, bytes.data(), bytes.size(), compression_level);
+  ZSTD_CCtx* context = work.compressor.get();
+  ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == hasty_level ? 7 : 0);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1);
+  const size_t size = ZSTD_compress2(context, to, room, bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   return used + size;
 }
 
-size_t compress_planes(Workspace& work, PlaneFilter filter, ByteSpan raw, size_t shortest_separate) {
-  if (filter.changes_nothing()) return compress_more(work, raw, 0);
+struct Method {
+  PlaneFilter filter;
+  int level = usual_level;
+};
+
+size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shortest_separate) {
+  const PlaneFilter filter = method.filter;
+  if (filter.changes_nothing()) return compress_more(work, raw, 0, method.level);
   split_into_planes(filter, raw, at_least(work.filtered, raw.size()), at_least(work.packed, raw.size()));
   ByteSpan rest(work.filtered.data(), raw.size());
   size_t used = 0;
   // Apart, each plane gets its own code, and zstd passes quickly over those that are noise.
   if (const size_t plane = raw.size() / filter.stride; plane >= shortest_separate) {
-    for (; rest.size() >= 2 * plane; rest = rest.subspan(plane)) used = compress_more(work, rest.first(plane), used);
+    for (; rest.size() >= 2 * plane; rest = rest.subspan(plane))
+      used = compress_more(work, rest.first(plane), used, method.level);
   }
-  return compress_more(work, rest, used);
+  return compress_more(work, rest, used, method.level);
 }
 
 /// Tries up to three filters on a sample.
-PlaneFilter choose_filter(Workspace& work, ByteSpan raw) {
+Method choose_method(Workspace& work, ByteSpan raw) {
   const size_t length = std::min(std::clamp<size_t>(raw.size() / 32, 512, 4096), raw.size());
   const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
-  const auto trial = [&](PlaneFilter filter) { return compress_planes(work, filter, sample, SIZE_MAX); };
+  const auto trial = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
   const size_t plain = trial({});
   if (plain < length / 32) return {};
   const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
@@ -97,8 +111,12 @@ PlaneFilter choose_filter(Workspace& work, ByteSpan raw) {
   const size_t shuffled_size = shuffled.changes_nothing() ? plain : trial(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32) return {};
-  return smooth_size < shuffled_size ? smooth : shuffled;
+  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? hasty_level : usual_level};
+  const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
+  // Haste saves about a third of the time. It costs size where matches are nearly everything, and in smooth floats,
+  // which have little to lose.
+  const bool wants_matches = best < length / 16 || (filter.order > 0 && filter.stride >= 4 && best > length * 2 / 5);
+  return {filter, wants_matches ? usual_level : hasty_level};
 }
 
 /// Leaves the result in `packed`, and returns its size.
@@ -109,13 +127,14 @@ size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw) {
     subtract_records(raw, at_least(work.filtered, raw.size() + record_padding));
     return compress_more(work, {work.filtered.data(), raw.size()}, 0);
   }
-  const PlaneFilter filter = header.kind == FrameKind::chunk ? choose_filter(work, raw) : PlaneFilter();
+  const Method method = header.kind == FrameKind::chunk ? choose_method(work, raw) : Method();
+  const PlaneFilter filter = method.filter;
   if (!filter.changes_nothing()) {
     header.packing = Packing::planes;
     header.stride = filter.stride;
     header.order = filter.order;
   }
-  return compress_planes(work, filter, raw, shortest_separate_plane);
+  return compress_planes(work, method, raw, shortest_separate_plane);
 }
 
 bool decompress(Workspace& work, ByteSpan stored, uint8_t* to, size_t size) {

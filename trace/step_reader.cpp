@@ -30,6 +30,7 @@ bool StepReader::next(Step& step) {
   try {
     take_step(step);
   } catch (const Error& error) {
+    rest_ = {};
     trace_.damaged_block(next_block_ - 1, error.what());
   }
   return true;
@@ -90,6 +91,7 @@ void StepReader::look_ahead(const Envelope& envelope, CommandNumber end) {
 void StepReader::load_block() {
   const size_t block = next_block_++;
   CommandNumber end = next_number_ = trace_.blocks()[block].first_command;
+  annotations_.clear();
   records_ = trace_.read_block(block);
   try {
     for (ByteSpan rest = records_; !rest.empty();) {
@@ -105,12 +107,13 @@ void StepReader::load_block() {
   }
   std::stable_sort(annotations_.begin(), annotations_.end(),
                    [](const auto& left, const auto& right) { return left.first < right.first; });
+  // A caller who carries on after damage in a later block still gets this one's steps.
+  rest_ = records_;
+  skip_to_command();
   while (!looking_back_.empty() && looking_back_.begin()->first < end) {
     gather_late_annotations(looking_back_.begin()->second);
     looking_back_.erase(looking_back_.begin());
   }
-  rest_ = records_;
-  skip_to_command();
 }
 
 }  // namespace clr

@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 constexpr const char* usage = R"(Usage: ./dev benchmark [OPTION...] [LOAD[=COUNT]...]
 With no load and no application, it runs every load.
   --runs N          how many runs each median is of (default 5)
+  --no-replay       leave out the replay and info of each trace
   --app COMMAND     a script that runs an application with the script's arguments in front of it
   --peer COMMAND    another recorder; the application's words are added, and it writes to the working folder
   --clreplay PATH   the clreplay to measure (default: this build's)
@@ -48,6 +49,7 @@ struct Settings {
   std::string clreplay = own_folder / "../bin/clreplay";
   std::string folder = fs::temp_directory_path();
   size_t runs = 5;
+  bool replay = true;
   std::vector<Load> loads;
   std::vector<Words> applications;
   std::vector<Words> peers;
@@ -88,6 +90,8 @@ Settings parse(const Words& words) {
     const auto value = [&] { return ++at < words.size() ? words[at] : throw Error(word + " needs a value"); };
     if (word == "--runs") {
       settings.runs = positive(value());
+    } else if (word == "--no-replay") {
+      settings.replay = false;
     } else if (word == "--app") {
       settings.applications.push_back(words_of(value()));
     } else if (word == "--peer") {
@@ -123,6 +127,7 @@ struct Contender {
   bool reads_trace = false;
   std::vector<Cost> costs;
   Cost cost;
+  double all_processes = 0;
   uint64_t bytes = 0;
 };
 
@@ -143,17 +148,17 @@ class Contest {
                    {"recorded", wrapped({settings_.clreplay, "record", "-o", trace, "--"})},
                    {"replay", {settings_.clreplay, trace}, true},
                    {"info", {settings_.clreplay, "info", trace}, true}};
+    if (!settings_.replay) contenders_.resize(2);
     if (!floor.empty()) contenders_.push_back({"plain write", floor});
     for (const Words& peer : settings_.peers) contenders_.push_back({fs::path(peer[0]).filename(), wrapped(peer)});
-    // The first round warms the caches, and is the one in which memory is added up.
+    // The first round only warms the caches.
     for (size_t round = 0; round <= settings_.runs; ++round) {
-      for (Contender& each : contenders_) run_once(each, round == 0);
+      for (Contender& each : contenders_) {
+        each.costs.push_back(run_once(each, false));
+        if (each.reads_trace && round == settings_.runs) each.all_processes = run_once(each, true).all_processes;
+      }
     }
-    for (Contender& each : contenders_) {
-      const double all_processes = each.costs.front().all_processes;
-      each.cost = median({each.costs.begin() + 1, each.costs.end()});
-      each.cost.all_processes = std::max(all_processes, each.cost.largest_process);
-    }
+    for (Contender& each : contenders_) each.cost = median({each.costs.begin() + 1, each.costs.end()});
   }
 
   double ratio(size_t contender) const { return contenders_[contender].cost.whole / contenders_[0].cost.whole; }
@@ -172,9 +177,13 @@ class Contest {
         cost = {plain.whole + cost.loop, plain.loop + cost.loop, plain.to_exit + cost.loop};
       }
       const auto units = static_cast<double>(std::max<uint64_t>(count, 1));
-      const double memory = each.reads_trace ? cost.all_processes : cost.largest_process;
+      const double memory = std::max(each.all_processes, cost.largest_process);
       std::string size = each.bytes > 0 && !each.reads_trace ? byte_size(each.bytes) : "";
-      if (!size.empty() && count > 1) size += formatted(", {:.3f} B/{}", static_cast<double>(each.bytes) / units, unit);
+      if (!size.empty() && count > 1)
+        size += formatted(", {} per {}",
+                          each.bytes < 1000 * count ? formatted("{:.3f} B", static_cast<double>(each.bytes) / units)
+                                                    : byte_size(each.bytes / count),
+                          unit);
       const std::string line = formatted(row, name, beside(cost.loop / units, plain.loop / units),
                                          beside(cost.to_exit, plain.to_exit), beside(cost.whole, plain.whole),
                                          memory > 0 ? formatted("{:.0f} MiB", memory / (1 << 20)) : "", size);
@@ -186,13 +195,14 @@ class Contest {
   static constexpr std::string_view row = "  {:<12}{:>19}{:>19}{:>19}{:>11}  {}";
 
  private:
-  void run_once(Contender& contender, bool add_up_memory) const {
+  Cost run_once(Contender& contender, bool add_up_memory) const {
     const std::string work = folder_ + "/work";
     if (!contender.reads_trace) fs::remove_all(work);
     fs::create_directory(work);
     // Some applications read back what differs from run to run, which costs a replay no less.
-    contender.costs.push_back(measure(contender.command, work, contender.reads_trace ? 1 : 0, add_up_memory));
+    const Cost cost = measure(contender.command, work, contender.reads_trace ? 1 : 0, add_up_memory);
     contender.bytes = bytes_in(work);
+    return cost;
   }
 
   const Settings& settings_;
@@ -222,11 +232,11 @@ void run_all(const Settings& settings) {
     contest.run([&](const Words& wrapper) { return application + wrapper; }, {});
     contest.print(0, "");
     recording += std::log(contest.ratio(1));
-    replaying += std::log(contest.ratio(2));
+    if (settings.replay) replaying += std::log(contest.ratio(2));
   }
   if (const auto count = static_cast<double>(settings.applications.size()); count > 1) {
-    std::printf("Geometric mean of the applications: recorded %.2fx, replay %.2fx\n", std::exp(recording / count),
-                std::exp(replaying / count));
+    std::printf("Geometric mean of the applications, recorded: %.2fx\n", std::exp(recording / count));
+    if (settings.replay) std::printf("Geometric mean of their replays: %.2fx\n", std::exp(replaying / count));
   }
 }
 

@@ -88,7 +88,7 @@ Cost measure(const Words& command, const std::string& folder, int worst_status, 
 
 Cost median(const std::vector<Cost>& costs) {
   Cost middle;
-  for (const auto figure : {&Cost::whole, &Cost::loop, &Cost::to_exit, &Cost::largest_process, &Cost::all_processes}) {
+  for (const auto figure : {&Cost::whole, &Cost::loop, &Cost::to_exit, &Cost::largest_process}) {
     std::vector<double> values;
     for (const Cost& cost : costs) values.push_back(cost.*figure);
     std::sort(values.begin(), values.end());

@@ -169,6 +169,19 @@ PROGRAM(host_pointer_stored_to_bare) {
   host.show(data);
 }
 
+// Too large for the layer to keep its copy in memory. One store is longer than a record may be.
+PROGRAM(huge_host_pointer_stored_to_bare) {
+  static Words memory(65U << 18, 1);
+  cl_mem data = host.buffer(memory.size() * sizeof(cl_uint), CL_MEM_USE_HOST_PTR, memory.data());
+  for (cl_uint round = 0; round < 3; ++round) {
+    host.launch(host.bump(data), count);
+    host.finish();
+    memory[round] = 0;
+    std::fill_n(&memory[1001 + round], 9U << 18 >> 7 * round, round + 2);
+  }
+  host.show(data, 10U << 18);
+}
+
 PROGRAM(launch_while_mapped) {
   static Words memory = noise(count);
   cl_mem in = host.buffer(bytes, CL_MEM_USE_HOST_PTR, memory.data());

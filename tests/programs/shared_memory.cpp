@@ -161,6 +161,19 @@ PROGRAM(large_fine_grained_svm) {
   show(data);
 }
 
+// Too large for the layer to keep its copy in memory.
+PROGRAM(huge_fine_grained_svm) {
+  constexpr size_t words = (64U << 18) + 5;
+  cl_uint* data = allocate(host, CL_MEM_SVM_FINE_GRAIN_BUFFER, words * sizeof(cl_uint));
+  std::fill_n(data, words, 1);
+  for (cl_uint round = 0; round < 2; ++round) {
+    data[round] = data[words - 1 - round] = 100;
+    bump_at(host, data);
+    host.finish();
+  }
+  show(data);
+}
+
 PROGRAM(buffer_read_into_svm) {
   cl_uint* data = allocate(host);
   check(clEnqueueReadBuffer(host.queue, host.buffer_of(noise(count)), CL_FALSE, 0, bytes, data, 0, nullptr, nullptr));

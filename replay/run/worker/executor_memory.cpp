@@ -55,6 +55,8 @@ std::shared_ptr<void> Executor::host_storage(uint64_t size) {
   // Only the pages that are touched cost anything, which matters for a small rectangle with a huge pitch.
   void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (bytes == MAP_FAILED) throw std::bad_alloc();
+  // Faulting small pages in takes longer than the transfer itself.
+  if (size <= 8 * large) madvise(bytes, size, MADV_HUGEPAGE);
   return {bytes, [size](void* mapped) { munmap(mapped, size); }};
 }
 

@@ -1,0 +1,121 @@
+#include "layer/shadow.hpp"
+
+#include <cstring>
+#include <mutex>
+
+#include "layer/per_process.hpp"
+#include "layer/recorder.hpp"
+#include "trace/error.hpp"
+#include "trace/file.hpp"
+
+namespace clr::layer {
+namespace {
+
+constexpr uint64_t most_shadow_memory = uint64_t{64} << 20;
+constexpr uint64_t shadow_block = 64U << 10;
+
+/// The memory and the file that all copies share.
+class ShadowSpace {
+ public:
+  bool take_memory(uint64_t size) {
+    const std::lock_guard lock(mutex_);
+    if (size > most_shadow_memory - memory_) return false;
+    memory_ += size;
+    return true;
+  }
+  uint64_t take_place() {
+    const std::lock_guard lock(mutex_);
+    if (!file_) file_ = File::temporary_beside(trace_path());
+    if (free_places_.empty()) return (places_++) * shadow_block;
+    const uint64_t place = free_places_.back();
+    free_places_.pop_back();
+    return place;
+  }
+  void give_back(uint64_t memory, const std::vector<uint64_t>& places) {
+    const std::lock_guard lock(mutex_);
+    memory_ -= memory;
+    free_places_.insert(free_places_.end(), places.begin(), places.end());
+  }
+  /// Only for one who has a place.
+  File& file() { return *file_; }
+
+ private:
+  std::mutex mutex_;
+  uint64_t memory_ = 0;
+  std::optional<File> file_;
+  uint64_t places_ = 0;
+  std::vector<uint64_t> free_places_;
+};
+
+}  // namespace
+
+Shadow::Shadow(const HostRegion& original) : original_(original) {
+  if (per_process<ShadowSpace>().take_memory(original.size())) {
+    in_memory_.resize(original.size());
+  } else {
+    blocks_.resize((original.size() - 1) / shadow_block + 1);
+  }
+}
+
+void Shadow::discard() {
+  std::vector<uint64_t> places;
+  for (const Block& block : blocks_) {
+    if (block.place != UINT64_MAX) places.push_back(block.place);
+  }
+  per_process<ShadowSpace>().give_back(in_memory_.size(), places);
+  in_memory_ = Bytes();
+  blocks_ = std::vector<Block>();
+}
+
+void Shadow::visit(Range range, bool only_changed, const Visit& visit) {
+  if (range.size() == 0) return;
+  if (blocks_.empty()) return visit(range, &in_memory_[range.begin]);
+  try {
+    if (recording()) visit_blocks(range, only_changed, visit);
+  } catch (const Error& error) {
+    stop_recording(error.what());
+  }
+}
+
+void Shadow::visit_blocks(Range range, bool only_changed, const Visit& visit) {
+  auto& space = per_process<ShadowSpace>();
+  Bytes copy;
+  for (uint64_t first = range.begin / shadow_block * shadow_block; first < range.end; first += shadow_block) {
+    const Range whole{first, std::min(first + shadow_block, original_.size())};
+    Block& block = blocks_[first / shadow_block];
+    const bool written = block.place != UINT64_MAX;
+    if (only_changed && written && hash_of(original_.view(whole, copy)) == block.content) continue;
+    copy.assign(whole.size(), 0);
+    if (written && !space.file().read_at(block.place, copy)) throw Error("a temporary file has been cut short");
+    const Range piece{std::max(range.begin, whole.begin), std::min(range.end, whole.end)};
+    visit(piece, &copy[piece.begin - first]);
+    const Hash content = hash_of(copy);
+    if (written && content == block.content) continue;
+    if (!written) block.place = space.take_place();
+    space.file().write_at(block.place, copy);
+    block.content = content;
+  }
+}
+
+void Shadow::refresh(Range range) {
+  visit(range, true, [this](Range piece, uint8_t* copy) { original_.copy_out(piece.begin, {copy, piece.size()}); });
+}
+
+Blob Shadow::store_part(Range range) {
+  if (blocks_.empty()) return store({in_memory_.data() + range.begin, range.size()});
+  // In slices of whole chunks. The last is never so short that it would be stored inside its blob.
+  constexpr uint64_t slice_size = 32 * chunk_size;
+  Blob blob{range.size()};
+  Bytes slice;
+  for (uint64_t at = range.begin; at < range.end; at += slice.size()) {
+    slice.resize(range.end - at < 2 * slice_size ? range.end - at : slice_size);
+    visit({at, at + slice.size()}, false,
+          [&](Range piece, const uint8_t* copy) { std::memcpy(&slice[piece.begin - at], copy, piece.size()); });
+    Blob stored = store({slice.data(), slice.size()});
+    blob.bytes = std::move(stored.bytes);
+    blob.chunks.insert(blob.chunks.end(), stored.chunks.begin(), stored.chunks.end());
+  }
+  return blob;
+}
+
+}  // namespace clr::layer

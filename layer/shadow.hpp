@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+
+#include "trace/blob.hpp"
+
+namespace clr::layer {
+
+/// The layer's copy of some of the application's memory, in packed bytes. The first 64 MiB of all such copies are kept
+/// in memory. The rest go to a nameless file beside the trace, and only a hash of each block stays. If that file
+/// cannot be written, recording stops.
+class Shadow {
+ public:
+  /// `copy` points to the copy of the piece's first byte, and may be changed.
+  using Visit = std::function<void(Range piece, uint8_t* copy)>;
+
+  /// It starts as zeros.
+  explicit Shadow(const HostRegion& original);
+  Shadow(const Shadow&) = delete;
+  Shadow& operator=(const Shadow&) = delete;
+  ~Shadow() { discard(); }
+
+  /// Visits the range in order. With `only_changed`, pieces that are known to equal the original may be left out.
+  void visit(Range range, bool only_changed, const Visit& visit);
+  /// Makes the copy equal the original.
+  void refresh(Range range);
+  /// Stores part of the copy in the trace.
+  Blob store_part(Range range);
+  /// Nothing else may be called afterwards.
+  void discard();
+
+ private:
+  struct Block {
+    uint64_t place = UINT64_MAX;  ///< In the file, once it has been written.
+    Hash content;
+  };
+
+  void visit_blocks(Range range, bool only_changed, const Visit& visit);
+
+  HostRegion original_;
+  Bytes in_memory_;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace clr::layer
