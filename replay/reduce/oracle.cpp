@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "trace/text.hpp"
+
 namespace clr {
 namespace {
 
@@ -60,6 +62,7 @@ Oracle::Oracle(const TraceFile& trace, const Devices& devices, const JudgeOption
   if (devices.simulator) {
     simulator_.emplace(runner_for(checking_simulator(*devices.simulator, true)));
     simulator_without_values_.emplace(runner_for(checking_simulator(*devices.simulator, false)));
+    optimising_simulator_.emplace(runner_for({checking_simulator(*devices.simulator, true).target}));
   }
   for (const Configuration& other : devices.others) others_.push_back(runner_for(other));
 }
@@ -104,6 +107,11 @@ Observation Oracle::simulate(TestCase test, const Standard& standard, Complaints
   return seen;
 }
 
+bool Oracle::is_quiet_when_optimised(const TestCase& test, const Standard& standard) const {
+  const Observation seen = optimising_simulator_->run(test, standard.simulator_timeout);
+  return !seen.stop && !contains(seen.diagnostics, "Kernel:") && !contains(seen.diagnostics, "FATAL");
+}
+
 bool Oracle::shows_fault(const TestCase& test, const Standard& standard, Evidence& evidence) const {
   const std::optional<Stop>& stop = evidence.actual.stop;
   if (standard.stop) return stop && stop_signature(test, *stop) == *standard.stop;
@@ -136,6 +144,7 @@ std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& stan
   if (!standard.simulator_agrees && (evidence.expected = reference_.run(test, timeout)).stop) return std::nullopt;
   if (!wanted() || !reproduces(test, standard, standard.needs_fresh_worker, evidence) || !wanted()) return std::nullopt;
 
+  if (standard.quiet_when_optimised && !is_quiet_when_optimised(test, standard)) return std::nullopt;
   if (standard.simulator_agrees) {
     const Observation simulated = std::exchange(evidence.expected, reference_.run(test, timeout));
     if (!agree(test, evidence.expected, simulated) || !shows_fault(test, standard, evidence)) return std::nullopt;
@@ -217,6 +226,9 @@ void Oracle::try_simulator(const TestCase& test, const Observation& expected, St
 void Oracle::tighten(const TestCase& test, const Observation& expected, Standard& standard, bool may_simulate) const {
   if (!standard.simulates) inspect(test, standard, standard.complaints);
   if (simulator_ && may_simulate) try_simulator(test, expected, standard);
+  if (standard.simulates && standard.checks_values && !standard.quiet_when_optimised &&
+      !devices_.suspect.is_simulator())
+    standard.quiet_when_optimised = is_quiet_when_optimised(test, standard);
   const double timeout = std::max(standard.device_timeout, least_device_seconds);
   if (standard.simulator_agrees && !devices_.reference.target.is_simulator()) {
     standard.second_opinion.reset();

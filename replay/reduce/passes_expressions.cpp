@@ -83,6 +83,12 @@ void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& ed
     edits.push_back({{{sign, sign + 1, tokenise("=")}}});
     return;
   }
+  // Inlining leaves "*&x" where a function took x by its address.
+  if (core.kind == NodeKind::unary && syntax.tokens[core.begin] == "*" && core.children.size() == 1) {
+    const Node& address = inside_parentheses(syntax, syntax.child(core, 0));
+    if (address.kind == NodeKind::unary && syntax.tokens[address.begin] == "&")
+      replace_by(syntax.slice(address.begin + 1, address.end));
+  }
   for (size_t index = core.kind == NodeKind::call ? 1 : 0; index < core.children.size(); ++index) {
     const Node& part = inside_parentheses(syntax, syntax.child(core, index));
     if (!part.is_expression() || part.kind == NodeKind::literal || part.type.empty() != core.type.empty()) continue;
