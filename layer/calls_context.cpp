@@ -7,11 +7,11 @@
 namespace clr::layer {
 namespace {
 
-using Notify = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
+using ContextNotify = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
 
 /// Kept for good: nothing tells when the driver has finished with a context's callback.
 struct Listener {
-  Notify notify;
+  ContextNotify notify;
   void* data;
   Listener* older = nullptr;
 };
@@ -21,7 +21,7 @@ void CL_CALLBACK tell_listener(const char* message, const void* details, size_t 
   static_cast<Listener*>(listener)->notify(message, details, size, static_cast<Listener*>(listener)->data);
 }
 
-void listen_through_layer(Notify& notify, void*& data) {
+void listen_through_layer(ContextNotify& notify, void*& data) {
   static std::atomic<Listener*> newest;
   if (notify == nullptr) return;
   auto* listener = new Listener{notify, data};
@@ -48,12 +48,12 @@ cl_context record_context(cl_context handle) {
 }
 
 cl_context create_context(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
-                          Notify notify, void* data, cl_int* status) {
+                          ContextNotify notify, void* data, cl_int* status) {
   listen_through_layer(notify, data);
   return record_context(next.clCreateContext(properties, count, devices, notify, data, status));
 }
 
-cl_context create_context_from_type(const cl_context_properties* properties, cl_device_type type, Notify notify,
+cl_context create_context_from_type(const cl_context_properties* properties, cl_device_type type, ContextNotify notify,
                                     void* data, cl_int* status) {
   listen_through_layer(notify, data);
   return record_context(next.clCreateContextFromType(properties, type, notify, data, status));
