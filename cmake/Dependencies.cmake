@@ -15,6 +15,7 @@ clr_need_header(XXHASH_INCLUDE xxhash.h libxxhash-dev)
 clr_need_header(FMT_INCLUDE fmt/core.h libfmt-dev)
 clr_need_header(CLI11_INCLUDE CLI/CLI.hpp libcli11-dev)
 clr_need_header(JSON_INCLUDE nlohmann/json.hpp nlohmann-json3-dev)
+clr_need_header(TOML_INCLUDE toml++/toml.h libtomlplusplus-dev)
 clr_need_header(PNG_INCLUDE png.h libpng-dev)
 
 # Only the header: libclang itself is loaded on demand, and may be absent where clreplay runs.

@@ -71,6 +71,11 @@ std::string usage_problem(const CLI::ParseError& error, const CLI::App& app, con
   return error.what();
 }
 
+std::string version_text() {
+  return formatted("clreplay {}\nwrites trace format {}, and reads {}", CLR_VERSION, format_version,
+                   format_version == 1 ? "format 1" : formatted("formats 1 to {}", format_version));
+}
+
 /// CLI11 takes "--flags=" for an option that still needs its value.
 void split_empty_values(std::vector<std::string>& arguments) {
   for (size_t at = 0; at < arguments.size(); ++at) {
@@ -138,7 +143,7 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   }
   split_empty_values(arguments);
   CLI::App app("Records an OpenCL application, replays it on any device, and compares the results.", "clreplay");
-  app.set_version_flag("--version", formatted("clreplay {} (trace format {})", CLR_VERSION, format_version));
+  app.set_version_flag("--version", version_text());
   app.footer(formatted("Examples:\n{}\n{}", indented(first_examples), general_notes));
   app.require_subcommand(1);
   std::map<std::string, Action> actions;

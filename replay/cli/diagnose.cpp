@@ -27,7 +27,7 @@ int run_diagnosis(DiagnoseArguments arguments, const Invocation& invocation) {
   if (!arguments.html.empty()) arguments.options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   const Diagnosis diagnosis = diagnose(*trace, arguments.options);
-  if (!arguments.html.empty()) write_html(arguments.html, diagnosis_page(diagnosis, *trace));
+  if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
   print_warnings(diagnosis.warnings.all());
   return diagnosis.exit_status();

@@ -23,7 +23,7 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   const Side expected_side = recorded_side(*expected, arguments.expected);
   const Side actual_side = recorded_side(*actual, arguments.actual);
   const Report report = judge_sides(expected_side, actual_side, options, catalog);
-  if (!arguments.html.empty()) write_html(arguments.html, report_page(report, expected_side, actual_side));
+  if (!arguments.html.empty()) write_output(arguments.html, report_page(report, expected_side, actual_side));
   return deliver(report, invocation);
 }
 

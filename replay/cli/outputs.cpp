@@ -41,9 +41,9 @@ void declare_html(Options& options, std::string& path) {
   options.text("--html", "FILE", path, "Also write the report as one page, with the source and pictures of the values");
 }
 
-void write_html(const std::string& path, const std::string& page) {
+void write_output(const std::string& path, const std::string& content) {
   PendingFile output(path);
-  output.create().write_at(0, bytes_of(page));
+  output.create().write_at(0, bytes_of(content));
   output.commit();
 }
 

@@ -24,6 +24,6 @@ struct TimingArguments {
 };
 
 void declare_html(Options& options, std::string& path);
-void write_html(const std::string& path, const std::string& page);
+void write_output(const std::string& path, const std::string& content);
 
 }  // namespace clr

@@ -62,7 +62,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   Report report = judge_sides(expected, actual, options, catalog);
   report.warnings.add(remarks.all());
   arguments.timing.deliver(*trace, suspect, run, reference, reference_run, options.timeout, report);
-  if (!arguments.html.empty()) write_html(arguments.html, report_page(report, expected, actual));
+  if (!arguments.html.empty()) write_output(arguments.html, report_page(report, expected, actual));
   return deliver(report, invocation);
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/report/text_report.hpp"
+#include "replay/run/installation.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -179,14 +180,20 @@ std::string info_json(const OpenTrace& trace) {
   return serialised(result);
 }
 
-std::string devices_json(const std::vector<Target>& targets, const std::vector<std::string>& problems) {
+std::string devices_json(const Installation& installation) {
   Json list = Json::array();
-  for (const Target& target : targets) {
+  for (const Target& target : installation.targets) {
     Json entry{{"index", list.size()}, {"type", device_kind(target)}, {"library", target.driver.library}};
     entry.update(device_json(target.device));
     list.push_back(std::move(entry));
   }
-  return serialised({{"devices", list}, {"warnings", problems}});
+  Json parts = Json::array();
+  for (const OptionalPart& part : installation.parts)
+    parts.push_back({{"name", part.name}, {"present", part.present}, {"package", part.package}, {"cost", part.cost}});
+  return serialised({{"devices", list},
+                     {"warnings", installation.problems},
+                     {"explanation", installation.explanation},
+                     {"optional", parts}});
 }
 
 }  // namespace clr

@@ -7,10 +7,12 @@
 
 namespace clr {
 
+struct Installation;
+
 std::string report_json(const Report& report);
 std::string diagnosis_json(const Diagnosis& diagnosis);
 std::string info_json(const OpenTrace& trace);
-std::string devices_json(const std::vector<Target>& targets, const std::vector<std::string>& problems);
+std::string devices_json(const Installation& installation);
 
 /// Quoted, and all ASCII.
 std::string json_string(const std::string& text);

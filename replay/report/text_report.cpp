@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "replay/report/terminal.hpp"
+#include "replay/run/installation.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -195,16 +196,25 @@ std::string device_kind(const Target& target) {
   return (type & CL_DEVICE_TYPE_GPU) != 0 ? "gpu" : (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "other";
 }
 
-std::string devices_text(const std::vector<Target>& targets, const std::vector<std::string>& problems) {
+std::string devices_text(const Installation& installation) {
   std::vector<std::vector<std::string>> rows;
-  for (const Target& target : targets) {
+  for (const Target& target : installation.targets) {
     const int version = api_version(target.device);
     rows.push_back({std::to_string(rows.size()), device_kind(target),
                     formatted("OpenCL {}.{}", version / 100, version / 10 % 10), device_label(target.device)});
   }
   std::string text = table(rows, "");
-  if (targets.empty()) text = "There are no OpenCL devices here. Debian's pocl-opencl-icd adds one for the CPU.\n";
-  if (!problems.empty()) text += "\nDrivers without a device:\n" + indented(joined(problems, "\n"));
+  if (!installation.explanation.empty()) {
+    text += rows.empty() ? "There are no OpenCL devices here.\n" : "\nThere is no real OpenCL device here.\n";
+    text += indented(joined(installation.explanation, "\n"));
+  }
+  if (!installation.problems.empty())
+    text += "\nDrivers without a device:\n" + indented(joined(installation.problems, "\n"));
+  for (const OptionalPart& part : installation.parts) {
+    if (part.present) continue;
+    text +=
+        formatted("\nMissing, and optional: {} (Debian's {})\n  Without it, {}.\n", part.name, part.package, part.cost);
+  }
   return text;
 }
 

@@ -4,6 +4,8 @@
 
 namespace clr {
 
+struct Installation;
+
 std::string report_text(const Report& report);
 /// What follows the verdict's name on the first line.
 std::string headline(const Report& report);
@@ -20,7 +22,7 @@ std::string parting_sentence(const Parting& parting, bool is_first);
 /// "60 launches and 2 read-backs correspond".
 std::string lined_up_text(const Correspondence& lined);
 std::string info_text(const OpenTrace& trace);
-std::string devices_text(const std::vector<Target>& targets, const std::vector<std::string>& problems);
+std::string devices_text(const Installation& installation);
 /// "3 builds, 60 launches, 2 read-backs".
 std::string work_text(const Survey& survey);
 /// How many values differ and by how much, with the first few side by side.

@@ -1,0 +1,97 @@
+#include <filesystem>
+
+#include "replay/check/admit.hpp"
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct ArchiveArguments {
+  std::string trace;
+  std::string output;
+  std::string description;
+  AdmitOptions options;
+  ComparingArguments comparing;
+};
+
+/// A name without the extension is a folder, since a check would not find such a file.
+std::filesystem::path archived_path(const ArchiveArguments& arguments) {
+  if (arguments.output.empty()) throw Error("archive needs -o OUT: the archive's folder, or a .cltrace file in it");
+  std::filesystem::path path = arguments.output;
+  if (path.extension() != ".cltrace")
+    path /= std::filesystem::path(arguments.trace).filename().replace_extension(".cltrace");
+  for (const std::string& file : {path.string(), sidecar_path(path)}) {
+    std::error_code absent;
+    if (std::filesystem::exists(std::filesystem::symlink_status(file, absent)))
+      throw Error(formatted("{} exists, and an archive's entries are never replaced; choose another name", file));
+  }
+  return path;
+}
+
+std::string admission_text(const Admission& admission, const std::string& path) {
+  std::string text =
+      formatted("wrote {} and {}, with the values of {}\n", path, sidecar_path(path), admission.values_from);
+  if (const auto& known = admission.known_failure) {
+    text += formatted("It is listed as a known failure{} on {}. On any other driver or version, a check has to pass.\n",
+                      known->verdict.empty() ? "" : " (" + known->verdict + ")", admission.suspect);
+  } else if (!admission.suspect.empty()) {
+    text += formatted("No fault shows on {}, so no known failure is listed.\n", admission.suspect);
+  }
+  return text;
+}
+
+std::string admission_json(const Admission& admission, const std::string& path) {
+  std::vector<std::string> warnings = admission.warnings.all();
+  for (std::string& warning : warnings) warning = json_string(warning);
+  return formatted(
+             R"({{"trace": {}, "sidecar": {}, "reference": {}, "suspect": {}, "known_failure": {}, "warnings": [{}]}})",
+             json_string(path), json_string(sidecar_path(path)), json_string(admission.values_from),
+             json_string(admission.suspect), admission.known_failure.has_value(), joined(warnings, ", ")) +
+         "\n";
+}
+
+int run_archive(ArchiveArguments arguments, const Invocation& invocation) {
+  const ComparingArguments& comparing = arguments.comparing;
+  arguments.options.judge = comparing.checked();
+  const std::filesystem::path path = archived_path(arguments);
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  std::error_code error;
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  if (error) throw Error(formatted("cannot make the folder {}: {}", path.parent_path().string(), error.message()));
+  PendingFile output(path);
+  const Admission admission = admit_trace(*trace, arguments.options, output.create());
+
+  Sidecar sidecar{printable(arguments.description), comparing.tolerance, comparing.types, comparing.timeout};
+  if (admission.known_failure) sidecar.known_failures.push_back(*admission.known_failure);
+  write_output(sidecar_path(path), sidecar_text(sidecar));
+  output.commit();
+  print((invocation.json ? admission_json : admission_text)(admission, path));
+  print_warnings(admission.warnings.all());
+  return 0;
+}
+
+Action declare_archive(Options& options) {
+  const auto arguments = std::make_shared<ArchiveArguments>();
+  options.positional("TRACE", arguments->trace, "The trace to keep");
+  options.text("-o,--output", "OUT", arguments->output, "The archive's folder, or a new .cltrace file in it");
+  options.text("--reference", "D", arguments->options.reference,
+               "The device whose values are right; a reduced trace needs none");
+  options.text("--device", "D", arguments->options.device, "The device that goes wrong (default: the recorded one)");
+  options.text("--description", "TEXT", arguments->description, "What the trace guards against");
+  arguments->comparing.declare(options);
+  return [arguments](const Invocation& invocation) { return run_archive(*arguments, invocation); };
+}
+
+const CommandEntry archive_entry(120, {"archive", "Add a trace to an archive, with a reference's values",
+                                       "clreplay archive bug.cltrace --reference cpu -o archive\n"
+                                       "clreplay archive reduced.cltrace -o archive/lost-store.cltrace --description "
+                                       "'A store in a loop is dropped'",
+                                       true, declare_archive});
+
+}  // namespace
+}  // namespace clr

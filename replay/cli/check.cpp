@@ -1,0 +1,128 @@
+// check and merge, which deliver the same report.
+
+#include "replay/check/check.hpp"
+
+#include <cmath>
+#include <thread>
+
+#include "replay/check/formats.hpp"
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Each job loads a driver, and a CPU driver starts a thread for every core.
+constexpr unsigned most_default_check_jobs = 8;
+constexpr double most_check_jobs = 256;
+
+struct CheckOutputs {
+  std::string junit;
+  std::string html;
+
+  void declare(Options& options) {
+    options.text("--junit", "FILE", junit, "Also write the results as JUnit XML");
+    options.text("--html", "FILE", html, "Also write the results as one page");
+  }
+
+  int deliver(const CheckReport& report, const Invocation& invocation) const {
+    if (!junit.empty()) write_output(junit, check_junit(report));
+    if (!html.empty()) write_output(html, check_page(report));
+    if (invocation.json) {
+      print(check_json(report));
+    } else {
+      print_check(report);
+    }
+    print_warnings(report.warnings);
+    if (invocation.json && !report.missing_shards.empty()) print_to_stderr("clreplay: " + report.sentence() + "\n");
+    return report.status();
+  }
+};
+
+struct CheckArguments {
+  std::vector<std::string> paths;
+  CheckOptions options;
+  std::optional<double> jobs;
+  std::string shard;
+  ComparingArguments comparing;
+  CheckOutputs outputs;
+};
+
+int run_check(CheckArguments arguments, const Invocation& invocation) {
+  std::vector<std::string>& paths = arguments.paths;
+  paths.insert(paths.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
+  if (paths.empty()) throw Error("check needs a trace, or a folder of them; see clreplay check --help");
+  CheckOptions& options = arguments.options;
+  options.tolerance = arguments.comparing.checked().compare.tolerance;
+  options.types = arguments.comparing.types;
+  options.timeout = arguments.comparing.timeout;
+  if (!arguments.shard.empty()) options.shard = Shard::parse(arguments.shard);
+  const double jobs =
+      arguments.jobs.value_or(std::clamp(std::thread::hardware_concurrency(), 1U, most_default_check_jobs));
+  if (jobs < 1 || jobs > most_check_jobs || jobs != std::floor(jobs))
+    throw Error(formatted("--jobs must be a whole number from 1 to {}", most_check_jobs));
+  options.jobs = static_cast<size_t>(jobs);
+
+  Remarks warnings;
+  const std::vector<ArchivedTrace> traces = list_archive(paths, warnings);
+  std::vector<std::string> inputs;
+  for (const ArchivedTrace& trace : traces) inputs.insert(inputs.end(), {trace.path, sidecar_path(trace.path)});
+  check_outputs(inputs, {arguments.outputs.junit, arguments.outputs.html});
+  return arguments.outputs.deliver(check_archive(traces, options, std::move(warnings)), invocation);
+}
+
+Action declare_check(Options& options) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  options.positionals("PATH", arguments->paths, "Traces, or folders to search for *.cltrace");
+  options.texts("--device", "D", arguments->options.devices,
+                "A device to check; give versions of a driver oldest first (default: each trace's own, or the CPU)");
+  options.text("--reference", "D", arguments->options.reference,
+               "Take the expected values from this device instead of from each trace");
+  options.number("--jobs", "N", arguments->jobs,
+                 formatted("Entries to run at once (default: one for each core, up to {})", most_default_check_jobs));
+  options.text("--shard", "I/N", arguments->shard, "Check only part I of N, counting from 1");
+  arguments->outputs.declare(options);
+  arguments->comparing.declare(options);
+  return [arguments](const Invocation& invocation) { return run_check(*arguments, invocation); };
+}
+
+struct MergeArguments {
+  std::vector<std::string> files;
+  CheckOutputs outputs;
+};
+
+int run_merge(MergeArguments arguments, const Invocation& invocation) {
+  std::vector<std::string>& files = arguments.files;
+  files.insert(files.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
+  if (files.empty()) throw Error("merge needs the files that \"clreplay check --shard I/N --json\" printed");
+  check_outputs(files, {arguments.outputs.junit, arguments.outputs.html});
+  std::vector<std::pair<std::string, CheckReport>> parts;
+  for (const std::string& file : files) {
+    const std::optional<std::string> text = read_whole_file(file);
+    if (!text) throw Error(formatted("{} is not a file that can be read", file));
+    parts.emplace_back(file, parse_check(*text, file));
+  }
+  return arguments.outputs.deliver(merge_reports(parts), invocation);
+}
+
+Action declare_merge(Options& options) {
+  const auto arguments = std::make_shared<MergeArguments>();
+  options.positionals("FILE", arguments->files, "What \"clreplay check --shard I/N --json\" printed, for each shard");
+  arguments->outputs.declare(options);
+  return [arguments](const Invocation& invocation) { return run_merge(*arguments, invocation); };
+}
+
+const CommandEntry check_entry(130, {"check", "Replay an archive of traces on each of several devices",
+                                     "clreplay check archive --device gpu --device cpu --junit results.xml\n"
+                                     "clreplay check archive --device old/vendor.icd --device new/vendor.icd\n"
+                                     "clreplay check archive --device gpu --shard 2/8 --json > shard-2.json",
+                                     true, declare_check});
+
+const CommandEntry merge_entry(140, {"merge", "Join the shards of a check into one report",
+                                     "clreplay merge shard-*.json --junit results.xml --html results.html", true,
+                                     declare_merge});
+
+}  // namespace
+}  // namespace clr

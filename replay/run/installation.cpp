@@ -1,0 +1,60 @@
+#include "replay/run/installation.hpp"
+
+#include <unistd.h>
+
+#include "replay/source/libclang.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool has_c_preprocessor() {
+  for (const std::string& folder : split(environment_variable("PATH"), ':')) {
+    for (const char* name : {"/cpp", "/clang", "/cc"}) {
+      if (access((folder + name).c_str(), X_OK) == 0) return true;
+    }
+  }
+  return false;
+}
+
+std::vector<std::string> why_no_real_device(bool some_driver_is_empty) {
+  std::vector<std::string> lines;
+  for (const char* name : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
+    const std::string value = environment_variable(name);
+    if (!lines.empty() || value.empty()) continue;
+    lines.push_back(
+        formatted("{} is set, so drivers are looked for in {} and not in /etc/OpenCL/vendors.", name, value));
+  }
+  if (some_driver_is_empty) {
+    lines.emplace_back(
+        "A GPU's driver shows no device if its kernel module is not loaded, or if this user or container "
+        "may not open the GPU's files in /dev.");
+  } else {
+    lines.push_back(formatted("No driver is registered: each does that with an .icd file {}.",
+                              lines.empty() ? "in /etc/OpenCL/vendors" : "there"));
+  }
+  lines.emplace_back("Debian's pocl-opencl-icd adds a device for the CPU; a GPU needs its vendor's OpenCL driver.");
+  lines.emplace_back(
+      "A driver that is not registered can be named by its path: --device FILE.icd or --device LIBRARY.");
+  return lines;
+}
+
+}  // namespace
+
+Installation inspect_installation() {
+  Catalog catalog;
+  Installation found{catalog.all(), catalog.problems()};
+  const auto simulators = static_cast<size_t>(std::count_if(found.targets.begin(), found.targets.end(),
+                                                            [](const Target& each) { return each.is_simulator(); }));
+  if (simulators == found.targets.size()) found.explanation = why_no_real_device(!found.problems.empty());
+  found.parts = {
+      {"Oclgrind", simulators > 0, "oclgrind",
+       "diagnose cannot point to the line of a race, an access out of bounds or an uninitialised value, and reduce "
+       "cannot rule those out"},
+      {"libclang", libclang() != nullptr, "libclang-dev",
+       "structs and typedefs are compared as bytes, with no tolerance, and reduce leaves the source as it is"},
+      {"a C preprocessor", has_c_preprocessor(), "cpp", "reduce cannot expand a kernel's macros and included files"}};
+  return found;
+}
+
+}  // namespace clr
