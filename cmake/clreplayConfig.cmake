@@ -24,7 +24,7 @@ function(_clreplay_add_test name trace)
   string(REGEX REPLACE "[][ \t\n\"#$();\\]" "_" name "${name}")
   add_test(NAME "${name}" COMMAND clreplay::clreplay check "${trace}" --jobs 1 ${ARGN})
   # The first word of the output is the check's own, whatever a trace holds.
-  set_tests_properties("${name}" PROPERTIES LABELS clreplay SKIP_REGULAR_EXPRESSION "^skipped: ")
+  set_tests_properties("${name}" PROPERTIES LABELS clreplay SKIP_REGULAR_EXPRESSION "^(skipped|known): ")
 endfunction()
 
 function(clreplay_add_tests)

@@ -51,7 +51,7 @@ void replay_entry(const CheckEntry& entry, const OpenTrace& trace, Catalog& cata
   for (const std::string& type : sidecar.types) options.compare.types.push_back(TypeOverride::parse(type));
 
   check_device_suffices(trace, entry.configuration.target);
-  Side expected = recorded_side(trace, "the recording");
+  Side expected = recorded_side(trace, "the trace");
   std::optional<Run> reference_run;
   if (entry.reference) {
     const Configuration reference{*entry.reference};

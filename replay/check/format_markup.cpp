@@ -9,7 +9,7 @@ constexpr size_t longest_details = 30'000;
 /// Everything that is known about an entry, for a reader who sees it alone.
 Markup full_account(const CheckResult& result) {
   std::vector<std::string> parts{result.description, std::string(trimmed(result.details))};
-  if (result.standing != Standing::failed || result.details.empty()) parts.insert(parts.begin() + 1, result.reason);
+  if (!contains(result.details, result.reason)) parts.insert(parts.begin() + 1, result.reason);
   for (const std::string& warning : result.warnings) parts.push_back("warning: " + warning);
   parts.push_back("To run it again: " + result.command);
   std::erase(parts, "");

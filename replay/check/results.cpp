@@ -50,7 +50,8 @@ int CheckReport::status() const { return !missing_shards.empty() ? 2 : count(Sta
 std::string_view CheckReport::word() const {
   if (!missing_shards.empty()) return "incomplete";
   if (count(Standing::failed) > 0) return "failed";
-  return count(Standing::passed) + count(Standing::fixed) > 0 ? "passed" : "skipped";
+  if (count(Standing::passed) + count(Standing::fixed) > 0) return "passed";
+  return count(Standing::known) > 0 ? "known" : "skipped";
 }
 
 std::string CheckReport::sentence() const {

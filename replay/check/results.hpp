@@ -78,7 +78,7 @@ struct CheckReport {
   std::string heading(size_t device) const;
   size_t count(Standing standing) const;
   int status() const;
-  /// "failed", "incomplete", "skipped" if nothing at all was verified, or "passed".
+  /// "incomplete", "failed" or "passed"; and if no entry passed or failed, "known" or "skipped".
   std::string_view word() const;
   /// "12 passed, 1 failed, 2 known failures".
   std::string sentence() const;

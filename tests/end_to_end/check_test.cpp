@@ -79,6 +79,7 @@ TEST_F(Checking, AFailureIsKnownOnlyWhereAndAsItIsNamed) {
   };
   const std::string here = formatted("driver = 'PoCL'\nversion = '{}'\n", version);
   EXPECT_EQ(outcome_with(here, miscompiling), "known different 0");
+  EXPECT_TRUE(clreplay({"check", "a"}, miscompiling).out.starts_with("known: 1 known failure\n"));
   EXPECT_EQ(outcome_with(here, {}), "fixed identical 0");
   EXPECT_EQ(outcome_with(here + "verdict = 'crashed'", miscompiling), "failed different 1");
   EXPECT_EQ(outcome_with("driver = 'rusticl'", miscompiling), "failed different 1");
