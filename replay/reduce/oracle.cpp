@@ -107,9 +107,10 @@ Observation Oracle::simulate(TestCase test, const Standard& standard, Complaints
   return seen;
 }
 
-bool Oracle::is_quiet_when_optimised(const TestCase& test, const Standard& standard) const {
+bool Oracle::is_quiet_when_optimised(const TestCase& test, const Observation& expected,
+                                     const Standard& standard) const {
   const Observation seen = optimising_simulator_->run(test, standard.simulator_timeout);
-  return !seen.stop && !contains(seen.diagnostics, "Kernel:") && !contains(seen.diagnostics, "FATAL");
+  return agree(test, expected, seen) && !contains(seen.diagnostics, "Kernel:") && !contains(seen.diagnostics, "FATAL");
 }
 
 bool Oracle::shows_fault(const TestCase& test, const Standard& standard, Evidence& evidence) const {
@@ -144,7 +145,7 @@ std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& stan
   if (!standard.simulator_agrees && (evidence.expected = reference_.run(test, timeout)).stop) return std::nullopt;
   if (!wanted() || !reproduces(test, standard, standard.needs_fresh_worker, evidence) || !wanted()) return std::nullopt;
 
-  if (standard.quiet_when_optimised && !is_quiet_when_optimised(test, standard)) return std::nullopt;
+  if (standard.quiet_when_optimised && !is_quiet_when_optimised(test, evidence.expected, standard)) return std::nullopt;
   if (standard.simulator_agrees) {
     const Observation simulated = std::exchange(evidence.expected, reference_.run(test, timeout));
     if (!agree(test, evidence.expected, simulated) || !shows_fault(test, standard, evidence)) return std::nullopt;
@@ -228,7 +229,7 @@ void Oracle::tighten(const TestCase& test, const Observation& expected, Standard
   if (simulator_ && may_simulate) try_simulator(test, expected, standard);
   if (standard.simulates && standard.checks_values && !standard.quiet_when_optimised &&
       !devices_.suspect.is_simulator())
-    standard.quiet_when_optimised = is_quiet_when_optimised(test, standard);
+    standard.quiet_when_optimised = is_quiet_when_optimised(test, expected, standard);
   const double timeout = std::max(standard.device_timeout, least_device_seconds);
   if (standard.simulator_agrees && !devices_.reference.target.is_simulator()) {
     standard.second_opinion.reset();

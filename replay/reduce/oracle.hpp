@@ -37,7 +37,7 @@ struct Standard {
   bool checks_values = true;  ///< Oclgrind takes pixels, among other things, for uninitialised.
   bool checks_arithmetic = true;
   bool simulator_agrees = false;
-  /// Optimised code gives Oclgrind false alarms, and a vendor who sees one will look no further.
+  /// Optimising gives Oclgrind false alarms and bugs of its own, and a vendor who sees one will look no further.
   bool quiet_when_optimised = false;
   std::optional<size_t> second_opinion;  ///< Among the other devices. Only where the simulator cannot give it.
   bool cured_unoptimised = false;
@@ -76,7 +76,7 @@ class Oracle {
   TestCase inspect(const TestCase& test, const Standard& standard, Complaints& complaints) const;
   Observation simulate(TestCase test, const Standard& standard, Complaints& complaints) const;
   void try_simulator(const TestCase& test, const Observation& expected, Standard& standard) const;
-  bool is_quiet_when_optimised(const TestCase& test, const Standard& standard) const;
+  bool is_quiet_when_optimised(const TestCase& test, const Observation& expected, const Standard& standard) const;
   bool shows_fault(const TestCase& test, const Standard& standard, Evidence& evidence) const;
   bool reproduces(const TestCase& test, const Standard& standard, bool fresh, Evidence& evidence) const;
 

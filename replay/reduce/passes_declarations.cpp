@@ -144,8 +144,13 @@ void add_variable_replacements(const Syntax& syntax, const Node& variable, Sourc
   const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
   const Node* initialiser = syntax.initialiser(variable);
   const bool changes = std::any_of(variable.uses.begin(), variable.uses.end(), is_target);
-  if (!changes && !variable.type.empty())
-    edits.push_back(variable_replaced(syntax, variable, constant_like(variable, 0)));
+  if (!changes && !variable.type.empty()) {
+    SourceEdit& zeroed = edits.emplace_back(SourceEdit{{without_variable(syntax, variable)}});
+    for (const size_t use : variable.uses) {
+      const Node& reference = syntax.nodes[use];
+      zeroed.splices.push_back({reference.begin, reference.begin + 1, constant_like(syntax, reference, 0)});
+    }
+  }
   if (!changes && initialiser != nullptr && initialiser->kind != NodeKind::list)
     edits.push_back(variable_replaced(syntax, variable, as_operand(syntax, *initialiser)));
   if (variable.parent == no_node) return;

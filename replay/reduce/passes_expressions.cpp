@@ -75,8 +75,8 @@ void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& ed
   const bool is_constant =
       core.kind == NodeKind::literal || (core.end == core.begin + 1 && core.declaration == no_node);
   if (is_value && !is_constant && core.kind != NodeKind::list) {
-    replace_by(constant_like(core, 0));
-    if (core.kind != NodeKind::reference) replace_by(constant_like(core, 1));
+    replace_by(constant_like(syntax, node, 0));
+    if (core.kind != NodeKind::reference) replace_by(constant_like(syntax, node, 1));
   }
   if (core.kind == NodeKind::assignment && node.is_statement) {
     const size_t sign = syntax.operator_of(core);

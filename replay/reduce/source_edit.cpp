@@ -160,9 +160,16 @@ Tokens as_operand(const Syntax& syntax, const Node& expression) {
   return tokens;
 }
 
-Tokens constant_like(const Node& typed, int value) {
-  if (typed.type.empty()) return {};
-  return tokenise(typed.is_vector ? formatted("({}){}", typed.type, value) : std::to_string(value));
+Tokens constant_like(const Syntax& syntax, const Node& expression, int value) {
+  static const std::map<std::string, std::string> suffixes{{"int", ""},     {"uint", "u"},    {"long", "L"},
+                                                           {"ulong", "UL"}, {"float", ".0f"}, {"double", ".0"}};
+  if (expression.type.empty()) return {};
+  const Node* outer = syntax.parent(expression);
+  const bool is_argument = outer != nullptr && outer->kind == NodeKind::call;
+  if (!is_argument && !expression.is_vector) return tokenise(std::to_string(value));
+  const auto suffix = suffixes.find(expression.type);
+  return tokenise(suffix != suffixes.end() ? std::to_string(value) + suffix->second
+                                           : formatted("({}){}", expression.type, value));
 }
 
 std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declaration) {

@@ -37,8 +37,9 @@ Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepar
 Splice without_item(const Syntax& syntax, size_t begin, size_t end);
 /// The expression, in parentheses unless it binds as tightly as a name.
 Tokens as_operand(const Syntax& syntax, const Node& expression);
-/// Zero or one, of the expression's type. Empty if it has no such value.
-Tokens constant_like(const Node& typed, int value);
+/// Zero or one, to stand for the expression; empty if its type has no such value. An argument gets its exact type,
+/// since that chooses among a function's overloads.
+Tokens constant_like(const Syntax& syntax, const Node& expression, int value);
 /// The variables of a declaration.
 std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declaration);
 /// Where a variable's own tokens start, after the type that it shares with others.

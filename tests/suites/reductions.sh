@@ -18,12 +18,6 @@ check() {
   "${@:2}" >log 2>&1 || { echo "  FAILED: $1" && cat log && failed=1; }
 }
 
-goes_wrong() { ! OCL_ICD_VENDORS=$1 ./repro; }
-
-passes_checks() {
-  oclgrind --data-races --uninitialized --build-options -cl-opt-disable ./repro 2>checks && ! grep 'Kernel:' checks
-}
-
 for name in "$@"; do
   driver=${drivers[$name]}
   [[ -e $driver ]] || { echo "$name: skipped, since its driver is not installed" && continue; }
@@ -41,8 +35,11 @@ for name in "$@"; do
   check "one launch, 15 lines and 150 tokens" test "${BASH_REMATCH[1]:-99}" -le 15 -a "${BASH_REMATCH[2]:-999}" -le 150
   check "100 columns" test "$(cat ./*.cl | wc -L)" -le 100
   check "it compiles" cc -std=c99 -Wall -Wextra -Werror repro.c -lOpenCL -o repro
-  check "it goes wrong on the faulty driver" goes_wrong "$driver"
-  check "it passes under Oclgrind" passes_checks
+  check "it goes wrong on the faulty driver" env OCL_ICD_VENDORS="$driver" bash -c '! ./repro'
+  for options in -w -cl-opt-disable; do
+    check "it passes under Oclgrind with $options" oclgrind --data-races --uninitialized --build-options "$options" ./repro
+    check "Oclgrind reports nothing with $options" test "$(grep -c 'Kernel:' log)" = 0
+  done
   [[ -z ${CLREPLAY_TEST_INTEL:-} ]] || check "it passes on Intel's runtime" env OCL_ICD_VENDORS="$CLREPLAY_TEST_INTEL" ./repro
 done
 exit "$failed"
