@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "layer/intercept.hpp"
 #include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
 #include "trace/descriptions.hpp"
@@ -31,7 +32,8 @@ Recorder& recorder() { return per_process<Recorder>(); }
 void seal_at_exit(void*) {
   Recorder& state = recorder();
   Writer* writer = state.writer;
-  if (writer == nullptr || state.stopped) return;
+  // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
+  if (writer == nullptr || state.stopped || Call::current() != nullptr) return;
   state.sealing_arranged = false;
   try {
     writer->seal(true);

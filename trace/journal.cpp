@@ -55,6 +55,7 @@ std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offse
       checksum = checksum_of(unchecked.first(unchecked.size() - rest.size()), checksum);
       unchecked = rest;
     }
+    journal.checked_size = journal.records.size() - unchecked.size();
   } catch (const Error&) {
     return journal;
   }

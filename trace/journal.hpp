@@ -49,6 +49,7 @@ class Journal {
 struct RecoveredJournal {
   JournalHeader header;
   Bytes records;
+  size_t checked_size = 0;  ///< The arguments after this many bytes are under no checksum.
   bool intact = false;
 };
 

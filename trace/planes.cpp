@@ -58,7 +58,9 @@ void add_up_differences(uint8_t order, uint8_t* bytes, size_t size) {
 template <size_t stride>
 void transpose_to_planes(const uint8_t* __restrict from, uint8_t* __restrict to, size_t elements) {
   // The planes cannot overlap, which the compiler would otherwise test pair by pair, or give up.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t element = 0; element < elements; ++element) {
     for (size_t byte = 0; byte < stride; ++byte) to[byte * elements + element] = from[element * stride + byte];
   }

@@ -110,6 +110,12 @@ size_t SpareCores::width() const { return crew_->width; }
 
 void SpareCores::share(size_t count, const std::function<void(size_t)>& task) {
   if (count == 0) return;
+  // Cancelling this thread in a write would unwind the tasks from under its helpers.
+  struct Uncancellable {
+    int before = 0;
+    Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before); }
+    ~Uncancellable() { pthread_setcancelstate(before, nullptr); }
+  } const uncancellable;
   SharedTasks tasks{task, count};
   const size_t helpers = std::min(count, crew_->width) - 1;
   std::unique_lock lock(crew_->mutex);

@@ -118,6 +118,7 @@ void TraceFile::recover() {
     damaged(frames_end_, "the frames do not end where they should");
   if (journal->header.sequence == blocks_.size()) {
     journal_ = std::move(journal->records);
+    journal_.resize(journal->checked_size);
     blocks_.push_back({framed_commands_ + 1, 1, header_.journal_offset});
     return;
   }

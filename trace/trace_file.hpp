@@ -50,7 +50,7 @@ class TraceFile final : public ChunkSource {
   struct PlacedChunk {
     uint64_t key = 0;  ///< The low half of its name.
     uint64_t offset = 0;
-    auto operator<=>(const PlacedChunk&) const = default;
+    auto operator<=>(const PlacedChunk&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
   };
 
   void read_header();

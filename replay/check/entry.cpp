@@ -80,6 +80,8 @@ void judge_entry(const CheckEntry& entry, Catalog& catalog, CheckResult& result,
   try {
     const OpenTrace trace(entry.trace);
     trace.file.verify();
+    // What is left of a file could pass, or look like a fix, without the part that goes wrong.
+    if (trace.file.ending() == Ending::truncated) throw Error(entry.trace + " has lost its end");
     gaps = trace.survey.warnings;
     if (const auto& dossier = trace.survey.facts.dossier; dossier && result.description.empty())
       result.description = formatted("Found on {}: {}", device_label(dossier->suspect), dossier->symptom);

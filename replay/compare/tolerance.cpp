@@ -31,6 +31,11 @@ bool is_ordinary(Scalar scalar, double value) {
   return !is_near(std::pow(10, std::round(std::log10(magnitude)))) && !is_near(0x1p31) && !is_near(0x1p32);
 }
 
+double pixel_steps(const Tolerance& tolerance, Scalar scalar) {
+  constexpr double most_of_range = 1.0 / 32;
+  return std::min(tolerance.ulp.value_or(1), std::ldexp(most_of_range, static_cast<int>(8 * scalar.size)));
+}
+
 Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
                 double scale) {
   using enum Closeness;
@@ -41,7 +46,7 @@ Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expect
   const double second = scalar.value(actual);
   const double error = std::abs(first - second);
   // Normalised pixels are rounded from floats, and may land on either neighbour.
-  if (scalar.kind != ScalarKind::floating) return error <= tolerance.ulp.value_or(1) ? close : different;
+  if (scalar.kind != ScalarKind::floating) return error <= pixel_steps(tolerance, scalar) ? close : different;
   if (!std::isfinite(first) || !std::isfinite(second))
     return std::isnan(first) && std::isnan(second) ? close : different;
   if (error == 0) return close;

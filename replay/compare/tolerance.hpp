@@ -29,4 +29,7 @@ bool is_ordinary(Scalar scalar, double value);
 /// How many representable values apart two floats are.
 uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second);
 
+/// How far apart normalised pixels may be. A number of ULP that suits floats would let any two pass, so it has a cap.
+double pixel_steps(const Tolerance& tolerance, Scalar scalar);
+
 }  // namespace clr

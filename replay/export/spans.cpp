@@ -89,7 +89,7 @@ double scale_of(const Span& span, const Bytes& data) {
 std::vector<std::pair<std::string, double>> bounds_for(Scalar scalar, const Tolerance& tolerance, double scale) {
   if (tolerance.exact || scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::unsigned_integer)
     return {};
-  if (scalar.kind != ScalarKind::floating) return {{"absolute", tolerance.ulp.value_or(1)}};
+  if (scalar.kind != ScalarKind::floating) return {{"absolute", pixel_steps(tolerance, scalar)}};
   if (tolerance.is_default()) {
     const DefaultTolerance& defaults = default_tolerance(scalar);
     return {{"relative", defaults.relative}, {"absolute", defaults.of_scale * scale}};

@@ -153,7 +153,7 @@ Complaints simulator_complaints(const Observation& simulated) {
   for (const SimulatorReport& report : log.reports)
     complaints.insert(report.cause ? std::string(cause_name(*report.cause))
                                    : report.headline.substr(0, report.headline.find_first_of("0123456789")));
-  if (log.cut_short) complaints.insert("more reports than Oclgrind prints");
+  if (log.cut_short) complaints.insert(cut_short_complaint);
   if (!log.fatal.empty()) complaints.insert("Oclgrind gives up");
   for (const char* complaint : {division_complaint, overflow_complaint}) {
     if (contains(simulated.output, std::string(check_mark) + complaint)) complaints.insert(complaint);

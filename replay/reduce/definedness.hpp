@@ -19,6 +19,7 @@ Complaints simulator_complaints(const Observation& simulated);
 /// Memory that commands use with nothing to order them, or while it is mapped.
 Complaints ordering_complaints(const TestCase& test, const ChunkSource& chunks);
 
+inline constexpr const char* cut_short_complaint = "more reports than Oclgrind prints";
 inline constexpr const char* uninitialised_complaint = "uninitialized";
 
 }  // namespace clr

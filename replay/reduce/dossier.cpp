@@ -9,7 +9,7 @@ namespace {
 constexpr double poll_seconds = 30;
 
 std::vector<std::string> causes_ruled_out(const Standard& standard) {
-  if (!standard.simulates) return {};
+  if (!standard.sees_all()) return {};
   std::vector<std::string> found_none;
   const auto add_unless = [&](std::string_view complaint, const char* text) {
     if (!standard.complaints.contains(std::string(complaint))) found_none.emplace_back(text);

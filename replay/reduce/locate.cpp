@@ -43,8 +43,11 @@ void locate_fault(Lab& lab, const std::function<bool(Start)>& accept) {
   lab.on_explained = [&](const Finding& finding, const Divergence& divergence) {
     if (is_harmless(finding.cause) || blames_reference(finding)) return;
     Start start{case_of_launch(divergence, lab.trace, *lab.suspect, lab.pool), divergence.reference, finding, true};
-    if (finding.cause != Cause::compiler && finding.cause != Cause::undetermined)
+    if (finding.cause != Cause::compiler && finding.cause != Cause::undetermined) {
+      // The walk goes on, and lets go of the data of earlier launches.
+      start.test = portable(std::move(start.test), lab.pool);
       return own_faults.push_back(std::move(start));
+    }
     if (accept(std::move(start))) throw FaultLocated();
   };
   try {

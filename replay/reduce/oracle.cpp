@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "replay/source/libclang.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -30,10 +31,6 @@ Configuration checking_simulator(Target simulator, bool values) {
   return {std::move(simulator), {values ? "-cl-opt-disable" : "-cl-opt-disable -ftrivial-auto-var-init=pattern", ""}};
 }
 
-bool has_nothing_new(const Complaints& found, const Standard& standard) {
-  return std::includes(standard.complaints.begin(), standard.complaints.end(), found.begin(), found.end());
-}
-
 }  // namespace
 
 void Standard::note(const Evidence& evidence) {
@@ -42,6 +39,10 @@ void Standard::note(const Evidence& evidence) {
     return !evidence.complaints.contains(each) && !is_about_arithmetic(each);
   });
   if (simulates) simulator_timeout = std::max(least_simulator_seconds, patience * evidence.simulator_seconds);
+}
+
+bool Standard::allows(const Complaints& found) const {
+  return std::includes(complaints.begin(), complaints.end(), found.begin(), found.end());
 }
 
 int Standard::tries() const {
@@ -135,12 +136,12 @@ std::optional<Evidence> Oracle::judge(const TestCase& test, const Standard& stan
                                       const std::function<bool()>& wanted) const {
   Evidence evidence;
   TestCase checked = inspect(test, standard, evidence.complaints);
-  if (!has_nothing_new(evidence.complaints, standard) || !wanted()) return std::nullopt;
+  if (!standard.allows(evidence.complaints) || !wanted()) return std::nullopt;
   const double timeout = std::max(standard.device_timeout, least_device_seconds);
   if (standard.simulates) {
     evidence.expected = simulate(std::move(checked), standard, evidence.complaints);
     evidence.simulator_seconds = evidence.expected.seconds;
-    if (evidence.expected.stop || !has_nothing_new(evidence.complaints, standard)) return std::nullopt;
+    if (evidence.expected.stop || !standard.allows(evidence.complaints)) return std::nullopt;
   }
   if (!standard.simulator_agrees && (evidence.expected = reference_.run(test, timeout)).stop) return std::nullopt;
   if (!wanted() || !reproduces(test, standard, standard.needs_fresh_worker, evidence) || !wanted()) return std::nullopt;
@@ -208,7 +209,11 @@ void Oracle::try_simulator(const TestCase& test, const Observation& expected, St
     const Observation seen = simulate(inspect(test, trial, trial.complaints), trial, trial.complaints);
     return std::pair(std::move(trial), seen);
   };
-  auto [trial, seen] = attempt(true, true);
+  const auto takes_checks = [&](const Step& step) {
+    return step.as<Build>() == nullptr || test.editable.contains(step.as<Build>()->program);
+  };
+  auto [trial, seen] =
+      attempt(true, libclang() != nullptr && std::all_of(test.steps.begin(), test.steps.end(), takes_checks));
   if (seen.stop && seen.stop->kind == StopKind::failed) std::tie(trial, seen) = attempt(true, false);
   const bool values_mislead =
       trial.complaints.contains(uninitialised_complaint) || trial.complaints.contains("Oclgrind gives up");

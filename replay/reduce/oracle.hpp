@@ -49,7 +49,10 @@ struct Standard {
   /// How often to run a candidate, for a fault as frequent as this one to show 19 times in 20.
   int tries() const;
   /// Whether an edit that changes what the kernel does can be trusted.
-  bool guards_meaning() const { return simulates && (simulator_agrees || second_opinion); }
+  bool guards_meaning() const { return sees_all() && (simulator_agrees || second_opinion); }
+  /// Whether the simulator runs the case, and is still reporting at its end.
+  bool sees_all() const { return simulates && !complaints.contains(cut_short_complaint); }
+  bool allows(const Complaints& found) const;
 };
 
 /// One thread's workers.

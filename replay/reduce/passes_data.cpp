@@ -243,6 +243,8 @@ Pass drop_options() {
         const auto* build = test.steps[index].as<Build>();
         if (build == nullptr || !test.editable.contains(build->program)) return;
         for (const BuildOption& option : parse_build_options(build->options)) {
+          // Without it the same difference could stay, and be permitted.
+          if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt") continue;
           changes.emplace_back([index, option](TestCase& each) {
             std::string& text = each.steps[index].as<Build>()->options;
             std::vector<BuildOption> options = parse_build_options(text);

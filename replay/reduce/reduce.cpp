@@ -230,19 +230,29 @@ class Reducer {
     sweep(drop_punctuation());
   }
 
+  /// No check watches these steps. So whatever the simulator finds afterwards may be their doing, and undoes them.
+  void shrink_until_simulated() {
+    const auto before = std::tuple(search_->best, search_->evidence, search_->standard);
+    const bool has_fewer = sweep(fewer_work_items(true));
+    if (sweep(plainer_arguments()) || has_fewer) tighten(true);
+    if (search_->standard.simulates && std::get<Standard>(before).allows(search_->standard.complaints)) return;
+    std::tie(search_->best, search_->evidence, search_->standard) = before;
+    save();
+  }
+
   void shrink() {
     log_size(result_.launch != 0 ? formatted("launch {} goes wrong on its own", result_.launch)
                                  : "no launch goes wrong on its own");
     tighten(false);
     if (result_.launch == 0) shrink_commands();
-    if (result_.reduced.work_items > work_items_simulated_at_once)
+    if (result_.reduced.work_items > work_items_simulated_at_once || !lab_.simulator)
       while (sweep(fewer_work_items(true))) continue;
     sweep(allocations_as_buffers());
     flatten_sources();
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
     tighten(true);
-    if (!search_->standard.simulates && (sweep(fewer_work_items(true)) | sweep(plainer_arguments()))) tighten(true);
+    if (!search_->standard.simulates && lab_.simulator) shrink_until_simulated();
     if (!search_->standard.guards_meaning()) return shrink_commands();
 
     shrink_data();
@@ -276,6 +286,7 @@ class Reducer {
       if (std::optional<Evidence> evidence = oracle_->measure(test, search_->standard, attempts_for_report)) {
         search_->evidence = std::move(*evidence);
       } else {
+        search_->standard.attempts = search_->standard.failures = 0;
         result_.warnings.add(
             "the reduced case did not go wrong again in the last runs, so the fault is rare or depends on timing");
       }
@@ -319,14 +330,15 @@ class Reducer {
                     !lab_.simulator ? "Oclgrind is not installed"
                     : is_finished   ? "Oclgrind cannot run it, or takes too long"
                                     : "it ended before Oclgrind had run it"));
-    } else if (!standard.guards_meaning()) {
+    } else if (!standard.simulator_agrees && !standard.second_opinion) {
       result_.warnings.add(
           "no second implementation agrees with the reference, so the expected values are in doubt, and what the "
           "kernel computes is not reduced");
     }
     if (!standard.complaints.empty())
-      result_.warnings.add("the checks already objected to the original, and still do: " +
-                           joined({standard.complaints.begin(), standard.complaints.end()}, "; "));
+      result_.warnings.add(
+          "it may be an undefined program, since the checks have objected to it from their first run: " +
+          joined({standard.complaints.begin(), standard.complaints.end()}, "; "));
   }
 
   const OpenTrace& trace_;

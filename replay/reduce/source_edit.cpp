@@ -82,6 +82,13 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
   }
   for (; at < tokens.size(); ++at) edited.push_back(tokens[at]);
   if (!prepares && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
+  // Without it the same difference could stay, and be permitted.
+  const auto forbids_contraction = [](const Token& each) {
+    return contains(each.text, "FP_CONTRACT") && contains(each.text, "OFF");
+  };
+  if (std::count_if(edited.begin(), edited.end(), forbids_contraction) <
+      std::count_if(tokens.begin(), tokens.end(), forbids_contraction))
+    return std::nullopt;
   TestCase changed = test;
   changed.set_source(source.program, std::move(edited));
   std::sort(arguments.rbegin(), arguments.rend());

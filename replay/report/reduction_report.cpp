@@ -27,8 +27,10 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
   std::vector<std::vector<std::string>> rows{{"from", reduction.original.text()}, {"to", reduction.reduced.text()}};
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
-  rows.push_back({"wrong on", formatted("{}, in {} of {}", device_label(dossier.suspect), dossier.failures,
-                                        counted(dossier.attempts, "run"))});
+  const std::string rate = dossier.attempts > 0
+                               ? formatted("in {} of {}", dossier.failures, counted(dossier.attempts, "run"))
+                               : "but not in the last runs";
+  rows.push_back({"wrong on", device_label(dossier.suspect) + ", " + rate});
   for (const std::string& label : dossier.wrong_on) rows.push_back({"", label});
   for (const std::string& label : dossier.right_on)
     rows.push_back({&label == dossier.right_on.data() ? "right on" : "", label});

@@ -69,6 +69,15 @@ TEST_F(Checking, EachMishapFailsItsOwnEntryOnly) {
   EXPECT_TRUE(again.out.starts_with("different: ")) << again;
 }
 
+TEST_F(Checking, AFileThatHasLostItsEndFails) {
+  record(program("write_launch_read"));
+  const std::string whole = read_whole_file(file(trace)).value_or("");
+  write("cut/short.cltrace", whole.substr(0, whole.size() - 20));
+  const Result result = clreplay({"check", "cut", "--json"});
+  EXPECT_EQ(result["failed"], "1") << result;
+  EXPECT_EQ(result.status(), 1);
+}
+
 TEST_F(Checking, AFailureIsKnownOnlyWhereAndAsItIsNamed) {
   add("t");
   const std::string version = info()["devices.0.driver_version"];

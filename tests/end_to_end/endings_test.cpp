@@ -38,6 +38,13 @@ TEST_F(Endings, KilledAtAnyMomentItHoldsEveryReportedLaunch) {
   }
 }
 
+TEST_F(Endings, ExitInASignalHandlerDoesNotWaitForTheRecorder) {
+  for (int run = 0; run < 4; ++run) {
+    ASSERT_EQ(record(Words{"timeout", "-s", "KILL", "60"} + program("exits_in_signal_handler")).status(), 0);
+    EXPECT_EQ(info()["launches"], "1");
+  }
+}
+
 TEST_F(Endings, BuildUnderWayIsInTheTrace) {
   const Environment fault = faulty({{"FAULT_ABORT_BUILD", "bump"}});
   EXPECT_EQ(record(program("write_launch_read"), {}, fault).exit.signal, SIGABRT);

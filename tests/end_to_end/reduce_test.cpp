@@ -116,6 +116,16 @@ TEST_F(Reduce, SaysWhenTheOriginalIsUndefinedAlready) {
   EXPECT_EQ(result["ruled_out.#"], "1") << result;
 }
 
+TEST_F(Reduce, ClaimsNoCheckThatItCouldNotMake) {
+  record_kernel(short_kernel);
+  Environment without_libclang = wrong_rotate;
+  without_libclang["CLREPLAY_LIBCLANG"] = "none";
+  const Result result = reduce(without_libclang);
+  ASSERT_EQ(result.status(), 0) << result;
+  EXPECT_TRUE(has(result.err, "libclang is not installed"));
+  EXPECT_FALSE(contains(result.out, "division by zero")) << result;
+}
+
 TEST_F(Reduce, KeepsTheFewCommandsThatARuntimeFaultNeeds) {
   record({built("kernels/fault_case"), "overtaken"});
   const Environment overtakes = faulty({{"FAULT_PLATFORM", "rusticl"}, {"FAULT_OVERTAKE", "scramble"}});

@@ -36,6 +36,17 @@ struct LateCaller {
 
 }  // namespace
 
+PROGRAM(exits_in_signal_handler) {
+  cl_mem data = host.buffer_of(noise(count));
+  cl_kernel kernel = host.bump(data);
+  host.launch(kernel, count);
+  host.show(data);
+  std::signal(SIGALRM, [](int) { std::exit(0); });
+  ualarm(20'000, 0);
+  // Nearly all of this loop's time is the recorder's.
+  while (true) check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &data));
+}
+
 // Argument: a signal's number, or 0 for _exit.
 PROGRAM(dies) {
   host.launch(host.bump(bump_and_show(host)), count);

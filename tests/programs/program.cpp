@@ -75,13 +75,13 @@ bool add_program(const char* name, void (*body)(Fixture&)) { return programs().e
 
 }  // namespace sample
 
-int main(int count, char** arguments) {
-  const auto found = sample::programs().find(count > 1 ? arguments[1] : "");
+int main(int words, char** arguments) {
+  const auto found = sample::programs().find(words > 1 ? arguments[1] : "");
   if (found == sample::programs().end()) {
     for (const auto& [name, body] : sample::programs()) std::puts(name.c_str());
     return 2;
   }
   sample::Fixture fixture;
-  fixture.arguments.assign(arguments + 2, arguments + count);
+  fixture.arguments.assign(arguments + 2, arguments + words);
   found->second(fixture);
 }

@@ -69,9 +69,9 @@ PROGRAM(fills_plane) {
   const std::array<size_t, 2> global{(size[0] + 7) / 8 * 8, (size[1] + 3) / 4 * 4};
   check(clEnqueueNDRangeKernel(host.queue, kernel_of(host.build(host.arguments[0], host.arguments[1]), "k", out), 2,
                                nullptr, global.data(), local.data(), 0, nullptr, nullptr));
-  const std::array<size_t, 3> corner{};
+  const std::array<size_t, 3> origin{};
   if (is_image) {
-    check(clEnqueueReadImage(host.queue, out, CL_TRUE, corner.data(), size.data(), 0, 0, content.data(), 0, nullptr,
+    check(clEnqueueReadImage(host.queue, out, CL_TRUE, origin.data(), size.data(), 0, 0, content.data(), 0, nullptr,
                              nullptr));
   } else {
     host.read<uint8_t>(out, content.size());

@@ -176,8 +176,11 @@ TEST_F(Container, ArgumentsWrittenInPlaceAreThoseOfTheEncoder) {
     const ByteSpan bytes = encoder.encode(argument);
     expected.insert(expected.end(), bytes.begin(), bytes.end());
   }
-  EXPECT_EQ(content_of(path), expected);
+  EXPECT_EQ(content_of(path), Bytes()) << "no checksum covers them yet";
   EXPECT_EQ(writer.append(Flush{1}), 141U);
+  const ByteSpan flush = encoder.encode(Flush{1});
+  expected.insert(expected.end(), flush.begin(), flush.end());
+  EXPECT_EQ(content_of(path), expected);
 }
 
 TEST_F(Container, ChunksAreFoundThroughEveryIndex) {

@@ -49,6 +49,12 @@ TEST(Tolerance, NormalisedPixelsMayDifferByOneStep) {
   EXPECT_EQ(judge({}, {ScalarKind::unsigned_integer, 1}, &values[0], &values[1], 0), different);
 }
 
+TEST(Tolerance, NoNumberOfUlpMakesBlackCloseToWhite) {
+  const std::array<uint8_t, 3> values{0, 8, 255};
+  EXPECT_EQ(judge({.ulp = 1024}, {ScalarKind::unsigned_normalized, 1}, &values[0], &values[1], 0), close);
+  EXPECT_EQ(judge({.ulp = 1024}, {ScalarKind::unsigned_normalized, 1}, &values[0], &values[2], 0), different);
+}
+
 TEST(Terminal, ControlCharactersAreEscaped) { EXPECT_EQ(printable("a\x1b[2J\xc2\x9b\té\n"), "a\\x1b[2J\\u009b\té\n"); }
 
 }  // namespace
