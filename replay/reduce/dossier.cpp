@@ -54,6 +54,13 @@ Dossier dossier_of(const Devices& devices, const Standard& standard, const Evide
     dossier.expected = sample.expected;
     dossier.actual = sample.actual;
   }
+  // A warning on the terminal does not reach the vendor, and a diagnosis does not look at the arithmetic.
+  const Complaints& complaints = standard.complaints;
+  if (!complaints.empty())
+    dossier.symptom += " The program may be undefined: " + joined({complaints.begin(), complaints.end()}, "; ") + ".";
+  if (cause == Cause::compiler && !evidence.actual.stop &&
+      std::any_of(complaints.begin(), complaints.end(), is_about_arithmetic))
+    dossier.cause = cause_name(Cause::undetermined);
   dossier.attempts = standard.attempts;
   dossier.failures = standard.failures;
   dossier.right_on = {devices.reference.target.is_simulator() ? device_label(devices.reference.target.device)

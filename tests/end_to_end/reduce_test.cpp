@@ -114,6 +114,9 @@ TEST_F(Reduce, SaysWhenTheOriginalIsUndefinedAlready) {
   ASSERT_EQ(result.status(), 0) << result;
   EXPECT_TRUE(has(result["warnings.0"], "signed overflow"));
   EXPECT_EQ(result["ruled_out.#"], "1") << result;
+  EXPECT_EQ(result["cause"], "undetermined");
+  ASSERT_EQ(clreplay({"export", "small.cltrace", "-o", "report"}).status(), 0);
+  EXPECT_TRUE(has(read_whole_file(file("report/REPORT.md")).value_or(""), "may be undefined: signed overflow"));
 }
 
 TEST_F(Reduce, ClaimsNoCheckThatItCouldNotMake) {
