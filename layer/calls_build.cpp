@@ -97,6 +97,8 @@ Build describe_build(const std::shared_ptr<Program>& program, const char* option
   for (const auto& [path, content] : includes.files)
     build.files.push_back({path, store({content.data(), content.size()})});
   if (!build.files.empty()) build.directory = includes.directory;
+  if (!includes.limit_met.empty())
+    note(NoteKind::gap, formatted("included files may be missing, since the limit is {}", includes.limit_met));
   for (const std::string& directive : includes.unresolved) {
     note(NoteKind::gap,
          formatted("the file of \"#include {}\" could not be worked out, and may be missing", directive));

@@ -6,6 +6,7 @@
 #include "layer/macros.hpp"
 #include "trace/build_options.hpp"
 #include "trace/file.hpp"
+#include "trace/limits.hpp"
 #include "trace/text.hpp"
 
 namespace clr::layer {
@@ -86,11 +87,16 @@ class Search {
     }
   }
 
-  // A file found later may define the macro of an earlier directive, so they are all tried until nothing is new.
+  // A file found later may define the macro of an earlier directive, so those are all tried until nothing is new.
   Includes follow() && {
-    for (size_t known = SIZE_MAX; known != found_.files.size();) {
-      known = found_.files.size();
-      for (const auto& [folder, operand] : std::set(directives_)) resolve(folder, operand);
+    for (uint64_t depth = 1; found_.limit_met.empty(); ++depth) {
+      const size_t known = found_.files.size();
+      may_deepen_ = depth <= limits::include_depth.most;
+      for (const auto& [folder, operand] : std::set(directives_)) {
+        if (!literal_name(operand).empty()) directives_.erase({folder, operand});
+        resolve(folder, operand);
+      }
+      if (known == found_.files.size()) break;
     }
     return std::move(found_);
   }
@@ -103,7 +109,7 @@ class Search {
     if (!choices) found_.unresolved.insert(operand);
     for (const std::string& choice : choices.value_or(std::set<std::string>())) {
       const std::string_view name = literal_name(choice);
-      if (name.empty()) continue;
+      if (name.empty() || name.size() > limits::path_bytes.most || name.find('\0') != std::string_view::npos) continue;
       if (choice[0] == '"') take(folder / name);
       for (const Path& each : folders_) take(each / name);
     }
@@ -112,9 +118,19 @@ class Search {
   void take(const Path& path) {
     const Path normal = path.lexically_normal();
     if (found_.files.contains(normal) || !tried_.insert(path).second) return;
+    std::error_code absent;
+    const uint64_t size = std::filesystem::file_size(path, absent);
+    if (absent || !found_.limit_met.empty()) return;
+    if (!may_deepen_) return meet(limits::include_depth);
+    if (found_.files.size() == limits::included_files.most) return meet(limits::included_files);
+    if ((bytes_ += size) > limits::included_bytes.most) return meet(limits::included_bytes);
     if (auto content = read_whole_file(path)) scan(found_.files[normal] = std::move(*content), path.parent_path());
   }
 
+  void meet(const Ceiling& ceiling) { found_.limit_met = formatted("{} {}", ceiling.most, ceiling.what); }
+
+  bool may_deepen_ = true;
+  uint64_t bytes_ = 0;
   Includes found_;
   std::vector<Path> folders_;
   Macros macros_;

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
+#include "trace/writer.hpp"
 
 namespace clr::layer {
 namespace {
@@ -23,13 +25,31 @@ bool switched_on(const char* name) {
   return !value.empty() && value != "0";
 }
 
+/// Past a file-size limit, or to a pipe without a reader, a write raises a signal that would end the application.
+bool write_without_signals(int descriptor, std::string_view text) {
+  sigset_t raised;
+  sigemptyset(&raised);
+  for (const int signal : {SIGXFSZ, SIGPIPE}) sigaddset(&raised, signal);
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &raised, &before);
+  const ssize_t written = write(descriptor, text.data(), text.size());
+  if (written < 0 && (errno == EFBIG || errno == EPIPE)) {
+    sigemptyset(&raised);
+    sigaddset(&raised, errno == EFBIG ? SIGXFSZ : SIGPIPE);
+    const timespec at_once{};
+    sigtimedwait(&raised, nullptr, &at_once);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return written == static_cast<ssize_t>(text.size());
+}
+
 /// Returns false if there is no run, or `extra_flags` forbid the opening.
 bool append_to_run_file(const char* name, std::string_view text, int extra_flags = 0) {
   if (!started_by_record()) return false;
   const std::string path = variable(contract::run_variable) + "/" + name;
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | extra_flags, 0600);
   if (descriptor < 0) return false;
-  const bool written = write(descriptor, text.data(), text.size()) == static_cast<ssize_t>(text.size());
+  const bool written = write_without_signals(descriptor, text);
   close(descriptor);
   return written;
 }
@@ -53,16 +73,13 @@ std::string application_name() {
   return name.empty() ? "application" : name;
 }
 
-void tell_user(std::string_view message) {
-  const std::string line = formatted("clrecord: {}\n", message);
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
-}
+void tell_user(std::string_view message) { write_without_signals(STDERR_FILENO, formatted("clrecord: {}\n", message)); }
 
 bool started_by_record() { return !variable(contract::run_variable).empty(); }
 
 void mark_run(const char* marker) { append_to_run_file(marker, ""); }
 
-File claim_output_file() {
+std::unique_ptr<Writer> start_output_file() {
   std::string wanted = variable(contract::file_variable);
   if (wanted.empty()) wanted = application_name() + ".cltrace";
   const bool first_of_run = append_to_run_file(contract::first_marker, "", O_EXCL);
@@ -74,8 +91,16 @@ File claim_output_file() {
   if (!started_by_record() && file->path() != wanted) {
     tell_user(formatted("{} exists, so this process is recorded to {}", wanted, file->path()));
   }
-  append_to_run_file(contract::trace_list, file->path() + '\0');
-  return std::move(*file);
+  const std::string path = file->path();
+  try {
+    auto writer = std::make_unique<Writer>(std::move(*file));
+    append_to_run_file(contract::trace_list, path + '\0');
+    return writer;
+  } catch (const Error&) {
+    // It holds no record, and may not even have a header.
+    unlink(path.c_str());
+    throw;
+  }
 }
 
 }  // namespace clr::layer

@@ -1,6 +1,11 @@
 #pragma once
 
-#include "trace/file.hpp"
+#include <memory>
+#include <string>
+
+namespace clr {
+class Writer;
+}
 
 namespace clr::layer {
 
@@ -18,6 +23,6 @@ void tell_user(std::string_view message);
 void mark_run(const char* marker);
 bool started_by_record();
 /// Creates this process's trace. Only `clreplay record` has an existing trace replaced; otherwise the name is numbered.
-File claim_output_file();
+std::unique_ptr<Writer> start_output_file();
 
 }  // namespace clr::layer

@@ -45,7 +45,7 @@ void seal_at_exit(void*) {
 Writer& open_writer(Recorder& state) {
   const std::lock_guard lock(state.mutex);
   if (state.writer == nullptr) {
-    auto writer = std::make_unique<Writer>(claim_output_file());
+    auto writer = start_output_file();
     writer->append(describe_origin(application_name()));
     state.absolute_path = std::filesystem::absolute(writer->path());
     state.writer = writer.release();

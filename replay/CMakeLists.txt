@@ -1,11 +1,20 @@
 add_library(clr_staging STATIC source/staging.cpp)
 target_link_libraries(clr_staging PUBLIC clr_trace)
 
+file(GLOB confined_sources CONFIGURE_DEPENDS sandbox/confined/*.cpp)
+add_library(clr_confined STATIC ${confined_sources})
+clr_share_headers(clr_confined)
+target_link_libraries(clr_confined PUBLIC clr_trace)
+
+add_executable(clreplay-reader sandbox/reader/main.cpp)
+target_link_libraries(clreplay-reader PRIVATE clr_confined clr_own_runtime)
+
 file(GLOB worker_sources CONFIGURE_DEPENDS run/worker/*.cpp)
 add_executable(clreplay-worker ${worker_sources})
 clr_share_headers(clreplay-worker)
-target_link_libraries(clreplay-worker PRIVATE clr_staging clr_own_runtime)
-set_target_properties(clreplay-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
+target_link_libraries(clreplay-worker PRIVATE clr_staging clr_confined clr_own_runtime)
+set_target_properties(clreplay-worker clreplay-reader PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
@@ -16,17 +25,18 @@ add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})
 add_library(clr_replay STATIC ${replay_sources} page_assets.cpp)
 clr_share_headers(clr_replay)
-target_link_libraries(clr_replay PUBLIC clr_staging PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
-target_compile_definitions(clr_replay PRIVATE CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker")
+target_link_libraries(clr_replay PUBLIC clr_staging clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
+target_compile_definitions(clr_replay PRIVATE
+  CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
 
 add_executable(clreplay ${command_sources})
 clr_share_headers(clreplay)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)
-add_dependencies(clreplay clreplay-worker clrecord clr_loader_stand_in)
+add_dependencies(clreplay clreplay-worker clreplay-reader clrecord clr_loader_stand_in)
 
 # The man pages and the bash completion come from the program's own table of commands.
 add_custom_command(TARGET clreplay POST_BUILD COMMAND clreplay --write-manual ${PROJECT_BINARY_DIR}/share)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
 
 install(TARGETS clreplay RUNTIME DESTINATION bin)
-install(TARGETS clreplay-worker RUNTIME DESTINATION ${CLR_PRIVATE_DIR})
+install(TARGETS clreplay-worker clreplay-reader RUNTIME DESTINATION ${CLR_PRIVATE_DIR})

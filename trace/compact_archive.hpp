@@ -9,6 +9,7 @@
 
 #include "trace/blob.hpp"
 #include "trace/envelope.hpp"
+#include "trace/limits.hpp"
 
 namespace clr {
 
@@ -107,8 +108,12 @@ void load(CompactInput& archive, Field<T>& field) {
   } else if constexpr (std::is_same_v<T, Size3>) {
     for (uint64_t& element : value) archive(Field{element});
   } else {
-    // Growing one element at a time ties the memory used to the bytes really present.
-    for (uint64_t count = take_varint(archive.rest); count > 0; --count) archive(Field{value.emplace_back()});
+    // Every element takes a byte at least.
+    const uint64_t count = take_varint(archive.rest);
+    if (count > archive.rest.size()) refuse_short_record();
+    limits::list_bytes.check(count * sizeof(typename T::value_type));
+    value.resize(count);
+    for (auto& element : value) archive(Field{element});
   }
 }
 

@@ -14,7 +14,7 @@ inline constexpr uint32_t format_version = 1;
 inline constexpr std::array<uint8_t, 8> file_magic{0x89, 'C', 'L', 'T', 'R', '\r', '\n', 0x1a};
 /// No frame unpacks to more than this, whatever its header says.
 inline constexpr uint32_t largest_frame = 256U << 20;
-/// Nor does an index, or a frame that passes through a filter.
+/// Nor does an index, a frame that passes through a filter, or a frame of more than one record.
 inline constexpr uint32_t largest_small_frame = 1U << 20;
 
 struct FileHeader {

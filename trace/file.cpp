@@ -3,16 +3,19 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstring>
 #include <utility>
 
 #include "trace/error.hpp"
+#include "trace/hash.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -29,8 +32,15 @@ int open_aside(const std::string& path, int flags) {
   return moved;
 }
 
-/// A file system without locks cannot tell of another writer.
-bool locked_elsewhere(int descriptor) { return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+/// A name that no other process makes, on this machine or on another that shares the folder.
+std::string unique_name_beside(const std::string& path) {
+  static std::atomic<uint64_t> made{0};
+  std::array<uint64_t, 4> seed{static_cast<uint64_t>(getpid()), made++,
+                               static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count())};
+  [[maybe_unused]] const ssize_t drawn = getrandom(&seed[3], sizeof seed[3], GRND_NONBLOCK);
+  const uint64_t number = hash_of({reinterpret_cast<const uint8_t*>(seed.data()), sizeof seed}).low;
+  return formatted("{}.clreplay-{:016x}.part", path.substr(0, path.rfind('/') + 1), number);
+}
 
 }  // namespace
 
@@ -42,38 +52,55 @@ File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(st
     throw Error(formatted("{} is {}", path_, S_ISDIR(status.st_mode) ? "a folder" : "not a regular file"));
   }
   identity_ = {status.st_dev, status.st_ino};
-  rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0) size_limit_ = limit.rlim_cur;
 }
 
 File File::open_to_read(const std::string& path) { return {open_aside(path, O_RDONLY), path}; }
 
+// A file system without locks cannot tell of another writer. The last one may have removed the file before letting go.
+bool File::take_lock() const {
+  struct stat named {};
+  return (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && stat(path_.c_str(), &named) == 0 &&
+         identity_ == std::pair<uint64_t, uint64_t>(named.st_dev, named.st_ino);
+}
+
 std::optional<File> File::claim(const std::string& path) {
-  File file(open_aside(path, O_RDWR | O_CREAT), path);
-  if (locked_elsewhere(file.descriptor_) || file.size() != 0) return std::nullopt;
+  const int created = open_aside(path, O_RDWR | O_CREAT | O_EXCL);
+  const bool existed = created < 0 && errno == EEXIST;
+  File file(existed ? open_aside(path, O_RDWR | O_CREAT) : created, path);
+  if (!file.take_lock() || file.size() != 0) return std::nullopt;
+  if (struct stat status{}; existed && fstat(file.descriptor_, &status) == 0) {
+    if (status.st_uid != geteuid()) return std::nullopt;
+    fchmod(file.descriptor_, 0600);
+  }
   return file;
 }
 
 std::optional<File> File::open_to_update(const std::string& path) {
   File file(open_aside(path, O_RDWR), path);
-  if (locked_elsewhere(file.descriptor_)) return std::nullopt;
+  if (!file.take_lock()) return std::nullopt;
   return file;
 }
 
+File File::draft_of(const std::string& path, std::string& draft_path) {
+  draft_path = unique_name_beside(path);
+  return {open_aside(draft_path, O_RDWR | O_CREAT | O_EXCL), path};
+}
+
 File File::temporary_beside(const std::string& path) {
-  static std::atomic<unsigned> made{0};
-  const std::string name = formatted("{}.{}-{}.tmp", path, getpid(), made++);
-  File file(open_aside(name, O_RDWR | O_CREAT | O_EXCL), name);
+  const std::string name = unique_name_beside(path);
+  File file(open_aside(name, O_RDWR | O_CREAT | O_EXCL), "a temporary file beside " + path);
   unlink(name.c_str());
   return file;
 }
+
+bool File::is_being_written() const { return flock(descriptor_, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
 
 File::File(File&& other) noexcept { *this = std::move(other); }
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
   std::swap(path_, other.path_);
-  std::swap(size_limit_, other.size_limit_);
+
   std::swap(identity_, other.identity_);
   return *this;
 }
@@ -99,7 +126,7 @@ void File::fail(std::string_view action, int error) const {
 void File::check_writable_up_to(uint64_t end) const {
   if (!is_still_ours()) throw Error(formatted("cannot write {}: the application has closed it", path_));
   // Writing past the limit raises SIGXFSZ, which would kill the recorded application.
-  if (end > size_limit_) fail("write", EFBIG);
+  if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur) fail("write", EFBIG);
 }
 
 uint64_t File::size() const {

@@ -10,11 +10,13 @@ namespace clr {
 class File {
  public:
   static File open_to_read(const std::string& path);
-  /// Creates a file that only its owner can read, or takes over an empty one. Returns nothing if the path already
-  /// holds data or another process is writing there.
+  /// Creates a file that only its owner can read, or takes over an empty one of this user's and makes it so. Returns
+  /// nothing if the path holds any other file, or another process is writing there.
   static std::optional<File> claim(const std::string& path);
   /// Opens a file to change it, unless another process is writing there.
   static std::optional<File> open_to_update(const std::string& path);
+  /// A new file in the folder of `path`, under a hidden name of its own. Messages call it `path`.
+  static File draft_of(const std::string& path, std::string& draft_path);
   /// A file without a name, in the folder of `path`, which goes when it is closed.
   static File temporary_beside(const std::string& path);
 
@@ -24,6 +26,8 @@ class File {
 
   const std::string& path() const { return path_; }
   uint64_t size() const;
+  /// Whether a process has claimed it, and has not let go.
+  bool is_being_written() const;
   /// Returns false if the file ends first.
   bool read_at(uint64_t offset, std::span<uint8_t> into) const;
   void write_at(uint64_t offset, ByteSpan bytes);
@@ -49,13 +53,14 @@ class File {
 
  private:
   File(int descriptor, std::string path);
+  bool take_lock() const;
   bool is_still_ours() const;
   void check_writable_up_to(uint64_t end) const;
   [[noreturn]] void fail(std::string_view action, int error) const;
 
   int descriptor_ = -1;
   std::string path_;
-  uint64_t size_limit_ = UINT64_MAX;
+
   std::pair<uint64_t, uint64_t> identity_;
 };
 

@@ -4,6 +4,9 @@
 
 namespace clr {
 
+/// Four floats.
+inline constexpr uint32_t largest_pixel = 16;
+
 /// The rows of part of an image in memory with the given pitches. The layers of a 1D array step by the slice pitch.
 Rows image_rows(const CreateImage& image, const Size3& pixels, uint64_t row_pitch, uint64_t slice_pitch);
 /// The whole image, as the pitches given at its creation lay it out.

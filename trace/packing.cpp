@@ -24,6 +24,7 @@ struct Workspace {
 namespace {
 
 constexpr int usual_level = 1;
+constexpr int utmost_level = 19;
 /// Hardly looks for matches, and leaves the work to the Huffman code.
 constexpr int hasty_level = -8;
 /// A shorter plane does not repay a Huffman table of its own.
@@ -119,15 +120,46 @@ Method choose_method(Workspace& work, ByteSpan raw) {
   return {filter, wants_matches ? usual_level : hasty_level};
 }
 
-/// Leaves the result in `packed`, and returns its size.
-size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw) {
-  header.packing = Packing::zstd;
-  if (header.kind == FrameKind::records && raw.size() <= largest_small_frame) {
-    header.packing = Packing::record_differences;
-    subtract_records(raw, at_least(work.filtered, raw.size() + record_padding));
-    return compress_more(work, {work.filtered.data(), raw.size()}, 0);
+/// Every filter is tried on the whole chunk, quickly, and the most promising ones again in earnest.
+Method smallest_method(Workspace& work, ByteSpan raw) {
+  std::vector<std::pair<size_t, Method>> tried;
+  const auto attempt = [&](Method method) {
+    tried.emplace_back(compress_planes(work, method, raw, shortest_separate_plane), method);
+  };
+  const auto sort = [&] {
+    std::stable_sort(tried.begin(), tried.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  };
+  for (uint8_t stride = 1; PlaneFilter{stride, 0}.valid(); stride *= 2) {
+    for (uint8_t order = 0; PlaneFilter{stride, order}.valid(); ++order) attempt({{stride, order}});
   }
-  const Method method = header.kind == FrameKind::chunk ? choose_method(work, raw) : Method();
+  sort();
+  if (tried[0].first >= raw.size()) return {};
+  const PlaneFilter best = tried[0].second.filter;
+  attempt({best, utmost_level});
+  // A filter breaks up the long matches that only a thorough search finds.
+  if (!best.changes_nothing()) attempt({{}, utmost_level});
+  attempt(choose_method(work, raw));
+  sort();
+  return tried[0].second;
+}
+
+size_t compress_records(Workspace& work, FrameHeader& header, ByteSpan raw, int level) {
+  header.packing = Packing::record_differences;
+  subtract_records(raw, at_least(work.filtered, raw.size() + record_padding));
+  const size_t plain = level == utmost_level ? compress_more(work, raw, 0, level) : SIZE_MAX;
+  const size_t filtered = compress_more(work, {work.filtered.data(), raw.size()}, 0, level);
+  if (filtered <= plain) return filtered;
+  header.packing = Packing::zstd;
+  return compress_more(work, raw, 0, level);
+}
+
+/// Leaves the result in `packed`, and returns its size.
+size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw, Effort effort) {
+  Method method{{}, effort == Effort::utmost ? utmost_level : usual_level};
+  if (header.kind == FrameKind::records && raw.size() <= largest_small_frame)
+    return compress_records(work, header, raw, method.level);
+  header.packing = Packing::zstd;
+  if (header.kind == FrameKind::chunk) method = (effort == Effort::utmost ? smallest_method : choose_method)(work, raw);
   const PlaneFilter filter = method.filter;
   if (!filter.changes_nothing()) {
     header.packing = Packing::planes;
@@ -184,7 +216,7 @@ Hash FrameBatch::add(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t
   FrameHeader header{kind, Packing::stored, 0, 0, size, size, counts, hash_of(copy), refers_back};
   header.stored_checksum = static_cast<uint32_t>(header.content.low);
   FrameHeader packed = header;
-  if (const size_t packed_size = compress_frame(work, packed, copy); packed_size < size - size / 64) {
+  if (const size_t packed_size = compress_frame(work, packed, copy, effort_); packed_size < size - size / 64) {
     header = packed;
     header.stored_size = static_cast<uint32_t>(packed_size);
     header.stored_checksum = static_cast<uint32_t>(hash_of({work.packed.data(), packed_size}).low);

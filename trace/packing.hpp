@@ -17,9 +17,17 @@ struct ReturnToPool {
 };
 using BorrowedWorkspace = std::unique_ptr<Workspace, ReturnToPool>;
 
+enum class Effort : uint8_t {
+  usual,   ///< Quick enough for an application to wait for.
+  utmost,  ///< About a hundred times slower.
+};
+
 /// Frames end to end, each compressed as far as is worthwhile, ready for one write.
 class FrameBatch {
  public:
+  FrameBatch() = default;
+  explicit FrameBatch(Effort effort) : effort_(effort) {}
+
   /// Returns the name of a copy, since a device or another thread may be changing the original.
   Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
   void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);
@@ -28,6 +36,7 @@ class FrameBatch {
   ByteSpan bytes() const;
 
  private:
+  Effort effort_ = Effort::usual;
   BorrowedWorkspace workspace_;
   std::vector<FrameHeader> headers_;
   size_t size_ = 0;

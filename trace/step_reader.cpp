@@ -1,14 +1,41 @@
 #include "trace/step_reader.hpp"
 
 #include "trace/error.hpp"
+#include "trace/limits.hpp"
 
 namespace clr {
 
+namespace {
+
+/// About what a value takes in memory.
+template <class T>
+uint64_t weight_of(const T& value) {
+  uint64_t weight = sizeof value;
+  if constexpr (std::is_same_v<T, std::string>) {
+    weight += value.size();
+  } else if constexpr (requires { value.fields(); }) {
+    weight = std::apply([](const auto&... members) { return (weight_of(members) + ...); }, value.fields());
+  } else if constexpr (requires { value.begin(); }) {
+    for (const auto& element : value) weight += weight_of(element);
+  }
+  return weight;
+}
+
+/// With its node in a map.
+uint64_t waiting_weight(const Bytes& record) { return record.size() + 128; }
+
+}  // namespace
+
 void Facts::take(Record&& record) {
+  const auto keep = [&](auto& list, auto& fact, const Ceiling& ceiling) {
+    ceiling.check(list.size() + 1);
+    limits::fact_bytes.check(weight += weight_of(fact));
+    list.push_back(std::move(fact));
+  };
   std::visit(Overloaded{[](const Command&) {}, [](const Payload&) {}, [](const Outcome&) {}, [](const Signature&) {},
                         [&](Origin& fact) { origin = std::move(fact); },
-                        [&](Device& fact) { devices.push_back(std::move(fact)); },
-                        [&](Note& fact) { notes.push_back(std::move(fact)); },
+                        [&](Device& fact) { keep(devices, fact, limits::devices); },
+                        [&](Note& fact) { keep(notes, fact, limits::notes); },
                         [&](Stop& fact) { stop = std::move(fact); }, [&](Dossier& fact) { dossier = std::move(fact); }},
              record);
 }
@@ -49,7 +76,9 @@ void StepReader::take_step(Step& step) {
   for (; !annotations_.empty() && annotations_.front().first == step.number; annotations_.pop_front())
     annotate(step, decoder_.decode(annotations_.front().second));
   for (auto late = late_.begin(); late != late_.end() && late->first.first <= step.number; late = late_.erase(late)) {
-    if (late->first.first == step.number) annotate(step, std::move(late->second));
+    late_weight_ -= waiting_weight(late->second);
+    ByteSpan record = late->second;
+    if (late->first.first == step.number) annotate(step, decoder_.decode(record));
   }
   while (!rest_.empty() && rest_[0] == Await::record_kind) {
     const Enqueue* on = enqueue_of(step.command);
@@ -66,11 +95,13 @@ void StepReader::gather_late_annotations(size_t block) {
   const Bytes records = trace_.read_block(block);
   try {
     for (ByteSpan rest = records; !rest.empty();) {
-      Envelope envelope = take_envelope(rest);
+      const Envelope envelope = take_envelope(rest);
       if (!envelope.is_annotation()) continue;
       const CommandNumber command = envelope.annotated_command();
-      if (command < trace_.blocks()[block].first_command)
-        late_.emplace(std::pair(command, block), decoder_.decode(envelope.whole));
+      if (command >= trace_.blocks()[block].first_command) continue;
+      Bytes record(envelope.whole.begin(), envelope.whole.end());
+      limits::waiting_bytes.check(late_weight_ += waiting_weight(record));
+      late_.emplace(std::pair(command, block), std::move(record));
     }
   } catch (const Error& error) {
     trace_.damaged_block(block, error.what());
@@ -81,6 +112,10 @@ void StepReader::look_ahead(const Envelope& envelope, CommandNumber end) {
   if (envelope.is_annotation()) {
     const CommandNumber command = envelope.annotated_command();
     if (command >= end) throw Error("an annotation comes before its command");
+    // The reader finds late annotations by this number, and would never apply one that lies before it.
+    const CommandNumber oldest = trace_.blocks()[next_block_ - 1].oldest_annotated;
+    if (command != 0 && command < next_number_ && (oldest == 0 || command < oldest))
+      throw Error("a frame annotates an earlier command than it claims");
     if (command >= next_number_) annotations_.emplace_back(command, envelope.whole);
     return;
   }

@@ -16,8 +16,9 @@ struct Facts {
   std::vector<Note> notes;
   std::optional<Stop> stop;
   std::optional<Dossier> dossier;
+  uint64_t weight = 0;  ///< Of the devices and notes that were taken, in bytes of memory.
 
-  /// Commands and annotations are passed over.
+  /// Commands and annotations are passed over. Throws Error past a limit.
   void take(Record&& record);
 };
 
@@ -51,7 +52,8 @@ class StepReader {
   /// Blocks that annotate commands of earlier blocks, by the oldest such command.
   std::multimap<CommandNumber, size_t> looking_back_;
   /// By command, then by block, so that a later annotation replaces an earlier one.
-  std::multimap<std::pair<CommandNumber, size_t>, Record> late_;
+  std::multimap<std::pair<CommandNumber, size_t>, Bytes> late_;
+  uint64_t late_weight_ = 0;
 };
 
 }  // namespace clr

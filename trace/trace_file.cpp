@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "trace/envelope.hpp"
 #include "trace/error.hpp"
 #include "trace/index.hpp"
 #include "trace/journal.hpp"
@@ -9,6 +10,18 @@
 #include "trace/text.hpp"
 
 namespace clr {
+namespace {
+
+bool is_one_record(ByteSpan records) {
+  try {
+    take_envelope(records);
+    return records.empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 TraceFile::TraceFile(const std::string& path) : file_(File::open_to_read(path)), size_(file_.size()) {
   read_header();
@@ -147,6 +160,8 @@ Bytes TraceFile::read_block(size_t block) const {
   }
   Bytes records;
   unpack(frame, records);
+  if (records.size() > largest_small_frame && !is_one_record(records))
+    damaged(frame.offset, "a large frame holds more than one record");
   return records;
 }
 

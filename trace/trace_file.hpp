@@ -14,6 +14,9 @@ enum class Ending : uint8_t {
   truncated,    ///< The file has lost its end.
 };
 
+/// Up to this size, checking all of a file takes no time to speak of.
+inline constexpr uint64_t largest_always_verified = uint64_t{256} << 20;
+
 struct IndexEntry;
 
 /// An opened trace: where its frames are, and their bytes. Opening reads the indexes, and not the frames that they

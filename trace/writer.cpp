@@ -16,6 +16,9 @@ constexpr size_t most_chunks_in_a_write = 8;
 /// Waking another thread for less costs more than it saves.
 constexpr uint64_t least_shared_size = 2 * chunk_size;
 
+constexpr uint64_t first_frame_size = 1024;
+constexpr uint64_t most_unframed_data = 32U << 10;
+constexpr uint64_t most_unframed_data_when_packed = 1U << 20;
 constexpr size_t longest_short_value = 64;
 constexpr size_t longest_short_argument = 2 + 6 * longest_varint + longest_short_value;
 static_assert(longest_short_argument - 2 < 0x80, "the length has to fit in one byte");
@@ -100,14 +103,16 @@ class RecentChunks {
 // order.
 class Writer::Parts {
  public:
-  explicit Parts(File file) : frames(std::move(file)) {}
+  Parts(File file, Effort chosen) : effort(chosen), frames(std::move(file)) {}
 
   /// Needs `records_mutex`.
   CommandNumber append(ByteSpan record) {
     Journal* journal = frames.journal();
-    if (journal == nullptr || !journal->fits(record.size())) journal = emptied_journal();
     ByteSpan whole = record;
-    count(take_envelope(whole));
+    const Envelope envelope = take_envelope(whole);
+    if (journal == nullptr || !journal->fits(record.size()) || (envelope.takes_number() && is_frame_due(*journal)))
+      journal = emptied_journal();
+    count(envelope);
     if (journal->fits(record.size())) {
       journal->append(record);
     } else {
@@ -152,9 +157,11 @@ class Writer::Parts {
     // Another thread may have stored the same bytes meanwhile.
     batch.remove_if([&](const FrameHeader& header) { return chunks.holds(header.content); });
     frames.write(batch);
+    data_since_records_.fetch_add(batch.bytes().size(), std::memory_order_relaxed);
     for (const FrameHeader& header : batch.headers()) chunks.add(header.content);
   }
 
+  const Effort effort;
   BriefMutex records_mutex;
   std::mutex frames_mutex;
   FrameFile frames;
@@ -163,6 +170,14 @@ class Writer::Parts {
   SpareCores spare_cores;
 
  private:
+  /// A file that loses its end loses the records that were not yet in a frame there, and all the data that they name.
+  /// So frames keep up with the data, and start small. They end between commands.
+  bool is_frame_due(const Journal& journal) const {
+    const uint64_t data = data_since_records_.load(std::memory_order_relaxed);
+    if (effort == Effort::utmost) return data >= most_unframed_data_when_packed;
+    return data >= most_unframed_data || journal.records().size() >= std::max(first_frame_size, framed_bytes_ / 4);
+  }
+
   [[gnu::noinline]] void append_any_argument(const SetArg& argument, ByteSpan value) {
     SetArg whole = argument;
     whole.value.assign(value.begin(), value.end());
@@ -178,22 +193,26 @@ class Writer::Parts {
   }
 
   void write_records(ByteSpan records) {
-    FrameBatch batch;
+    FrameBatch batch(effort);
     if (!records.empty()) batch.add(FrameKind::records, records, counts_, oldest_annotated_);
     const std::lock_guard lock(frames_mutex);
     frames.make_room(batch);
     frames.write(batch);
+    framed_bytes_ += records.size();
+    data_since_records_.store(0, std::memory_order_relaxed);
     framed_commands_ += counts_.commands;
     counts_ = {};
     oldest_annotated_ = 0;
   }
 
+  uint64_t framed_bytes_ = 0;
+  std::atomic<uint64_t> data_since_records_{0};
   CommandNumber framed_commands_ = 0;
   RecordCounts counts_;  ///< Of the records since.
   CommandNumber oldest_annotated_ = 0;
 };
 
-Writer::Writer(File file) : parts_(std::make_unique<Parts>(std::move(file))) {}
+Writer::Writer(File file, Effort effort) : parts_(std::make_unique<Parts>(std::move(file), effort)) {}
 Writer::~Writer() = default;
 
 const std::string& Writer::path() const { return parts_->frames.file().path(); }
@@ -214,7 +233,7 @@ CommandNumber Writer::append_command(const Command& command) {
 }
 
 Hash Writer::store_chunk(ByteSpan bytes) {
-  FrameBatch batch;
+  FrameBatch batch(parts_->effort);
   const Hash name = parts_->gather(batch, bytes);
   parts_->write_chunks(batch);
   return name;
@@ -228,7 +247,7 @@ Blob Writer::store(const HostRegion& region) {
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
   const size_t per_task = std::clamp<size_t>(count / (4 * parts_->spare_cores.width()), 1, most_chunks_in_a_write);
   parts_->spare_cores.share((count - 1) / per_task + 1, [&](size_t task) {
-    FrameBatch batch;
+    FrameBatch batch(parts_->effort);
     Bytes scratch;
     for (size_t index = task * per_task; index < std::min(count, (task + 1) * per_task); ++index) {
       const Range range{index * chunk_size, std::min((index + 1) * chunk_size, size)};
@@ -239,13 +258,15 @@ Blob Writer::store(const HostRegion& region) {
   return blob;
 }
 
-void Writer::import(const Blob& blob, const ChunkSource& source) {
-  Bytes bytes;
-  for (const Hash& name : blob.chunks) {
-    if (parts_->chunks.holds(name)) continue;
-    if (!source.read_chunk(name, bytes)) throw Error("the trace is damaged: data that it refers to is missing");
+void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
+  const auto import_one = [&](size_t index) {
+    if (parts_->chunks.holds(names[index])) return;
+    Bytes bytes;
+    if (!source.read_chunk(names[index], bytes)) throw Error("the trace is damaged: data that it refers to is missing");
     store_chunk(bytes);
-  }
+  };
+  if (parts_->effort == Effort::utmost && names.size() > 1) return parts_->spare_cores.share(names.size(), import_one);
+  for (size_t index = 0; index < names.size(); ++index) import_one(index);
 }
 
 void Writer::sync() { parts_->frames.file().sync(); }

@@ -5,6 +5,7 @@
 #include "trace/codec.hpp"
 #include "trace/container.hpp"
 #include "trace/file.hpp"
+#include "trace/packing.hpp"
 
 namespace clr {
 
@@ -14,7 +15,7 @@ namespace clr {
 class Writer {
  public:
   /// `file` is empty.
-  explicit Writer(File file);
+  explicit Writer(File file, Effort effort = Effort::usual);
   ~Writer();
 
   const std::string& path() const;
@@ -28,8 +29,8 @@ class Writer {
   /// spare cores, and records can be appended while they are written.
   Blob store(const HostRegion& region);
   Hash store_chunk(ByteSpan bytes);
-  /// Stores the chunks of a blob from another trace.
-  void import(const Blob& blob, const ChunkSource& source);
+  /// Stores chunks of another trace. With the utmost effort, several threads read from `source` at once.
+  void import(std::span<const Hash> names, const ChunkSource& source);
   void sync();
   /// Writes the index and gives the journal's space back. Adding more opens the trace again.
   void seal(bool ended_in_order);

@@ -3,6 +3,7 @@
 #include "replay/check/check.hpp"
 #include "replay/diagnose/lab.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -11,20 +12,11 @@ namespace clr {
 namespace {
 
 void copy_with_dossier(const OpenTrace& trace, const std::optional<Dossier>& dossier, File output) {
-  const Facts& facts = trace.survey.facts;
+  Facts facts = trace.survey.facts;
+  facts.dossier = dossier;
+  facts.stop.reset();
   Writer writer(std::move(output));
-  writer.append(facts.origin);
-  for (const Device& device : facts.devices) writer.append(device);
-  if (dossier) writer.append(*dossier);
-  StepReader reader(trace.file);
-  for (Step step; reader.next(step);) {
-    for (const Blob* blob : blobs_of(step.command)) writer.import(*blob, trace.file);
-    if (step.upload) writer.import(*step.upload, trace.file);
-    if (step.readback) writer.import(*step.readback, trace.file);
-    for (const Record& record : records_of(step)) writer.append(record);
-  }
-  for (const Note& note : facts.notes) writer.append(note);
-  writer.seal(trace.file.ending() == Ending::complete);
+  copy_trace(trace, std::move(facts), writer);
 }
 
 Dossier dossier_from_report(const Report& report, const Device& suspect, const std::string& reference) {

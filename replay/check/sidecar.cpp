@@ -176,8 +176,10 @@ Sidecar read_sidecar(const std::string& trace) {
   if (path == trace || !std::filesystem::exists(std::filesystem::symlink_status(path, absent))) return {};
   const std::optional<std::string> content = read_whole_file(path);
   if (!content) throw Error(formatted("{} is not a file that can be read", path));
-  return SidecarReader(path).read(*content);
+  return parse_sidecar(*content, path);
 }
+
+Sidecar parse_sidecar(const std::string& text, const std::string& path) { return SidecarReader(path).read(text); }
 
 std::string sidecar_text(const Sidecar& sidecar) {
   std::string text;

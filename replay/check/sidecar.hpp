@@ -33,6 +33,7 @@ inline constexpr std::string_view sidecar_extension = ".toml";
 std::string sidecar_path(const std::string& trace);
 /// The defaults if the trace has none. Throws Error, which names the line.
 Sidecar read_sidecar(const std::string& trace);
+Sidecar parse_sidecar(const std::string& text, const std::string& path);
 std::string sidecar_text(const Sidecar& sidecar);
 
 }  // namespace clr

@@ -122,7 +122,7 @@ const CommandEntry check_entry(130, {"check", "Replay an archive of traces on ea
 
 const CommandEntry merge_entry(140, {"merge", "Join the shards of a check into one report",
                                      "clreplay merge shard-*.json --junit results.xml --html results.html", true,
-                                     declare_merge});
+                                     declare_merge, false});
 
 }  // namespace
 }  // namespace clr

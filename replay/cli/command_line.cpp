@@ -10,6 +10,7 @@
 #include "replay/cli/manual.hpp"
 #include "replay/report/suggestion.hpp"
 #include "replay/report/terminal.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "trace/container.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
@@ -146,6 +147,7 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   app.set_version_flag("--version", version_text());
   app.footer(formatted("Examples:\n{}\n{}", indented(first_examples), general_notes));
   app.require_subcommand(1);
+  bool no_sandbox = false;
   std::map<std::string, Action> actions;
   std::vector<std::string> names{"help"};
   for (const CommandSpec& spec : commands) {
@@ -155,6 +157,8 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
     actions[spec.name] = spec.declare(options);
     names.push_back(spec.name);
     if (spec.reports) options.flag("--json", invocation.json, "Print the report as JSON");
+    if (spec.can_confine)
+      options.flag("--no-sandbox", no_sandbox, "Do not confine the trace's code: only for a trace that you trust");
   }
   if (arguments.empty()) {
     print_to_stderr(app.help());
@@ -162,7 +166,7 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   }
   const bool wants_json = std::find(arguments.begin(), arguments.end(), "--json") != arguments.end();
   if (arguments[0] == "help") arguments[0] = "--help";
-  if ((arguments[0] == "--json" || arguments[0] == "--help") && arguments.size() > 1)
+  if ((arguments[0] == "--json" || arguments[0] == "--no-sandbox" || arguments[0] == "--help") && arguments.size() > 1)
     std::rotate(arguments.begin(), arguments.begin() + 1, arguments.end());
   const std::string word = arguments[0];
   // The build runs this, so that the pages and the completion know every command.
@@ -184,6 +188,7 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
     }
     std::reverse(arguments.begin(), arguments.end());
     app.parse(arguments);
+    if (no_sandbox) switch_sandbox_off();
     return actions.at(name)(invocation);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);

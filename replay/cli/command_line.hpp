@@ -48,6 +48,7 @@ struct CommandSpec {
   bool reports = true;  ///< It takes --json.
   /// Declares the options, and returns what to run once they are parsed.
   std::function<Action(Options&)> declare;
+  bool can_confine = true;  ///< It takes --no-sandbox.
 };
 
 /// Parses and runs. A first word that is no command's name is a trace for the first command.

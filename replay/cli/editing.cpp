@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "replay/sandbox/settings.hpp"
 #include "trace/build_options.hpp"
 #include "trace/text.hpp"
 
@@ -20,6 +21,7 @@ std::string anchored(const std::vector<std::string>& flags) {
     if (option.flag == "-I" && !option.value.empty() && !unquoted(option.value).starts_with('/')) {
       option.value = (std::filesystem::current_path() / "").string() + option.value;
     }
+    if (option.flag == "-I" || option.flag == "-include") open_to_sandbox(unquoted(option.value));
   }
   return options_text(options);
 }

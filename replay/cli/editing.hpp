@@ -8,7 +8,8 @@
 namespace clr {
 
 void declare_edits(Options& options, Edits& edits);
-/// Build options as one text. Builds run in a scratch folder, so the user's own paths are made absolute.
+/// Build options as one text. Builds run in a scratch folder, so the user's own paths are made absolute, and
+/// opened to the sandbox.
 std::string anchored(const std::vector<std::string>& flags);
 
 }  // namespace clr

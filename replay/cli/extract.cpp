@@ -99,7 +99,7 @@ int extract(ExtractArguments arguments, const Invocation& invocation) {
   } else if (runs_anew) {
     remarks.add("the sources are written as recorded, whatever the device, flags or edits");
   }
-  OutputFolder folder(arguments.output, arguments.force);
+  OutputFolder folder(arguments.output, arguments.force, arguments.trace);
   const Extraction job{trace, folder, remarks};
   if (arguments.sources) extract_sources({versions.unedited(), folder, remarks});
   if (arguments.readbacks && runs_anew) extract_replayed_readbacks(job, *device, timeout, choice);

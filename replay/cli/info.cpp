@@ -7,9 +7,6 @@
 namespace clr {
 namespace {
 
-/// Up to this size, checking all of the data takes no time to speak of.
-constexpr uint64_t always_verified = uint64_t{256} << 20;
-
 struct InfoArguments {
   std::string trace;
   bool verify = false;
@@ -18,7 +15,7 @@ struct InfoArguments {
 
 int info(const InfoArguments& arguments, const Invocation& invocation) {
   const OpenTrace trace(arguments.trace);
-  if (arguments.verify || trace.file.size() <= always_verified) trace.file.verify();
+  if (arguments.verify || trace.file.size() <= largest_always_verified) trace.file.verify();
   const TraceInventory inventory = take_inventory(trace.file);
   print(invocation.json ? with_inventory(info_json(trace), inventory, trace.file.size())
                         : info_text(trace) + inventory_text(inventory, trace.file.size(), arguments.all));

@@ -57,7 +57,10 @@ std::string main_page(const Manual& manual) {
     page += formatted(".TP\n.BR clreplay\\-{} (1)\n{}\n", roff(command.name), roff(command.summary));
   return page + page_examples(manual.examples) +
          ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nTurns colour off. There is none anyway unless the output is a terminal.\n"
-         ".TP\n.B TMPDIR\nWhere scratch files go.\n";
+         ".TP\n.B TMPDIR\nWhere scratch files go.\n"
+         ".TP\n.B XDG_CACHE_HOME\nThe drivers' caches, one for each trace, are kept in its folder clreplay.\n"
+         ".TP\n.BR CLREPLAY_SANDBOX_READ \", \" CLREPLAY_SANDBOX_WRITE\nPaths, separated by colons, that a trace's "
+         "code may read, or read and write.\n";
 }
 
 /// What the script offers as an option's value.

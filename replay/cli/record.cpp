@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "replay/cli/commands.hpp"
@@ -44,12 +46,28 @@ void summarise(const std::string& path) {
 }
 
 /// An application that only asks about devices gives the layer nothing to record.
-void write_empty_trace(const std::string& path, const std::string& application) {
-  PendingFile output(path);
-  Writer writer(output.create());
-  writer.append(describe_origin(application));
-  writer.seal(true);
-  output.commit();
+bool write_empty_trace(const std::string& path, const std::string& application) {
+  try {
+    PendingFile output(path);
+    Writer writer(output.create());
+    writer.append(describe_origin(application));
+    writer.seal(true);
+    output.commit();
+    return true;
+  } catch (const Error& error) {
+    print_to_stderr(formatted("clreplay: {}\n", error.what()));
+    return false;
+  }
+}
+
+/// For the notes that the application's processes leave. A full disk must not keep it from running.
+std::string place_with_room() {
+  for (const std::string& place :
+       {usual_scratch_place(), environment_variable("XDG_RUNTIME_DIR"), std::string("/dev/shm"), std::string("/tmp"),
+        std::string("/var/tmp"), std::string(".")}) {
+    if (access(place.c_str(), W_OK | X_OK) == 0 && !is_nearly_full(place)) return place;
+  }
+  return usual_scratch_place();
 }
 
 int record(RecordArguments arguments) {
@@ -58,9 +76,11 @@ int record(RecordArguments arguments) {
   Recording& recording = arguments.recording;
   const std::string name = fs::path(arguments.application[0]).filename();
   recording.file = fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal();
-  refuse_to_overwrite(arguments.application[0], recording.file);
+  for (const std::string& word : arguments.application) refuse_to_overwrite(word, recording.file);
 
-  const ScratchFolder run;
+  refuse_to_overwrite(find_program(arguments.application[0]), recording.file);
+
+  const ScratchFolder run(place_with_room());
   const Exit exit = run_application(arguments.application, recording_environment(recording, run));
   const bool succeeded = exit.code == 0 && exit.signal == 0;
   std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
@@ -70,7 +90,7 @@ int record(RecordArguments arguments) {
                   succeeded && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
     if (succeeded) return 2;
   } else if (traces.empty() && succeeded && !fs::exists(run.file(contract::stopped_marker))) {
-    write_empty_trace(traces.emplace_back(recording.file), name);
+    if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
   if (exit.signal != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
   for (const std::string& trace : traces) summarise(trace);
@@ -100,7 +120,7 @@ Action declare_record(Options& options) {
 const CommandEntry record_entry(
     20, {"record", "Run an application and record its OpenCL work",
          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-         false, declare_record});
+         false, declare_record, false});
 
 }  // namespace
 }  // namespace clr

@@ -80,7 +80,8 @@ Action declare_replay(Options& options) {
   declare_edits(options, arguments->edits);
   options.text("--stop-at", "N", arguments->edits.stop_at, "End after this launch and the read-backs that follow it");
   options.text("--wrap", "COMMAND", arguments->wrap,
-               "Run the driver's process for --device under gdb or a profiler, with no timeout");
+               "Run the driver's process for --device under gdb or a profiler, with no timeout; a profiler that works "
+               "inside the process needs --no-sandbox");
   options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
   options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
   declare_html(options, arguments->html);

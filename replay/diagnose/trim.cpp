@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "replay/report/progress.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/run/bench.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
@@ -34,11 +35,7 @@ void write_trace(const OpenTrace& trace, const Target& target, std::span<const W
       step.readback = result->second;
     if (results.stop) step.readback.reset();
     step.number = ++commands;
-    for (const Blob* blob : blobs_of(step.command)) writer.import(*blob, chunks);
-    for (const auto* data : {&step.upload, &step.readback}) {
-      if (*data) writer.import(**data, chunks);
-    }
-    for (const Record& record : records_of(std::move(step))) writer.append(record);
+    write_step(writer, std::move(step), chunks);
   });
   const auto roots = roots_of(works);
   for (const auto& [id, use] : roots) {

@@ -7,6 +7,7 @@
 #include "replay/inspect/signatures.hpp"
 #include "replay/report/suggestion.hpp"
 #include "replay/run/interrupt.hpp"
+#include "replay/state/soundness.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -33,15 +34,17 @@ bool fits_pattern(const std::string& pattern, const std::string& name) {
 class Lister {
  public:
   Lister(const std::string& path, const ListingFilter& filter)
-      : filter_(filter), trace_(path), signatures_(trace_.file()), first_uses_(trace_.file()) {}
+      : path_(path), filter_(filter), trace_(path), signatures_(trace_.file()), first_uses_(trace_.file()) {}
 
   ListingEnd run(const std::function<void(const ListedCommand&)>& show) {
     bool is_whole = true;
     for (Step step; is_whole && trace_.next(step);) {
       throw_if_interrupted();
       if (step.number == 0) continue;
+      const Effects* checked = check(step);
+      if (checked == nullptr) break;
+      const Effects& effects = *checked;
       commands_ = step.number;
-      const Effects& effects = tracker_.apply(step);
       contents_.apply(step, effects);
       if (const auto* kernel = step.as<CreateKernel>()) kernel_names_.insert(kernel->name);
       if (passes(step, effects)) {
@@ -51,10 +54,29 @@ class Lister {
       is_whole = shown_ == 0 ||
                  !(all_end_by(filter_.commands, commands_) || all_end_by(filter_.launches, tracker_.launches()));
     }
+    if (trace_.file().size() <= largest_always_verified) verify();
     return conclusion(is_whole);
   }
 
  private:
+  const Effects* check(const Step& step) {
+    try {
+      return &apply_checked(tracker_, step, path_);
+    } catch (const Error& error) {
+      trace_.note_damage(error.what());
+      return nullptr;
+    }
+  }
+
+  /// A listing reads little of the bulk data.
+  void verify() {
+    try {
+      trace_.file().verify();
+    } catch (const Error& error) {
+      trace_.note_damage(error.what());
+    }
+  }
+
   bool passes(const Step& step, const Effects& effects) {
     if (!any_holds(filter_.commands, step.number) || !any_holds(filter_.launches, effects.launch)) return false;
     const auto is_kernel = [&](const std::string& pattern) { return fits_pattern(pattern, effects.kernel->name); };
@@ -208,6 +230,7 @@ class Lister {
     return end;
   }
 
+  const std::string& path_;
   const ListingFilter& filter_;
   SalvagedTrace trace_;
   Tracker tracker_;

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "replay/run/interrupt.hpp"
+#include "replay/run/scratch.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -19,7 +20,8 @@ bool files_are_equal(const std::filesystem::path& first, const std::filesystem::
 
 }  // namespace
 
-OutputFolder::OutputFolder(const std::string& path, bool replaces) : path_(path), replaces_(replaces) {
+OutputFolder::OutputFolder(const std::string& path, bool replaces, std::string input)
+    : path_(path), replaces_(replaces), input_(std::move(input)) {
   std::error_code error;
   if (exists(path_, error) && !is_directory(path_, error)) throw Error(formatted("{} is not a folder", path));
   for (std::filesystem::path each = absolute(path_); !exists(each, error) && each.has_relative_path();
@@ -42,6 +44,7 @@ void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& wr
   throw_if_interrupted();
   const std::filesystem::path pending = pending_ / entry.name;
   const std::filesystem::path target = path_ / entry.name;
+  refuse_to_overwrite(input_, target);
   create_directories(pending.parent_path());
   std::ofstream file(pending, std::ios::binary);
   write(file);

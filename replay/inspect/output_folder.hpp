@@ -16,7 +16,8 @@ class OutputFolder {
   };
 
   /// Unless it `replaces`, a file that is there already with other content is an Error: it may hold someone's edits.
-  OutputFolder(const std::string& path, bool replaces);
+  /// The `input` is never replaced.
+  OutputFolder(const std::string& path, bool replaces, std::string input);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
@@ -30,6 +31,7 @@ class OutputFolder {
  private:
   std::filesystem::path path_;
   bool replaces_;
+  std::string input_;
   std::vector<std::filesystem::path> made_;  ///< The folders on the way that were not there, the deepest first.
   std::filesystem::path pending_;
   std::vector<Entry> entries_;

@@ -1,13 +1,12 @@
 #include "replay/reduce/flatten.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <filesystem>
 
-#include <thread>
-
-#include "replay/run/interrupt.hpp"
+#include "replay/run/installation.hpp"
+#include "replay/sandbox/source_reader.hpp"
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"
+#include "trace/limits.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -83,34 +82,22 @@ std::vector<std::string> predefined_macros(const std::set<std::string>& names, c
 }
 
 /// libclang cannot write preprocessed source, so this takes the system's C preprocessor.
-std::string preprocessed(const ProgramInfo& program, std::vector<std::string> arguments, const ChunkSource& chunks,
-                         double timeout) {
+std::string preprocessed(const ProgramInfo& program, std::vector<std::string> arguments, const ChunkSource& chunks) {
+  const std::string preprocessor = find_c_preprocessor();
+  if (preprocessor.empty()) throw Error("no C preprocessor is installed (cpp, clang or cc)");
+  arguments.insert(arguments.begin(), preprocessor);
   const ScratchFolder scratch;
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
   arguments.insert(arguments.end(), {"-E", "-P", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path,
-                                     "-o", scratch.file("flat")});
-  const Descriptor log(open(scratch.file("log").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  std::optional<Process> process;
-  for (const char* name : {"cpp", "clang", "cc"}) {
-    Launching launching{
-        {name}, {}, {{STDIN_FILENO, log.get()}, {STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}}, true};
-    launching.arguments.insert(launching.arguments.end(), arguments.begin(), arguments.end());
-    try {
-      process.emplace(launching);
-      break;
-    } catch (const Error&) {
-      continue;
-    }
+                                     "-o", scratch.file("out/flat")});
+  const Exit exit = run_on_source(arguments, scratch);
+  if (exit.signal != 0) throw Error("the C preprocessor " + exit.text());
+  std::error_code absent;
+  if (exit.code == 0 && is_regular_file(std::filesystem::symlink_status(scratch.file("out/flat"), absent))) {
+    limits::source_bytes.check(std::filesystem::file_size(scratch.file("out/flat")));
+    return read_whole_file(scratch.file("out/flat")).value_or("");
   }
-  if (!process) throw Error("no C preprocessor is installed (cpp, clang or cc)");
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(timeout);
-  for (; !process->poll(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
-    throw_if_interrupted();
-    if (std::chrono::steady_clock::now() > deadline) throw Error("the C preprocessor does not finish");
-  }
-  const std::optional<std::string> text = read_whole_file(scratch.file("flat"));
-  if (process->wait().code == 0 && text) return *text;
   const std::vector<std::string> lines = split(read_whole_file(scratch.file("log")).value_or(""), '\n');
   const auto error =
       std::find_if(lines.begin(), lines.end(), [](const std::string& line) { return contains(line, "error"); });
@@ -139,7 +126,7 @@ TestCase flattened(const TestCase& test, Id program, const Runner& device, const
   const auto is_directive = [](const Token& token) { return token.kind == TokenKind::directive; };
   if (has_definitions || !built->build->prelude.empty() || std::any_of(tokens.begin(), tokens.end(), is_directive))
     tokens = tokenise(preprocessed(
-        *built, predefined_macros(names_to_probe(*built, chunks), build->options, device, timeout), chunks, timeout));
+        *built, predefined_macros(names_to_probe(*built, chunks), build->options, device, timeout), chunks));
   for (Token& token : tokens) {
     // A C preprocessor leaves the macros in a pragma, whose definitions are now gone.
     const Tokens words = is_directive(token) ? tokenise(token.text.substr(1)) : Tokens();

@@ -67,8 +67,7 @@ class Reducer {
 
   /// Thousands of candidates should not end up in the user's own caches.
   Configuration with_scratch_cache(Configuration configuration) const {
-    for (const char* variable : {"XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"})
-      configuration.target.driver.environment[variable] = caches_.path();
+    configuration.target.driver.cache = caches_.path();
     return configuration;
   }
 
@@ -249,6 +248,7 @@ class Reducer {
       while (sweep(fewer_work_items(true))) continue;
     sweep(allocations_as_buffers());
     flatten_sources();
+    parse_without_trials();
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
     tighten(true);

@@ -190,7 +190,7 @@ void write_case(const TestCase& test, const Observation& results, const std::vec
     if (blob.chunks.empty()) {
       blob = writer.store({blob.bytes.data(), blob.size});
     } else {
-      writer.import(blob, chunks);
+      writer.import(blob.chunks, chunks);
     }
   };
   for (Step step : test.steps) {

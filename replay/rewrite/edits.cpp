@@ -5,7 +5,9 @@
 #include "replay/inspect/numbers.hpp"
 #include "replay/report/progress.hpp"
 #include "replay/report/suggestion.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/run/interrupt.hpp"
+#include "replay/sandbox/driver_cache.hpp"
 #include "trace/error.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -71,11 +73,12 @@ TraceCut cut_after(const TraceFile& trace, uint64_t launch, bool reads_its_memor
 
 std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut& cut,
                                          std::span<const std::unique_ptr<UserEdit>> edits, const std::string& path) {
-  const Facts& facts = trace.survey.facts;
+  Facts facts = trace.survey.facts;
+  facts.dossier.reset();
+  if (facts.stop && facts.stop->command > cut.last) facts.stop.reset();
   PendingFile output(path);
   Writer writer(output.create());
-  writer.append(facts.origin);
-  for (const Device& device : facts.devices) writer.append(device);
+  write_opening_facts(writer, facts);
   Progress progress("preparing the trace", std::min(cut.last, trace.survey.commands));
   Tracker tracker;
   StepReader reader(trace.file);
@@ -84,17 +87,13 @@ std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut&
     if (step.number != 0) progress.show(step.number);
     const Effects& effects = tracker.apply(step);
     for (const auto& edit : edits) edit->apply(step, effects);
-    for (const Blob* blob : blobs_of(step.command)) writer.import(*blob, trace.file);
-    for (const auto* data : {&step.upload, &step.readback}) {
-      if (*data) writer.import(**data, trace.file);
-    }
-    for (const Record& record : records_of(std::move(step))) writer.append(record);
+    write_step(writer, std::move(step), trace.file);
   }
   for (const Command& command : cut.added) writer.append(command);
-  for (const Note& note : facts.notes) writer.append(note);
-  if (facts.stop && facts.stop->command <= cut.last) writer.append(*facts.stop);
+  write_closing_facts(writer, facts);
   writer.seal(trace.file.ending() == Ending::complete);
   output.commit();
+  share_driver_cache(path, trace.file.path());
   auto changed = std::make_unique<OpenTrace>(path);
   changed->survey.warnings.clear();
   return changed;

@@ -6,6 +6,7 @@
 #include "replay/report/suggestion.hpp"
 #include "replay/run/drivers.hpp"
 #include "replay/run/session.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -15,9 +16,13 @@ namespace {
 
 constexpr double start_up_timeout = 60;
 
-std::vector<Target> ask(const Driver& driver, std::string& problem) {
+std::vector<Target> ask(Driver& driver, std::string& problem) {
   std::vector<Target> targets;
-  SessionOptions options{.timeout = start_up_timeout};
+  SessionOptions options{.timeout = start_up_timeout, .purpose = Purpose::unconfined};
+  options.on_library = [&](const std::string& path, bool is_driver) {
+    driver.loaded.push_back(path);
+    if (is_driver) driver.file = path;
+  };
   options.on_record = [&](Record&& record) {
     if (auto* device = std::get_if<Device>(&record)) targets.push_back({driver, targets.size(), std::move(*device)});
     if (auto* note = std::get_if<Note>(&record)) problem = note->text;
@@ -75,6 +80,7 @@ Catalog::Catalog() {
 
 const std::vector<Target>& Catalog::targets_of(Entry& entry) {
   if (entry.targets) return *entry.targets;
+  announce_missing_sandbox();
   std::vector<Target> targets = ask(entry.driver, entry.problem);
   // rusticl shows no device until one is asked for by name.
   if (targets.empty() && contains(lower_case(entry.driver.library), "rusticl") &&

@@ -8,6 +8,9 @@ namespace clr {
 struct Driver {
   std::string library;  ///< As an .icd file names it.
   Environment environment;
+  std::string file;                 ///< Where the library was found.
+  std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
+  std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
 };
 
 /// One device, and how to get at it.

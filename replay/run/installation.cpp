@@ -1,21 +1,10 @@
 #include "replay/run/installation.hpp"
 
-#include <unistd.h>
-
 #include "replay/source/libclang.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
-
-bool has_c_preprocessor() {
-  for (const std::string& folder : split(environment_variable("PATH"), ':')) {
-    for (const char* name : {"/cpp", "/clang", "/cc"}) {
-      if (access((folder + name).c_str(), X_OK) == 0) return true;
-    }
-  }
-  return false;
-}
 
 std::vector<std::string> why_no_real_device(bool some_driver_is_empty) {
   std::vector<std::string> lines;
@@ -41,6 +30,13 @@ std::vector<std::string> why_no_real_device(bool some_driver_is_empty) {
 
 }  // namespace
 
+std::string find_c_preprocessor() {
+  for (const char* name : {"cpp", "clang", "cc"}) {
+    if (std::string path = find_program(name); !path.empty()) return path;
+  }
+  return {};
+}
+
 Installation inspect_installation() {
   Catalog catalog;
   Installation found{catalog.all(), catalog.problems()};
@@ -53,7 +49,8 @@ Installation inspect_installation() {
        "cannot rule those out"},
       {"libclang", libclang() != nullptr, "libclang-dev",
        "structs and typedefs are compared as bytes, with no tolerance, and reduce leaves the source as it is"},
-      {"a C preprocessor", has_c_preprocessor(), "cpp", "reduce cannot expand a kernel's macros and included files"}};
+      {"a C preprocessor", !find_c_preprocessor().empty(), "cpp",
+       "reduce cannot expand a kernel's macros and included files"}};
   return found;
 }
 

@@ -22,5 +22,7 @@ struct Installation {
 };
 
 Installation inspect_installation();
+/// Empty if there is none.
+std::string find_c_preprocessor();
 
 }  // namespace clr

@@ -68,6 +68,8 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
 
   id_ = fork();
   if (id_ == 0) {
+    // Whatever this process inherited, a log or a connection, is none of a helper's business.
+    if (helper_) close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     for (const auto& [number, descriptor] : passed) dup2(descriptor.get(), number);
     if (helper_) {
       const rlimit no_core{0, 0};
@@ -98,6 +100,7 @@ std::optional<Exit> Process::reap(int flags) {
     if (ended == 0) break;
     if (ended < 0 && errno == EINTR) continue;
     exit_ = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+    if (helper_) ::kill(-id_, SIGKILL);
   }
   return exit_;
 }
@@ -124,6 +127,13 @@ std::string installed_path(std::string_view relative) {
   if (!std::filesystem::exists(path))
     throw Error(formatted("{} is missing: clreplay is not installed whole", path.string()));
   return path;
+}
+
+std::string find_program(const std::string& name) {
+  for (const std::string& folder : split(environment_variable("PATH"), ':')) {
+    if (std::string path = folder + "/" + name; access(path.c_str(), X_OK) == 0) return path;
+  }
+  return {};
 }
 
 }  // namespace clr

@@ -31,7 +31,7 @@ struct Launching {
   Environment environment;
   /// By the number that the child sees.
   std::map<int, int> descriptors;
-  /// A helper dies with this process, leaves no core file, and does not hear the terminal's Ctrl-C.
+  /// A helper dies with this process, takes its children along, leaves no core file, and does not hear Ctrl-C.
   bool helper = false;
 };
 
@@ -69,5 +69,8 @@ class Process {
 std::string environment_variable(const char* name);
 /// A path in the installed tree, which is found from where this executable is.
 std::string installed_path(std::string_view relative);
+
+/// The path of a program in PATH; empty if it is not there.
+std::string find_program(const std::string& name);
 
 }  // namespace clr

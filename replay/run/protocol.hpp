@@ -18,9 +18,10 @@ enum class MessageKind : uint32_t {
   record,  ///< A device, an annotation, a note or a Stop.
   chunk,   ///< A hash and its bytes, ahead of the payload that names it.
   drained,
-  lack,    ///< Text: the device cannot run the command.
-  error,   ///< Text: the job cannot be done.
-  timing,  ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
+  lack,     ///< Text: the device cannot run the command.
+  error,    ///< Text: the job cannot be done.
+  timing,   ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
+  library,  ///< Text: the path of a library that the worker has loaded. The driver's own comes with command 1.
 };
 
 /// In nanoseconds.
@@ -38,6 +39,9 @@ struct MessageHeader {
   CommandNumber command = 0;
   uint64_t size = 0;
 };
+
+/// Below its scratch folder, the one that a worker may write to.
+inline constexpr std::string_view workers_folder = "/work";
 
 inline void append_bytes(Bytes& out, ByteSpan bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
 

@@ -2,8 +2,10 @@
 
 #include "replay/report/progress.hpp"
 #include "replay/report/terminal.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/wrapper.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
@@ -153,7 +155,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     if (const auto* note = std::get_if<Note>(&record)) return remarks_.add(note->text);
     if (annotated_command(record) >= first_added_number) return;
     if (const auto* payload = std::get_if<Payload>(&record); payload != nullptr && stands_alone)
-      writer.import(payload->data, trace.file);
+      writer.import(payload->data.chunks, trace.file);
     writer.append(record);
   };
   Session session(target.driver, target.index, std::move(session_options));
@@ -163,10 +165,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
          if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
          Step kept = step;
          kept.readback.reset();
-         if (stands_alone) {
-           for (const Blob* blob : blobs_of(kept.command)) writer.import(*blob, trace.file);
-           if (kept.upload) writer.import(*kept.upload, trace.file);
-         }
+         if (stands_alone) return write_step(writer, std::move(kept), trace.file);
          for (const Record& record : records_of(std::move(kept))) writer.append(record);
        });
 
@@ -180,6 +179,10 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     refuse_if_feature_is_missing(trace, target, *facts_.stop);
     if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
       pin_down_crash(trace, configuration, options, *facts_.stop);
+    if (is_sandboxed() && contains(facts_.stop->log, "Permission denied"))
+      remarks_.add(
+          formatted("the sandbox has kept the driver from a file that is not in the trace; {} opens a path to it",
+                    sandbox_read_variable));
     writer.append(*facts_.stop);
   }
   remark_on_environment(trace, target, remarks_);

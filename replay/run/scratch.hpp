@@ -6,10 +6,16 @@
 
 namespace clr {
 
+std::string usual_scratch_place();
+/// Whether the file system has too little left for a compiler's files.
+bool is_nearly_full(const std::string& path);
+/// Also the folders in it that were made without permissions. It fails in silence.
+void remove_tree(const std::string& path);
+
 /// A private temporary folder, removed with all that it holds.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  explicit ScratchFolder(const std::string& place = usual_scratch_place());
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();
@@ -21,7 +27,7 @@ class ScratchFolder {
   std::string path_;
 };
 
-/// A file that appears under its name whole, or not at all.
+/// A file that appears under its name whole, or not at all. Of two that race for a name, the later one stays.
 class PendingFile {
  public:
   explicit PendingFile(std::string path);
@@ -29,12 +35,16 @@ class PendingFile {
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
 
-  File create() const;
+  File create();
+  /// Where it is between create() and commit().
+  const std::string& draft_path() const { return draft_; }
   void commit();
 
  private:
+  void check_replaceable() const;
+
   std::string path_;
-  std::string temporary_;
+  std::string draft_;
 };
 
 /// Throws if writing `output` would destroy `input`.

@@ -3,14 +3,22 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
 #include "replay/run/interrupt.hpp"
 #include "replay/run/wrapper.hpp"
+#include "replay/sandbox/control.hpp"
+#include "replay/sandbox/plug_ins.hpp"
+#include "replay/sandbox/policy.hpp"
+#include "replay/sandbox/settings.hpp"
+#include "trace/limits.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -22,6 +30,8 @@ using Steady = std::chrono::steady_clock;
 constexpr size_t batch_size = 128U << 10;
 constexpr int poll_milliseconds = 50;
 constexpr uint64_t longest_text = 64U << 20;
+/// A program's binary comes in one.
+constexpr uint64_t longest_message = limits::binary_bytes.most + chunk_size;
 constexpr size_t crash_log_size = 4000;
 
 Descriptor checked(int descriptor, std::string_view what) {
@@ -42,17 +52,33 @@ std::optional<std::string> without_recorder(const char* variable) {
   return libraries.empty() ? std::nullopt : std::optional(joined(libraries, ":"));
 }
 
-std::string read_log(const std::string& path) {
-  const File file = File::open_to_read(path);
-  std::string text(std::min(file.size(), longest_text), '\0');
-  file.read_at(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
+std::string read_log(const Descriptor& file) {
+  struct stat status {};
+  fstat(file.get(), &status);
+  std::string text(std::min(static_cast<uint64_t>(status.st_size), longest_text), '\0');
+  text.resize(static_cast<size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
   return text;
+}
+
+void refuse_plug_ins(const Step& step) {
+  const auto* build = step.as<Build>();
+  const auto* link = step.as<Link>();
+  if (build == nullptr && link == nullptr) return;
+  const std::string option = plug_in_option(build != nullptr ? build->options : link->options);
+  if (option.empty()) return;
+  throw Error(formatted(
+      "the build of program {} has the option {}, which can make a compiler load other code; --drop-flags removes an "
+      "option, and for a trace that you trust, --no-sandbox allows it",
+      build != nullptr ? build->program : link->id, option));
 }
 
 }  // namespace
 
 Session::Session(const Driver& driver, std::optional<size_t> device, SessionOptions options)
-    : options_(std::move(options)) {
+    : driver_(driver),
+      device_(device),
+      options_(std::move(options)),
+      is_confined_(is_sandboxed() && options_.purpose != Purpose::unconfined) {
   // Every loader understands a folder of .icd files, so the worker's has just this driver.
   std::filesystem::create_directory(scratch_.file("vendors"));
   write_whole_file(scratch_.file("vendors/driver.icd"), driver.library + "\n");
@@ -66,22 +92,26 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
                                 {"OPENCL_LAYERS", without_recorder("OPENCL_LAYERS")},
                                 {"LD_PRELOAD", without_recorder("LD_PRELOAD")}});
 
+  prepare_folders(launching);
+
   std::array<int, 2> ends{-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   channel_ = checked(ends[0], "a socket");
   const Descriptor workers_end(ends[1]);
-  const Descriptor shared = checked(memfd_create("progress", MFD_CLOEXEC), "shared memory");
+  const Descriptor shared = checked(memfd_create("progress", MFD_CLOEXEC | MFD_ALLOW_SEALING), "shared memory");
   void* page = ftruncate(shared.get(), sizeof(WorkerProgress)) == 0
                    ? mmap(nullptr, sizeof(WorkerProgress), PROT_READ, MAP_SHARED, shared.get(), 0)
                    : MAP_FAILED;
   if (page == MAP_FAILED) throw Error(formatted("cannot map shared memory: {}", std::strerror(errno)));
+  // A worker that shortened it would have this process killed.
+  fcntl(shared.get(), F_ADD_SEALS, F_SEAL_SHRINK);
   progress_ = static_cast<WorkerProgress*>(page);
   const Descriptor input = create(scratch_.file("input"));
-  const Descriptor output = create(scratch_.file("output"));
-  const Descriptor errors = create(scratch_.file("errors"));
+  output_ = create(scratch_.file("output"));
+  errors_ = create(scratch_.file("errors"));
   launching.descriptors = {{STDIN_FILENO, input.get()},
-                           {STDOUT_FILENO, output.get()},
-                           {STDERR_FILENO, errors.get()},
+                           {STDOUT_FILENO, output_.get()},
+                           {STDERR_FILENO, errors_.get()},
                            {channel_descriptor, workers_end.get()},
                            {progress_descriptor, shared.get()}};
   if (options_.wrapper != nullptr && *options_.wrapper) {
@@ -92,6 +122,24 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
   if (options_.on_time) append_bytes(outgoing_, raw_bytes(MessageHeader{MessageKind::timing}));
 }
 
+void Session::prepare_folders(Launching& launching) {
+  const std::string work = scratch_.path() + std::string(workers_folder);
+  std::filesystem::create_directory(work);
+  if (!driver_.cache.empty()) redirect_caches(driver_.cache, {}, launching.environment);
+  if (!is_confined_) return;
+  Grants grants = driver_grants(driver_);
+  std::string cache = driver_.cache;
+  if (cache.empty()) {
+    if (!options_.traces.empty()) cache = cache_.emplace(options_.traces[0]).path();
+    if (cache.empty()) cache = work;
+    redirect_caches(cache, grants, launching.environment);
+  }
+  grants.insert(grants.end(), {{Right::read, scratch_.file("vendors")}, {Right::write, work}, {Right::write, cache}});
+  write_grants(scratch_.path(), grants);
+  // A wrapper is the user's own program, and needs the user's own surroundings.
+  if (options_.wrapper == nullptr || !*options_.wrapper) fit_environment(grants, launching.environment);
+}
+
 Session::~Session() {
   worker_.reset();
   munmap(progress_, sizeof(WorkerProgress));
@@ -99,6 +147,7 @@ Session::~Session() {
 
 void Session::send(Step step) {
   if (stop_) return;
+  if (is_confined_) refuse_plug_ins(step);
   if (auto* queue = step.as<CreateQueue>(); queue != nullptr && options_.on_time)
     queue->properties |= CL_QUEUE_PROFILING_ENABLE;
   MessageHeader header{MessageKind::step, 0, step.number};
@@ -127,6 +176,22 @@ void Session::finish_wrapped() {
   WrappedLaunch::wait(*worker_);
 }
 
+/// A stop is a verdict on the driver, so it must not be this machine's doing, or the sandbox's.
+void Session::rule_out_own_causes() {
+  if (options_.purpose != Purpose::trace || !device_) return;
+  if (is_nearly_full(scratch_.path()))
+    throw Error(
+        formatted("the replay stopped with the disk of {} full, so there is no verdict (TMPDIR chooses another place)",
+                  usual_scratch_place()));
+  rlimit limit{};
+  const bool met_size_limit =
+      getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+      (contains(stop_->reason, "SIGXFSZ") || contains(stop_->log + diagnostics(), "File too large") ||
+       contains(stop_->log + diagnostics(), "File size limit"));
+  if (met_size_limit) throw Error("the driver met the limit on the size of files (ulimit -f), so there is no verdict");
+  if (is_confined_) require_driver_works_confined(driver_, *device_);
+}
+
 void Session::exchange(const std::function<bool()>& done) {
   uint64_t ticks = progress_->ticks;
   Steady::time_point last_tick = Steady::now();
@@ -136,7 +201,10 @@ void Session::exchange(const std::function<bool()>& done) {
     const bool quiet = poll(&ready, 1, poll_milliseconds) == 0;
     // A child of the driver can keep the socket open after the worker has gone.
     const bool gone = quiet && worker_->poll();
-    if (((ready.revents & ~POLLOUT) != 0 || gone) && !receive() && (gone || errno != EAGAIN)) return worker_died();
+    if (((ready.revents & ~POLLOUT) != 0 || gone) && !receive() && (gone || errno != EAGAIN)) {
+      worker_died();
+      break;
+    }
     if ((ready.revents & POLLOUT) != 0) {
       const ssize_t count =
           ::send(channel_.get(), &outgoing_[sent_], outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -152,6 +220,7 @@ void Session::exchange(const std::function<bool()>& done) {
       stop_ = Stop{StopKind::hung, blamed(), formatted("it did not finish within {} s", options_.timeout), {}};
     }
   }
+  if (stop_) rule_out_own_causes();
 }
 
 bool Session::receive() {
@@ -163,6 +232,7 @@ bool Session::receive() {
   size_t used = 0;
   for (MessageHeader header; !stop_ && incoming_.size() - used >= sizeof header; used += sizeof header + header.size) {
     std::memcpy(&header, &incoming_[used], sizeof header);
+    if (header.size > longest_message) throw Error("the driver's process sends what makes no sense");
     if (header.size > incoming_.size() - used - sizeof header) break;
     handle(header, ByteSpan(incoming_).subspan(used + sizeof header, header.size));
   }
@@ -172,7 +242,13 @@ bool Session::receive() {
 
 void Session::handle(const MessageHeader& header, ByteSpan body) {
   if (header.kind == MessageKind::lack) throw LackAt(header.command, std::string(chars_of(body)));
-  if (header.kind == MessageKind::error) throw Error(std::string(chars_of(body)));
+  if (header.kind == MessageKind::error) {
+    const bool is_starting = blamed() == 0 && is_confined_ && options_.purpose == Purpose::trace;
+    if (is_starting && device_) require_driver_works_confined(driver_, *device_);
+    throw Error(std::string(chars_of(body)));
+  }
+  if (header.kind == MessageKind::library && options_.on_library)
+    options_.on_library(std::string(chars_of(body)), header.command != 0);
   if (header.kind == MessageKind::drained) drained_ = true;
   if (header.kind == MessageKind::chunk && body.size() > sizeof(Hash) && options_.on_chunk) {
     Hash name;
@@ -187,7 +263,7 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
   Record record = decoder_.decode(body);
   if (auto* stop = std::get_if<Stop>(&record)) {
     stop_ = std::move(*stop);
-  } else if (options_.on_record) {
+  } else if (options_.on_record && !std::holds_alternative<Command>(record)) {
     options_.on_record(std::move(record));
   }
 }
@@ -204,11 +280,12 @@ void Session::worker_died() {
 
 std::string Session::take_diagnostics() {
   std::string text = diagnostics();
-  if (!text.empty()) std::filesystem::resize_file(scratch_.file("errors"), 0);
+  if (!text.empty() && ftruncate(errors_.get(), 0) != 0)
+    throw Error(formatted("cannot empty a log: {}", std::strerror(errno)));
   return text;
 }
 
-std::string Session::output() const { return read_log(scratch_.file("output")); }
-std::string Session::diagnostics() const { return read_log(scratch_.file("errors")); }
+std::string Session::output() const { return read_log(output_); }
+std::string Session::diagnostics() const { return read_log(errors_); }
 
 }  // namespace clr

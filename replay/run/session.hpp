@@ -7,6 +7,7 @@
 #include "replay/run/driver.hpp"
 #include "replay/run/protocol.hpp"
 #include "replay/run/scratch.hpp"
+#include "replay/sandbox/driver_cache.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"
 
@@ -16,6 +17,12 @@ struct Wrapper;
 class WrappedLaunch;
 
 inline constexpr double default_timeout = 300;
+
+enum class Purpose : uint8_t {
+  trace,             ///< Confined, unless the user has turned that off.
+  confined_control,  ///< To see whether the sandbox is what stopped a trace.
+  unconfined,        ///< It runs nothing from a trace.
+};
 
 struct SessionOptions {
   /// Files that hold the chunks which the steps name.
@@ -28,6 +35,8 @@ struct SessionOptions {
   /// If set, queues are made with profiling, and this is told the time of each enqueued command.
   std::function<void(const CommandTime&)> on_time;
   const Wrapper* wrapper = nullptr;  ///< With one, there is no timeout.
+  Purpose purpose = Purpose::trace;
+  std::function<void(const std::string& path, bool is_driver)> on_library;
 };
 
 /// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.
@@ -57,14 +66,23 @@ class Session {
   void set_timeout(double seconds) { options_.timeout = seconds; }
 
  private:
+  void prepare_folders(Launching& launching);
+  void rule_out_own_causes();
   void exchange(const std::function<bool()>& done);
   bool receive();
   void handle(const MessageHeader& header, ByteSpan body);
   void worker_died();
   CommandNumber blamed() const { return progress_->command; }
 
+  Driver driver_;
+  std::optional<size_t> device_;
   SessionOptions options_;
+  bool is_confined_;
   ScratchFolder scratch_;
+  std::optional<DriverCache> cache_;
+  /// What the worker prints. Never opened by name again, since a worker could put a link there.
+  Descriptor output_;
+  Descriptor errors_;
   Descriptor channel_;
   WorkerProgress* progress_ = nullptr;
   std::unique_ptr<WrappedLaunch> wrapped_;

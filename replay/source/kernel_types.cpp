@@ -7,6 +7,7 @@ namespace clr {
 namespace {
 
 constexpr size_t most_lanes = size_t{1} << 20;
+constexpr size_t longest_lane_path = 1024;
 
 std::optional<Scalar> scalar_of(CXType type) {
   const auto size = static_cast<uint32_t>(libclang()->Type_getSizeOf(type));
@@ -58,7 +59,8 @@ class Flattener {
     CXType type = clang.getCanonicalType(given);
     if (type.kind == CXType_Atomic) type = clang.getCanonicalType(clang.Type_getValueType(type));
     const long long size = clang.Type_getSizeOf(type);
-    if (size < 0 || lanes.size() > most_lanes) return false;
+    if (size < 0 || lanes.size() > most_lanes || ++visited_ > 4 * most_lanes || path.size() > longest_lane_path)
+      return false;
     if (const auto scalar = scalar_of(type); scalar && size <= 8)
       return add(vector_of(*scalar, 1), offset, path, group);
     if (type.kind == CXType_ExtVector || type.kind == CXType_Vector) {
@@ -108,6 +110,7 @@ class Flattener {
   }
 
   std::map<std::string, uint32_t> groups_;
+  size_t visited_ = 0;  ///< Empty structs add no lanes.
 };
 
 std::string plain_spelling(CXType type) {

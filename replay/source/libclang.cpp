@@ -2,9 +2,13 @@
 
 #include <dlfcn.h>
 
+#include <atomic>
 #include <filesystem>
+#include <mutex>
+#include <unordered_map>
 
 #include "replay/run/scratch.hpp"
+#include "replay/sandbox/source_reader.hpp"
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
@@ -18,10 +22,8 @@ constexpr int oldest_version = 14;
 constexpr int newest_version = 30;
 
 /// Debian's libclang does not find its own headers, which declare OpenCL's vector types.
-std::string find_resource_folder(const void* function, int version) {
-  Dl_info info{};
-  dladdr(function, &info);
-  const std::filesystem::path library_folder = std::filesystem::path(info.dli_fname).parent_path();
+std::string find_resource_folder(const std::filesystem::path& library, int version) {
+  const std::filesystem::path library_folder = library.parent_path();
   std::error_code error;
   for (const auto& folder :
        {std::filesystem::path(formatted("/usr/lib/llvm-{}/lib", version)), library_folder, library_folder / "../lib"}) {
@@ -42,8 +44,10 @@ std::optional<Libclang> load(const std::string& name, int version) {
   complete &= functions.name != nullptr;
   CLR_LIBCLANG_FUNCTIONS(CLR_LOAD)
 #undef CLR_LOAD
-  if (complete)
-    functions.resource_folder = find_resource_folder(reinterpret_cast<const void*>(functions.createIndex), version);
+  if (Dl_info info{}; complete && dladdr(reinterpret_cast<const void*>(functions.createIndex), &info) != 0) {
+    functions.file = info.dli_fname;
+    functions.resource_folder = find_resource_folder(functions.file, version);
+  }
   if (!functions.resource_folder.empty()) return functions;
   dlclose(library);
   return std::nullopt;
@@ -82,7 +86,20 @@ std::vector<std::string> language_arguments(const std::vector<BuildOption>& opti
   return arguments;
 }
 
+std::atomic<bool> trials_have_ended{false};
+
+bool passes_trial(const std::string& identity, const std::function<bool()>& trial) {
+  static std::mutex mutex;
+  static std::unordered_map<Hash, bool, HashHasher> results;
+  const Hash name = hash_of(bytes_of(identity));
+  const std::lock_guard lock(mutex);
+  if (const auto known = results.find(name); known != results.end()) return known->second;
+  return trials_have_ended || results.emplace(name, trial()).first->second;
+}
+
 }  // namespace
+
+void parse_without_trials() { trials_have_ended = true; }
 
 std::string Libclang::text(CXString string) const {
   const char* letters = getCString(string);
@@ -102,7 +119,12 @@ ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
   std::vector<std::string> arguments = language_arguments(parse_build_options(program.build->options), device);
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
-  parse(staged.path, arguments, nullptr);
+  std::string identity = read_whole_file(staged.path).value_or("") + program.build->options +
+                         (device != nullptr ? device->extensions : "");
+  // The staged folder is named after the included files.
+  identity += std::string_view(staged.path).substr(scratch.path().size());
+  for (const auto& [name, content] : program.headers) identity += name + read_text(content, chunks);
+  parse(staged.path, arguments, scratch, identity);
 }
 
 ParsedSource::ParsedSource(const std::string& text, const std::string& build_options) {
@@ -115,18 +137,24 @@ ParsedSource::ParsedSource(const std::string& text, const std::string& build_opt
         "pointer-to-int-cast"}) {
     arguments.push_back(std::string("-W") + warning);
   }
-  parse("source.cl", arguments, &text);
+  const ScratchFolder scratch;
+  write_whole_file(scratch.file("source.cl"), text);
+  parse(scratch.file("source.cl"), arguments, scratch, text + build_options);
 }
 
-void ParsedSource::parse(const std::string& path, const std::vector<std::string>& arguments, const std::string* text) {
+void ParsedSource::parse(const std::string& path, const std::vector<std::string>& arguments,
+                         const ScratchFolder& scratch, const std::string& identity) {
   const Libclang* clang = libclang();
+  const std::string headers = clang->resource_folder + "/include";
+  if (!passes_trial(identity, [&] { return survives_parsing(clang->file, headers, path, arguments, scratch); })) return;
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
-  CXUnsavedFile unsaved{path.c_str(), text != nullptr ? text->data() : nullptr, text != nullptr ? text->size() : 0};
   index_ = clang->createIndex(0, 0);
-  clang->parseTranslationUnit2(index_, path.c_str(), pointers.data(), static_cast<int>(pointers.size()), &unsaved,
-                               text != nullptr ? 1 : 0, CXTranslationUnit_KeepGoing, &unit_);
+  with_files_only({scratch.path(), headers}, [&] {
+    clang->parseTranslationUnit2(index_, path.c_str(), pointers.data(), static_cast<int>(pointers.size()), nullptr, 0,
+                                 CXTranslationUnit_KeepGoing, &unit_);
+  });
   if (unit_ != nullptr) file_ = clang->getFile(unit_, path.c_str());
 }
 

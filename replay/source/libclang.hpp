@@ -11,6 +11,8 @@
 
 namespace clr {
 
+class ScratchFolder;
+
 // clang-format off
 #define CLR_LIBCLANG_FUNCTIONS(each) \
   each(createIndex) each(disposeIndex) each(parseTranslationUnit2) each(disposeTranslationUnit) \
@@ -29,6 +31,7 @@ struct Libclang {
 #define CLR_MEMBER(name) decltype(&clang_##name) name = nullptr;
   CLR_LIBCLANG_FUNCTIONS(CLR_MEMBER)
 #undef CLR_MEMBER
+  std::string file;
   std::string resource_folder;
 
   std::string text(CXString string) const;
@@ -37,7 +40,12 @@ struct Libclang {
 /// Null if it is not installed. CLREPLAY_LIBCLANG names the library to use; set to "none", it turns it off.
 const Libclang* libclang();
 
-/// One built source program, parsed with its recorded options, headers and files.
+/// Each new source is first parsed in a process of its own, and counts as unparsable if that crashes or runs out of
+/// time or memory. This ends such trials, for a caller whose further sources are its own edits of those that have
+/// passed.
+void parse_without_trials();
+
+/// One built source program, parsed with its recorded options, headers and files, and no others.
 class ParsedSource {
  public:
   /// `device` decides which extensions the source sees; with null, it sees them all.
@@ -59,7 +67,9 @@ class ParsedSource {
   std::optional<size_t> offset_of(CXSourceLocation location) const;
 
  private:
-  void parse(const std::string& path, const std::vector<std::string>& arguments, const std::string* text);
+  /// `identity` tells the source from any other.
+  void parse(const std::string& path, const std::vector<std::string>& arguments, const ScratchFolder& scratch,
+             const std::string& identity);
   void for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const;
 
   CXFile file_ = nullptr;

@@ -88,6 +88,38 @@ Tokens tokenise(std::string_view text) {
   return tokens;
 }
 
+std::string without_comments(std::string_view text) {
+  std::string result;
+  size_t line = 0;  // Where the present one starts in the result, at its first letter.
+  bool is_blank = true;
+  while (!text.empty()) {
+    const std::string_view so_far = is_blank ? std::string_view() : std::string_view(result).substr(line);
+    if (const size_t comment = comment_length(text); comment > 0) {
+      const char* line_end = so_far.starts_with('#') ? "\\\n" : "\n";
+      result += ' ';
+      for (const char letter : text.substr(0, comment)) {
+        if (letter == '\n') result += line_end;
+      }
+      text.remove_prefix(comment);
+      continue;
+    }
+    size_t length = std::max<size_t>(splice_length(text), 1);
+    // An apostrophe in prose opens nothing.
+    if (text[0] == '"' || text[0] == '\'') {
+      const size_t quoted = quoted_length(text);
+      if (text[quoted - 1] == text[0]) length = quoted;
+    } else if (text[0] == '<' && so_far.starts_with('#') && trimmed(so_far.substr(1)) == "include") {
+      length = std::min(text.find_first_of(">\n"), text.size());
+    }
+    if (is_blank) line = result.size();
+    is_blank = text[0] == '\n' ||
+               (is_blank && (splice_length(text) > 0 || std::isspace(static_cast<unsigned char>(text[0])) != 0));
+    result += text.substr(0, length);
+    text.remove_prefix(length);
+  }
+  return result;
+}
+
 size_t closing_bracket(const Tokens& tokens, size_t open) {
   size_t depth = 0;
   for (size_t at = open; at < tokens.size(); ++at) {

@@ -24,6 +24,9 @@ using Tokens = std::vector<Token>;
 
 /// Comments are dropped. Any text is accepted: what is not OpenCL C becomes punctuators.
 Tokens tokenise(std::string_view text);
+/// Each comment becomes a space, and every line keeps its number.
+std::string without_comments(std::string_view text);
+
 /// The index of the bracket that closes the one at `open`, or the last index if none does.
 size_t closing_bracket(const Tokens& tokens, size_t open);
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);

@@ -26,6 +26,13 @@ Typing pixels_of(const MemoryInfo& memory) {
 
 const std::map<uint64_t, Provenance> untouched{{0, {}}};
 
+/// A few bytes of a trace can describe millions of rows, each of which takes two intervals.
+constexpr uint64_t most_intervals = uint64_t{1} << 21;
+
+Access bounds_of(const Access& access) {
+  return {access.memory, {access.where.offset, Rows::linear(access.where.rows.span())}};
+}
+
 }  // namespace
 
 void Contents::change(Id root, Range range, const Change& edit) {
@@ -33,6 +40,7 @@ void Contents::change(Id root, Range range, const Change& edit) {
   const auto split = [&](uint64_t at) {
     return intervals.try_emplace(at, std::prev(intervals.upper_bound(at))->second).first;
   };
+  interval_count_ -= intervals.size() - 1;
   const auto end = split(range.end);
   const auto first = split(range.begin);
   for (auto each = first; each != end; ++each) edit(each->second);
@@ -40,6 +48,20 @@ void Contents::change(Id root, Range range, const Change& edit) {
     each =
         each != intervals.begin() && std::prev(each)->second == each->second ? intervals.erase(each) : std::next(each);
   }
+  interval_count_ += intervals.size() - 1;
+}
+
+bool Contents::can_afford(const Access& access) const {
+  const Rows& rows = access.where.rows;
+  return rows.contiguous() || interval_count_ + 2 * rows.extent[1] * rows.extent[2] <= most_intervals;
+}
+
+void Contents::blur(const Access& access, bool tainted, const LastWriter& writer) {
+  change(bounds_of(access), [&](Provenance& provenance) {
+    provenance.exposed = true;
+    provenance.tainted |= tainted;
+    provenance.writer = writer;
+  });
 }
 
 void Contents::change(const Access& access, const Change& edit) {
@@ -67,7 +89,7 @@ std::vector<Contents::Segment> Contents::segments(const Access& access) const {
 bool Contents::all(const Access& access, bool (*test)(const Provenance&)) const {
   bool holds = true;
   const auto root = roots_.find(access.memory->root);
-  for_each_interval(root != roots_.end() ? root->second : untouched, access,
+  for_each_interval(root != roots_.end() ? root->second : untouched, can_afford(access) ? access : bounds_of(access),
                     [&](uint64_t, uint64_t, uint64_t, const Provenance& provenance) { holds &= test(provenance); });
   return holds;
 }
@@ -86,7 +108,7 @@ void Contents::apply_launch(const Step& step, const Effects& effects) {
       Typing typing;
       if (access.argument) typing = {effects.kernel, *access.argument, {}, 0, static_cast<int64_t>(access.pointer)};
       if (access.memory->image) typing = pixels_of(*access.memory);
-      change(access, [&](Provenance& provenance) {
+      change(can_afford(access) ? access : bounds_of(access), [&](Provenance& provenance) {
         // Even a const pointer can be cast and written through.
         provenance.exposed = true;
         if (typing.known() && (writing || !provenance.writer.kernel)) provenance.typing = typing;
@@ -136,15 +158,26 @@ void Contents::follow_user_events(const Step& step) {
 }
 
 void Contents::apply(const Step& step, const Effects& effects) {
-  if (const auto* release = step.as<Release>()) roots_.erase(release->id);
+  if (const auto* release = step.as<Release>()) {
+    if (const auto released = roots_.extract(release->id)) interval_count_ -= released.mapped().size() - 1;
+  }
   follow_user_events(step);
   if (step.as<Launch>() != nullptr || step.as<UnsupportedCall>() != nullptr) return apply_launch(step, effects);
   if (step.as<Copy>() != nullptr && effects.obstacle.empty() && !effects.accesses.empty()) {
-    return apply_copy(effects.accesses[0], effects.accesses[1]);
+    const Access& from = effects.accesses[0];
+    const Access& to = effects.accesses[1];
+    // Copies back and forth could double the intervals each time.
+    const bool has_room = interval_count_ <= most_intervals && can_afford(from) && can_afford(to);
+    if (has_room) return apply_copy(from, to);
+    return blur(to, !all(from, [](const Provenance& each) { return !each.tainted; }), {step.number});
   }
   const bool tainted = !effects.obstacle.empty() || (is_upload(step) && (!step.upload || step.upload_is_provisional));
   for (const Access& access : effects.accesses) {
     if (!access.writes) continue;
+    if (!can_afford(access)) {
+      blur(access, tainted, {step.number});
+      continue;
+    }
     change(access, [&](Provenance& provenance) {
       provenance = {step.as<Migrate>() == nullptr, false, tainted, provenance.typing, {step.number}};
     });

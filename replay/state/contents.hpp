@@ -77,11 +77,15 @@ class Contents {
 
   void change(Id root, Range range, const Change& edit);
   void change(const Access& access, const Change& edit);
+  /// Whether to follow the access row by row. If not, its bounds count as bytes that may have been written.
+  bool can_afford(const Access& access) const;
+  void blur(const Access& access, bool tainted, const LastWriter& writer);
   void follow_user_events(const Step& step);
   void apply_launch(const Step& step, const Effects& effects);
   void apply_copy(const Access& from, const Access& to);
 
   std::unordered_map<Id, Intervals> roots_;
+  uint64_t interval_count_ = 0;      ///< Beyond the first of each root.
   std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
   std::set<Id> failed_events_;
 };

@@ -45,6 +45,7 @@ struct ProgramInfo {
   std::optional<Link> link;
   std::vector<SetSpecConstant> constants;
   CommandNumber built_at = 0;
+  uint64_t parts = 1;  ///< Itself, and each of `inputs` with its own parts.
 };
 using ProgramRef = std::shared_ptr<const ProgramInfo>;
 
@@ -81,6 +82,8 @@ struct Effects {
   uint64_t launch = 0;
   /// Why a replay has to leave the command out, although it took effect when recorded.
   std::string obstacle;
+  /// No recorder writes such a command, whatever the application did. Only a rewrite may leave it out and go on.
+  bool is_corrupt = false;
 };
 
 }  // namespace clr

@@ -3,6 +3,7 @@
 #include "replay/run/interrupt.hpp"
 #include "replay/state/contents.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/state/soundness.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -76,7 +77,7 @@ Survey survey_trace(const TraceFile& trace) {
   StepReader reader(trace);
   for (Step step; reader.next(step);) {
     throw_if_interrupted();
-    const Effects& effects = tracker.apply(step);
+    const Effects& effects = apply_checked(tracker, step, trace.path());
     count(survey, step);
     flaws.look_at(step, effects);
     survey.needs.observe(step, effects, tracker);

@@ -2,11 +2,23 @@
 
 #include "replay/state/tracker.hpp"
 
+#include "replay/state/references.hpp"
+#include "replay/state/soundness.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/limits.hpp"
 #include "trace/opencl.hpp"
 #include "trace/status.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
+namespace {
+
+void add_input(ProgramInfo& program, const ProgramRef& input) {
+  limits::program_parts.check(program.parts += input->parts);
+  program.inputs.push_back(input);
+}
+
+}  // namespace
 
 bool is_readback(const Step& step) {
   if (step.failed()) return false;
@@ -37,11 +49,15 @@ const Effects& Tracker::apply(const Step& step) {
   effects_.kernel = nullptr;
   effects_.launch = 0;
   effects_.obstacle.clear();
+  effects_.is_corrupt = false;
+  const Enqueue* on = enqueue_of(step.command);
+  highest_id_ = std::max({highest_id_, object_made(step.command), on != nullptr ? on->event : 0});
   if (step.failed() && !is_attempted(step)) return effects_;
-  if (const Enqueue* on = enqueue_of(step.command)) {
+  if (on != nullptr) {
     // The event is made even if the command has an obstacle: a replay keeps its place in the order.
     if (need<CreateQueue>(on->queue) != nullptr && on->event != 0) create(on->event, Event());
   }
+  if (const char* reason = invalid_value(step.command)) obstruct(reason);
   std::visit([this](const auto& command) { follow(command); }, step.command);
   return effects_;
 }
@@ -50,8 +66,18 @@ void Tracker::obstruct(std::string reason) {
   if (effects_.obstacle.empty()) effects_.obstacle = std::move(reason);
 }
 
+void Tracker::call_corrupt(std::string reason) {
+  effects_.obstacle = std::move(reason);
+  effects_.is_corrupt = true;
+}
+
+void Tracker::miss(Id id) {
+  if (id > highest_id_) return call_corrupt(formatted("it uses object {}, which nothing has made", id));
+  obstruct("it uses an object that was not recorded");
+}
+
 void Tracker::create(Id id, Object object) {
-  if (id == 0 || objects_.contains(id)) obstruct("it reuses the number of another object");
+  if (id == 0 || objects_.contains(id)) call_corrupt("it reuses the number of another object");
   if (effects_.obstacle.empty()) objects_.emplace(id, std::move(object));
 }
 
@@ -75,7 +101,7 @@ void Tracker::follow(const CreateProgram& command) {
   need<CreateContext>(command.context);
   ProgramInfo program{command};
   if (command.form == ProgramForm::exported_binary) {
-    if (const auto* binary = need<ExportedBinary>(command.binary)) program.inputs.push_back(binary->program);
+    if (const auto* binary = need<ExportedBinary>(command.binary)) add_input(program, binary->program);
   }
   create(command.id, std::make_shared<const ProgramInfo>(std::move(program)));
 }
@@ -87,8 +113,9 @@ void Tracker::follow(const ExportBinary& command) {
 void Tracker::follow(const Build& command) {
   auto* program = need<ProgramRef>(command.program);
   if (program == nullptr) return;
-  ProgramInfo built{(*program)->creation,  command,      {}, (*program)->inputs, (*program)->link,
-                    (*program)->constants, step_->number};
+  ProgramInfo built{(*program)->creation, command,          {},
+                    (*program)->inputs,   (*program)->link, (*program)->constants,
+                    step_->number,        (*program)->parts};
   for (const EmbeddedHeader& header : command.headers) {
     if (const auto* source = need<ProgramRef>(header.program))
       built.headers.emplace(header.name, (*source)->creation.content);
@@ -100,7 +127,7 @@ void Tracker::follow(const Link& command) {
   need<CreateContext>(command.context);
   ProgramInfo program{.creation = {command.id, command.context}, .link = command, .built_at = step_->number};
   for (const Id id : command.programs) {
-    if (const auto* input = need<ProgramRef>(id)) program.inputs.push_back(*input);
+    if (const auto* input = need<ProgramRef>(id)) add_input(program, *input);
   }
   if (!step_->failed()) create(command.id, std::make_shared<const ProgramInfo>(std::move(program)));
 }
@@ -109,7 +136,9 @@ void Tracker::follow(const SetSpecConstant& command) {
   auto* program = need<ProgramRef>(command.program);
   if (program == nullptr) return;
   ProgramInfo specialised = **program;
+  std::erase_if(specialised.constants, [&](const SetSpecConstant& each) { return each.constant == command.constant; });
   specialised.constants.push_back(command);
+  limits::settings.check(specialised.constants.size());
   *program = std::make_shared<const ProgramInfo>(std::move(specialised));
 }
 
@@ -131,6 +160,7 @@ void Tracker::follow(const SetArg& command) {
   auto* kernel = need<KernelState>(command.kernel);
   if (kernel == nullptr) return;
   effects_.kernel = kernel->info;
+  limits::settings.check(command.index + uint64_t{1});
   SetArg& argument = kernel->arguments[command.index] = command;
   if (command.kind != ArgKind::object && command.kind != ArgKind::pointer) return;
   const auto* memory = find<MemoryRef>(command.object);
@@ -149,6 +179,7 @@ void Tracker::follow(const SetExecInfo& command) {
   if (kernel == nullptr) return;
   effects_.kernel = kernel->info;
   SetExecInfo& info = kernel->exec_info[command.name] = command;
+  limits::settings.check(kernel->exec_info.size());
   for (Address& pointer : info.pointers) {
     const auto* memory = need<MemoryRef>(pointer.memory);
     if (memory != nullptr && (*memory)->allocation && pointer.offset <= (*memory)->size) continue;
@@ -171,7 +202,11 @@ void Tracker::follow(const CreateUserEvent& command) {
   create(command.id, Event{true});
 }
 
-void Tracker::follow(const SetUserEvent& command) { need<Event>(command.event); }
+void Tracker::follow(const SetUserEvent& command) {
+  const auto* event = need<Event>(command.event);
+  if (event != nullptr && !event->is_user_event) obstruct("its event is not a user event");
+}
+
 void Tracker::follow(const Flush& command) { need<CreateQueue>(command.queue); }
 void Tracker::follow(const Finish& command) { need<CreateQueue>(command.queue); }
 

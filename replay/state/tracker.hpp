@@ -26,7 +26,7 @@ class Tracker {
   using Object = std::variant<CreateContext, CreateQueue, MemoryRef, CreateSampler, ProgramRef, ExportedBinary,
                               KernelState, Event, Mapping>;
 
-  /// Valid until the next call.
+  /// Valid until the next call. Throws Error past a limit.
   const Effects& apply(const Step& step);
 
   template <class Kind>
@@ -43,15 +43,18 @@ class Tracker {
   template <class Kind>
   Kind* need(Id id) {
     const Kind* object = find<Kind>(id);
-    if (object == nullptr) obstruct("it uses an object that was not recorded");
+    if (object == nullptr) miss(id);
     return const_cast<Kind*>(object);
   }
+  void miss(Id id);
   void obstruct(std::string reason);
+  void call_corrupt(std::string reason);
   void create(Id id, Object object);
   void create_memory(MemoryInfo memory, Id parent, uint64_t origin);
   void access(const Place& place, const Shape& shape, bool reads, bool writes, uint32_t pixel_size = 1);
   void access_argument(const MemoryRef& memory, bool read_only, std::optional<uint32_t> index, uint64_t offset);
   void need_data(uint64_t size);
+  void require_one_row(const Shape& shape);
   void check_host_side(const Shape& shape, const HostPitch& pitch);
 
   // One for each kind of command: a new kind does not compile until it has one.
@@ -100,6 +103,7 @@ class Tracker {
   const Step* step_ = nullptr;
   Effects effects_;
   uint64_t launches_ = 0;
+  Id highest_id_ = 0;
 };
 
 /// Whether the command shows the host some of the device's memory.

@@ -1,9 +1,8 @@
 // Memory: its aliases, and what each command reads and writes.
 
-#include <bit>
-
 #include "replay/state/tracker.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/limits.hpp"
 #include "trace/opencl.hpp"
 
 namespace clr {
@@ -25,17 +24,24 @@ bool has_sane_pitches(const Rows& rows) {
          (rows.extent[2] <= 1 || rows.slice_pitch >= rows.offset_of({rows.extent[0], rows.extent[1] - 1, 0}));
 }
 
+bool is_buffer(const MemoryInfo& memory) { return !memory.image && !memory.allocation && !memory.is_pipe; }
+
+void check_row_count(const Rows& rows) {
+  if (!rows.contiguous()) limits::rows.check(rows.extent[1] * rows.extent[2]);
+}
+
 bool switched_on(const SetExecInfo& info) { return !info.value.empty() && info.value[0] != 0; }
 
 }  // namespace
 
 void Tracker::need_data(uint64_t size) {
   for (const auto* data : {&step_->upload, &step_->readback}) {
-    if (*data && (*data)->size != size) obstruct("its data does not have its size");
+    if (*data && (*data)->size != size) call_corrupt("its data does not have its size");
   }
 }
 
 void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
+  limits::memory_bytes.check(memory.size);
   memory.root = memory.id;
   memory.creation = step_->command;
   if (parent_id != 0) {
@@ -43,6 +49,9 @@ void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
     if (parent == nullptr) return;
     if (origin > (*parent)->size || memory.size > (*parent)->size - origin)
       return obstruct("it lies outside its parent");
+    uint64_t depth = 1;
+    for (const MemoryInfo* outer = parent->get(); outer != nullptr; outer = outer->parent.get()) ++depth;
+    limits::memory_depth.check(depth);
     memory.root = (*parent)->root;
     memory.parent = *parent;
     memory.offset = (*parent)->offset + origin;
@@ -66,7 +75,8 @@ void Tracker::follow(const CreateBuffer& command) {
 }
 
 void Tracker::follow(const CreateSubBuffer& command) {
-  need<MemoryRef>(command.parent);
+  if (const auto* parent = need<MemoryRef>(command.parent); parent != nullptr && !is_buffer(**parent))
+    obstruct("its parent is not a buffer");
   create_memory({.id = command.id, .size = command.size, .flags = command.flags}, command.parent, command.origin);
 }
 
@@ -78,9 +88,13 @@ void Tracker::follow(const CreateImage& command) {
       rows.packed_size() == 0 || !has_sane_pitches(rows)) {
     return obstruct("its size or pitches are impossible");
   }
+  check_row_count(rows);
+  const auto* parent = find<MemoryRef>(command.parent);
+  if (parent != nullptr && !is_buffer(**parent) && !(*parent)->image) obstruct("its parent is no buffer or image");
   CreateImage image = command;
+
   // An image made from another shares its layout, which is packed unless that one lies in a buffer.
-  if (const auto* parent = find<MemoryRef>(command.parent); parent != nullptr && (*parent)->image) {
+  if (parent != nullptr && (*parent)->image) {
     image.row_pitch = (*parent)->image->parent != 0 ? (*parent)->image->row_pitch : 0;
   }
   const uint64_t size = command.parent != 0 ? image_rows(image).span() : rows.packed_size();
@@ -110,12 +124,12 @@ void Tracker::access(const Place& place, const Shape& shape, bool reads, bool wr
   }
   if (memory.allocation) inside &= linear && !shape.rectangular;
   if (!inside) return obstruct("it reaches outside its memory");
+  check_row_count(where.rows);
   need_data(where.rows.packed_size());
   effects_.accesses.push_back({*found, where, reads, writes});
 }
 
 void Tracker::follow(const Prefill& command) {
-  if (command.pattern.empty()) obstruct("its pattern is empty");
   if (const auto* memory = need<MemoryRef>(command.memory)) access({command.memory}, (*memory)->whole(), false, true);
 }
 
@@ -129,11 +143,21 @@ void Tracker::follow(const Read& command) {
   check_host_side(command.shape, command.host);
 }
 
+// A call that is not rectangular takes no pitches, and would move only the first row.
+void Tracker::require_one_row(const Shape& shape) {
+  const auto is_image = [](const Access& access) { return access.memory->image.has_value(); };
+  if ((shape.extent[1] != 1 || shape.extent[2] != 1) &&
+      std::none_of(effects_.accesses.begin(), effects_.accesses.end(), is_image))
+    obstruct("its shape does not fit a buffer");
+}
+
 void Tracker::check_host_side(const Shape& shape, const HostPitch& pitch) {
   if (effects_.accesses.empty()) return;
   const Rows rows = host_rows(effects_.accesses[0].memory->as_image(), shape, pitch);
   if (!fits_arithmetic({}, rows.extent, rows.row_pitch, rows.slice_pitch, 1) || !has_sane_pitches(rows))
-    obstruct("its pitches are impossible");
+    return obstruct("its pitches are impossible");
+  check_row_count(rows);
+  if (!shape.rectangular) require_one_row(shape);
 }
 
 void Tracker::follow(const Copy& command) {
@@ -144,6 +168,7 @@ void Tracker::follow(const Copy& command) {
   access(command.from, command.shape, true, false, pixel_size_of(command.to));
   access(command.to, command.shape, false, true, pixel_size_of(command.from));
   if (effects_.accesses.size() != 2) return;
+  if (!command.shape.rectangular) require_one_row(command.shape);
   const Access& from = effects_.accesses[0];
   const Access& to = effects_.accesses[1];
   if (from.where.rows.packed_size() != to.where.rows.packed_size() || (from.memory->image && to.memory->allocation) ||
@@ -154,11 +179,14 @@ void Tracker::follow(const Copy& command) {
 
 void Tracker::follow(const Fill& command) {
   access(command.to, command.shape, false, true);
-  if (!std::has_single_bit(command.pattern.size())) obstruct("its pattern has an impossible size");
+  require_one_row(command.shape);
+  if (!effects_.obstacle.empty() || effects_.accesses[0].memory->image) return;
+  if (command.shape.extent[0] % command.pattern.size() != 0) obstruct("its size is not a multiple of its pattern's");
 }
 
 void Tracker::follow(const Map& command) {
   access(command.from, command.shape, is_readback(*step_), false);
+  require_one_row(command.shape);
   if (!effects_.accesses.empty()) create(command.id, Mapping{effects_.accesses[0].memory, command});
 }
 
@@ -181,7 +209,7 @@ void Tracker::follow(const Launch& command) {
   const auto* kernel = need<KernelState>(command.kernel);
   if (kernel == nullptr) return;
   effects_.kernel = kernel->info;
-  if (command.dimensions < 1 || command.dimensions > 3) obstruct("it has an impossible number of dimensions");
+
   const std::vector<Parameter>& parameters = kernel->info->parameters;
   for (const auto& [index, argument] : kernel->arguments) {
     if (const MemoryRef memory = memory_argument(*kernel, argument)) {
@@ -212,6 +240,7 @@ void Tracker::follow(const Migrate& command) {
   const bool discards = (command.flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0;
   for (const Id id : command.memories) {
     const auto* memory = need<MemoryRef>(id);
+    if (memory != nullptr && (*memory)->allocation) return obstruct("it migrates an allocation as a memory object");
     if (memory != nullptr && discards) access({id}, (*memory)->whole(), false, true);
   }
 }
@@ -231,18 +260,23 @@ void Tracker::follow(const HostStore& command) {
   const Footprint all = mapping != nullptr ? (*memory)->in_root(mapping->command.from, mapping->command.shape)
                                            : (*memory)->in_root({}, (*memory)->whole());
   uint64_t total = 0;
+  uint64_t pieces = 0;
   for (const Range& range : command.ranges) {
     if (range.begin > range.end || range.end > all.rows.packed_size()) return obstruct("it reaches outside its memory");
     total += range.size();
+    limits::rows.check(pieces += all.rows.contiguous() ? 1 : range.size() / all.rows.extent[0] + 1);
+  }
+  need_data(total);
+  for (const Range& range : command.ranges) {
     all.rows.for_each_piece(range, [&](uint64_t offset, uint64_t, uint64_t length) {
       effects_.accesses.push_back({*memory, {all.offset + offset, Rows::linear(length)}, false, true});
     });
   }
-  need_data(total);
 }
 
 void Tracker::follow(const HostLoad& command) {
   access({command.memory, {command.range.begin, 0, 0}}, Shape::linear(command.range.size()), true, false);
+  if (!effects_.accesses.empty() && !effects_.accesses[0].memory->allocation) obstruct("its memory is no allocation");
 }
 
 void Tracker::follow(const UnsupportedCall& command) {

@@ -142,7 +142,8 @@ TEST_F(Reduce, KeepsTheFewCommandsThatARuntimeFaultNeeds) {
 TEST_F(Reduce, RetriesAFaultThatShowsInSomeRunsOnly) {
   record_kernel("kernel void k(global uint* out) { uint i = get_global_id(0); out[i] = rotate(i, 9u); }");
   Environment faults = wrong_rotate;
-  faults["FAULT_EVERY_OTHER"] = file("builds");
+  write("builds", "");
+  faults["FAULT_EVERY_OTHER"] = faults["CLREPLAY_SANDBOX_WRITE"] = file("builds");
   const Result result = reduce(faults, {"--jobs", "1"});
   ASSERT_EQ(result.status(), 0) << result;
   EXPECT_TRUE(has(result["sources.0"], "rotate("));

@@ -59,9 +59,13 @@ EndToEnd::EndToEnd() {
   environment = {{"OCL_ICD_VENDORS", driver("pocl")},
                  {"OCL_ICD_FILENAMES", std::nullopt},
                  {"RUSTICL_ENABLE", "llvmpipe"},
-                 {"POCL_CACHE_DIR", built("tests/pocl-cache")},
+                 // The tests trust their own traces, and share one cache for speed.
+                 {"POCL_CACHE_DIR", built("tests/cache/pocl")},
+                 {"XDG_CACHE_HOME", built("tests/cache")},
+                 {"CLREPLAY_SANDBOX_WRITE", built("tests/cache")},
                  {"TMPDIR", file("tmp")}};
   std::filesystem::create_directory(file("tmp"));
+  std::filesystem::create_directories(built("tests/cache"));
 }
 
 Result EndToEnd::run(const Words& command, const Environment& changes) const {

@@ -1,6 +1,9 @@
 #include "replay/run/worker/api.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
 
 #include "trace/error.hpp"
 #include "trace/file.hpp"
@@ -10,12 +13,15 @@
 namespace clr::worker {
 namespace {
 
+std::string driver_library() {
+  const char* folder = std::getenv("OCL_ICD_VENDORS");
+  return std::string(trimmed(read_whole_file(formatted("{}driver.icd", folder != nullptr ? folder : "")).value_or("")));
+}
+
 /// The loader passes over a driver that it cannot load without a word.
 std::string why_no_platform() {
-  const char* folder = std::getenv("OCL_ICD_VENDORS");
-  const std::string library(
-      trimmed(read_whole_file(formatted("{}driver.icd", folder != nullptr ? folder : "")).value_or("")));
-  return dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr ? dlerror() : "it offers no OpenCL platform";
+  return dlopen(driver_library().c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr ? dlerror()
+                                                                             : "it offers no OpenCL platform";
 }
 
 }  // namespace
@@ -70,6 +76,19 @@ std::vector<SupportedFormat> supported_formats(const Found& found) {
       all.push_back({type, {format.image_channel_order, format.image_channel_data_type}});
   }
   return all;
+}
+
+void for_each_library(const std::function<void(const std::string&, bool)>& visit) {
+  const link_map* driver = nullptr;
+  if (void* handle = dlopen(driver_library().c_str(), RTLD_LAZY | RTLD_NOLOAD))
+    dlinfo(handle, RTLD_DI_LINKMAP, &driver);
+  const link_map* each = nullptr;
+  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &each);
+  for (; each != nullptr; each = each->l_next) {
+    std::error_code not_a_file;
+    const std::filesystem::path path = std::filesystem::canonical(each->l_name, not_a_file);
+    if (!not_a_file) visit(path, each == driver);
+  }
 }
 
 }  // namespace clr::worker

@@ -22,6 +22,9 @@ struct Found {
 std::vector<Found> find_devices(std::string& problem);
 std::vector<SupportedFormat> supported_formats(const Found& found);
 
+/// With whether it is the driver itself.
+void for_each_library(const std::function<void(const std::string& path, bool is_driver)>& visit);
+
 /// The driver refused a call that it should accept.
 struct Refusal {
   std::string reason;

@@ -98,7 +98,9 @@ void Executor::run(const CreateImage& command) {
   Memory memory{contexts_.at(command.context), nullptr, rows.packed_size(), command};
   std::shared_ptr<void> storage;
   if ((command.flags & from_host) != 0 && command.parent == 0) {
-    storage = host_storage(rows.span() + rows.slice_pitch);
+    // The driver reads pixels of the size that it takes the format to have, before that can be asked.
+    const uint64_t pixels = rows.packed_size() / command.pixel_size;
+    storage = host_storage(std::max(rows.span() + rows.slice_pitch, pixels * largest_pixel));
     memory.host = {storage.get(), rows};
     load_upload(memory.host, 0);
   }

@@ -1,5 +1,7 @@
 // Reads, writes, copies, fills and maps: each is issued again as the kind of call that it was.
 
+#include <unistd.h>
+
 #include "replay/run/worker/executor.hpp"
 
 namespace clr::worker {
@@ -17,6 +19,9 @@ void Executor::relocate_upload(std::span<uint8_t> bytes, uint64_t offset) {
 
 void Executor::load_upload(const HostRegion& into, uint64_t offset) {
   if (!step_->upload) return;
+  // The storage is not reserved, so nothing else would refuse before the machine had run out of memory.
+  static const auto physical_memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (into.size() > physical_memory) throw std::bad_alloc();
   read_blob(*step_->upload, chunks_, 0, into);
   if (into.rows.contiguous()) relocate_upload({into.base, into.size()}, offset);
   channel_.tick();

@@ -8,6 +8,7 @@
 
 #include "replay/run/worker/executor.hpp"
 #include "replay/run/worker/wrapped.hpp"
+#include "replay/sandbox/confined/confine.hpp"
 #include "trace/text.hpp"
 #include "trace/trace_file.hpp"
 
@@ -16,11 +17,13 @@ namespace {
 
 void describe_devices(Channel& channel) {
   std::string problem;
+  load_api();
   std::vector<Found> devices = find_devices(problem);
-  for (Found& found : devices) {
-    found.description.formats = supported_formats(found);
-    channel.send(found.description);
-  }
+  for (Found& found : devices) found.description.formats = supported_formats(found);
+  for_each_library([&](const std::string& path, bool is_driver) {
+    channel.send(MessageKind::library, is_driver ? 1 : 0, bytes_of(path));
+  });
+  for (const Found& found : devices) channel.send(found.description);
   if (devices.empty()) channel.warn(problem);
   channel.send(MessageKind::drained);
 }
@@ -33,15 +36,22 @@ void describe_devices(Channel& channel) {
 }
 
 [[noreturn]] void serve(Channel& channel, const std::vector<std::string>& arguments) {
-  std::string problem;
-  const std::vector<Found> devices = find_devices(problem);
-  const size_t index = std::stoul(arguments[0]);
-  if (index >= devices.size()) throw Error("the device has gone: " + problem);
+  // Opened first, so that the sandbox needs no way to where they are.
   std::list<TraceFile> traces;
   std::vector<const ChunkSource*> sources;
   for (size_t at = 2; at < arguments.size(); ++at) sources.push_back(&traces.emplace_back(arguments[at]));
   const ChunkSources chunks(sources);
-  Executor executor(devices[index], channel, chunks, arguments[1]);
+  const std::string work = arguments[1] + std::string(workers_folder);
+  if (confine_if_asked(arguments[1])) {
+    for (const char* name : {"HOME", "TMPDIR"}) setenv(name, work.c_str(), 1);
+  }
+
+  load_api();
+  std::string problem;
+  const std::vector<Found> devices = find_devices(problem);
+  const size_t index = std::stoul(arguments[0]);
+  if (index >= devices.size()) throw Error("the device has gone: " + problem);
+  Executor executor(devices[index], channel, chunks, work);
   try {
     MessageHeader header;
     for (Step step; channel.receive(header, step);) {
@@ -83,7 +93,7 @@ int main(int count, char** values) {
     worker::settle_under_wrapper(arguments.at(1), channel->current() != 0);
     // What a kernel printed just before a crash is worth having.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-    worker::load_api();
+
     if (arguments.at(0) != "list") worker::serve(*channel, arguments);
     worker::describe_devices(*channel);
   } catch (const std::exception& error) {

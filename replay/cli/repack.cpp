@@ -1,0 +1,54 @@
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
+#include "replay/report/json_report.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/report/text_report.hpp"
+#include "replay/rewrite/copy.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct RepackArguments {
+  std::string trace;
+  std::string output;
+  bool quick = false;
+};
+
+int repack(const RepackArguments& arguments, const Invocation& invocation) {
+  if (arguments.output.empty()) throw Error("repack needs -o OUT, the trace to write");
+  check_outputs({arguments.trace}, {arguments.output});
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  PendingFile output(arguments.output);
+  Writer writer(output.create(), arguments.quick ? Effort::usual : Effort::utmost);
+  copy_trace(*trace, trace->survey.facts, writer);
+  const uint64_t size = TraceFile(output.draft_path()).size();
+  output.commit();
+
+  std::vector<std::string> warnings = trace->survey.warnings;
+  for (std::string& warning : warnings) warning = json_string(warning);
+  print(invocation.json
+            ? formatted(R"({{"output": {}, "bytes": {}, "original_bytes": {}, "complete": {}, "warnings": [{}]}})",
+                        json_string(arguments.output), size, trace->file.size(),
+                        trace->file.ending() == Ending::complete, joined(warnings, ", ")) +
+                  "\n"
+            : formatted("wrote {} ({}, from {}): {}\n", arguments.output, byte_size(size),
+                        byte_size(trace->file.size()), work_text(trace->survey)));
+  print_warnings(trace->survey.warnings);
+  return 0;
+}
+
+Action declare_repack(Options& options) {
+  const auto arguments = std::make_shared<RepackArguments>();
+  options.positional("TRACE", arguments->trace, "The trace to copy, which may be interrupted or cut short");
+  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
+  options.flag("--quick", arguments->quick, "Compress only as the recorder does");
+  return [arguments](const Invocation& invocation) { return repack(*arguments, invocation); };
+}
+
+const CommandEntry repack_entry(114, {"repack", "Copy a trace as a whole file, as small as it can be",
+                                      "clreplay repack app.cltrace -o attachment.cltrace", true, declare_repack});
+
+}  // namespace
+}  // namespace clr

@@ -1,0 +1,125 @@
+#include "replay/scrub/scrub.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "replay/cli/commands.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
+#include "replay/report/suggestion.hpp"
+#include "replay/report/terminal.hpp"
+#include "replay/scrub/proof.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct ScrubArguments {
+  std::string trace;
+  std::string output;
+  std::string device;
+  ScrubOptions options;
+  bool no_check = false;
+  std::optional<double> timeout;
+};
+
+struct ScrubReport {
+  Scrubbed scrubbed;
+  uint64_t size = 0;
+  std::string device;
+  std::optional<Proof> proof;
+  Remarks warnings;
+};
+
+std::string proof_sentence(const ScrubReport& report) {
+  if (!report.proof) return "It was not replayed, so nothing shows that its results are unchanged.";
+  const Proof& proof = *report.proof;
+  const std::string values = proof.readbacks > 0
+                                 ? formatted("gives the same bytes in {}", counted(proof.readbacks, "read-back"))
+                                 : "has no read-back to compare";
+  return formatted(
+      "Replayed beside the original on {}, it {}{}.", report.device, values,
+      proof.stop.empty() ? "" : formatted(", and {} as the original does; what follows is not proved", proof.stop));
+}
+
+std::string scrub_text(const ScrubReport& report, const std::string& output) {
+  const Scrubbed& scrubbed = report.scrubbed;
+  std::vector<std::string> removed;
+  if (scrubbed.sources > 0) removed.push_back("the comments of " + counted(scrubbed.sources, "source"));
+  if (scrubbed.masked_parts > 0) removed.push_back(counted(scrubbed.masked_parts, "name") + " of folders and files");
+  if (scrubbed.logs > 0) removed.push_back(counted(scrubbed.logs, "driver's log"));
+  std::vector<std::vector<std::string>> rows{{"removed", removed.empty() ? "nothing" : joined(removed, ", ")}};
+  if (!scrubbed.users.empty())
+    rows.push_back({"hidden", one_line(some_of({scrubbed.users.begin(), scrubbed.users.end()}))});
+  if (!scrubbed.names.empty())
+    rows.push_back({"renamed", counted(scrubbed.names.size(), "identifier") + "; --json lists them"});
+  rows.push_back({"kept", "the kernels' code, all data and arguments, and the names of the system and its devices"});
+  return formatted("wrote {} ({})\n{}{}\n", output, byte_size(report.size), table(rows), proof_sentence(report));
+}
+
+std::string scrub_json(const ScrubReport& report, const std::string& output) {
+  using Object = nlohmann::ordered_json;
+  const Object result{{"output", output},
+                      {"bytes", report.size},
+                      {"proved", report.proof.has_value()},
+                      {"device", report.proof ? Object(report.device) : Object()},
+                      {"readbacks", report.proof ? report.proof->readbacks : 0},
+                      {"stop", report.proof && !report.proof->stop.empty() ? Object(report.proof->stop) : Object()},
+                      {"hidden", report.scrubbed.users},
+                      {"renamed", report.scrubbed.names},
+                      {"remaining", report.scrubbed.remaining.all()},
+                      {"warnings", report.warnings.all()}};
+  return result.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+}
+
+int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
+  if (arguments.output.empty()) throw Error("scrub needs -o OUT, the trace to write");
+  if (arguments.timeout == 0) throw Error("--timeout must be more than 0 seconds");
+  if (arguments.no_check && !arguments.device.empty())
+    throw Error("--device is for the replay that --no-check leaves out");
+  check_outputs({arguments.trace}, {arguments.output});
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  PendingFile output(arguments.output);
+  ScrubReport report{scrub(*trace, arguments.options, output.create())};
+  report.warnings.add(trace->survey.warnings);
+  const OpenTrace copy(output.draft_path());
+  report.size = copy.file.size();
+  if (!arguments.no_check) {
+    Catalog catalog;
+    const Configuration device{chosen_or_recorded(arguments.device, trace->survey, catalog, report.warnings)};
+    report.device = device.label();
+    report.proof =
+        prove_same_results(*trace, copy, device, arguments.timeout.value_or(default_timeout), report.warnings);
+  }
+  find_remains(copy, report.scrubbed);
+  for (const std::string& remains : report.scrubbed.remaining.all())
+    report.warnings.add("the copy still holds " + remains);
+  output.commit();
+  print((invocation.json ? scrub_json : scrub_text)(report, arguments.output));
+  print_warnings(report.warnings.all());
+  return 0;
+}
+
+Action declare_scrub(Options& options) {
+  const auto arguments = std::make_shared<ScrubArguments>();
+  options.positional("TRACE", arguments->trace, "The trace to copy");
+  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
+  options.flag("--rename", arguments->options.renames, "Also give identifiers, kernels and files meaningless names");
+  options.texts("--hide", "WORD", arguments->options.hidden, "Also take this word out, as a user's name would be");
+  options.texts("--keep", "NAME", arguments->options.kept, "Do not rename this identifier");
+  options.flag("--keep-strings", arguments->options.keeps_strings,
+               "Leave paths and names in the source's string literals");
+  options.text("--device", "D", arguments->device,
+               "The device that proves the results unchanged (default: the recorded one)");
+  options.flag("--no-check", arguments->no_check, "Write the copy without replaying it");
+  options.number("--timeout", "SECONDS", arguments->timeout,
+                 formatted("Call one command hung after this long (default {})", default_timeout));
+  return [arguments](const Invocation& invocation) { return run_scrub(*arguments, invocation); };
+}
+
+const CommandEntry scrub_entry(112, {"scrub", "Copy a trace without users' names, paths and comments",
+                                     "clreplay scrub app.cltrace -o public.cltrace\n"
+                                     "clreplay scrub app.cltrace -o public.cltrace --rename --hide acme",
+                                     true, declare_scrub});
+
+}  // namespace
+}  // namespace clr

@@ -1,0 +1,51 @@
+#include "replay/rewrite/copy.hpp"
+
+#include "replay/report/progress.hpp"
+#include "replay/run/interrupt.hpp"
+
+namespace clr {
+
+void write_opening_facts(Writer& writer, const Facts& facts) {
+  writer.append(facts.origin);
+  for (const Device& device : facts.devices) writer.append(device);
+  if (facts.dossier) writer.append(*facts.dossier);
+}
+
+void write_step(Writer& writer, Step step, const ChunkSource& chunks) {
+  constexpr size_t chunks_between_interrupts = 32;
+  std::vector<const Blob*> blobs = blobs_of(step.command);
+  if (step.upload) blobs.push_back(&*step.upload);
+  if (step.readback) blobs.push_back(&*step.readback);
+  for (const Blob* blob : blobs) {
+    for (std::span<const Hash> rest = blob->chunks; !rest.empty();) {
+      throw_if_interrupted();
+      const size_t count = std::min(rest.size(), chunks_between_interrupts);
+      writer.import(rest.first(count), chunks);
+      rest = rest.subspan(count);
+    }
+  }
+  for (const Record& record : records_of(std::move(step))) writer.append(record);
+}
+
+void write_closing_facts(Writer& writer, const Facts& facts) {
+  for (const Note& note : facts.notes) writer.append(note);
+  if (facts.stop) writer.append(*facts.stop);
+}
+
+void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::function<void(Step&)>& edit) {
+  write_opening_facts(writer, facts);
+  Progress progress("writing the trace", trace.survey.commands);
+  StepReader reader(trace.file);
+  for (Step step; reader.next(step);) {
+    throw_if_interrupted();
+    if (step.number != 0) progress.show(step.number);
+    if (edit) edit(step);
+    write_step(writer, std::move(step), trace.file);
+  }
+  if (trace.file.ending() == Ending::truncated)
+    facts.notes.push_back({NoteKind::gap, "this is a copy of a file that was cut short"});
+  write_closing_facts(writer, facts);
+  writer.seal(trace.file.ending() == Ending::complete);
+}
+
+}  // namespace clr

@@ -1,0 +1,21 @@
+#pragma once
+
+// Writing a trace that stands alone from the steps of another.
+
+#include "replay/state/survey.hpp"
+#include "trace/writer.hpp"
+
+namespace clr {
+
+/// The origin, the devices and the dossier: a file that loses its end still has them.
+void write_opening_facts(Writer& writer, const Facts& facts);
+/// With every chunk that it names.
+void write_step(Writer& writer, Step step, const ChunkSource& chunks);
+/// The notes and the stop.
+void write_closing_facts(Writer& writer, const Facts& facts);
+
+/// Every step, through `edit` if there is one, between the given facts. What the original lacks, the copy says it
+/// lacks.
+void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::function<void(Step&)>& edit = {});
+
+}  // namespace clr

@@ -1,0 +1,61 @@
+#include "replay/sandbox/control.hpp"
+
+#include <mutex>
+
+#include "replay/run/session.hpp"
+#include "replay/sandbox/settings.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr double control_timeout = 60;
+
+/// What went wrong; empty if nothing did.
+std::string run_control(const Driver& driver, size_t device, Purpose purpose) {
+  enum : Id { context = 1, queue, program, kernel, buffer };
+  // A cached kernel would not show that the compiler and the linker can run.
+  const ScratchFolder cache;
+  Driver uncached = driver;
+  uncached.cache = cache.path();
+  const Blob source = Blob::holding(bytes_of("kernel void clreplay_control(global int* word) { *word = 1; }"));
+  try {
+    Session session(uncached, device, {.timeout = control_timeout, .purpose = purpose});
+    CommandNumber number = 0;
+    for (const Command& command : std::initializer_list<Command>{
+             CreateContext{context}, CreateQueue{queue, context},
+             CreateProgram{program, context, ProgramForm::source, source}, Build{program},
+             CreateKernel{kernel, program, "clreplay_control"},
+             CreateBuffer{buffer, context, CL_MEM_READ_WRITE, sizeof(cl_int)},
+             SetArg{kernel, 0, ArgKind::object, buffer}, Launch{{queue}, kernel, 1, {}, {1, 1, 1}},
+             Read{{queue}, {buffer}, Shape::linear(sizeof(cl_int))}}) {
+      session.send({++number, command});
+    }
+    if (session.drain()) return {};
+    return std::string(trimmed(session.stop()->reason + "\n" + session.stop()->log));
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void require_driver_works_confined(const Driver& driver, size_t device) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, size_t>, std::string> problems;
+  const std::lock_guard lock(mutex);
+  const std::pair key(driver.library, device);
+  if (!problems.contains(key)) {
+    const std::string problem = run_control(driver, device, Purpose::confined_control);
+    const bool is_sandboxes_doing = !problem.empty() && run_control(driver, device, Purpose::unconfined).empty();
+    problems[key] = is_sandboxes_doing ? problem : "";
+  }
+  if (problems.at(key).empty()) return;
+  throw Error(formatted(
+      "the driver {} does not work in the sandbox, so there is no verdict. {} and {} open paths to it; for a trace "
+      "that you trust, --no-sandbox turns it off. With a trivial kernel: {}",
+      driver.library, sandbox_read_variable, sandbox_write_variable, problems.at(key)));
+}
+
+}  // namespace clr

@@ -1,0 +1,29 @@
+#pragma once
+
+// Drivers cache compiled kernels, and load them without a check. A trace that could write to a cache that others use
+// could plant code there, so each has its own.
+
+#include "replay/run/process.hpp"
+#include "replay/sandbox/confined/grants.hpp"
+
+namespace clr {
+
+/// A folder in the user's cache, kept from run to run, and safe from removal while this lives.
+class DriverCache {
+ public:
+  explicit DriverCache(const std::string& trace);
+  /// Empty if the user has no cache that can be written.
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  Descriptor lock_;
+};
+
+/// For a trace that the user's own edits have made of another.
+void share_driver_cache(const std::string& derived, const std::string& original);
+
+/// Points every driver's cache into the folder, but for one that the user keeps in a place that is granted.
+void redirect_caches(const std::string& folder, const Grants& grants, Environment& environment);
+
+}  // namespace clr

@@ -1,0 +1,37 @@
+#include "replay/sandbox/plug_ins.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool loads_code(std::string_view word) {
+  if (word.starts_with('@')) return true;
+  if (!word.starts_with('-')) return false;
+  word.remove_prefix(std::min(word.find_first_not_of('-'), word.size()));
+  return word == "load" || word.starts_with("load-") || word.starts_with("config") || contains(word, "plugin");
+}
+
+}  // namespace
+
+std::string plug_in_option(std::string_view options) {
+  std::string text(options);
+  std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '\\'; });
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char letter) { return std::isspace(letter) != 0; }, ' ');
+  for (const std::string& word : split(text, ' ')) {
+    if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) continue;
+    if (!word.starts_with('-') && !word.starts_with('@')) continue;
+    // As in -Wp,-load,x.so and -mllvm=-load=x.so.
+    std::string parts = word;
+    std::replace(parts.begin(), parts.end(), '=', ',');
+    const std::vector<std::string> pieces = split(parts, ',');
+    if (std::any_of(pieces.begin(), pieces.end(), loads_code)) return word;
+  }
+  return {};
+}
+
+}  // namespace clr

@@ -1,0 +1,75 @@
+#include "replay/sandbox/source_reader.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <future>
+#include <thread>
+
+#include "replay/run/interrupt.hpp"
+#include "replay/sandbox/confined/landlock.hpp"
+#include "replay/sandbox/policy.hpp"
+#include "replay/sandbox/settings.hpp"
+
+namespace clr {
+namespace {
+
+Exit run_reader(const std::vector<std::string>& arguments, const std::vector<std::string>& installed,
+                const ScratchFolder& scratch) {
+  Launching launching{
+      {installed_path(CLR_READER), scratch.path(), std::to_string(reader_seconds), std::to_string(reader_bytes)},
+      {},
+      {},
+      true};
+  launching.arguments.insert(launching.arguments.end(), arguments.begin(), arguments.end());
+  std::filesystem::create_directory(scratch.file("out"));
+  launching.environment["TMPDIR"] = scratch.file("out");
+  if (is_sandboxed()) {
+    Grants grants = system_grants();
+    for (const std::string& file : installed) grant_installation_of(file, grants);
+    grants.insert(grants.end(), {{Right::read, scratch.path()}, {Right::write, scratch.file("out")}});
+    write_grants(scratch.path(), grants);
+    fit_environment(grants, launching.environment);
+  }
+  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const Descriptor log(open(scratch.file("log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  launching.descriptors = {{STDIN_FILENO, nothing.get()}, {STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}};
+  Process process(launching);
+  // The limit is on the processor's time, which a busy machine does not change. This is for a reader that only waits.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10 * reader_seconds);
+  for (; !process.poll(); std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    throw_if_interrupted();
+    if (std::chrono::steady_clock::now() > deadline) process.kill();
+  }
+  return process.wait();
+}
+
+}  // namespace
+
+Exit run_on_source(const std::vector<std::string>& command, const ScratchFolder& scratch) {
+  std::vector<std::string> arguments{"run"};
+  arguments.insert(arguments.end(), command.begin(), command.end());
+  return run_reader(arguments, {command.at(0)}, scratch);
+}
+
+bool survives_parsing(const std::string& libclang, const std::string& headers, const std::string& file,
+                      const std::vector<std::string>& arguments, const ScratchFolder& scratch) {
+  std::vector<std::string> all{"parse", libclang, file};
+  all.insert(all.end(), arguments.begin(), arguments.end());
+  const Exit exit = run_reader(all, {libclang, headers + "/opencl-c-base.h"}, scratch);
+  return exit.code == 0 && exit.signal == 0;
+}
+
+void with_files_only(const std::vector<std::string>& folders, const std::function<void()>& work) {
+  static const bool is_possible = why_no_landlock().empty();
+  if (!is_sandboxed() || !is_possible) return work();
+  Grants grants = users_grants();
+  for (const std::string& folder : folders) grants.push_back({Right::read, folder});
+  std::async(std::launch::async, [&] {
+    restrict_files(grants);
+    work();
+  }).get();
+}
+
+}  // namespace clr

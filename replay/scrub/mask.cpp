@@ -1,0 +1,236 @@
+#include "replay/scrub/mask.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cctype>
+
+#include "replay/run/process.hpp"
+#include "replay/scrub/source_text.hpp"
+#include "trace/build_options.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool is_path_letter(char letter) {
+  const auto code = static_cast<unsigned char>(letter);
+  return std::isalnum(code) != 0 || code >= 0x80 || contains("_.+-@~", {&letter, 1});
+}
+
+bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
+bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
+bool takes_path(const BuildOption& option) { return option.flag == "-I" || option.flag == "-include"; }
+
+/// Between the quotes or the angle brackets that start at `open`.
+Range quoted_name(std::string_view directive, size_t open) {
+  return {open + 1, std::min(directive.find(directive[open] == '<' ? '>' : '"', open + 1), directive.size())};
+}
+
+}  // namespace
+
+Mask::Mask(const std::vector<std::string>& words, bool hides_files)
+    : hides_files_(hides_files), roots_{"home", "Users", "root", "mnt", "media",
+                                        "srv",  "tmp",   "var",  "opt", "scratch"} {
+  for (const std::string& word : words) {
+    if (!word.empty()) users_.insert(lower_case(word));
+  }
+  for (const char* variable : {"USER", "LOGNAME"}) add_user(environment_variable(variable));
+  if (const passwd* account = getpwuid(getuid())) add_user(account->pw_name);
+}
+
+void Mask::add_user(const std::string& name) {
+  // These name nobody, and are common words in a program.
+  const bool is_generic =
+      is_one_of(lower_case(name), {"root", "user", "admin", "guest", "test", "build", "runner", "work", "data",
+                                   "ubuntu", "debian", "docker", "nobody", "shared"});
+  if (name.size() > 2 && !is_generic) users_.insert(lower_case(name));
+}
+
+void Mask::observe_path(std::string_view path, bool is_folder) {
+  const std::vector<std::string> parts = split(path, '/');
+  if (path.starts_with('/') && !parts.empty()) roots_.insert(parts[0]);
+  for (size_t at = 0; at < parts.size(); ++at) {
+    (is_folder || at + 1 < parts.size() ? folders_ : files_).insert(parts[at]);
+    if (at > 0 && is_one_of(parts[at - 1], {"home", "Users", "users"})) add_user(parts[at]);
+  }
+}
+
+void Mask::observe_text(std::string_view text) {
+  for (Range found; (found = find_path(text, found.end)).size() > 0;)
+    observe_path(text.substr(found.begin, found.size()), false);
+}
+
+void Mask::observe_macro(std::string_view text) {
+  std::string rest(text);
+  for (Range found; (found = find_path(text, found.end)).size() > 0;)
+    rest.replace(found.begin, found.size(), found.size(), ' ');
+  std::replace_if(rest.begin(), rest.end(), std::not_fn(is_path_letter), ' ');
+  for (std::string& word : split(rest, ' ')) spelt_in_macros_.insert(std::move(word));
+}
+
+void Mask::observe_build(const Build& build) {
+  observe_path(build.directory, true);
+  for (const IncludedFile& file : build.files) observe_path(file.path, false);
+  for (const EmbeddedHeader& header : build.headers) observe_path(header.name, false);
+}
+
+void Mask::observe_options(const std::string& options) {
+  for (const BuildOption& option : parse_build_options(options)) {
+    if (takes_path(option)) observe_path(unquoted(option.value), option.flag == "-I");
+    if (option.flag == "-D") observe_macro(option.value);
+    observe_text(option.text());
+  }
+}
+
+void Mask::observe_source(const std::string& source) {
+  for (const Token& token : tokenise(source)) {
+    if (token.kind == TokenKind::quoted || token.kind == TokenKind::directive) observe_text(token.text);
+    const Tokens words = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+    const bool is_macro_include = is_include(words) && !is_literal_include(words);
+    has_macro_include_ |= is_macro_include;
+    if (is_macro_include || (words.size() > 2 && words[0] == "define"))
+      observe_macro(token.text.substr(words[1].offset));
+  }
+}
+
+Range Mask::find_user(std::string_view text, size_t from) const {
+  for (size_t at = from; at < text.size() && !users_.empty(); ++at) {
+    // As a word, or a part of one in snake case or camel case: "ann" is not in "channel".
+    if (at > 0 && (is_capital(text[at - 1]) || is_small_letter(text[at - 1])) &&
+        !(is_capital(text[at]) && is_small_letter(text[at - 1])))
+      continue;
+    for (auto user = users_.rbegin(); user != users_.rend(); ++user) {
+      const size_t end = at + user->size();
+      if (end > text.size() || lower_case(text.substr(at, user->size())) != *user) continue;
+      const bool goes_on =
+          end < text.size() && (is_small_letter(text[end]) || (is_capital(text[end]) && is_capital(text[end - 1])));
+      if (!goes_on) return {at, end};
+    }
+  }
+  return {};
+}
+
+// A slash is also a division, so a path has to start in a known folder, or stand where no division could.
+Range Mask::find_path(std::string_view text, size_t from) const {
+  for (size_t at = text.find('/', from); at != std::string_view::npos; at = text.find('/', at + 1)) {
+    const char before = at > 0 ? text[at - 1] : '=';
+    if (!contains("=\"'<(,: \t\n", {&before, 1})) continue;
+    size_t end = at;
+    while (end < text.size() && (text[end] == '/' || is_path_letter(text[end]))) ++end;
+    const std::vector<std::string> parts = split(text.substr(at, end - at), '/');
+    const bool is_known =
+        !parts.empty() && roots_.contains(parts[0]) && (parts.size() > 1 || folders_.contains(parts[0]));
+    if (!is_known && (parts.size() < 2 || !contains("=\"'<", {&before, 1}))) continue;
+    // A name with a space in it goes on to the closing quote.
+    if (const size_t close = text.find_first_of("\"\\\n", end); before == '"' && close != std::string_view::npos) {
+      const std::vector<std::string> more = split(text.substr(at, close - at), '/');
+      const std::string& last = more[parts.size() - 1];
+      if (last != parts.back() && (folders_.contains(last) || files_.contains(last))) end = close;
+    }
+    return {at, end};
+  }
+  return {};
+}
+
+std::string Mask::part(const std::string& name, bool is_folder) {
+  is_folder |= folders_.contains(name);
+  const bool is_needed = has_macro_include_ && (!is_folder || spelt_in_macros_.contains(name));
+  if (name.empty() || name == "." || name == ".." ||
+      (!names_user(name) && (is_needed || (!is_folder && !hides_files_))))
+    return name;
+  const auto [alias, is_new] = aliases_.try_emplace(name);
+  const size_t dot = name.rfind('.');
+  const bool has_extension = !is_folder && dot != std::string::npos &&
+                             is_one_of(name.substr(dot), {".h", ".hpp", ".cl", ".clh", ".c", ".inc"});
+  for (std::string suffix;
+       is_new && (alias->second.empty() || folders_.contains(alias->second) || files_.contains(alias->second));
+       suffix += "_")
+    alias->second = formatted("{}_{}{}{}", is_folder ? "folder" : "file", aliases_.size(), suffix,
+                              has_extension ? name.substr(dot) : "");
+  return alias->second;
+}
+
+std::string Mask::path(std::string_view path) {
+  if (const std::vector<std::string> parts = split(path, '/');
+      path.starts_with('/') && parts.size() > 1 && !parts[1].starts_with("folder_"))
+    places_.insert("/" + parts[0] + "/" + parts[1]);
+  std::string result;
+  for (size_t slash = 0; (slash = path.find('/')) != std::string_view::npos; path.remove_prefix(slash + 1))
+    result += part(std::string(path.substr(0, slash)), true) + "/";
+  return result + part(std::string(path), false);
+}
+
+std::string Mask::paths_in(std::string_view text) {
+  std::string result;
+  size_t copied = 0;
+  for (Range found; (found = find_path(text, found.end)).size() > 0; copied = found.end)
+    result.append(text.substr(copied, found.begin - copied)).append(path(text.substr(found.begin, found.size())));
+  return result.append(text.substr(copied));
+}
+
+std::string Mask::without_users(std::string_view text) const {
+  std::string result;
+  size_t copied = 0;
+  for (Range found; (found = find_user(text, found.end)).size() > 0; copied = found.end)
+    result.append(text.substr(copied, found.begin - copied)).append("user");
+  return result.append(text.substr(copied));
+}
+
+std::string Mask::text(std::string_view text) { return without_users(paths_in(text)); }
+
+std::string Mask::options(const std::string& options) {
+  std::vector<BuildOption> all = parse_build_options(options);
+  for (BuildOption& option : all) {
+    if (takes_path(option)) {
+      option.value = path(unquoted(option.value));
+      if (contains(option.value, " ")) option.value = '"' + option.value + '"';
+    } else if (option.flag == "-D" || option.flag == "-U") {
+      // Its words are identifiers, which are renamed wherever they are used.
+      option.value = paths_in(option.value);
+    } else {
+      option = {text(option.flag), text(option.value)};
+    }
+  }
+  return options_text(all);
+}
+
+std::string Mask::directive(const Token& token, bool keeps_strings) {
+  const Tokens words = words_of_directive(token);
+  if (words.empty()) return token.text;
+  const bool is_line = words[0] == "line" || words[0].kind == TokenKind::number;
+  const size_t quote = is_literal_include(words) ? words[1].offset : is_line ? token.text.find('"') : std::string::npos;
+  if (quote != std::string::npos) {
+    const Range name = quoted_name(token.text, quote);
+    return std::string(token.text).replace(name.begin, name.size(), path(token.text.substr(name.begin, name.size())));
+  }
+  if (is_one_of(words[0].text, {"error", "warning"})) return text(token.text);
+  if (keeps_strings && !has_macro_include_) return token.text;
+  const Token placeless{token.kind, paths_in(token.text)};
+  return respelt(placeless.text, words_of_directive(placeless), [&](const Token& word) {
+    return word.kind == TokenKind::quoted && !keeps_strings ? without_users(word.text) : word.text;
+  });
+}
+
+std::string Mask::source(const std::string& source, bool keeps_strings) {
+  return respelt(source, tokenise(source), [&](const Token& token) {
+    if (token.kind == TokenKind::directive) return directive(token, keeps_strings);
+    return token.kind == TokenKind::quoted && !keeps_strings ? text(token.text) : token.text;
+  });
+}
+
+std::set<std::string> Mask::words_in_macro_includes() const {
+  std::set<std::string> words;
+  if (!has_macro_include_) return words;
+  const auto add = [&](const std::string& name) {
+    for (const Token& token : tokenise(name)) words.insert(token.text);
+  };
+  for (const std::string& name : files_) add(name);
+  for (const std::string& name : folders_) {
+    if (spelt_in_macros_.contains(name)) add(name);
+  }
+  for (const auto& [name, alias] : aliases_) add(alias);
+  return words;
+}
+
+}  // namespace clr

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "replay/source/tokens.hpp"
+#include "trace/commands.hpp"
+
+namespace clr {
+
+/// Takes people and places out of a trace's text. Each folder gets one other name wherever it is spelt, so paths keep
+/// their shape, and every include still finds its file.
+class Mask {
+ public:
+  /// `words` are hidden like the names of users. With `hides_files`, files get other names too.
+  Mask(const std::vector<std::string>& words, bool hides_files);
+
+  /// Everything has to be observed before anything is masked. Sources have no comments.
+  void observe_build(const Build& build);
+  void observe_options(const std::string& options);
+  void observe_source(const std::string& source);
+  void observe_text(std::string_view text);
+
+  std::string path(std::string_view path);
+  /// Absolute paths and users' names, in any text.
+  std::string text(std::string_view text);
+  std::string options(const std::string& options);
+  std::string source(const std::string& source, bool keeps_strings);
+
+  bool names_user(std::string_view text) const { return find_user(text, 0).size() > 0; }
+  const std::set<std::string>& users() const { return users_; }
+  /// The first two parts of each absolute path that was masked.
+  const std::set<std::string>& places() const { return places_; }
+  /// What a macro may have to spell in order to name a file; empty if no include is a macro.
+  std::set<std::string> words_in_macro_includes() const;
+  size_t masked_parts() const { return aliases_.size(); }
+
+ private:
+  void add_user(const std::string& name);
+  void observe_path(std::string_view path, bool is_folder);
+  void observe_macro(std::string_view text);
+  Range find_user(std::string_view text, size_t from) const;
+  Range find_path(std::string_view text, size_t from) const;
+  std::string part(const std::string& name, bool is_folder);
+  std::string paths_in(std::string_view text);
+  std::string without_users(std::string_view text) const;
+  std::string directive(const Token& token, bool keeps_strings);
+
+  bool hides_files_;
+  bool has_macro_include_ = false;
+  std::set<std::string> users_;
+  std::set<std::string, std::less<>> roots_;
+  std::set<std::string> places_;
+  std::set<std::string> folders_;
+  std::set<std::string> files_;
+  std::set<std::string> spelt_in_macros_;
+  std::map<std::string, std::string> aliases_;
+};
+
+}  // namespace clr

@@ -1,0 +1,99 @@
+// What a scrubbed copy still gives away, found by a search that knows nothing of how it was scrubbed.
+
+#include <cctype>
+#include <unordered_set>
+
+#include "replay/run/interrupt.hpp"
+#include "replay/scrub/scrub.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Shorter names turn up in noise by chance.
+constexpr size_t shortest_sought_in_data = 5;
+
+class RemainsSearch {
+ public:
+  RemainsSearch(const TraceFile& copy, Scrubbed& scrubbed) : copy_(copy), remaining_(scrubbed.remaining) {
+    for (const std::string& user : scrubbed.users) sought_.emplace(user, formatted("the name \"{}\"", user));
+    for (const std::string& place : scrubbed.places) sought_.emplace(lower_case(place), "the path " + place);
+  }
+
+  void search(ByteSpan bytes, bool is_data, const std::function<std::string()>& where) {
+    if (sought_.empty()) return;
+    const std::string text = lower_case(chars_of(bytes));
+    std::erase_if(sought_, [&](const auto& entry) {
+      const auto& [word, description] = entry;
+      if ((is_data && word.size() < shortest_sought_in_data) || !holds_word(text, word)) return false;
+      remaining_.add(formatted("{}, first in {}", description, where()));
+      return true;
+    });
+  }
+
+  void search(const Blob& blob, bool is_data, const std::function<std::string()>& where) {
+    search(blob.bytes, is_data, where);
+    Bytes window;
+    Bytes chunk;
+    for (const Hash& name : blob.chunks) {
+      throw_if_interrupted();
+      if (sought_.empty() || !searched_.insert(name).second || !copy_.read_chunk(name, chunk)) continue;
+      // With the end of the last, for what lies across the two.
+      constexpr size_t overlap = 512;
+      window.erase(window.begin(), window.end() - static_cast<ptrdiff_t>(std::min(window.size(), overlap)));
+      window.insert(window.end(), chunk.begin(), chunk.end());
+      search(window, is_data, where);
+    }
+  }
+
+ private:
+  static bool holds_word(const std::string& text, const std::string& word) {
+    const auto is_letter = [&](size_t at) {
+      return at < text.size() && std::isalpha(static_cast<unsigned char>(text[at])) != 0;
+    };
+    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
+      if (word.size() >= shortest_sought_in_data || (!is_letter(at - 1) && !is_letter(at + word.size()))) return true;
+    }
+    return false;
+  }
+
+  const TraceFile& copy_;
+  Remarks& remaining_;
+  std::map<std::string, std::string> sought_;  ///< In lower case, with what to call each.
+  std::unordered_set<Hash, HashHasher> searched_;
+};
+
+}  // namespace
+
+void find_remains(const OpenTrace& copy, Scrubbed& scrubbed) {
+  RemainsSearch remains(copy.file, scrubbed);
+  Encoder encoder;
+  const Facts& facts = copy.survey.facts;
+  std::vector<Record> descriptions{facts.origin};
+  descriptions.insert(descriptions.end(), facts.devices.begin(), facts.devices.end());
+  descriptions.insert(descriptions.end(), facts.notes.begin(), facts.notes.end());
+  if (facts.stop) descriptions.emplace_back(*facts.stop);
+  if (facts.dossier) descriptions.emplace_back(*facts.dossier);
+  for (const Record& record : descriptions)
+    remains.search(encoder.encode(record), false, [] { return "the descriptions of the run and its devices"; });
+
+  Tracker tracker;
+  StepReader reader(copy.file);
+  for (Step step; reader.next(step);) {
+    const Effects& effects = tracker.apply(step);
+    const auto command = [&] { return describe(step, effects); };
+    const auto* program = step.as<CreateProgram>();
+    const bool is_text = (program != nullptr && program->form == ProgramForm::source) || step.as<Build>() != nullptr ||
+                         step.as<CreateKernel>() != nullptr;
+    remains.search(encoder.encode_command(step.command), !is_text, command);
+    for (const Parameter& parameter : step.parameters)
+      remains.search(bytes_of(parameter.type + " " + parameter.name), false, command);
+    for (const Blob* blob : blobs_of(step.command)) remains.search(*blob, !is_text, command);
+    for (const auto* data : {&step.upload, &step.readback}) {
+      if (*data) remains.search(**data, true, [&] { return "the data of " + command(); });
+    }
+  }
+}
+
+}  // namespace clr

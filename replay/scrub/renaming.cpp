@@ -1,0 +1,212 @@
+#include "replay/scrub/renaming.hpp"
+
+#include <cctype>
+
+#include "replay/scrub/reserved.hpp"
+#include "replay/scrub/source_text.hpp"
+#include "trace/build_options.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+bool is_macro_option(const BuildOption& option) { return option.flag == "-D" || option.flag == "-U"; }
+
+/// The tokens of a -D value, at their places in it. Plain quotes only group, and escaped ones make a string.
+Tokens definition_tokens(std::string value) {
+  for (size_t at = 0; at < value.size(); ++at) {
+    const bool escapes = value[at] == '\\';
+    if (escapes || value[at] == '"') value[at] = ' ';
+    at += escapes ? 1 : 0;
+  }
+  return words_of_directive({TokenKind::directive, "#" + value});
+}
+
+/// For each "(", the place of the token after its ")".
+std::vector<size_t> ends_of_parentheses(const Tokens& tokens) {
+  std::vector<size_t> ends(tokens.size(), tokens.size());
+  std::vector<size_t> open;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] == "(") open.push_back(at);
+    if (tokens[at] != ")" || open.empty()) continue;
+    ends[open.back()] = at + 1;
+    open.pop_back();
+  }
+  return ends;
+}
+
+bool is_made_of_pieces(const std::string& word, const std::set<std::string>& pieces) {
+  constexpr size_t longest_tried = 256;
+  if (word.size() > longest_tried) return !pieces.empty();
+  std::vector<bool> reached(word.size() + 1);
+  reached[0] = true;
+  for (size_t begin = 0; begin < word.size(); ++begin) {
+    if (!reached[begin]) continue;
+    if (std::isdigit(static_cast<unsigned char>(word[begin])) != 0) reached[begin + 1] = true;
+    for (size_t end = begin + 1; end <= word.size(); ++end) {
+      if (pieces.contains(word.substr(begin, end - begin))) reached[end] = true;
+    }
+  }
+  return reached.back();
+}
+
+}  // namespace
+
+void Renaming::observe_code(Tokens tokens) {
+  const std::vector<size_t> ends = ends_of_parentheses(tokens);
+  const auto is = [&](size_t at, std::initializer_list<std::string_view> words) {
+    return at < tokens.size() && is_one_of(tokens[at].text, words);
+  };
+  size_t attributes_end = 0;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const std::string& word = tokens[at].text;
+    if (word == "_Pragma" && at + 2 < tokens.size()) {
+      for (const Token& quoted : tokenise(tokens[at + 2].text.substr(1))) keep(quoted.text);
+    }
+    if (tokens[at].kind != TokenKind::word) continue;
+    seen_.insert(word);
+    if (word.starts_with("__attribute") && is(at + 1, {"("})) attributes_end = ends[at + 1];
+    if (at < attributes_end) kept_unless_defined_.insert(word);
+    // A function that is only ever called is the compiler's.
+    const bool follows_type =
+        at > 0 && tokens[at - 1].kind == TokenKind::word && !is(at - 1, {"return", "else", "do", "case"});
+    const bool is_called = is(at + 1, {"("}) && !follows_type && !is(ends[at + 1], {"{"});
+    if (!is_called && is_own_.insert(word).second) own_.push_back(word);
+  }
+  code_.push_back(std::move(tokens));
+}
+
+void Renaming::observe_directive(const Tokens& words) {
+  if (words.size() < 2 || is_literal_include(words) || is_one_of(words[0].text, {"error", "warning", "line"})) return;
+  if (words[0] == "define" && words[1].kind == TokenKind::word) {
+    if (is_own_.insert(words[1].text).second) own_.push_back(words[1].text);
+    seen_.insert(words[1].text);
+    bodies_.emplace(words[1].text, code_.size());
+    return observe_code({words.begin() + 2, words.end()});
+  }
+  for (size_t at = 1; at < words.size(); ++at) kept_unless_defined_.insert(words[at].text);
+  code_.emplace_back(words.begin() + 1, words.end());
+}
+
+void Renaming::observe_source(const std::string& source) {
+  Tokens code;
+  for (Token& token : tokenise(source)) {
+    if (token.kind == TokenKind::directive) {
+      observe_directive(words_of_directive(token));
+    } else {
+      code.push_back(std::move(token));
+    }
+  }
+  observe_code(std::move(code));
+}
+
+void Renaming::observe_options(const std::string& options) {
+  for (const BuildOption& option : parse_build_options(options)) {
+    if (option.flag != "-D") continue;
+    Tokens words = definition_tokens(option.value);
+    words.insert(words.begin(), {TokenKind::word, "define"});
+    observe_directive(words);
+  }
+}
+
+/// Those that paste or quote an argument, themselves or through another.
+std::set<std::string> Renaming::gluing_macros() const {
+  std::multimap<std::string_view, const std::string*> users;
+  for (const auto& [name, body] : bodies_) {
+    for (const Token& token : code_[body]) users.emplace(token.text, &name);
+  }
+  std::set<std::string> gluing;
+  for (std::vector<std::string_view> open{"#"}; !open.empty();) {
+    const auto [first, last] = users.equal_range(open.back());
+    open.pop_back();
+    for (auto user = first; user != last; ++user) {
+      if (gluing.insert(*user->second).second) open.push_back(*user->second);
+    }
+  }
+  return gluing;
+}
+
+/// Every token that may become part of another, or of a string.
+std::set<std::string> Renaming::pieces() const {
+  const std::set<std::string> gluing = gluing_macros();
+  std::set<std::string> found;
+  std::vector<std::string> open;
+  const auto add = [&](const Token& token) {
+    if (token.kind <= TokenKind::number && found.insert(token.text).second) open.push_back(token.text);
+  };
+  for (const Tokens& tokens : code_) {
+    const std::vector<size_t> ends = ends_of_parentheses(tokens);
+    size_t arguments_end = 0;
+    for (size_t at = 0; at < tokens.size(); ++at) {
+      const bool has_next = at + 1 < tokens.size();
+      if (at < arguments_end || (at > 0 && tokens[at - 1] == "#") || (has_next && tokens[at + 1] == "#"))
+        add(tokens[at]);
+      if (has_next && tokens[at + 1] == "(" && gluing.contains(tokens[at].text))
+        arguments_end = std::max(arguments_end, ends[at + 1]);
+    }
+  }
+  while (!open.empty()) {
+    const auto [first, last] = bodies_.equal_range(open.back());
+    open.pop_back();
+    for (auto body = first; body != last; ++body)
+      std::for_each(code_[body->second].begin(), code_[body->second].end(), add);
+  }
+  return found;
+}
+
+void Renaming::decide(const std::function<bool(const std::string&)>& is_wanted) {
+  const std::set<std::string> glued = pieces();
+  size_t number = 0;
+  for (const std::string& word : own_) {
+    const bool may_be_compilers = kept_unless_defined_.contains(word) && !bodies_.contains(word);
+    if (!is_wanted(word) || kept_.contains(word) || may_be_compilers || is_reserved_word(word)) continue;
+    if (is_made_of_pieces(word, glued)) {
+      pasted_.insert(word);
+      continue;
+    }
+    std::string& name = names_[word];
+    while (name.empty() || seen_.contains(name) || kept_unless_defined_.contains(name) || kept_.contains(name))
+      name = formatted("name{}", ++number);
+  }
+  code_.clear();
+}
+
+std::string Renaming::respell(const Token& token) const {
+  const auto name = token.kind == TokenKind::word ? names_.find(token.text) : names_.end();
+  return name != names_.end() ? name->second : token.text;
+}
+
+std::string Renaming::source(const std::string& source) const {
+  return respelt(source, tokenise(source), [&](const Token& token) {
+    if (token.kind != TokenKind::directive) return respell(token);
+    Tokens words = words_of_directive(token);
+    if (words.empty() || is_literal_include(words)) return token.text;
+    words.erase(words.begin());
+    return respelt(token.text, words, [&](const Token& word) { return respell(word); });
+  });
+}
+
+std::string Renaming::options(const std::string& options) const {
+  std::vector<BuildOption> all = parse_build_options(options);
+  for (BuildOption& option : all) {
+    if (!is_macro_option(option)) continue;
+    const std::string marked = "#" + option.value;
+    Tokens words = definition_tokens(option.value);
+    std::erase_if(words, [](const Token& word) { return word.kind != TokenKind::word; });
+    option.value = respelt(marked, words, [&](const Token& word) { return respell(word); }).substr(1);
+  }
+  return options_text(all);
+}
+
+std::string Renaming::words(const std::string& text) const {
+  std::string plain = text;
+  std::replace_if(
+      plain.begin(), plain.end(),
+      [](char letter) {
+        return contains("\"'/#", {&letter, 1});
+      },
+      ' ');
+  return respelt(text, tokenise(plain), [&](const Token& word) { return respell(word); });
+}
+
+}  // namespace clr
