@@ -4,7 +4,7 @@ project(clreplay VERSION 0.1.0 LANGUAGES CXX)
 option(CLR_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(CLR_BUILD_TESTS "Build the tests and the sample programs" ON)
 option(CLR_BY_FOLDER "Compile each folder as one unit: a quicker first build, and slower rebuilds" OFF)
-set(CLR_SANITIZER "" CACHE STRING "Build with this sanitizer: address or thread")
+set(CLR_SANITIZER "" CACHE STRING "Build with these sanitizers, as -fsanitize names them")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -31,6 +31,8 @@ inline constexpr Ceiling memory_bytes{uint64_t{1} << 40, "bytes in one memory ob
 inline constexpr Ceiling memory_depth{16, "memory objects inside one another"};
 inline constexpr Ceiling rows{uint64_t{1} << 24, "separate rows in one command"};
 
+inline constexpr Ceiling stores{uint64_t{1} << 20, "separate stores of the host in one command"};
+
 inline constexpr Ceiling source_bytes{uint64_t{128} << 20, "bytes in one source"};
 inline constexpr Ceiling binary_bytes{uint64_t{1} << 30, "bytes in one binary"};
 inline constexpr Ceiling included_bytes{uint64_t{256} << 20, "bytes of included files in one build"};
@@ -39,6 +41,7 @@ inline constexpr Ceiling include_depth{200, "includes inside one another"};
 inline constexpr Ceiling option_bytes{uint64_t{1} << 20, "bytes of build options"};
 inline constexpr Ceiling path_bytes{4096, "bytes in a path"};
 inline constexpr Ceiling name_bytes{65536, "bytes in a kernel's name"};
+inline constexpr Ceiling value_bytes{65536, "bytes in one argument or setting"};
 inline constexpr Ceiling program_parts{4096, "programs behind one program"};
 inline constexpr Ceiling settings{4096, "arguments or settings of one kernel or program"};
 

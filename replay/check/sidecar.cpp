@@ -1,13 +1,10 @@
 #include "replay/check/sidecar.hpp"
 
-// The parser asserts on some malformed input for which it also has a proper error.
-#define TOML_ASSERT(condition) static_assert(true)
-#include <toml++/toml.h>
-
 #include <cmath>
 #include <filesystem>
 #include <sstream>
 
+#include "replay/check/toml.hpp"
 #include "replay/report/suggestion.hpp"
 #include "trace/text.hpp"
 

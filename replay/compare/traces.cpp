@@ -58,11 +58,16 @@ class Readbacks {
  private:
   Readback gather(const Effects& effects) {
     if (!effects.obstacle.empty() || effects.accesses.empty()) return {step_.number};
+    const Access& access = effects.accesses[0];
+    // With no data to compare, a piece for each of millions of rows would be no use.
+    const bool is_worth_it = step_.readback || contents_.can_afford(access);
     return {step_.number,
             describe(step_, effects),
             std::move(step_.readback),
-            effects.accesses[0],
-            contents_.segments(effects.accesses[0]),
+            access,
+            is_worth_it ? contents_.segments(access)
+                        : std::vector{Contents::Segment{.size = access.where.rows.packed_size(),
+                                                        .provenance = {.exposed = true}}},
             view_.chunks};
   }
 

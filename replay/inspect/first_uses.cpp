@@ -1,20 +1,23 @@
 #include "replay/inspect/first_uses.hpp"
 
+#include "replay/state/soundness.hpp"
 #include "trace/error.hpp"
 
 namespace clr {
 
 bool FirstUses::read_on() {
   Step step;
+  const Effects* checked = nullptr;
   try {
     ended_ = ended_ || !reader_.next(step);
+    if (!ended_) checked = &apply_checked(tracker_, step, "");
   } catch (const Error&) {
     // Whoever reads behind this will meet the damage, and report it.
     ended_ = true;
   }
   if (ended_) return false;
   reached_ = std::max(reached_, step.number);
-  const Effects& effects = tracker_.apply(step);
+  const Effects& effects = *checked;
   for (const Access& access : effects.accesses) {
     if (!access.argument || access.memory->image) continue;
     typings_.try_emplace(access.memory->root,

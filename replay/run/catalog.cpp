@@ -30,6 +30,7 @@ std::vector<Target> ask(Driver& driver, std::string& problem) {
   Session session(driver, std::nullopt, std::move(options));
   session.drain();
   if (const auto& stop = session.stop()) problem = stop->reason;
+  for (Target& target : targets) target.driver.devices = targets.size();
   return targets;
 }
 

@@ -8,6 +8,7 @@ namespace clr {
 struct Driver {
   std::string library;  ///< As an .icd file names it.
   Environment environment;
+  size_t devices = 0;               ///< How many it has shown.
   std::string file;                 ///< Where the library was found.
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.

@@ -5,7 +5,6 @@
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/wrapper.hpp"
-#include "replay/sandbox/settings.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
@@ -179,10 +178,6 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     refuse_if_feature_is_missing(trace, target, *facts_.stop);
     if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
       pin_down_crash(trace, configuration, options, *facts_.stop);
-    if (is_sandboxed() && contains(facts_.stop->log, "Permission denied"))
-      remarks_.add(
-          formatted("the sandbox has kept the driver from a file that is not in the trace; {} opens a path to it",
-                    sandbox_read_variable));
     writer.append(*facts_.stop);
   }
   remark_on_environment(trace, target, remarks_);

@@ -3,12 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -82,10 +80,11 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
   // Every loader understands a folder of .icd files, so the worker's has just this driver.
   std::filesystem::create_directory(scratch_.file("vendors"));
   write_whole_file(scratch_.file("vendors/driver.icd"), driver.library + "\n");
-  Launching launching{{installed_path(CLR_WORKER), device ? std::to_string(*device) : "list", scratch_.path()},
-                      driver.environment,
-                      {},
-                      true};
+  Launching launching{
+      {installed_path(CLR_WORKER), device ? formatted("{}/{}", *device, driver.devices) : "list", scratch_.path()},
+      driver.environment,
+      {},
+      true};
   launching.arguments.insert(launching.arguments.end(), options_.traces.begin(), options_.traces.end());
   launching.environment.insert({{"OCL_ICD_VENDORS", scratch_.file("vendors/")},
                                 {"OCL_ICD_FILENAMES", std::nullopt},
@@ -125,16 +124,21 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
 void Session::prepare_folders(Launching& launching) {
   const std::string work = scratch_.path() + std::string(workers_folder);
   std::filesystem::create_directory(work);
-  if (!driver_.cache.empty()) redirect_caches(driver_.cache, {}, launching.environment);
-  if (!is_confined_) return;
-  Grants grants = driver_grants(driver_);
-  std::string cache = driver_.cache;
-  if (cache.empty()) {
-    if (!options_.traces.empty()) cache = cache_.emplace(options_.traces[0]).path();
-    if (cache.empty()) cache = work;
-    redirect_caches(cache, grants, launching.environment);
+  if (!is_confined_) {
+    if (!driver_.cache.empty()) redirect_caches(driver_.cache, {}, launching.environment);
+    return;
   }
-  grants.insert(grants.end(), {{Right::read, scratch_.file("vendors")}, {Right::write, work}, {Right::write, cache}});
+  Grants grants = driver_grants(driver_);
+  cache_folder_ = driver_.cache;
+  if (cache_folder_.empty() && !options_.traces.empty()) cache_folder_ = cache_.emplace(options_.traces[0]).path();
+  if (cache_folder_.empty()) cache_folder_ = work;
+  // The worker sets these itself. A debugger that had them would use files that the trace's code can write.
+  Environment own{{"HOME", work}, {"TMPDIR", work}};
+  redirect_caches(cache_folder_, driver_.cache.empty() ? grants : Grants(), own);
+  for (const auto& [name, value] : own)
+    launching.environment[std::string(workers_variable_prefix) + name] = value.value_or("");
+  grants.insert(grants.end(),
+                {{Right::read, scratch_.file("vendors")}, {Right::write, work}, {Right::write, cache_folder_}});
   write_grants(scratch_.path(), grants);
   // A wrapper is the user's own program, and needs the user's own surroundings.
   if (options_.wrapper == nullptr || !*options_.wrapper) fit_environment(grants, launching.environment);
@@ -176,20 +180,12 @@ void Session::finish_wrapped() {
   WrappedLaunch::wait(*worker_);
 }
 
-/// A stop is a verdict on the driver, so it must not be this machine's doing, or the sandbox's.
 void Session::rule_out_own_causes() {
   if (options_.purpose != Purpose::trace || !device_) return;
-  if (is_nearly_full(scratch_.path()))
-    throw Error(
-        formatted("the replay stopped with the disk of {} full, so there is no verdict (TMPDIR chooses another place)",
-                  usual_scratch_place()));
-  rlimit limit{};
-  const bool met_size_limit =
-      getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-      (contains(stop_->reason, "SIGXFSZ") || contains(stop_->log + diagnostics(), "File too large") ||
-       contains(stop_->log + diagnostics(), "File size limit"));
-  if (met_size_limit) throw Error("the driver met the limit on the size of files (ulimit -f), so there is no verdict");
-  if (is_confined_) require_driver_works_confined(driver_, *device_);
+  refuse_stop_for_want_of_room(*stop_, diagnostics(), {scratch_.path(), cache_folder_});
+  if (!is_confined_) return;
+  refuse_stop_at_closed_file(*stop_);
+  require_driver_works_confined(driver_, *device_);
 }
 
 void Session::exchange(const std::function<bool()>& done) {
@@ -263,7 +259,8 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
   Record record = decoder_.decode(body);
   if (auto* stop = std::get_if<Stop>(&record)) {
     stop_ = std::move(*stop);
-  } else if (options_.on_record && !std::holds_alternative<Command>(record)) {
+  } else if (options_.on_record &&
+             (annotated_command(record) != 0 || std::holds_alternative<Note>(record) || !device_)) {
     options_.on_record(std::move(record));
   }
 }

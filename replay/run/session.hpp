@@ -80,6 +80,7 @@ class Session {
   bool is_confined_;
   ScratchFolder scratch_;
   std::optional<DriverCache> cache_;
+  std::string cache_folder_;
   /// What the worker prints. Never opened by name again, since a worker could put a link there.
   Descriptor output_;
   Descriptor errors_;

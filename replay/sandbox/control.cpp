@@ -1,5 +1,7 @@
 #include "replay/sandbox/control.hpp"
 
+#include <sys/resource.h>
+
 #include <mutex>
 
 #include "replay/run/session.hpp"
@@ -40,6 +42,31 @@ std::string run_control(const Driver& driver, size_t device, Purpose purpose) {
 }
 
 }  // namespace
+
+void refuse_stop_for_want_of_room(const Stop& stop, const std::string& diagnostics,
+                                  const std::vector<std::string>& folders) {
+  const std::string said = stop.reason + stop.log + diagnostics;
+  if (std::any_of(folders.begin(), folders.end(), is_nearly_full) || contains(said, "No space left on device") ||
+      contains(said, "Disk quota exceeded")) {
+    throw Error(
+        "the driver stopped with a disk full, so there is no verdict; TMPDIR and XDG_CACHE_HOME choose where it "
+        "writes");
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+      (contains(said, "File size limit") || contains(said, "File too large")))
+    throw Error("the driver met the limit on the size of files (ulimit -f), so there is no verdict");
+}
+
+void refuse_stop_at_closed_file(const Stop& stop) {
+  for (const std::string& line : split(stop.kind == StopKind::failed ? stop.log : "", '\n')) {
+    if (!contains(line, "Permission denied")) continue;
+    throw Error(
+        formatted("the sandbox has kept the driver from a file that is not in the trace, so there is no verdict; {} "
+                  "opens a path to it. The driver said: {}",
+                  sandbox_read_variable, line));
+  }
+}
 
 void require_driver_works_confined(const Driver& driver, size_t device) {
   static std::mutex mutex;

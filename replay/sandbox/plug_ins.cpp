@@ -15,6 +15,14 @@ bool loads_code(std::string_view word) {
   return word == "load" || word.starts_with("load-") || word.starts_with("config") || contains(word, "plugin");
 }
 
+/// As in -Wp,-load,x.so and -mllvm=-load=x.so.
+bool any_part_loads_code(std::string word) {
+  if (!word.starts_with('-') && !word.starts_with('@')) return false;
+  std::replace(word.begin(), word.end(), '=', ',');
+  const std::vector<std::string> parts = split(word, ',');
+  return std::any_of(parts.begin(), parts.end(), loads_code);
+}
+
 }  // namespace
 
 std::string plug_in_option(std::string_view options) {
@@ -23,13 +31,9 @@ std::string plug_in_option(std::string_view options) {
   std::replace_if(
       text.begin(), text.end(), [](unsigned char letter) { return std::isspace(letter) != 0; }, ' ');
   for (const std::string& word : split(text, ' ')) {
-    if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) continue;
-    if (!word.starts_with('-') && !word.starts_with('@')) continue;
-    // As in -Wp,-load,x.so and -mllvm=-load=x.so.
-    std::string parts = word;
-    std::replace(parts.begin(), parts.end(), '=', ',');
-    const std::vector<std::string> pieces = split(parts, ',');
-    if (std::any_of(pieces.begin(), pieces.end(), loads_code)) return word;
+    // A replay puts a space after these flags, which makes a word of the rest.
+    const bool is_joined = word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I");
+    if (any_part_loads_code(word.substr(is_joined ? 2 : 0))) return word;
   }
   return {};
 }

@@ -53,6 +53,11 @@ const std::vector<fs::path>& private_folders() {
   return folders;
 }
 
+bool holds_private_folder(const fs::path& folder) {
+  const std::vector<fs::path>& closed = private_folders();
+  return std::any_of(closed.begin(), closed.end(), [&](const fs::path& each) { return lies_in(each, folder); });
+}
+
 /// Landlock can only add, so a folder that holds a private one is granted entry by entry.
 void grant_around_home(const fs::path& path, Grants& grants) {
   std::error_code absent;
@@ -60,8 +65,7 @@ void grant_around_home(const fs::path& path, Grants& grants) {
   const std::vector<fs::path>& closed = private_folders();
   if (absent || std::find(closed.begin(), closed.end(), real) != closed.end() || is_granted(grants, Right::read, real))
     return;
-  if (std::none_of(closed.begin(), closed.end(), [&](const fs::path& each) { return lies_in(each, real); }))
-    return grants.push_back({Right::read, real});
+  if (!holds_private_folder(real)) return grants.push_back({Right::read, real});
   for (const fs::path& entry : entries_of(real, {"*"})) {
     if (!is_symlink(entry, absent)) grant_around_home(entry, grants);
   }
@@ -105,8 +109,7 @@ void grant_installation_of(const std::string& file, Grants& grants) {
   const fs::path real = fs::canonical(file, absent);
   if (absent) return;
   const fs::path folder = real.parent_path();
-  const std::vector<fs::path>& closed = private_folders();
-  if (std::any_of(closed.begin(), closed.end(), [&](const fs::path& each) { return lies_in(each, folder); })) {
+  if (holds_private_folder(folder)) {
     grant_around_home(real, grants);
     return grant_libraries_in(folder, grants);
   }
@@ -117,8 +120,11 @@ void grant_installation_of(const std::string& file, Grants& grants) {
     part = part.parent_path();
   if (!fits_any(part.filename(), {"lib", "lib64", "bin"})) return;
   const fs::path prefix = part.parent_path();
-  for (const fs::path& entry : entries_of(prefix, {"lib", "lib64", "libexec", "bin", "include", "*-linux-gnu"}))
-    grant_around_home(entry, grants);
+  // Below the home itself, or ~/.local, these hold the user's own programs.
+  if (!holds_private_folder(prefix)) {
+    for (const fs::path& entry : entries_of(prefix, {"lib", "lib64", "libexec", "bin", "include", "*-linux-gnu"}))
+      grant_around_home(entry, grants);
+  }
   for (const fs::path& entry :
        entries_of(prefix / "share", {"pocl", "clc", "clang", "drirc.d", "libdrm", "hwloc", "oclgrind"}))
     grant_around_home(entry, grants);

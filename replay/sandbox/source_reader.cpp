@@ -15,7 +15,13 @@
 namespace clr {
 namespace {
 
-Exit run_reader(const std::vector<std::string>& arguments, const std::vector<std::string>& installed,
+Grants grants_to_read(const std::vector<std::string>& folders) {
+  Grants grants = users_grants();
+  for (const std::string& folder : folders) grants.push_back({Right::read, folder});
+  return grants;
+}
+
+Exit run_reader(const std::vector<std::string>& arguments, const std::function<Grants()>& granted,
                 const ScratchFolder& scratch) {
   Launching launching{
       {installed_path(CLR_READER), scratch.path(), std::to_string(reader_seconds), std::to_string(reader_bytes)},
@@ -26,9 +32,8 @@ Exit run_reader(const std::vector<std::string>& arguments, const std::vector<std
   std::filesystem::create_directory(scratch.file("out"));
   launching.environment["TMPDIR"] = scratch.file("out");
   if (is_sandboxed()) {
-    Grants grants = system_grants();
-    for (const std::string& file : installed) grant_installation_of(file, grants);
-    grants.insert(grants.end(), {{Right::read, scratch.path()}, {Right::write, scratch.file("out")}});
+    announce_missing_sandbox();
+    const Grants grants = granted();
     write_grants(scratch.path(), grants);
     fit_environment(grants, launching.environment);
   }
@@ -50,22 +55,33 @@ Exit run_reader(const std::vector<std::string>& arguments, const std::vector<std
 Exit run_on_source(const std::vector<std::string>& command, const ScratchFolder& scratch) {
   std::vector<std::string> arguments{"run"};
   arguments.insert(arguments.end(), command.begin(), command.end());
-  return run_reader(arguments, {command.at(0)}, scratch);
+  const auto granted = [&] {
+    Grants grants = system_grants();
+    grant_installation_of(command.at(0), grants);
+    grants.insert(grants.end(), {{Right::read, scratch.path()}, {Right::write, scratch.file("out")}});
+    return grants;
+  };
+  return run_reader(arguments, granted, scratch);
 }
 
 bool survives_parsing(const std::string& libclang, const std::string& headers, const std::string& file,
                       const std::vector<std::string>& arguments, const ScratchFolder& scratch) {
   std::vector<std::string> all{"parse", libclang, file};
   all.insert(all.end(), arguments.begin(), arguments.end());
-  const Exit exit = run_reader(all, {libclang, headers + "/opencl-c-base.h"}, scratch);
+  // With other files to see than the real parse has, a source could take another branch here.
+  const Exit exit = run_reader(
+      all,
+      [&] {
+        return grants_to_read({scratch.path(), headers});
+      },
+      scratch);
   return exit.code == 0 && exit.signal == 0;
 }
 
 void with_files_only(const std::vector<std::string>& folders, const std::function<void()>& work) {
   static const bool is_possible = why_no_landlock().empty();
   if (!is_sandboxed() || !is_possible) return work();
-  Grants grants = users_grants();
-  for (const std::string& folder : folders) grants.push_back({Right::read, folder});
+  const Grants grants = grants_to_read(folders);
   std::async(std::launch::async, [&] {
     restrict_files(grants);
     work();

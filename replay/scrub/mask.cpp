@@ -8,6 +8,7 @@
 #include "replay/run/process.hpp"
 #include "replay/scrub/source_text.hpp"
 #include "trace/build_options.hpp"
+#include "trace/limits.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -115,13 +116,18 @@ Range Mask::find_user(std::string_view text, size_t from) const {
 Range Mask::find_path(std::string_view text, size_t from) const {
   for (size_t at = text.find('/', from); at != std::string_view::npos; at = text.find('/', at + 1)) {
     const char before = at > 0 ? text[at - 1] : '=';
-    if (!contains("=\"'<(,: \t\n", {&before, 1})) continue;
     size_t end = at;
-    while (end < text.size() && (text[end] == '/' || is_path_letter(text[end]))) ++end;
+    while (end < std::min(text.size(), at + limits::path_bytes.most) && (text[end] == '/' || is_path_letter(text[end])))
+      ++end;
+    const size_t second = std::min(text.substr(0, end).find('/', at + 1), end);
+    const bool has_root = roots_.contains(text.substr(at + 1, second - at - 1));
+    const bool is_quoted = contains("=\"'<", {&before, 1});
+    if (!has_root && !is_quoted) continue;
     const std::vector<std::string> parts = split(text.substr(at, end - at), '/');
-    const bool is_known =
-        !parts.empty() && roots_.contains(parts[0]) && (parts.size() > 1 || folders_.contains(parts[0]));
-    if (!is_known && (parts.size() < 2 || !contains("=\"'<", {&before, 1}))) continue;
+    const bool stands_free = is_quoted || contains("(,: \t\n", {&before, 1}) || text.substr(0, at).ends_with("-I");
+    const bool is_path = parts.size() > 1 ? stands_free || folders_.contains(parts[1])
+                                          : stands_free && has_root && folders_.contains(parts[0]);
+    if (!is_path) continue;
     // A name with a space in it goes on to the closing quote.
     if (const size_t close = text.find_first_of("\"\\\n", end); before == '"' && close != std::string_view::npos) {
       const std::vector<std::string> more = split(text.substr(at, close - at), '/');

@@ -88,10 +88,12 @@ std::vector<std::string> language_arguments(const std::vector<BuildOption>& opti
 
 std::atomic<bool> trials_have_ended{false};
 
-bool passes_trial(const std::string& identity, const std::function<bool()>& trial) {
+bool passes_trial(const std::vector<std::string>& identity, const std::function<bool()>& trial) {
   static std::mutex mutex;
   static std::unordered_map<Hash, bool, HashHasher> results;
-  const Hash name = hash_of(bytes_of(identity));
+  std::string all;
+  for (const std::string& part : identity) all += formatted("{}:{}", part.size(), part);
+  const Hash name = hash_of(bytes_of(all));
   const std::lock_guard lock(mutex);
   if (const auto known = results.find(name); known != results.end()) return known->second;
   return trials_have_ended || results.emplace(name, trial()).first->second;
@@ -119,12 +121,11 @@ ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
   std::vector<std::string> arguments = language_arguments(parse_build_options(program.build->options), device);
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
-  std::string identity = read_whole_file(staged.path).value_or("") + program.build->options +
-                         (device != nullptr ? device->extensions : "");
   // The staged folder is named after the included files.
-  identity += std::string_view(staged.path).substr(scratch.path().size());
-  for (const auto& [name, content] : program.headers) identity += name + read_text(content, chunks);
-  parse(staged.path, arguments, scratch, identity);
+  std::vector<std::string> parts{staged.path.substr(scratch.path().size()), read_whole_file(staged.path).value_or(""),
+                                 program.build->options, device != nullptr ? device->extensions : ""};
+  for (const auto& [name, content] : program.headers) parts.insert(parts.end(), {name, read_text(content, chunks)});
+  parse(staged.path, arguments, scratch, parts);
 }
 
 ParsedSource::ParsedSource(const std::string& text, const std::string& build_options) {
@@ -139,11 +140,11 @@ ParsedSource::ParsedSource(const std::string& text, const std::string& build_opt
   }
   const ScratchFolder scratch;
   write_whole_file(scratch.file("source.cl"), text);
-  parse(scratch.file("source.cl"), arguments, scratch, text + build_options);
+  parse(scratch.file("source.cl"), arguments, scratch, {text, build_options});
 }
 
 void ParsedSource::parse(const std::string& path, const std::vector<std::string>& arguments,
-                         const ScratchFolder& scratch, const std::string& identity) {
+                         const ScratchFolder& scratch, const std::vector<std::string>& identity) {
   const Libclang* clang = libclang();
   const std::string headers = clang->resource_folder + "/include";
   if (!passes_trial(identity, [&] { return survives_parsing(clang->file, headers, path, arguments, scratch); })) return;

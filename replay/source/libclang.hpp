@@ -69,7 +69,7 @@ class ParsedSource {
  private:
   /// `identity` tells the source from any other.
   void parse(const std::string& path, const std::vector<std::string>& arguments, const ScratchFolder& scratch,
-             const std::string& identity);
+             const std::vector<std::string>& identity);
   void for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const;
 
   CXFile file_ = nullptr;

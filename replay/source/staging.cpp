@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "trace/file.hpp"
+#include "trace/limits.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -20,19 +21,26 @@ bool leads_to_any(const std::vector<std::string>& paths, std::string_view spelt)
   std::string start = Path(spelt).lexically_normal();
   if (start.ends_with('/')) start.pop_back();
   return !start.empty() && std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-    return path == start || path.starts_with(start + "/");
+    return path.starts_with(start) && (path.size() == start.size() || path[start.size()] == '/');
   });
 }
 
 /// An absolute path loses its leading slash, and is then found through the -I of the mirror's root. Macros often hold
 /// just the folder, so the start of a recorded path counts too.
-std::string without_roots(std::string text, const std::vector<std::string>& paths) {
+std::string without_roots(std::string_view text, const std::vector<std::string>& paths) {
+  std::string result;
+  size_t copied = 0;
   for (size_t at = text.find('/', 1); at != std::string::npos; at = text.find('/', at + 1)) {
     if (!contains("=\"<(, \t", text.substr(at - 1, 1))) continue;
-    const size_t end = text.find_first_of(text[at - 1] == '"' ? "\"\\" : "\"\\>), \t\r", at);
-    if (leads_to_any(paths, text.substr(at, end - at))) text.erase(at, text.find_first_not_of('/', at) - at);
+    const std::string_view rest = text.substr(at, limits::path_bytes.most);
+    const size_t length = std::min(rest.find_first_of(text[at - 1] == '"' ? "\"\\" : "\"\\>), \t\r"), rest.size());
+    if (leads_to_any(paths, rest.substr(0, length))) {
+      result += text.substr(copied, at - copied);
+      copied = std::min(text.find_first_not_of('/', at), text.size());
+    }
+    if (text[at - 1] != '"') at += length - 1;
   }
-  return text;
+  return result.append(text.substr(copied));
 }
 
 Hash identity_of(const Build& build) {
@@ -56,7 +64,7 @@ std::string StagedBuild::redirect(std::string_view source) const {
     const bool directive = continued || trimmed(line).starts_with('#');
     continued = directive && trimmed(line).ends_with('\\');
     const size_t length = line.size() - (line.ends_with('\n') ? 1 : 0);
-    result += directive ? without_roots(std::string(line.substr(0, length)), paths).append(line.substr(length)) : line;
+    result += directive ? without_roots(line.substr(0, length), paths).append(line.substr(length)) : line;
   }
   return result;
 }
@@ -87,7 +95,9 @@ StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std
   size_t links = 0;
   const auto reach = [&](const Path& target) {
     std::string relative = target.lexically_relative(staged.directory);
-    if (relative.find_first_of(" \t\"'\\") == std::string::npos) return relative;
+    // A compiler would take it for an option, or for a file of options.
+    if (relative.starts_with('-') || relative.starts_with('@')) relative.insert(0, "./");
+    if (relative.find_first_of(" \t\n\r\v\f\"'\\") == std::string::npos) return relative;
     // Drivers do not agree on how to quote, so such a path is reached through a link.
     const std::string link = formatted(".folder-{}-{:x}", ++links, hash_of(bytes_of(relative)).low);
     std::error_code exists_already;

@@ -29,6 +29,11 @@ const std::map<uint64_t, Provenance> untouched{{0, {}}};
 /// A few bytes of a trace can describe millions of rows, each of which takes two intervals.
 constexpr uint64_t most_intervals = uint64_t{1} << 21;
 
+/// Every launch walks the intervals of its buffers. After this many steps through roots that have many, those are
+/// collapsed.
+constexpr uint64_t most_intervals_walked = uint64_t{1} << 24;
+constexpr uint64_t many_intervals = 4096;
+
 Access bounds_of(const Access& access) {
   return {access.memory, {access.where.offset, Rows::linear(access.where.rows.span())}};
 }
@@ -49,6 +54,29 @@ void Contents::change(Id root, Range range, const Change& edit) {
         each != intervals.begin() && std::prev(each)->second == each->second ? intervals.erase(each) : std::next(each);
   }
   interval_count_ += intervals.size() - 1;
+}
+
+void Contents::collapse(Intervals& intervals) {
+  Provenance whole;
+  for (const auto& [start, provenance] : intervals) {
+    whole.exposed |= !provenance.never_written();
+    whole.tainted |= provenance.tainted;
+    if (!whole.typing.known()) whole.typing = provenance.typing;
+    if (provenance.writer.command > whole.writer.command) whole.writer = provenance.writer;
+  }
+  interval_count_ -= intervals.size() - 1;
+  intervals = {{0, whole}};
+}
+
+void Contents::keep_within_budget(const Effects& effects) {
+  for (const Access& access : effects.accesses) {
+    const auto root = roots_.find(access.memory->root);
+    if (root == roots_.end() || root->second.size() < many_intervals) continue;
+    Intervals& intervals = root->second;
+    const Range bounds = access.where.bounds();
+    intervals_walked_ += std::distance(intervals.lower_bound(bounds.begin), intervals.lower_bound(bounds.end));
+    if (intervals_walked_ > most_intervals_walked || interval_count_ > most_intervals) collapse(intervals);
+  }
 }
 
 bool Contents::can_afford(const Access& access) const {
@@ -162,13 +190,12 @@ void Contents::apply(const Step& step, const Effects& effects) {
     if (const auto released = roots_.extract(release->id)) interval_count_ -= released.mapped().size() - 1;
   }
   follow_user_events(step);
+  if (interval_count_ >= many_intervals - 1) keep_within_budget(effects);
   if (step.as<Launch>() != nullptr || step.as<UnsupportedCall>() != nullptr) return apply_launch(step, effects);
   if (step.as<Copy>() != nullptr && effects.obstacle.empty() && !effects.accesses.empty()) {
     const Access& from = effects.accesses[0];
     const Access& to = effects.accesses[1];
-    // Copies back and forth could double the intervals each time.
-    const bool has_room = interval_count_ <= most_intervals && can_afford(from) && can_afford(to);
-    if (has_room) return apply_copy(from, to);
+    if (can_afford(from) && can_afford(to)) return apply_copy(from, to);
     return blur(to, !all(from, [](const Provenance& each) { return !each.tainted; }), {step.number});
   }
   const bool tainted = !effects.obstacle.empty() || (is_upload(step) && (!step.upload || step.upload_is_provisional));

@@ -69,6 +69,8 @@ class Contents {
   void apply(const Step& step, const Effects& effects);
   std::vector<Segment> segments(const Access& access) const;
   bool all(const Access& access, bool (*test)(const Provenance&)) const;
+  /// Whether to follow the access row by row. If not, its bounds count as bytes that may have been written.
+  bool can_afford(const Access& access) const;
 
  private:
   /// By the start of each interval; the first starts at zero and the last never ends.
@@ -77,14 +79,17 @@ class Contents {
 
   void change(Id root, Range range, const Change& edit);
   void change(const Access& access, const Change& edit);
-  /// Whether to follow the access row by row. If not, its bounds count as bytes that may have been written.
-  bool can_afford(const Access& access) const;
+
   void blur(const Access& access, bool tainted, const LastWriter& writer);
+  /// Gives up knowing more of a root than what holds for all of its bytes.
+  void collapse(Intervals& intervals);
+  void keep_within_budget(const Effects& effects);
   void follow_user_events(const Step& step);
   void apply_launch(const Step& step, const Effects& effects);
   void apply_copy(const Access& from, const Access& to);
 
   std::unordered_map<Id, Intervals> roots_;
+  uint64_t intervals_walked_ = 0;
   uint64_t interval_count_ = 0;      ///< Beyond the first of each root.
   std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
   std::set<Id> failed_events_;

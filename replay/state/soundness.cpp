@@ -1,6 +1,10 @@
 #include "replay/state/soundness.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <bit>
+#include <fstream>
 
 #include "trace/error.hpp"
 #include "trace/limits.hpp"
@@ -37,7 +41,28 @@ void check_sizes(const Build& build) {
 
 void check_sizes(const Link& link) { limits::option_bytes.check(link.options.size()); }
 void check_sizes(const CreateKernel& kernel) { limits::name_bytes.check(kernel.name.size()); }
-void check_sizes(const auto&) {}
+void check_sizes(const auto& command) {
+  if constexpr (requires { command.value; }) limits::value_bytes.check(command.value.size());
+}
+
+/// Objects are not counted, since applications leak them by the million. What they take is limited instead.
+void check_own_memory(const Step& step, const std::string& path) {
+  constexpr CommandNumber steps_between_checks = 1024;
+  const bool may_take_much = step.as<Build>() != nullptr || step.as<CreateProgram>() != nullptr ||
+                             step.as<CloneKernel>() != nullptr || step.as<Link>() != nullptr ||
+                             step.as<SetExecInfo>() != nullptr || step.as<CreateKernel>() != nullptr;
+  if (!may_take_much && step.number % steps_between_checks != 1) return;
+  static const auto page_size = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  rlimit allowed{};
+  getrlimit(RLIMIT_RSS, &allowed);
+  const uint64_t most = std::min<uint64_t>(allowed.rlim_cur, sysconf(_SC_PHYS_PAGES) * page_size / 4 * 3);
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  if (resident * page_size > most)
+    throw Error(
+        formatted("{} takes more than {} of memory to follow, at command {}", path, byte_size(most), step.number));
+}
 
 bool has_several(uint64_t flags, uint64_t exclusive) { return std::popcount(flags & exclusive) > 1; }
 
@@ -137,6 +162,7 @@ const char* wrong_value(const auto&) { return nullptr; }
 }  // namespace
 
 const Effects& apply_checked(Tracker& tracker, const Step& step, const std::string& path) {
+  check_own_memory(step, path);
   try {
     std::visit([](const auto& command) { check_sizes(command); }, step.command);
     limits::settings.check(step.parameters.size());

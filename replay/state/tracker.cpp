@@ -116,9 +116,12 @@ void Tracker::follow(const Build& command) {
   ProgramInfo built{(*program)->creation, command,          {},
                     (*program)->inputs,   (*program)->link, (*program)->constants,
                     step_->number,        (*program)->parts};
+  uint64_t header_bytes = 0;
   for (const EmbeddedHeader& header : command.headers) {
-    if (const auto* source = need<ProgramRef>(header.program))
-      built.headers.emplace(header.name, (*source)->creation.content);
+    const auto* source = need<ProgramRef>(header.program);
+    if (source == nullptr) continue;
+    limits::included_bytes.check(header_bytes += (*source)->creation.content.size);
+    built.headers.emplace(header.name, (*source)->creation.content);
   }
   *program = std::make_shared<const ProgramInfo>(std::move(built));
 }

@@ -264,7 +264,7 @@ void Tracker::follow(const HostStore& command) {
   for (const Range& range : command.ranges) {
     if (range.begin > range.end || range.end > all.rows.packed_size()) return obstruct("it reaches outside its memory");
     total += range.size();
-    limits::rows.check(pieces += all.rows.contiguous() ? 1 : range.size() / all.rows.extent[0] + 1);
+    limits::stores.check(pieces += all.rows.contiguous() ? 1 : range.size() / all.rows.extent[0] + 1);
   }
   need_data(total);
   for (const Range& range : command.ranges) {

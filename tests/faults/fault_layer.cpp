@@ -3,16 +3,20 @@
 //   FAULT_MISCOMPILE=OLD=>NEW   compiles NEW wherever the source says OLD, unless -cl-opt-disable is given
 //   FAULT_UNOPTIMISED_TOO=1     ... even then
 //   FAULT_EVERY_OTHER=FILE      ... in every other such build only, which all processes count in that file
-//   FAULT_ABORT_BUILD=A|B...    aborts while building a source that contains A, or else B, with an assertion that names
-//   it FAULT_REFUSE_LAUNCH=N       refuses the Nth launch FAULT_OVERTAKE=KERNEL       runs that kernel after the launch
-//   that follows it, unless the host waits in between
+//   FAULT_ABORT_BUILD=A|B...    aborts with an assertion while building a source that contains A, or else B
+//   FAULT_NEEDS_FILE=FILE       fails every build unless it can read that file
+//   FAULT_REFUSE_LAUNCH=N       refuses the Nth launch
+//   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
+//   FAULT_INTRUDE=LIST          at the first launch, does what intrusions.cpp calls by those names
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 
+#include "tests/faults/intrusions.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/file.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -51,6 +55,8 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   auto* context = query_value<cl_context>(query, CL_PROGRAM_CONTEXT);
   twins.erase(program);
   if (!is_faulty(context)) return next.clBuildProgram(program, count, devices, options, notify, data);
+  if (const std::string needed = setting("FAULT_NEEDS_FILE"); !needed.empty() && !read_whole_file(needed))
+    return CL_BUILD_PROGRAM_FAILURE;
   size_t size = 0;
   query(CL_PROGRAM_SOURCE, 0, nullptr, &size);
   std::string source(size, '\0');
@@ -103,6 +109,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   auto* context = query_value<cl_context>(about_queue, CL_QUEUE_CONTEXT);
   const bool faulty = is_faulty(context);
   if (faulty && std::to_string(++launches) == setting("FAULT_REFUSE_LAUNCH")) return CL_OUT_OF_RESOURCES;
+  if (faulty && launches == 1) intrude(setting("FAULT_INTRUDE"));
   if (faulty && held_back == nullptr &&
       query_text(query_of(next.clGetKernelInfo, kernel), CL_KERNEL_FUNCTION_NAME) == setting("FAULT_OVERTAKE")) {
     next.clFinish(queue);

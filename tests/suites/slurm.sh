@@ -7,7 +7,7 @@ archive=$(realpath "$2")
 port=${SLURM_TEST_PORT:-16817}
 work=$(mktemp -d)
 daemons=()
-export PATH=$work/prefix/bin:$PATH:/usr/sbin SLURM_CONF=$work/slurm.conf POCL_CACHE_DIR=$build/tests/pocl-cache
+export PATH=$work/prefix/bin:$PATH:/usr/sbin SLURM_CONF=$work/slurm.conf XDG_CACHE_HOME=$work/cache
 
 finish() {
   local status=$?

@@ -176,7 +176,7 @@ TEST_F(Container, ArgumentsWrittenInPlaceAreThoseOfTheEncoder) {
     const ByteSpan bytes = encoder.encode(argument);
     expected.insert(expected.end(), bytes.begin(), bytes.end());
   }
-  EXPECT_EQ(content_of(path), Bytes()) << "no checksum covers them yet";
+  EXPECT_LT(content_of(path).size(), expected.size()) << "no checksum covers the last ones yet";
   EXPECT_EQ(writer.append(Flush{1}), 141U);
   const ByteSpan flush = encoder.encode(Flush{1});
   expected.insert(expected.end(), flush.begin(), flush.end());

@@ -1,5 +1,5 @@
 // The only part of clreplay that calls OpenCL. Compilers abort, kernels hang and drivers bring their own LLVM, so it is
-// a process of its own: clreplay-worker DEVICE|list SCRATCH [TRACE...]
+// a process of its own: clreplay-worker INDEX/DEVICES|list SCRATCH [TRACE...]
 
 #include <unistd.h>
 
@@ -28,6 +28,22 @@ void describe_devices(Channel& channel) {
   channel.send(MessageKind::drained);
 }
 
+void take_own_variables() {
+  std::vector<std::string> given;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (std::string_view(*entry).starts_with(workers_variable_prefix))
+      given.emplace_back(*entry + workers_variable_prefix.size());
+  }
+  for (const std::string& entry : given) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name.size() + 1 >= entry.size()) {
+      unsetenv(name.c_str());
+    } else {
+      setenv(name.c_str(), &entry[name.size() + 1], 1);
+    }
+  }
+}
+
 [[noreturn]] void leave() {
   std::fflush(nullptr);
   exit_if_wrapped();
@@ -42,16 +58,19 @@ void describe_devices(Channel& channel) {
   for (size_t at = 2; at < arguments.size(); ++at) sources.push_back(&traces.emplace_back(arguments[at]));
   const ChunkSources chunks(sources);
   const std::string work = arguments[1] + std::string(workers_folder);
-  if (confine_if_asked(arguments[1])) {
-    for (const char* name : {"HOME", "TMPDIR"}) setenv(name, work.c_str(), 1);
-  }
+  confine_if_asked(arguments[1]);
+  take_own_variables();
 
   load_api();
   std::string problem;
   const std::vector<Found> devices = find_devices(problem);
   const size_t index = std::stoul(arguments[0]);
-  if (index >= devices.size()) throw Error("the device has gone: " + problem);
-  Executor executor(devices[index], channel, chunks, work);
+  const size_t count = std::stoul(arguments[0].substr(arguments[0].find('/') + 1));
+  if (devices.empty()) throw Error("the device has gone: " + problem);
+  // The index would mean another device.
+  if (devices.size() != count)
+    throw Error(formatted("the driver showed {}, and now shows {}", counted(count, "device"), devices.size()));
+  Executor executor(devices.at(index), channel, chunks, work);
   try {
     MessageHeader header;
     for (Step step; channel.receive(header, step);) {
