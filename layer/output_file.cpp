@@ -86,8 +86,11 @@ std::unique_ptr<Writer> start_output_file() {
   if (first_of_run && access(wanted.c_str(), F_OK) == 0) {
     if (const std::optional<File> old = File::open_to_update(wanted)) unlink(wanted.c_str());
   }
-  std::optional<File> file = File::claim(wanted);
-  for (unsigned number = 1; !file; ++number) file = File::claim(numbered(wanted, number));
+  // Killed at any moment, the process leaves either no file or one that opens.
+  FileHeader header;
+  header.checksum = header_checksum(header);
+  std::optional<File> file = File::claim_with(wanted, raw_bytes(header));
+  for (unsigned number = 1; !file; ++number) file = File::claim_with(numbered(wanted, number), raw_bytes(header));
   if (!started_by_record() && file->path() != wanted) {
     tell_user(formatted("{} exists, so this process is recorded to {}", wanted, file->path()));
   }

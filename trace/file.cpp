@@ -75,6 +75,20 @@ std::optional<File> File::claim(const std::string& path) {
   return file;
 }
 
+std::optional<File> File::claim_with(const std::string& path, ByteSpan start) {
+  const size_t slash = path.rfind('/');
+  const int nameless = open_aside(slash == std::string::npos ? "." : path.substr(0, slash + 1), O_RDWR | O_TMPFILE);
+  if (nameless >= 0) {
+    File file(nameless, path);
+    flock(nameless, LOCK_EX);
+    file.write_at(0, start);
+    if (linkat(AT_FDCWD, formatted("/proc/self/fd/{}", nameless).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) ==
+        0)
+      return file;
+  }
+  return claim(path);
+}
+
 std::optional<File> File::open_to_update(const std::string& path) {
   File file(open_aside(path, O_RDWR), path);
   if (!file.take_lock()) return std::nullopt;

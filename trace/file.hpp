@@ -13,6 +13,8 @@ class File {
   /// Creates a file that only its owner can read, or takes over an empty one of this user's and makes it so. Returns
   /// nothing if the path holds any other file, or another process is writing there.
   static std::optional<File> claim(const std::string& path);
+  /// The same, but a new file already holds `start` when it gets its name, where the file system allows that.
+  static std::optional<File> claim_with(const std::string& path, ByteSpan start);
   /// Opens a file to change it, unless another process is writing there.
   static std::optional<File> open_to_update(const std::string& path);
   /// A new file in the folder of `path`, under a hidden name of its own. Messages call it `path`.

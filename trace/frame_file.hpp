@@ -9,7 +9,7 @@ namespace clr {
 /// the journal, so that sealing gives its space back by truncation. The file is valid between any two instructions.
 class FrameFile {
  public:
-  /// `file` is empty.
+  /// `file` is empty, or holds just a header.
   explicit FrameFile(File file);
 
   File& file() { return file_; }

@@ -14,7 +14,7 @@ namespace clr {
 /// file still holds everything added before it.
 class Writer {
  public:
-  /// `file` is empty.
+  /// `file` is empty, or holds just a header.
   explicit Writer(File file, Effort effort = Effort::usual);
   ~Writer();
 

@@ -33,9 +33,10 @@ struct ScrubReport {
 std::string proof_sentence(const ScrubReport& report) {
   if (!report.proof) return "It was not replayed, so nothing shows that its results are unchanged.";
   const Proof& proof = *report.proof;
-  const std::string values = proof.readbacks > 0
-                                 ? formatted("gives the same bytes in {}", counted(proof.readbacks, "read-back"))
-                                 : "has no read-back to compare";
+  const std::string values =
+      proof.readbacks > 0 ? formatted("gives the same bytes in {}", counted(proof.readbacks, "read-back"))
+      : proof.errors > 0  ? formatted("gives the same {} of the compiler", counted(proof.errors, "error"))
+                          : "has no read-back to compare";
   return formatted(
       "Replayed beside the original on {}, it {}{}.", report.device, values,
       proof.stop.empty() ? "" : formatted(", and {} as the original does; what follows is not proved", proof.stop));
@@ -60,7 +61,7 @@ std::string scrub_json(const ScrubReport& report, const std::string& output) {
   using Object = nlohmann::ordered_json;
   const Object result{{"output", output},
                       {"bytes", report.size},
-                      {"proved", report.proof.has_value()},
+                      {"proved", report.proof && report.proof->shows_anything()},
                       {"device", report.proof ? Object(report.device) : Object()},
                       {"readbacks", report.proof ? report.proof->readbacks : 0},
                       {"stop", report.proof && !report.proof->stop.empty() ? Object(report.proof->stop) : Object()},
@@ -88,7 +89,7 @@ int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
     const Configuration device{chosen_or_recorded(arguments.device, trace->survey, catalog, report.warnings)};
     report.device = device.label();
     report.proof =
-        prove_same_results(*trace, copy, device, arguments.timeout.value_or(default_timeout), report.warnings);
+        prove_same_results(*trace, copy, device, arguments.timeout.value_or(default_timeout), catalog, report.warnings);
   }
   find_remains(copy, report.scrubbed);
   for (const std::string& remains : report.scrubbed.remaining.all())

@@ -48,7 +48,7 @@ InventoryRows disclosure_rows(const TraceInventory& inventory) {
   }
   InventoryRows rows;
   if (sources > 0) {
-    rows.push_back({"source", formatted("the whole text of {} ({}), comments too, and the build options",
+    rows.push_back({"source", formatted("the whole text of {} ({}), with any comments, and the build options",
                                         counted(sources, "program"), counted(lines, "line"))});
   }
   if (!inventory.included_files.empty()) {
@@ -66,6 +66,7 @@ InventoryRows disclosure_rows(const TraceInventory& inventory) {
     rows.push_back({"output", byte_size(inventory.printed_bytes) + " that kernels printed"});
   rows.push_back({"names", "the application, system, devices and driver variables above"});
   rows.push_back({"not in it", "host code, the command line, other environment variables"});
+  rows.push_back({"to tell less", "\"clreplay scrub\" writes a copy without comments, paths and users' names"});
   return rows;
 }
 

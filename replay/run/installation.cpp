@@ -48,7 +48,8 @@ Installation inspect_installation() {
        "diagnose cannot point to the line of a race, an access out of bounds or an uninitialised value, and reduce "
        "cannot rule those out"},
       {"libclang", libclang() != nullptr, "libclang-dev",
-       "structs and typedefs are compared as bytes, with no tolerance, and reduce leaves the source as it is"},
+       "structs and typedefs are compared as bytes, with no tolerance, reduce leaves the source as it is, and scrub "
+       "cannot rename"},
       {"a C preprocessor", !find_c_preprocessor().empty(), "cpp",
        "reduce cannot expand a kernel's macros and included files"}};
   return found;

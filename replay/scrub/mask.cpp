@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cctype>
+#include <cstring>
 
 #include "replay/run/process.hpp"
 #include "replay/scrub/source_text.hpp"
@@ -14,6 +15,8 @@
 namespace clr {
 namespace {
 
+constexpr size_t longest_user_name = 64;
+
 bool is_path_letter(char letter) {
   const auto code = static_cast<unsigned char>(letter);
   return std::isalnum(code) != 0 || code >= 0x80 || contains("_.+-@~", {&letter, 1});
@@ -22,6 +25,14 @@ bool is_path_letter(char letter) {
 bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool takes_path(const BuildOption& option) { return option.flag == "-I" || option.flag == "-include"; }
+
+/// A space in place of one would split an option.
+std::string with_empty_comments(std::string text) {
+  for (size_t at = text.find("/*"), end = 0;
+       at != std::string::npos && (end = text.find("*/", at + 2)) != std::string::npos; at = text.find("/*", at + 4))
+    text.erase(at + 2, end - at - 2);
+  return text;
+}
 
 /// Between the quotes or the angle brackets that start at `open`.
 Range quoted_name(std::string_view directive, size_t open) {
@@ -58,13 +69,20 @@ void Mask::observe_path(std::string_view path, bool is_folder) {
 }
 
 void Mask::observe_text(std::string_view text) {
-  for (Range found; (found = find_path(text, found.end)).size() > 0;)
+  for (const std::string_view homes : {"/home/", "/Users/", "\\Users\\"}) {
+    for (size_t at = text.find(homes); at != std::string_view::npos; at = text.find(homes, at + 1)) {
+      std::string_view name = text.substr(at + homes.size(), longest_user_name);
+      if (name.starts_with('\\')) name.remove_prefix(1);
+      add_user({name.begin(), std::find_if_not(name.begin(), name.end(), is_path_letter)});
+    }
+  }
+  for (Range found; (found = find_path(text, found.end, false)).size() > 0;)
     observe_path(text.substr(found.begin, found.size()), false);
 }
 
 void Mask::observe_macro(std::string_view text) {
   std::string rest(text);
-  for (Range found; (found = find_path(text, found.end)).size() > 0;)
+  for (Range found; (found = find_path(text, found.end, true)).size() > 0;)
     rest.replace(found.begin, found.size(), found.size(), ' ');
   std::replace_if(rest.begin(), rest.end(), std::not_fn(is_path_letter), ' ');
   for (std::string& word : split(rest, ' ')) spelt_in_macros_.insert(std::move(word));
@@ -95,46 +113,55 @@ void Mask::observe_source(const std::string& source) {
   }
 }
 
+bool is_whole_word(std::string_view text, Range word) {
+  const auto at = [&](size_t place) { return place < text.size() ? text[place] : ' '; };
+  const auto is_boundary = [&](size_t place) {
+    const char before = at(place - 1);
+    if (is_small_letter(at(place))) return !is_small_letter(before) && !is_capital(before);
+    return !is_capital(at(place)) || !is_capital(before) || is_small_letter(at(place + 1));
+  };
+  return (is_boundary(word.begin) || at(word.begin - 2) == '\\') && is_boundary(word.end);
+}
+
 Range Mask::find_user(std::string_view text, size_t from) const {
   for (size_t at = from; at < text.size() && !users_.empty(); ++at) {
-    // As a word, or a part of one in snake case or camel case: "ann" is not in "channel".
-    if (at > 0 && (is_capital(text[at - 1]) || is_small_letter(text[at - 1])) &&
-        !(is_capital(text[at]) && is_small_letter(text[at - 1])))
-      continue;
     for (auto user = users_.rbegin(); user != users_.rend(); ++user) {
-      const size_t end = at + user->size();
-      if (end > text.size() || lower_case(text.substr(at, user->size())) != *user) continue;
-      const bool goes_on =
-          end < text.size() && (is_small_letter(text[end]) || (is_capital(text[end]) && is_capital(text[end - 1])));
-      if (!goes_on) return {at, end};
+      const Range word{at, at + user->size()};
+      if (strncasecmp(&text[at], user->c_str(), std::min(user->size(), text.size() - at)) == 0 &&
+          word.end <= text.size() && is_whole_word(text, word))
+        return word;
     }
   }
   return {};
 }
 
-// A slash is also a division, so a path has to start in a known folder, or stand where no division could.
-Range Mask::find_path(std::string_view text, size_t from) const {
+// In code a slash is also a division, so there a path has to start in a known folder, or stand where no division could.
+Range Mask::find_path(std::string_view text, size_t from, bool is_code) const {
   for (size_t at = text.find('/', from); at != std::string_view::npos; at = text.find('/', at + 1)) {
-    const char before = at > 0 ? text[at - 1] : '=';
-    size_t end = at;
-    while (end < std::min(text.size(), at + limits::path_bytes.most) && (text[end] == '/' || is_path_letter(text[end])))
-      ++end;
-    const size_t second = std::min(text.substr(0, end).find('/', at + 1), end);
-    const bool has_root = roots_.contains(text.substr(at + 1, second - at - 1));
-    const bool is_quoted = contains("=\"'<", {&before, 1});
-    if (!has_root && !is_quoted) continue;
-    const std::vector<std::string> parts = split(text.substr(at, end - at), '/');
-    const bool stands_free = is_quoted || contains("(,: \t\n", {&before, 1}) || text.substr(0, at).ends_with("-I");
-    const bool is_path = parts.size() > 1 ? stands_free || folders_.contains(parts[1])
-                                          : stands_free && has_root && folders_.contains(parts[0]);
-    if (!is_path) continue;
+    const std::string_view before = text.substr(0, at);
+    const std::string_view rest = text.substr(at, limits::path_bytes.most);
+    const auto follows = [&](std::string_view letters) { return at == 0 || contains(letters, before.substr(at - 1)); };
+    const bool is_quoted = follows("=\"'<");
+    const bool stands_free = is_quoted || follows("(,: \t\n") || before.ends_with("-I") || before.ends_with("\\n") ||
+                             before.ends_with("\\t") || before.ends_with("file://");
+    const auto root_end = std::find_if_not(rest.begin() + 1, rest.end(), is_path_letter);
+    const bool has_root = roots_.contains(std::string_view(rest.begin() + 1, root_end));
+    if (root_end == rest.begin() + 1 || (!has_root && !is_quoted && (is_code || !stands_free))) continue;
+
+    size_t length =
+        std::find_if(rest.begin(), rest.end(), [](char letter) { return letter != '/' && !is_path_letter(letter); }) -
+        rest.begin();
+    const std::vector<std::string> parts = split(rest.substr(0, length), '/');
+    if (parts.size() > 1 ? !stands_free && !folders_.contains(parts[1]) && !names_user(parts[1])
+                         : !stands_free || !has_root || !folders_.contains(parts[0]))
+      continue;
     // A name with a space in it goes on to the closing quote.
-    if (const size_t close = text.find_first_of("\"\\\n", end); before == '"' && close != std::string_view::npos) {
-      const std::vector<std::string> more = split(text.substr(at, close - at), '/');
-      const std::string& last = more[parts.size() - 1];
-      if (last != parts.back() && (folders_.contains(last) || files_.contains(last))) end = close;
+    if (const size_t close = rest.find_first_of("\"\\\n%", length); follows("\"") && close != std::string_view::npos) {
+      const std::string last = split(rest.substr(0, close), '/').back();
+      if (contains(rest.substr(length, close - length), "/") || folders_.contains(last) || files_.contains(last))
+        length = close;
     }
-    return {at, end};
+    return {at, at + length};
   }
   return {};
 }
@@ -142,7 +169,7 @@ Range Mask::find_path(std::string_view text, size_t from) const {
 std::string Mask::part(const std::string& name, bool is_folder) {
   is_folder |= folders_.contains(name);
   const bool is_needed = has_macro_include_ && (!is_folder || spelt_in_macros_.contains(name));
-  if (name.empty() || name == "." || name == ".." ||
+  if (name.empty() || name == "." || name == ".." || given_.contains(name) ||
       (!names_user(name) && (is_needed || (!is_folder && !hides_files_))))
     return name;
   const auto [alias, is_new] = aliases_.try_emplace(name);
@@ -154,7 +181,7 @@ std::string Mask::part(const std::string& name, bool is_folder) {
        suffix += "_")
     alias->second = formatted("{}_{}{}{}", is_folder ? "folder" : "file", aliases_.size(), suffix,
                               has_extension ? name.substr(dot) : "");
-  return alias->second;
+  return *given_.insert(alias->second).first;
 }
 
 std::string Mask::path(std::string_view path) {
@@ -167,10 +194,10 @@ std::string Mask::path(std::string_view path) {
   return result + part(std::string(path), false);
 }
 
-std::string Mask::paths_in(std::string_view text) {
+std::string Mask::paths_in(std::string_view text, bool is_code) {
   std::string result;
   size_t copied = 0;
-  for (Range found; (found = find_path(text, found.end)).size() > 0; copied = found.end)
+  for (Range found; (found = find_path(text, found.end, is_code)).size() > 0; copied = found.end)
     result.append(text.substr(copied, found.begin - copied)).append(path(text.substr(found.begin, found.size())));
   return result.append(text.substr(copied));
 }
@@ -183,7 +210,7 @@ std::string Mask::without_users(std::string_view text) const {
   return result.append(text.substr(copied));
 }
 
-std::string Mask::text(std::string_view text) { return without_users(paths_in(text)); }
+std::string Mask::text(std::string_view text) { return without_users(paths_in(text, false)); }
 
 std::string Mask::options(const std::string& options) {
   std::vector<BuildOption> all = parse_build_options(options);
@@ -193,7 +220,8 @@ std::string Mask::options(const std::string& options) {
       if (contains(option.value, " ")) option.value = '"' + option.value + '"';
     } else if (option.flag == "-D" || option.flag == "-U") {
       // Its words are identifiers, which are renamed wherever they are used.
-      option.value = paths_in(option.value);
+      option.value = paths_in(option.value, true);
+      option.value = with_empty_comments(option.value);
     } else {
       option = {text(option.flag), text(option.value)};
     }
@@ -201,20 +229,38 @@ std::string Mask::options(const std::string& options) {
   return options_text(all);
 }
 
+std::string Mask::with_masked_name(std::string directive, size_t open, bool is_included) {
+  const Range place = quoted_name(directive, open);
+  const std::string name = directive.substr(place.begin, place.size());
+  // What the recording did not find may be a header of some compiler's own.
+  const bool is_compilers = is_included && !name.starts_with('/') &&
+                            !files_.contains(name.substr(name.rfind('/') + 1)) &&
+                            (directive[open] == '<' || !contains(name, "/")) && !names_user(name);
+  return is_compilers ? directive : directive.replace(place.begin, place.size(), path(name));
+}
+
 std::string Mask::directive(const Token& token, bool keeps_strings) {
   const Tokens words = words_of_directive(token);
   if (words.empty()) return token.text;
   const bool is_line = words[0] == "line" || words[0].kind == TokenKind::number;
-  const size_t quote = is_literal_include(words) ? words[1].offset : is_line ? token.text.find('"') : std::string::npos;
-  if (quote != std::string::npos) {
-    const Range name = quoted_name(token.text, quote);
-    return std::string(token.text).replace(name.begin, name.size(), path(token.text.substr(name.begin, name.size())));
-  }
+  if (const size_t quote = is_literal_include(words) ? words[1].offset
+                           : is_line                 ? token.text.find('"')
+                                                     : std::string::npos;
+      quote != std::string::npos)
+    return with_masked_name(token.text, quote, !is_line);
   if (is_one_of(words[0].text, {"error", "warning"})) return text(token.text);
+  if (contains(token.text, "__has_include")) {
+    std::string result = token.text;
+    for (size_t at = words.size(); at-- > 2;) {
+      if (words[at - 2].text.starts_with("__has_include") && contains("<\"", words[at].text.substr(0, 1)))
+        result = with_masked_name(result, words[at].offset, true);
+    }
+    return result;
+  }
   if (keeps_strings && !has_macro_include_) return token.text;
-  const Token placeless{token.kind, paths_in(token.text)};
+  const Token placeless{token.kind, paths_in(token.text, true)};
   return respelt(placeless.text, words_of_directive(placeless), [&](const Token& word) {
-    return word.kind == TokenKind::quoted && !keeps_strings ? without_users(word.text) : word.text;
+    return word.kind == TokenKind::quoted && !keeps_strings ? text(word.text) : word.text;
   });
 }
 

@@ -8,6 +8,9 @@
 
 namespace clr {
 
+/// A word, or a part of one in snake case or camel case: "ann" is not in "channel".
+bool is_whole_word(std::string_view text, Range word);
+
 /// Takes people and places out of a trace's text. Each folder gets one other name wherever it is spelt, so paths keep
 /// their shape, and every include still finds its file.
 class Mask {
@@ -40,9 +43,11 @@ class Mask {
   void observe_path(std::string_view path, bool is_folder);
   void observe_macro(std::string_view text);
   Range find_user(std::string_view text, size_t from) const;
-  Range find_path(std::string_view text, size_t from) const;
+  Range find_path(std::string_view text, size_t from, bool is_code) const;
   std::string part(const std::string& name, bool is_folder);
-  std::string paths_in(std::string_view text);
+  std::string paths_in(std::string_view text, bool is_code);
+  /// `open` is the place of the quote or the bracket before the name.
+  std::string with_masked_name(std::string directive, size_t open, bool is_included);
   std::string without_users(std::string_view text) const;
   std::string directive(const Token& token, bool keeps_strings);
 
@@ -55,6 +60,7 @@ class Mask {
   std::set<std::string> files_;
   std::set<std::string> spelt_in_macros_;
   std::map<std::string, std::string> aliases_;
+  std::set<std::string> given_;  ///< The aliases themselves, so that masking twice is masking once.
 };
 
 }  // namespace clr

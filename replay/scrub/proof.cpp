@@ -1,5 +1,6 @@
 #include "replay/scrub/proof.hpp"
 
+#include "replay/inspect/numbers.hpp"
 #include "replay/report/terminal.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
@@ -7,34 +8,36 @@
 namespace clr {
 namespace {
 
-std::string ending_of(const Run& run) {
-  const std::optional<Stop>& stop = run.facts().stop;
+std::string ending_of(const Facts& facts) {
+  const std::optional<Stop>& stop = facts.stop;
   if (!stop) return "runs to the end";
   constexpr std::array verbs{"fails", "crashes", "hangs"};
   return formatted("{} at command {}", verbs[static_cast<size_t>(stop->kind)], stop->command);
 }
 
-/// Empty if there is none.
-std::string difference_between(const Run& first, const Run& second, uint64_t& readbacks) {
-  if (ending_of(first) != ending_of(second))
-    return formatted("the first {}, and the second {}", ending_of(first), ending_of(second));
-  readbacks = 0;
-  StepReader firsts(first.result());
-  StepReader seconds(second.result());
-  // A copy may fold a blocking call's return into its step where the original does not.
-  const auto next_command = [](StepReader& reader, Step& step) {
-    while (reader.next(step)) {
-      if (step.number != 0) return true;
-    }
-    return false;
-  };
-  for (Step one, other; next_command(firsts, one) && next_command(seconds, other);) {
-    // Which results get out before a stop is a matter of timing.
-    if (first.facts().stop && (!one.readback || !other.readback)) continue;
-    if (one.readback != other.readback) return describe_command(first.result(), one.number) + " gives other values";
-    readbacks += one.readback ? 1 : 0;
+/// Empty if there is none. Bytes that nothing wrote do not count.
+std::string difference_between(const Side& first, const Side& second, double timeout, Catalog& catalog,
+                               uint64_t& readbacks) {
+  if (ending_of(*first.facts) != ending_of(*second.facts))
+    return formatted("the first {}, and the second {}", ending_of(*first.facts), ending_of(*second.facts));
+  const Comparison comparison = judge_sides(first, second, {{{.exact = true}}, timeout}, catalog).comparison;
+  readbacks = comparison.compared;
+  if (comparison.first) return describe_command(*first.view.file, comparison.first->command) + " gives other values";
+  return comparison.parting;
+}
+
+/// The lines of the errors in the builds that fail, which a trace may be there to show.
+std::multiset<std::string> error_lines(const Run& run) {
+  std::multiset<std::string> lines;
+  for (const std::string& message :
+       split(joined(run.remarks(), "\n") + "\n" + run.facts().stop.value_or(Stop()).log, '\n')) {
+    if (!contains(message, "error:")) continue;
+    const std::vector<std::string> fields = split(message, ':');
+    const auto line = std::find_if(fields.begin(), fields.end(),
+                                   [](const std::string& field) { return whole_number(field).has_value(); });
+    if (line != fields.end()) lines.insert(*line);
   }
-  return {};
+  return lines;
 }
 
 std::vector<std::string> printed_lines(const Run& run) {
@@ -49,19 +52,25 @@ std::vector<std::string> printed_lines(const Run& run) {
 }  // namespace
 
 Proof prove_same_results(const OpenTrace& original, const OpenTrace& copy, const Configuration& device, double timeout,
-                         Remarks& remarks) {
+                         Catalog& catalog, Remarks& remarks) {
   const Run before(original, device, {timeout});
   const Run after(copy, device, {timeout});
   Proof proof;
-  const std::string difference = difference_between(before, after, proof.readbacks);
+  const Side expected = replayed_side(original, before, device);
+  std::string difference =
+      difference_between(expected, replayed_side(copy, after, device), timeout, catalog, proof.readbacks);
+  proof.errors = error_lines(before).size();
+  if (difference.empty() && error_lines(before) != error_lines(after)) difference = "the compiler reports other errors";
   if (difference.empty()) {
-    if (before.facts().stop) proof.stop = ending_of(before);
+    if (before.facts().stop) proof.stop = ending_of(before.facts());
     if (printed_lines(before) != printed_lines(after))
       remarks.add("the copy's kernels print other text than the original's");
     return proof;
   }
-  if (const std::string own = difference_between(before, Run(original, device, {timeout}), proof.readbacks);
-      !own.empty()) {
+  const Run again(original, device, {timeout});
+  const std::string own =
+      difference_between(expected, replayed_side(original, again, device), timeout, catalog, proof.readbacks);
+  if (!own.empty()) {
     throw Error(formatted(
         "nothing was written, since nothing can be proved on {}: two replays of the original differ ({}). Choose "
         "another --device, or write the copy unproved with --no-check",

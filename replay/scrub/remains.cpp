@@ -1,9 +1,9 @@
 // What a scrubbed copy still gives away, found by a search that knows nothing of how it was scrubbed.
 
-#include <cctype>
 #include <unordered_set>
 
 #include "replay/run/interrupt.hpp"
+#include "replay/scrub/mask.hpp"
 #include "replay/scrub/scrub.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
@@ -26,7 +26,7 @@ class RemainsSearch {
     const std::string text = lower_case(chars_of(bytes));
     std::erase_if(sought_, [&](const auto& entry) {
       const auto& [word, description] = entry;
-      if ((is_data && word.size() < shortest_sought_in_data) || !holds_word(text, word)) return false;
+      if ((is_data && word.size() < shortest_sought_in_data) || !holds_word(chars_of(bytes), text, word)) return false;
       remaining_.add(formatted("{}, first in {}", description, where()));
       return true;
     });
@@ -48,12 +48,9 @@ class RemainsSearch {
   }
 
  private:
-  static bool holds_word(const std::string& text, const std::string& word) {
-    const auto is_letter = [&](size_t at) {
-      return at < text.size() && std::isalpha(static_cast<unsigned char>(text[at])) != 0;
-    };
-    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-      if (word.size() >= shortest_sought_in_data || (!is_letter(at - 1) && !is_letter(at + word.size()))) return true;
+  static bool holds_word(std::string_view text, const std::string& lowered, const std::string& word) {
+    for (size_t at = lowered.find(word); at != std::string::npos; at = lowered.find(word, at + 1)) {
+      if (word.size() >= shortest_sought_in_data || is_whole_word(text, {at, at + word.size()})) return true;
     }
     return false;
   }

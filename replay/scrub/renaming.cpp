@@ -63,6 +63,13 @@ void Renaming::observe_code(Tokens tokens) {
     if (word == "_Pragma" && at + 2 < tokens.size()) {
       for (const Token& quoted : tokenise(tokens[at + 2].text.substr(1))) keep(quoted.text);
     }
+    // An operand of inline assembly.
+    if (tokens[at].kind == TokenKind::quoted && contains(word, "%[")) {
+      const Tokens inside = tokenise(word.substr(1));
+      for (size_t each = 1; each < inside.size(); ++each) {
+        if (inside[each - 1] == "[") keep(inside[each].text);
+      }
+    }
     if (tokens[at].kind != TokenKind::word) continue;
     seen_.insert(word);
     if (word.starts_with("__attribute") && is(at + 1, {"("})) attributes_end = ends[at + 1];
@@ -70,8 +77,9 @@ void Renaming::observe_code(Tokens tokens) {
     // A function that is only ever called is the compiler's.
     const bool follows_type =
         at > 0 && tokens[at - 1].kind == TokenKind::word && !is(at - 1, {"return", "else", "do", "case"});
-    const bool is_called = is(at + 1, {"("}) && !follows_type && !is(ends[at + 1], {"{"});
-    if (!is_called && is_own_.insert(word).second) own_.push_back(word);
+    const bool is_called = is(at + 1, {"("}) && !follows_type && !is(ends[at + 1], {"{", "__attribute__"});
+    // So may be a word that a macro merely stands for.
+    if (!is_called && tokens.size() > 1 && is_own_.insert(word).second) own_.push_back(word);
   }
   code_.push_back(std::move(tokens));
 }
@@ -84,7 +92,10 @@ void Renaming::observe_directive(const Tokens& words) {
     bodies_.emplace(words[1].text, code_.size());
     return observe_code({words.begin() + 2, words.end()});
   }
-  for (size_t at = 1; at < words.size(); ++at) kept_unless_defined_.insert(words[at].text);
+  for (size_t at = 1; at < words.size(); ++at) {
+    kept_unless_defined_.insert(words[at].text);
+    if (words[at].kind == TokenKind::word && contains(words[0].text, "if")) tested_.insert(words[at].text);
+  }
   code_.emplace_back(words.begin() + 1, words.end());
 }
 
@@ -137,8 +148,18 @@ std::set<std::string> Renaming::pieces() const {
   for (const Tokens& tokens : code_) {
     const std::vector<size_t> ends = ends_of_parentheses(tokens);
     size_t arguments_end = 0;
+    std::vector<size_t> calls;
     for (size_t at = 0; at < tokens.size(); ++at) {
       const bool has_next = at + 1 < tokens.size();
+      while (!calls.empty() && ends[calls.back() + 1] <= at) calls.pop_back();
+      if (has_next && tokens[at + 1] == "(") {
+        calls.push_back(at);
+      } else if (gluing.contains(tokens[at].text) && !calls.empty()) {
+        // The macro that is given it may apply it to anything that it holds, or is given.
+        add(tokens[calls.back()]);
+        for (size_t each = std::max(calls.back(), arguments_end); each < at; ++each) add(tokens[each]);
+        arguments_end = std::max(arguments_end, ends[calls.back() + 1]);
+      }
       if (at < arguments_end || (at > 0 && tokens[at - 1] == "#") || (has_next && tokens[at + 1] == "#"))
         add(tokens[at]);
       if (has_next && tokens[at + 1] == "(" && gluing.contains(tokens[at].text))
@@ -168,6 +189,9 @@ void Renaming::decide(const std::function<bool(const std::string&)>& is_wanted) 
     while (name.empty() || seen_.contains(name) || kept_unless_defined_.contains(name) || kept_.contains(name))
       name = formatted("name{}", ++number);
   }
+  std::erase_if(tested_, [&](const std::string& word) {
+    return bodies_.contains(word) || !is_wanted(word) || is_reserved_word(word);
+  });
   code_.clear();
 }
 

@@ -27,6 +27,8 @@ class Renaming {
   const std::map<std::string, std::string>& names() const { return names_; }
   /// The program's own words that were wanted, and that macros forbid to rename.
   const std::set<std::string>& pasted() const { return pasted_; }
+  /// Those that conditions test, and that only a compiler could define.
+  const std::set<std::string>& tested() const { return tested_; }
 
  private:
   void observe_directive(const Tokens& words);
@@ -44,6 +46,7 @@ class Renaming {
   std::set<std::string> kept_unless_defined_;
   std::map<std::string, std::string> names_;
   std::set<std::string> pasted_;
+  std::set<std::string> tested_;
 };
 
 }  // namespace clr

@@ -18,7 +18,13 @@ constexpr std::string_view keywords =
     "while write_only lo hi even odd printf to_global to_local to_private read_pipe write_pipe reserve_read_pipe "
     "reserve_write_pipe commit_read_pipe commit_write_pipe get_pipe_num_packets get_pipe_max_packets enqueue_kernel "
     "get_kernel_work_group_size get_kernel_preferred_work_group_size_multiple kernel_exec size_t ptrdiff_t sampler_t "
-    "event_t clk_event_t queue_t reserve_id_t NULL";
+    "event_t clk_event_t queue_t reserve_id_t NULL FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF "
+    // Attributes, which a macro can carry far from their __attribute__.
+    "aligned always_inline annotate cold convergent endian ext_vector_type flatten hot max_work_group_size may_alias "
+    "noduplicate "
+    "noinline nosvm nounroll opencl_unroll_hint optnone overloadable packed pure reqd_work_group_size unroll unused "
+    "used "
+    "vec_type_hint vector_size weak work_group_size_hint amdgpu_flat_work_group_size amdgpu_waves_per_eu";
 
 std::unordered_set<std::string> built_in_words() {
   const std::vector<std::string> listed = split(keywords, ' ');

@@ -88,10 +88,14 @@ class Scrubber {
     for (const std::string& word : mask_.words_in_macro_includes()) renaming_.keep(word);
     for (const std::string& word : options_.kept) renaming_.keep(word);
     renaming_.decide([&](const std::string& word) { return options_.renames || mask_.names_user(word); });
-    if (const std::set<std::string>& pasted = renaming_.pasted(); !pasted.empty()) {
-      result_.remaining.add(formatted("{} that macros may paste together or quote: {}",
-                                      counted(pasted.size(), "identifier"), some_of({pasted.begin(), pasted.end()})));
-    }
+    note_unrenamed(renaming_.pasted(), "that macros may paste together or quote");
+    note_unrenamed(renaming_.tested(), "that only a compiler could define");
+  }
+
+  void note_unrenamed(const std::set<std::string>& words, std::string_view why) {
+    if (words.empty()) return;
+    result_.remaining.add(
+        formatted("{} {}: {}", counted(words.size(), "identifier"), why, some_of({words.begin(), words.end()})));
   }
 
   /// A compiler's log quotes the source, comments and all. A replay makes a new one.

@@ -105,10 +105,11 @@ std::string without_comments(std::string_view text) {
     }
     size_t length = std::max<size_t>(splice_length(text), 1);
     // An apostrophe in prose opens nothing.
-    if (text[0] == '"' || text[0] == '\'') {
+    const std::string_view directive = so_far.starts_with('#') ? trimmed(so_far.substr(1, 32)) : "";
+    if (text[0] == '"' || (text[0] == '\'' && !directive.starts_with("error") && !directive.starts_with("warning"))) {
       const size_t quoted = quoted_length(text);
       if (text[quoted - 1] == text[0]) length = quoted;
-    } else if (text[0] == '<' && so_far.starts_with('#') && trimmed(so_far.substr(1)) == "include") {
+    } else if (text[0] == '<' && directive == "include") {
       length = std::min(text.find_first_of(">\n"), text.size());
     }
     if (is_blank) line = result.size();

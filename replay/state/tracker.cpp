@@ -124,6 +124,8 @@ void Tracker::follow(const Build& command) {
     built.headers.emplace(header.name, (*source)->creation.content);
   }
   *program = std::make_shared<const ProgramInfo>(std::move(built));
+  // A replay leaves the build out, and no kernel could be made.
+  if (!effects_.obstacle.empty()) objects_.erase(command.program);
 }
 
 void Tracker::follow(const Link& command) {

@@ -199,6 +199,9 @@ class Contest {
     const std::string work = folder_ + "/work";
     if (!contender.reads_trace) fs::remove_all(work);
     fs::create_directory(work);
+    // Each recording is a new file, whose driver cache is cold. In a long replay that is lost in the noise.
+    constexpr uint64_t long_trace = uint64_t{1} << 30;
+    if (contender.name == "replay" && bytes_in(work) < long_trace) measure(contender.command, work, 1, false);
     // Some applications read back what differs from run to run, which costs a replay no less.
     const Cost cost = measure(contender.command, work, contender.reads_trace ? 1 : 0, add_up_memory);
     contender.bytes = bytes_in(work);

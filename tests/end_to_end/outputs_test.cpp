@@ -80,6 +80,18 @@ TEST_F(Outputs, RecordingToAPathThatCannotBeWritten) {
   expect_unharmed(shell("$0 record -o tmp -- " + application), "Is a directory");
 }
 
+TEST_F(Outputs, RecordingKilledAsItsFileAppearsOpens) {
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    Environment recorded = environment;
+    recorded.insert({{"OPENCL_LAYERS", built("lib/libclrecord.so")}, {"CLRECORD_FILE", file(trace)}});
+    Process process({rounds, recorded, {}, true});
+    while (!std::filesystem::exists(file(trace)) && !process.poll()) continue;
+    process.kill();
+    EXPECT_EQ(info().status(), 0);
+    std::filesystem::remove(file(trace));
+  }
+}
+
 TEST_F(Outputs, NoCommandOverwritesItsInput) {
   record(program("write_launch_read"));
   const std::string before = read_whole_file(file(trace)).value();

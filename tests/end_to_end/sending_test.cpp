@@ -5,6 +5,7 @@
 
 #include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
+#include "tests/support/forged.hpp"
 #include "tests/support/harness.hpp"
 #include "trace/step_reader.hpp"
 
@@ -133,6 +134,69 @@ TEST_F(Sending, ScrubWritesNothingIfABugWouldBeLostOrTheResultVaries) {
   EXPECT_TRUE(has(varies.err, "two replays of the original differ"));
   EXPECT_FALSE(std::filesystem::exists(file("out")));
   EXPECT_EQ(clreplay({"scrub", trace, "-o", "out", "--no-check", "--json"})["proved"], "false");
+}
+
+TEST_F(Sending, ScrubFindsPathsAndNamesWhereverTheyStand) {
+  const Words secrets{"ines",    "olaf", "pavel", "quentin", "falcon", "Client",
+                      "kestrel", "acme", "ACME",  "Acme",    "osprey"};
+  record(program("given_source", {R"(#line 1 "C:\\Users\\ines\\k.cl"
+#warning don't ship // osprey, it's late
+constant char one[] = "file:///home/olaf/x.bin", two[] = "error:\n/home/pavel/k.cl", three[] = "../../home/quentin/k.cl";
+constant char four[] = "made from /data/falcon/k.py", five[] = "/srv/proj/Big Client/kestrel/a.bin";
+uint ACMEFilter(uint useAcmePath) { return useAcmePath; }
+kernel void bump(global uint* d) { d[0] = ACMEFilter(NOTE); })",
+                                  "-DNOTE=1/*osprey*/"}));
+  const Result result = clreplay({"scrub", trace, "-o", "public.cltrace", "--hide", "acme"});
+  ASSERT_EQ(result.status(), 0) << result;
+  const std::string after = everything_in("public.cltrace");
+  for (const std::string& word : secrets) EXPECT_FALSE(contains(after, word)) << word;
+}
+
+TEST_F(Sending, ScrubKeepsWhatOtherCompilersAndMacrosNeed) {
+  write("cfg/tune.h", "#define TILE 16\n");
+  record(program("given_source", {R"(#if __has_include("cfg/tune.h")
+#include "cfg/tune.h"
+#else
+#define TILE 1
+#endif
+#define ATTRIBUTE(which) __attribute__((which))
+#define VOTE vendor_vote
+#define FIELDS(each) each(gain) each(bias)
+#define DECLARE(field) uint the_##field = TILE;
+#ifdef OTHER_COMPILER
+#include <clc/clc.h>
+ATTRIBUTE(always_inline) uint lane() { uint found; asm("mov.u32 %[target], 1;" : [target] "=r"(found)); return VOTE(found); }
+#endif
+kernel void bump(global uint* d) { FIELDS(DECLARE) d[0] = the_gain + the_bias; })",
+                                  "-I ."}));
+  const Result result = clreplay({"scrub", trace, "-o", "public.cltrace", "--rename"});
+  ASSERT_EQ(result.status(), 0) << result;
+  EXPECT_TRUE(has(result.err, "that only a compiler could define: OTHER_COMPILER"));
+  const std::string after = everything_in("public.cltrace");
+  for (const char* word : {"<clc/clc.h>", "always_inline", "vendor_vote", ": [target]"})
+    EXPECT_TRUE(contains(after, word)) << word;
+  EXPECT_FALSE(contains(after, "cfg"));
+}
+
+TEST_F(Sending, ScrubProvesAFailingBuildByItsErrors) {
+  record(program("given_source", {"kernel void bump(global uint* d) {\n d[0] = undeclared;\n}"}));
+  EXPECT_TRUE(has(clreplay({"scrub", trace, "-o", "out", "--rename"}).out, "the same 1 error of the compiler"));
+  record(program(
+      "given_source",
+      {"kernel void bump(global uint* d) {\n d[0] = undeclared;\n int a[sizeof \"/tmp/a/b\" < 10 ? 1 : -1];\n}"}));
+  EXPECT_TRUE(has(clreplay({"scrub", trace, "-o", "out"}).err, "the compiler reports other errors"));
+}
+
+TEST_F(Sending, ScrubIsNotMisledByBytesThatNothingWrote) {
+  {
+    ForgedTrace forged(file(trace));
+    const Id fresh = ForgedTrace::first_free;
+    forged.add_build("kernel void k(global int* out) {}");
+    forged.add_launch();
+    forged.add(CreateBuffer{fresh, ForgedTrace::context, 0, 4096});
+    forged.add(Read{{ForgedTrace::queue}, {fresh}, Shape::linear(4096)});
+  }
+  EXPECT_EQ(clreplay({"scrub", trace, "-o", "out", "--json"})["readbacks"], "1");
 }
 
 TEST_F(Sending, ScrubSaysWhatItCannotRemove) {

@@ -12,7 +12,7 @@ cd "$work"
 
 passed=0 failed=0 early=0 most=0
 for ((run = 1; run <= ${2:-200}; run++)); do
-  rm -f t.cltrace
+  rm -f t.cltrace && : >log
   OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace "$build/tests/test-programs" launches_for_ever >reported &
   # The clock starts with the trace, and half of the kills come within its first tenth of a second.
   until [[ -e t.cltrace ]]; do sleep 0.001; done

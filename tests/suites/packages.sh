@@ -49,14 +49,14 @@ tar -xzf "$build/packages/clreplay-$version-"*.tar.gz -C "tar ball" --strip-comp
 
 expect 0 'libopencl1, libc6 (>= [0-9.]*)$' dpkg-deb --field "${deb[0]}" Depends
 # The tarball may need nothing but the C library.
-for binary in bin/clreplay lib/libclrecord.so lib/clreplay/clreplay-worker; do
+for binary in bin/clreplay lib/libclrecord.so lib/clreplay/clreplay-{worker,reader}; do
   if ldd "tar ball/$binary" | grep -vE 'vdso|ld-linux|libc\.so|libm\.so'; then
     echo "failed: $binary needs more than the C library" >&2
     exit 1
   fi
 done
 
-export SAMPLE_PLATFORM=Portable POCL_CACHE_DIR=$work/cache
+export SAMPLE_PLATFORM=Portable XDG_CACHE_HOME=$work/cache
 if unshare --map-root-user --mount true 2>/dev/null; then
   unshare --map-root-user --mount bash packages.sh --inside "$checkout"
 else

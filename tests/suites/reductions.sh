@@ -8,7 +8,7 @@ shift
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export RUSTICL_ENABLE=llvmpipe POCL_CACHE_DIR=$work/cache
+export RUSTICL_ENABLE=llvmpipe XDG_CACHE_HOME=$work/cache
 declare -A drivers=([pocl_optimizer]=/etc/OpenCL/vendors/pocl.icd [pocl_regression]=${CLREPLAY_TEST_POCL7:-}
   [rusticl_crash]=/etc/OpenCL/vendors/rusticl.icd [rusticl_wrong_value]=/etc/OpenCL/vendors/rusticl.icd)
 (($#)) || set -- pocl_optimizer pocl_regression rusticl_crash rusticl_wrong_value
