@@ -263,6 +263,8 @@ bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
 }
 
 bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw) {
+  // Nothing has checked its packing.
+  if (header.kind >= FrameKind::first_skippable) return false;
   if (header.packing == Packing::stored) {
     raw.resize(header.stored_size);
     fetch(raw);
