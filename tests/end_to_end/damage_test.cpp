@@ -187,7 +187,7 @@ TEST_F(Damage, InvalidCallsNeverReachADriver) {
 
 TEST_F(Damage, SizesPastTheLimitsAreRefusedQuickly) {
   const auto program_of = [](ProgramForm form, uint64_t size) {
-    return [=](F& f) { f.add(CreateProgram{F::program, F::context, form, zeros(f, size)}); };
+    return [=](F& f) { f.add(CreateProgram{F::first_program, F::context, form, zeros(f, size)}); };
   };
   expect_refusal(program_of(ProgramForm::source, uint64_t{64} << 30), limits::source_bytes);
   expect_refusal(program_of(ProgramForm::binary, uint64_t{64} << 30), limits::binary_bytes);
@@ -231,15 +231,16 @@ TEST_F(Damage, CountsPastTheLimitsAreRefusedQuickly) {
   expect_refusal(repeated(5000, [](Id) { return Device(); }), limits::devices);
   expect_refusal(repeated(70'000, [](Id) { return Note(); }), limits::notes);
   expect_refusal(repeated(100, [](Id id) { return CreateSubBuffer{id, id - 1, 0, 0, 16}; }), limits::memory_depth);
-  expect_refusal(repeated(100,
-                          [](Id id) {
-                            return Link{id, F::context, "", std::vector(2, id == F::first_free ? F::program : id - 1)};
-                          }),
-                 limits::program_parts);
+  expect_refusal(
+      repeated(100,
+               [](Id id) {
+                 return Link{id, F::context, "", std::vector(2, id == F::first_free ? F::first_program : id - 1)};
+               }),
+      limits::program_parts);
   expect_refusal(repeated(1, [](Id) { return SetArg{F::kernel, UINT32_MAX}; }), limits::settings);
   expect_refusal(repeated(5000,
                           [](Id id) {
-                            return SetSpecConstant{F::program, static_cast<uint32_t>(id)};
+                            return SetSpecConstant{F::first_program, static_cast<uint32_t>(id)};
                           }),
                  limits::settings);
   expect_refusal([](F& f) { f.add_build("", {.files = std::vector<IncludedFile>(20'000)}); }, limits::included_files);
@@ -278,7 +279,7 @@ TEST_F(Damage, ManyRowsWithinTheLimitsTakeLittleMemory) {
       f.add(Write{{F::queue}, {id, {}, 2}, {{1, id % 2 == 0 ? limits::rows.most : 500'000, 1}, true}});
     }
     f.add_build("");
-    f.add(CreateKernel{F::kernel, F::program, "k"});
+    f.add(CreateKernel{F::kernel, F::first_program, "k"});
     f.add(SetArg{F::kernel, 0, ArgKind::object, F::buffer});
     for (int turn = 0; turn < 100'000; ++turn) f.add(Launch{{F::queue}, F::kernel, 1, {}, {1, 1, 1}});
   });
@@ -310,7 +311,7 @@ TEST_F(Damage, NoPathLeadsOutOfTheScratchOrOutputFolder) {
                  .files = {{climb + "/kept.h", text}, {file("outside/new.h"), text}, {"../../up.h", text}},
                  .directory = climb + "/working"});
     f.add_launch();
-    f.add(CreateKernel{F::first_free + 1, F::program, climb + "/kernel"});
+    f.add(CreateKernel{F::first_free + 1, F::first_program, climb + "/kernel"});
   });
   for (const Words& command :
        {Words{"replay"}, {"dump"}, {"extract", "-o", "in/extracted"}, {"export", "-o", "in/exported"}}) {

@@ -6,7 +6,7 @@ set -euo pipefail
 build=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$work/cache CLREPLAY_SANDBOX_WRITE=$work/cache PATH=$build/bin:$PATH
+export OCL_ICD_VENDORS=pocl.icd XDG_CACHE_HOME=$work/cache POCL_CACHE_DIR=$work/cache CLREPLAY_SANDBOX_WRITE=$work/cache PATH=$build/bin:$PATH
 mkdir "$work/cache"
 cd "$work"
 clreplay record -o whole.cltrace -- "$build/tests/test-programs" write_launch_read >/dev/null

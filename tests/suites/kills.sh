@@ -5,7 +5,7 @@ set -euo pipefail
 build=$(realpath "$1")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$work/cache CLREPLAY_SANDBOX_WRITE=$work/cache
+export OCL_ICD_VENDORS=pocl.icd XDG_CACHE_HOME=$work/cache POCL_CACHE_DIR=$work/cache CLREPLAY_SANDBOX_WRITE=$work/cache
 mkdir "$work/cache"
 cd "$work"
 "$build/tests/test-programs" write_launch_read >/dev/null

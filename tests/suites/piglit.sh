@@ -7,7 +7,8 @@ CLREPLAY=$(realpath "$1")
 mkdir -p "$2"
 WORK=$(realpath "$2")
 PIGLIT=$(dirname "$(dirname "$(dpkg -L piglit | grep '/bin/cl-program-tester$')")")
-export CLREPLAY WORK PIGLIT OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$WORK/cache CLREPLAY_SANDBOX_WRITE=$WORK/cache
+export CLREPLAY WORK PIGLIT OCL_ICD_VENDORS=pocl.icd
+export POCL_CACHE_DIR=$WORK/cache XDG_CACHE_HOME=$WORK/cache CLREPLAY_SANDBOX_WRITE=$WORK/cache
 mkdir -p "$WORK/cache"
 
 passes() { timeout 600 "$@" >>"$log" 2>&1 </dev/null && grep '^PIGLIT: {"result"' "$log" | tail -n 1 | grep -q '"pass"'; }

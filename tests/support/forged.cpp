@@ -20,13 +20,13 @@ ForgedTrace::ForgedTrace(const std::string& path) : writer(emptied(path)) {
 }
 
 void ForgedTrace::add_build(const std::string& source, Build build) {
-  add(CreateProgram{program, context, ProgramForm::source, writer.store({source.data(), source.size()})});
-  build.program = program;
+  add(CreateProgram{first_program, context, ProgramForm::source, writer.store({source.data(), source.size()})});
+  build.program = first_program;
   add(Outcome{add(build)});
 }
 
 void ForgedTrace::add_launch(const Bytes& result) {
-  add(CreateKernel{kernel, program, "k"});
+  add(CreateKernel{kernel, first_program, "k"});
   add(Payload{add(CreateBuffer{buffer, context, CL_MEM_COPY_HOST_PTR, 16}), PayloadRole::upload,
               Blob::holding(Bytes(16))});
   add(SetArg{kernel, 0, ArgKind::object, buffer});

@@ -9,7 +9,7 @@ namespace clr::test {
 /// Starts with a context and a queue, and is sealed when it goes.
 class ForgedTrace {
  public:
-  enum : Id { context = 1, queue, program, kernel, buffer, first_free };
+  enum : Id { context = 1, queue, first_program, kernel, buffer, first_free };
 
   explicit ForgedTrace(const std::string& path);
   ~ForgedTrace() { writer.seal(true); }
