@@ -45,13 +45,7 @@ size_t CheckReport::count(Standing standing) const {
   return std::count_if(results.begin(), results.end(), [&](const auto& each) { return each.standing == standing; });
 }
 
-int CheckReport::status() const {
-  const auto is_error = [](const CheckResult& result) { return result.verdict == error_verdict; };
-  // One shard may hold nothing but the damaged trace of a sound archive.
-  const bool judged_nothing =
-      shards.size() == shard_count && !results.empty() && std::all_of(results.begin(), results.end(), is_error);
-  return !missing_shards.empty() || judged_nothing ? 2 : count(Standing::failed) > 0 ? 1 : 0;
-}
+int CheckReport::status() const { return !missing_shards.empty() ? 2 : count(Standing::failed) > 0 ? 1 : 0; }
 
 std::string_view CheckReport::word() const {
   if (!missing_shards.empty()) return "incomplete";

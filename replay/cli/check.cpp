@@ -3,6 +3,7 @@
 #include "replay/check/check.hpp"
 
 #include <cmath>
+#include <filesystem>
 #include <thread>
 
 #include "replay/check/formats.hpp"
@@ -50,6 +51,14 @@ struct CheckArguments {
   CheckOutputs outputs;
 };
 
+/// In a folder, a damaged trace is a failure of the archive. Named on its own, it is input that cannot be read.
+bool judged_no_named_file(const std::vector<std::string>& paths, const CheckReport& report) {
+  const auto is_folder = [](const std::string& path) { return std::filesystem::is_directory(path); };
+  const auto is_error = [](const CheckResult& result) { return result.verdict == error_verdict; };
+  return std::none_of(paths.begin(), paths.end(), is_folder) &&
+         std::all_of(report.results.begin(), report.results.end(), is_error);
+}
+
 int run_check(CheckArguments arguments, const Invocation& invocation) {
   std::vector<std::string>& paths = arguments.paths;
   paths.insert(paths.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
@@ -70,7 +79,9 @@ int run_check(CheckArguments arguments, const Invocation& invocation) {
   std::vector<std::string> inputs;
   for (const ArchivedTrace& trace : traces) inputs.insert(inputs.end(), {trace.path, sidecar_path(trace.path)});
   check_outputs(inputs, {arguments.outputs.junit, arguments.outputs.html});
-  return arguments.outputs.deliver(check_archive(traces, options, std::move(warnings)), invocation);
+  const CheckReport report = check_archive(traces, options, std::move(warnings));
+  const int status = arguments.outputs.deliver(report, invocation);
+  return arguments.shard.empty() && judged_no_named_file(paths, report) ? 2 : status;
 }
 
 Action declare_check(Options& options) {
