@@ -47,7 +47,7 @@ std::string scrub_text(const ScrubReport& report, const std::string& output) {
   std::vector<std::string> removed;
   if (scrubbed.sources > 0) removed.push_back("the comments of " + counted(scrubbed.sources, "source"));
   if (scrubbed.masked_parts > 0) removed.push_back(counted(scrubbed.masked_parts, "name") + " of folders and files");
-  if (scrubbed.logs > 0) removed.push_back(counted(scrubbed.logs, "build log"));
+  if (scrubbed.logs > 0) removed.push_back(counted(scrubbed.logs, "driver log"));
   std::vector<std::vector<std::string>> rows{{"removed", removed.empty() ? "nothing" : joined(removed, ", ")}};
   if (!scrubbed.users.empty())
     rows.push_back({"hidden", one_line(some_of({scrubbed.users.begin(), scrubbed.users.end()}))});

@@ -61,7 +61,7 @@ InventoryRows disclosure_rows(const TraceInventory& inventory) {
   rows.push_back({"data", formatted("all that was uploaded and read back ({}), and every kernel argument",
                                     byte_size(inventory.distinct_bytes))});
   if (inventory.build_logs > 0)
-    rows.push_back({"logs", counted(inventory.build_logs, "build log") + ", which may name more paths"});
+    rows.push_back({"logs", counted(inventory.build_logs, "driver log") + ", which may name more paths"});
   if (inventory.printed_bytes > 0)
     rows.push_back({"output", byte_size(inventory.printed_bytes) + " that kernels printed"});
   rows.push_back({"names", "the application, system, devices and driver variables above"});
