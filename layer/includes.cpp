@@ -5,8 +5,8 @@
 
 #include "layer/macros.hpp"
 #include "trace/build_options.hpp"
-#include "trace/file.hpp"
 #include "trace/limits.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr::layer {

@@ -6,7 +6,7 @@
 #include "layer/per_process.hpp"
 #include "layer/recorder.hpp"
 #include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 namespace clr::layer {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "trace/build_options.hpp"
-#include "trace/file.hpp"
 #include "trace/opencl.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "trace/container.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 namespace clr {
 

@@ -117,7 +117,7 @@ struct Stop {
 };
 
 /// What is known about the fault that a reduced trace shows, for the report to the vendor.
-struct Dossier {
+struct FaultSummary {
   Device suspect;       ///< The read-backs, and the trace's own devices, are those of the reference.
   std::string cause;    ///< As a diagnosis names it.
   std::string symptom;  ///< One sentence.
@@ -136,7 +136,7 @@ struct Dossier {
              wrong_on, ruled_out, workaround)
 };
 
-using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop, Dossier>;
+using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop, FaultSummary>;
 
 /// The command that an annotation completes; zero for any other record.
 CommandNumber annotated_command(const Record& record);

@@ -32,12 +32,13 @@ void Facts::take(Record&& record) {
     limits::fact_bytes.check(weight += weight_of(fact));
     list.push_back(std::move(fact));
   };
-  std::visit(Overloaded{[](const Command&) {}, [](const Payload&) {}, [](const Outcome&) {}, [](const Signature&) {},
-                        [&](Origin& fact) { origin = std::move(fact); },
-                        [&](Device& fact) { keep(devices, fact, limits::devices); },
-                        [&](Note& fact) { keep(notes, fact, limits::notes); },
-                        [&](Stop& fact) { stop = std::move(fact); }, [&](Dossier& fact) { dossier = std::move(fact); }},
-             record);
+  std::visit(
+      Overloaded{[](const Command&) {}, [](const Payload&) {}, [](const Outcome&) {}, [](const Signature&) {},
+                 [&](Origin& fact) { origin = std::move(fact); },
+                 [&](Device& fact) { keep(devices, fact, limits::devices); },
+                 [&](Note& fact) { keep(notes, fact, limits::notes); }, [&](Stop& fact) { stop = std::move(fact); },
+                 [&](FaultSummary& fact) { dossier = std::move(fact); }},
+      record);
 }
 
 StepReader::StepReader(const TraceFile& trace) : trace_(trace) {

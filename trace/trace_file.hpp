@@ -4,7 +4,7 @@
 
 #include "trace/blob.hpp"
 #include "trace/container.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 namespace clr {
 

@@ -4,7 +4,7 @@
 
 #include "trace/codec.hpp"
 #include "trace/container.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/packing.hpp"
 
 namespace clr {

@@ -11,7 +11,7 @@
 namespace clr {
 namespace {
 
-void copy_with_dossier(const OpenTrace& trace, const std::optional<Dossier>& dossier, File output) {
+void copy_with_dossier(const OpenTrace& trace, const std::optional<FaultSummary>& dossier, File output) {
   Facts facts = trace.survey.facts;
   facts.dossier = dossier;
   facts.stop.reset();
@@ -19,8 +19,8 @@ void copy_with_dossier(const OpenTrace& trace, const std::optional<Dossier>& dos
   copy_trace(trace, std::move(facts), writer);
 }
 
-Dossier dossier_from_report(const Report& report, const Device& suspect, const std::string& reference) {
-  Dossier dossier{.suspect = suspect, .symptom = headline(report) + ".", .right_on = {reference}};
+FaultSummary dossier_from_report(const Report& report, const Device& suspect, const std::string& reference) {
+  FaultSummary dossier{.suspect = suspect, .symptom = headline(report) + ".", .right_on = {reference}};
   dossier.suspect.formats.clear();
   if (report.stop) {
     dossier.symptom = formatted("It stops at {}.", headline(report));
@@ -129,7 +129,7 @@ class Admitter {
   std::optional<Target> target_;  ///< The suspect, if it is here.
   std::optional<OpenTrace> saved_;
   std::optional<Report> recording_;
-  std::optional<Dossier> dossier_;
+  std::optional<FaultSummary> dossier_;
   Admission admission_;
 };
 

@@ -139,7 +139,7 @@ Fault fault_of(const Subject& subject) {
   return {"", details};
 }
 
-std::string findings_section(const std::optional<Dossier>& dossier) {
+std::string findings_section(const std::optional<FaultSummary>& dossier) {
   if (!dossier) {
     return "\n## What is known\n\nThe trace holds no diagnosis, so the reproduction rate, the devices that are right "
            "and any workaround are not known.\n";

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "replay/export/order.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {

@@ -34,8 +34,8 @@ void add_once(std::vector<std::string>& labels, const std::string& label) {
 
 }  // namespace
 
-Dossier dossier_of(const Devices& devices, const Standard& standard, const Evidence& evidence, Cause cause) {
-  Dossier dossier{.suspect = devices.suspect.device, .cause = std::string(cause_name(cause))};
+FaultSummary dossier_of(const Devices& devices, const Standard& standard, const Evidence& evidence, Cause cause) {
+  FaultSummary dossier{.suspect = devices.suspect.device, .cause = std::string(cause_name(cause))};
   dossier.suspect.formats.clear();
   if (const std::optional<Stop>& stop = evidence.actual.stop) {
     dossier.symptom = formatted("It {}: {}.",
@@ -72,7 +72,8 @@ Dossier dossier_of(const Devices& devices, const Standard& standard, const Evide
   return dossier;
 }
 
-void poll_devices(Dossier& dossier, const TestCase& test, const Observation& expected, const Oracle& oracle, Lab& lab) {
+void poll_devices(FaultSummary& dossier, const TestCase& test, const Observation& expected, const Oracle& oracle,
+                  Lab& lab) {
   for (const Target& target : lab.catalog.all()) {
     const std::string label = device_label(target.device);
     if (same_driver_and_device(target.device, dossier.suspect) || target.is_simulator()) continue;

@@ -5,9 +5,10 @@
 namespace clr {
 
 /// What the checks that every step passed say about the fault. It runs nothing.
-Dossier dossier_of(const Devices& devices, const Standard& standard, const Evidence& evidence, Cause cause);
+FaultSummary dossier_of(const Devices& devices, const Standard& standard, const Evidence& evidence, Cause cause);
 
 /// Runs the case on every other device that is here, and notes which are right and which wrong.
-void poll_devices(Dossier& dossier, const TestCase& test, const Observation& expected, const Oracle& oracle, Lab& lab);
+void poll_devices(FaultSummary& dossier, const TestCase& test, const Observation& expected, const Oracle& oracle,
+                  Lab& lab);
 
 }  // namespace clr

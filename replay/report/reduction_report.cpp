@@ -19,7 +19,7 @@ nlohmann::ordered_json case_size_json(const CaseSize& size) {
 }  // namespace
 
 std::string reduction_text(const Reduction& reduction, const std::string& output) {
-  const Dossier& dossier = reduction.dossier;
+  const FaultSummary& dossier = reduction.dossier;
   const char* ending = reduction.ending == Reduction::Ending::finished ? ""
                        : reduction.ending == Reduction::Ending::out_of_time
                            ? ", the best before the budget ran out; reduce that to go on"
@@ -51,7 +51,7 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
 
 std::string reduction_json(const Reduction& reduction, const std::string& output) {
   using Object = nlohmann::ordered_json;
-  const Dossier& dossier = reduction.dossier;
+  const FaultSummary& dossier = reduction.dossier;
   Object json{{"output", output},
               {"complete", reduction.ending == Reduction::Ending::finished},
               {"cause", dossier.cause},

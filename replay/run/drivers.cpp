@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 namespace clr {
 

@@ -5,7 +5,7 @@
 #include "replay/scrub/source_text.hpp"
 #include "replay/source/libclang.hpp"
 #include "replay/source/value_type.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

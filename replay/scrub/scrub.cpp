@@ -44,7 +44,7 @@ class Scrubber {
     for (Note& note : facts.notes) visit(note.text);
     if (facts.stop) visit(facts.stop->reason);
     if (!facts.dossier) return;
-    Dossier& dossier = *facts.dossier;
+    FaultSummary& dossier = *facts.dossier;
     for (std::string* text : {&dossier.symptom, &dossier.place, &dossier.type, &dossier.workaround}) visit(*text);
     for (auto* list : {&dossier.right_on, &dossier.wrong_on, &dossier.ruled_out})
       std::for_each(list->begin(), list->end(), visit);

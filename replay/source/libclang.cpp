@@ -12,7 +12,7 @@
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

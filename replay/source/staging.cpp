@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "trace/file.hpp"
 #include "trace/limits.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

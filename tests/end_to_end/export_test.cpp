@@ -192,16 +192,16 @@ TEST_F(Export, RollsRepetitionUp) {
 }
 
 TEST_F(Export, ReportsWhatTheDossierKnows) {
-  write_trace({Dossier{.suspect = {.platform = "Acme CL", .name = "Acme 9", .driver_version = "7.1"},
-                       .symptom = "kernel k stores a wrong value",
-                       .place = "out[3]",
-                       .expected = "42",
-                       .actual = "43",
-                       .attempts = 10,
-                       .failures = 7,
-                       .right_on = {"Acme 9 (7.0)"},
-                       .ruled_out = {"data races"},
-                       .workaround = "build with -cl-opt-disable"}});
+  write_trace({FaultSummary{.suspect = {.platform = "Acme CL", .name = "Acme 9", .driver_version = "7.1"},
+                            .symptom = "kernel k stores a wrong value",
+                            .place = "out[3]",
+                            .expected = "42",
+                            .actual = "43",
+                            .attempts = 10,
+                            .failures = 7,
+                            .right_on = {"Acme 9 (7.0)"},
+                            .ruled_out = {"data races"},
+                            .workaround = "build with -cl-opt-disable"}});
   ASSERT_EQ(export_to("out").status(), 0);
   for (const char* part : {"**Device:** Acme 9", "**Driver version:** 7.1", "**OS:** not known", "`out[3]`",
                            "**Expected:** `42`", "**Actual:** `43`", "7 of 10 runs", "- Acme 9 (7.0)", "- data races",
@@ -226,7 +226,7 @@ TEST_F(Export, KeepsATracesTextAsText) {
   write_trace({Command(CreateProgram{4, 2, ProgramForm::source, source}),
                Command(Build{4, false, hostile, {}, {{"/../../../escaped.h", source}}, "/../" + hostile}),
                Command(CreateKernel{5, 4, hostile}), Command(Launch{{3}, 5, 1, {}, {1, 1, 1}}),
-               Dossier{.suspect = {.platform = hostile, .name = hostile}, .symptom = hostile, .log = hostile}});
+               FaultSummary{.suspect = {.platform = hostile, .name = hostile}, .symptom = hostile, .log = hostile}});
   ASSERT_NO_FATAL_FAILURE(build());
   EXPECT_TRUE(std::filesystem::exists(file("out/x_error_escaped_b.cl")));
   EXPECT_FALSE(std::filesystem::exists(file("escaped.h")));

@@ -16,8 +16,8 @@
 
 #include "tests/faults/intrusions.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/file.hpp"
 #include "trace/opencl.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace {

@@ -1,8 +1,8 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
-#include "trace/file.hpp"
 #include "trace/opencl.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -6,7 +6,7 @@
 
 #include "tests/fuzz/targets.hpp"
 #include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 namespace clr {
 namespace {

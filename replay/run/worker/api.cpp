@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
 

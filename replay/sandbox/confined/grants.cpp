@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "trace/error.hpp"
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -1,4 +1,4 @@
-#include "trace/file.hpp"
+#include "trace/os/file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
