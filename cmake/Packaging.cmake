@@ -2,7 +2,7 @@
 
 install(FILES README.md DESTINATION share/doc/clreplay)
 install(DIRECTORY docs DESTINATION share/doc/clreplay)
-install(PROGRAMS replay/check/check.sbatch DESTINATION share/clreplay)
+install(PROGRAMS replay/archive/check.sbatch DESTINATION share/clreplay)
 # These libraries are compiled in, so their notices travel with the programs.
 foreach(library libcereal-dev libcli11-dev libfmt-dev libpng-dev libtomlplusplus-dev libxxhash-dev libzstd-dev
     nlohmann-json3-dev opencl-c-headers zlib1g-dev)

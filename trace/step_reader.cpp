@@ -37,7 +37,7 @@ void Facts::take(Record&& record) {
                  [&](Origin& fact) { origin = std::move(fact); },
                  [&](Device& fact) { keep(devices, fact, limits::devices); },
                  [&](Note& fact) { keep(notes, fact, limits::notes); }, [&](Stop& fact) { stop = std::move(fact); },
-                 [&](FaultSummary& fact) { dossier = std::move(fact); }},
+                 [&](FaultSummary& fact) { fault_summary = std::move(fact); }},
       record);
 }
 

@@ -15,7 +15,7 @@ struct Facts {
   std::vector<Device> devices;
   std::vector<Note> notes;
   std::optional<Stop> stop;
-  std::optional<FaultSummary> dossier;
+  std::optional<FaultSummary> fault_summary;
   uint64_t weight = 0;  ///< Of the devices and notes that were taken, in bytes of memory.
 
   /// Commands and annotations are passed over. Throws Error past a limit.

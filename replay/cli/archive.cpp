@@ -1,11 +1,11 @@
 #include <filesystem>
 
-#include "replay/check/admit.hpp"
+#include "replay/archive/admit.hpp"
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

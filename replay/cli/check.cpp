@@ -1,12 +1,12 @@
 // check and merge, which deliver the same report.
 
-#include "replay/check/check.hpp"
+#include "replay/archive/check.hpp"
 
 #include <cmath>
 #include <filesystem>
 #include <thread>
 
-#include "replay/check/formats.hpp"
+#include "replay/archive/formats.hpp"
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"

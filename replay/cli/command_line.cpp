@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/cli/manual.hpp"
-#include "replay/report/suggestion.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/suggestion.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/container.hpp"
 #include "trace/error.hpp"

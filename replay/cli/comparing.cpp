@@ -2,7 +2,7 @@
 
 #include "replay/diagnose/lab.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -41,7 +41,7 @@ Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog
   if (wanted == nullptr) return catalog.choose("cpu");
   if (const auto recorded = catalog.find_recorded(*wanted)) return *recorded;
   remarks.add(formatted("the {} device, {}, is not here, so the CPU is used",
-                        survey.facts.dossier ? "suspected" : "recorded", device_label(*wanted)));
+                        survey.facts.fault_summary ? "suspected" : "recorded", device_label(*wanted)));
   return catalog.choose("cpu");
 }
 

@@ -3,7 +3,7 @@
 // What the commands that compare have in common.
 
 #include "replay/cli/command_line.hpp"
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

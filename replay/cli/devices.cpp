@@ -1,6 +1,6 @@
 #include "replay/cli/commands.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
 

@@ -5,7 +5,7 @@
 #include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -3,7 +3,7 @@
 // The options by which the commands that replay change what they replay.
 
 #include "replay/cli/command_line.hpp"
-#include "replay/rewrite/edits.hpp"
+#include "replay/edit/edits.hpp"
 
 namespace clr {
 

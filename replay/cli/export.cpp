@@ -2,7 +2,7 @@
 
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -5,7 +5,7 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/editing.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
 

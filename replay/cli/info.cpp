@@ -1,7 +1,7 @@
 #include "replay/cli/commands.hpp"
 #include "replay/inspect/inventory.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 
 namespace clr {

@@ -1,5 +1,5 @@
 #include "replay/cli/commands.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 
 int main(int count, char** values) {
   using namespace clr;

@@ -3,7 +3,7 @@
 // The files that a report can go to, besides standard output.
 
 #include "replay/cli/command_line.hpp"
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

@@ -3,12 +3,12 @@
 #include <filesystem>
 
 #include "replay/cli/commands.hpp"
-#include "replay/record/application.hpp"
+#include "replay/os/application.hpp"
 #include "replay/record/environment.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
-#include "replay/run/interrupt.hpp"
-#include "replay/state/skim.hpp"
+#include "replay/os/interrupt.hpp"
+#include "replay/survey/skim.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"

@@ -2,7 +2,7 @@
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "trace/text.hpp"

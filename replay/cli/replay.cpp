@@ -41,7 +41,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   std::optional<Configuration> reference;
   if (!arguments.reference.empty()) {
     reference = Configuration{catalog.choose(arguments.reference), {anchored(arguments.reference_flags), ""}};
-    check_device_suffices(*trace, reference->target);
+    require_device_suffices(*trace, reference->target);
   }
 
   const bool timed = arguments.timing.wanted();

@@ -5,8 +5,8 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
-#include "replay/report/suggestion.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/suggestion.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/scrub/proof.hpp"
 #include "trace/text.hpp"
 

@@ -1,9 +1,9 @@
-#include "replay/diagnose/trim.hpp"
+#include "replay/trim/trim.hpp"
 
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "trace/text.hpp"
 

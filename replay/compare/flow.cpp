@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "trace/opencl.hpp"
 
 namespace clr {

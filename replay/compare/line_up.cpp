@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "replay/compare/program_text.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/source/kernel_types.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"

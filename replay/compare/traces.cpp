@@ -3,7 +3,7 @@
 #include <list>
 
 #include "replay/compare/value_map.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/state/tracker.hpp"
 #include "trace/step_reader.hpp"

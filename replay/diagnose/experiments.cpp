@@ -1,5 +1,5 @@
-#include "replay/diagnose/trial.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/diagnose/investigation.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/source/language_features.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"

@@ -1,6 +1,6 @@
 // Experiments on the driver: how reliably it goes wrong, what cures it, and whether others agree with it.
 
-#include "replay/diagnose/trial.hpp"
+#include "replay/diagnose/investigation.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

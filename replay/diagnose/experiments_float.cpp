@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "replay/diagnose/trial.hpp"
+#include "replay/diagnose/investigation.hpp"
 #include "trace/build_options.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"

@@ -1,6 +1,6 @@
 // Experiments that look for a fault in the kernel, or for freedom that OpenCL leaves to the device.
 
-#include "replay/diagnose/trial.hpp"
+#include "replay/diagnose/investigation.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -17,7 +17,7 @@ bool same_kernel(const KernelRef& first, const KernelRef& second) {
 }
 
 const Device* suspected_device(const Survey& survey) {
-  return survey.facts.dossier ? &survey.facts.dossier->suspect : survey.device ? &*survey.device : nullptr;
+  return survey.facts.fault_summary ? &survey.facts.fault_summary->suspect : survey.device ? &*survey.device : nullptr;
 }
 
 Lab::Lab(const OpenTrace& opened, const DiagnoseOptions& chosen)
@@ -40,12 +40,12 @@ void Lab::choose_devices() {
   } else if (auto found = catalog.find_recorded(*recorded); found && same_driver_and_device(found->device, *recorded)) {
     suspect = std::move(found);
   }
-  if (!suspect && trace.survey.facts.dossier) {
+  if (!suspect && trace.survey.facts.fault_summary) {
     throw Error(
         formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device",
                   device_label(*recorded)));
   }
-  if (suspect) check_device_suffices(trace, *suspect);
+  if (suspect) require_device_suffices(trace, *suspect);
   const Device& suspected = suspect ? suspect->device : *recorded;
   diagnosis.suspect = suspect ? device_label(suspected)
                               : formatted("the recording, made on {}, which is not here", device_label(suspected));
@@ -62,7 +62,7 @@ void Lab::choose_devices() {
   };
   if (!options.reference.empty()) {
     references.push_back({catalog.choose(options.reference)});
-    check_device_suffices(trace, references[0].target);
+    require_device_suffices(trace, references[0].target);
   }
   for (const Target& target : catalog.other_cpus({suspected})) add(target, {});
   for (const Target& target : catalog.other_cpus({})) add(target, {});
@@ -83,7 +83,7 @@ void Lab::choose_devices() {
     diagnosis.warnings.add(
         "no other implementation here can run the trace, so the reference is the same device, unoptimised");
   }
-  if (references.empty()) check_device_suffices(trace, catalog.choose("cpu"));
+  if (references.empty()) require_device_suffices(trace, catalog.choose("cpu"));
   if (references.empty()) throw Error("no device here can run the trace");
   diagnosis.reference = references[0].label();
   diagnosis.suspect_device = suspected;

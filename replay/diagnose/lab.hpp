@@ -1,8 +1,8 @@
 #pragma once
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
-#include "replay/report/progress.hpp"
+#include "replay/text/progress.hpp"
 #include "replay/run/bench.hpp"
 
 namespace clr {

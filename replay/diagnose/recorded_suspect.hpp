@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/diagnose/checker.hpp"
+#include "replay/diagnose/kernel_checks.hpp"
 
 namespace clr {
 

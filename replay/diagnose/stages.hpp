@@ -2,7 +2,7 @@
 
 // The stages of a diagnosis, in the order that they run.
 
-#include "replay/diagnose/checker.hpp"
+#include "replay/diagnose/kernel_checks.hpp"
 
 namespace clr {
 

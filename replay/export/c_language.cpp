@@ -3,7 +3,7 @@
 #include "replay/compare/default_tolerance.hpp"
 #include "replay/export/language.hpp"
 #include "replay/page/assets.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {

@@ -2,7 +2,7 @@
 
 #include "replay/export/order.hpp"
 #include "replay/rewrite/runnable.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -79,7 +79,7 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
   if (!compare_traces(side_.view, side_.view, {}, {}, false).has_unproven_bytes) return;
   // A reference needs no witness to what it leaves untouched, and a device that stores everything needs none either.
   const bool shows = probes_.fill_shows(side_);
-  const bool trusted = reference || trace.survey.facts.dossier;
+  const bool trusted = reference || trace.survey.facts.fault_summary;
   if (probes_.views().empty() || (shows && !trusted)) probes_.run(side_, side_);
   views_ = probes_.views();
   // Where no result depends on it, the other fill also shows a dropped store of zero.

@@ -2,7 +2,7 @@
 
 // Where an export's expected values come from, and which of their bytes no command wrote.
 
-#include "replay/compare/probes.hpp"
+#include "replay/verdict/probes.hpp"
 #include "replay/state/contents.hpp"
 
 namespace clr::repro {

@@ -15,7 +15,7 @@ Exported export_trace(const OpenTrace& trace, const ExportOptions& options, Cata
   const std::unique_ptr<Language> language =
       options.python ? python_language() : c_language(options.judging.compare.tolerance);
   Script script(*language, folder.path());
-  const Inventory inventory = Walk(trace, options.judging.compare, script, remarks).write(expectations);
+  const Inventory inventory = Translator(trace, options.judging.compare, script, remarks).write(expectations);
   if (inventory.not_compared > 0) {
     remarks.add(formatted("{} of {} cannot be checked: nothing wrote the memory, or the result is not known",
                           inventory.not_compared, counted(trace.survey.readbacks, "read-back")));

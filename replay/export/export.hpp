@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

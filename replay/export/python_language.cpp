@@ -1,6 +1,6 @@
 #include "replay/export/language.hpp"
 #include "replay/page/assets.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {

@@ -1,6 +1,6 @@
 #include "replay/export/report.hpp"
 
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"
@@ -104,12 +104,12 @@ struct Fault {
 
 Fault fault_of(const Subject& subject) {
   const Facts& facts = subject.trace.survey.facts;
-  if (const auto& dossier = facts.dossier) {
+  if (const auto& fault_summary = facts.fault_summary) {
     std::string details =
-        bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(dossier->symptom));
-    if (!dossier->expected.empty())
-      details = value_lines(dossier->place, dossier->type, dossier->expected, dossier->actual);
-    return {dossier->symptom, details + log_block(dossier->log)};
+        bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(fault_summary->symptom));
+    if (!fault_summary->expected.empty())
+      details = value_lines(fault_summary->place, fault_summary->type, fault_summary->expected, fault_summary->actual);
+    return {fault_summary->symptom, details + log_block(fault_summary->log)};
   }
   const std::optional<Comparison> comparison = subject.expectations.recording_against_reference();
   if (comparison && comparison->first) {
@@ -139,24 +139,24 @@ Fault fault_of(const Subject& subject) {
   return {"", details};
 }
 
-std::string findings_section(const std::optional<FaultSummary>& dossier) {
-  if (!dossier) {
+std::string findings_section(const std::optional<FaultSummary>& fault_summary) {
+  if (!fault_summary) {
     return "\n## What is known\n\nThe trace holds no diagnosis, so the reproduction rate, the devices that are right "
            "and any workaround are not known.\n";
   }
   std::string text = "\n## What is known\n\n";
-  if (!dossier->cause.empty()) text += bullet("Diagnosed cause", as_prose(dossier->cause));
+  if (!fault_summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(fault_summary->cause));
   text +=
       bullet("Reproduction rate",
-             dossier->attempts == 0 ? "" : formatted("{} of {}", dossier->failures, counted(dossier->attempts, "run")));
+             fault_summary->attempts == 0 ? "" : formatted("{} of {}", fault_summary->failures, counted(fault_summary->attempts, "run")));
   const auto add_list = [&](std::string_view label, const Words& items) {
     if (!items.empty()) text += formatted("- **{}:**\n", label);
     for (const std::string& item : items) text += formatted("  - {}\n", as_prose(item));
   };
-  add_list("Right on", dossier->right_on);
-  add_list("Also wrong on", dossier->wrong_on);
-  add_list("Ruled out", dossier->ruled_out);
-  return text + bullet("Workaround", dossier->workaround.empty() ? "none known" : as_prose(dossier->workaround));
+  add_list("Right on", fault_summary->right_on);
+  add_list("Also wrong on", fault_summary->wrong_on);
+  add_list("Ruled out", fault_summary->ruled_out);
+  return text + bullet("Workaround", fault_summary->workaround.empty() ? "none known" : as_prose(fault_summary->workaround));
 }
 
 /// A reduced kernel is short enough to be read in the tracker.
@@ -175,10 +175,10 @@ std::string source_section(const Inventory& inventory, const std::string& folder
 }  // namespace
 
 std::optional<Device> Subject::device() const {
-  return trace.survey.facts.dossier ? trace.survey.facts.dossier->suspect : trace.survey.device;
+  return trace.survey.facts.fault_summary ? trace.survey.facts.fault_summary->suspect : trace.survey.device;
 }
 
-bool Subject::is_confirmed() const { return expectations.reference() || trace.survey.facts.dossier; }
+bool Subject::is_confirmed() const { return expectations.reference() || trace.survey.facts.fault_summary; }
 
 std::string Subject::expected_origin() const {
   const std::optional<Device> source =
@@ -223,7 +223,7 @@ std::string report_of(const Subject& subject, const Inventory& inventory, const 
           "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`.\n";
   text += "\n## Expected and actual results\n\n" + fault.details;
   if (inventory.compared > 0) text += "\n" + as_prose(subject.expected_origin()) + "\n";
-  text += findings_section(subject.trace.survey.facts.dossier) + source_section(inventory, script.folder());
+  text += findings_section(subject.trace.survey.facts.fault_summary) + source_section(inventory, script.folder());
   if (!warnings.empty()) text += "\n## Limits of this test case\n\n";
   for (const std::string& warning : warnings) text += formatted("- {}\n", as_prose(warning));
   return text;

@@ -2,7 +2,7 @@
 
 // What an export says in words: REPORT.md, and the program's own account of itself.
 
-#include "replay/export/walk.hpp"
+#include "replay/export/translator.hpp"
 
 namespace clr::repro {
 

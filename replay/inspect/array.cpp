@@ -1,7 +1,7 @@
 #include "replay/inspect/array.hpp"
 
-#include "replay/inspect/signatures.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/source/signatures.hpp"
+#include "replay/os/interrupt.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

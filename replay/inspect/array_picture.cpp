@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "replay/inspect/array.hpp"
-#include "replay/report/png.hpp"
+#include "replay/text/png.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

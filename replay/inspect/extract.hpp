@@ -3,9 +3,9 @@
 // Turns parts of a trace into files that other tools read.
 
 #include "replay/compare/type_choice.hpp"
-#include "replay/inspect/numbers.hpp"
-#include "replay/inspect/output_folder.hpp"
-#include "replay/inspect/source_files.hpp"
+#include "replay/text/numbers.hpp"
+#include "replay/os/output_folder.hpp"
+#include "replay/source/source_files.hpp"
 #include "replay/run/run_trace.hpp"
 
 namespace clr {

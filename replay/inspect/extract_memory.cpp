@@ -1,5 +1,5 @@
 #include "replay/inspect/memory_files.hpp"
-#include "replay/report/progress.hpp"
+#include "replay/text/progress.hpp"
 #include "replay/run/bench.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
@@ -142,7 +142,7 @@ void extract_launches(const Extraction& job, const Configuration& device, double
       for (uint64_t launch = range.first; launch <= std::min(range.last, launches); ++launch) wanted.insert(launch);
     }
   }
-  check_device_suffices(job.trace, device.target);
+  require_device_suffices(job.trace, device.target);
   Snapshots snapshots(job, device, timeout, choice);
   Progress progress("replaying on " + device.target.device.name, job.trace.survey.commands);
   WorkReader reader(job.trace.file);

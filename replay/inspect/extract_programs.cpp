@@ -1,5 +1,5 @@
 #include "replay/inspect/extract.hpp"
-#include "replay/report/progress.hpp"
+#include "replay/text/progress.hpp"
 #include "replay/rewrite/rebuild.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -52,7 +52,7 @@ class ProgramBuilder {
       session_->send(std::move(request));
       session_->drain();
       built_.stop = session_->stop();
-    } catch (const Lack& lack) {
+    } catch (const MissingFeature& lack) {
       built_.stop = Stop{StopKind::failed, 0, std::string("it lacks ") + lack.what()};
     }
     if (!built_.stop) return built_;

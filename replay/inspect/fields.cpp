@@ -1,6 +1,6 @@
 #include "replay/inspect/fields.hpp"
 
-#include "replay/inspect/signatures.hpp"
+#include "replay/source/signatures.hpp"
 #include "trace/image.hpp"
 #include "trace/text.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "trace/build_options.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/text.hpp"

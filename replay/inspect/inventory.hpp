@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "replay/inspect/source_files.hpp"
+#include "replay/source/source_files.hpp"
 
 namespace clr {
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/inspect/inventory.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -4,9 +4,9 @@
 
 #include "replay/inspect/first_uses.hpp"
 #include "replay/inspect/salvage.hpp"
-#include "replay/inspect/signatures.hpp"
-#include "replay/report/suggestion.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/source/signatures.hpp"
+#include "replay/text/suggestion.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/state/soundness.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"

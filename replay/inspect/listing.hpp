@@ -3,7 +3,7 @@
 // A trace as a list of commands, for `dump`.
 
 #include "replay/inspect/fields.hpp"
-#include "replay/inspect/numbers.hpp"
+#include "replay/text/numbers.hpp"
 #include "replay/state/tracker.hpp"
 
 namespace clr {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "replay/inspect/listing.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 
 namespace clr {
 

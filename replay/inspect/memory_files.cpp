@@ -1,7 +1,7 @@
 #include "replay/inspect/memory_files.hpp"
 
 #include "replay/inspect/array.hpp"
-#include "replay/report/suggestion.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 

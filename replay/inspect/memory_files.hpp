@@ -1,7 +1,7 @@
 #pragma once
 
 #include "replay/inspect/extract.hpp"
-#include "replay/inspect/signatures.hpp"
+#include "replay/source/signatures.hpp"
 
 namespace clr {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "trace/step_reader.hpp"
 
 namespace clr {

@@ -1,6 +1,6 @@
 #include "replay/inspect/listing_text.hpp"
 #include "replay/page/sections.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 
 namespace clr {
 namespace {

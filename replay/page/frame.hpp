@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

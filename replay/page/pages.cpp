@@ -63,8 +63,8 @@ Markup partings_markup(const Correspondence& lined, const Comparison& comparison
                      aspect_name(aspect), state);
   }
   Markup result = markup("<p>{}.</p><p>{}</p>\n", lined_up_text(lined), states);
-  for (const Parting& parting : lined.partings) {
-    const auto place = [](const char* side, const Parting::Place& at) {
+  for (const Discrepancy& parting : lined.partings) {
+    const auto place = [](const char* side, const Discrepancy::Place& at) {
       return markup("<dt>{}</dt><dd>{} {}</dd>", side, at.description,
                     at.detail.empty() ? Markup() : markup("<code>{}</code>", at.detail));
     };
@@ -108,7 +108,7 @@ Markup command_lists(const Report& report, const Side& expected, const Side& act
     (separate && report.expected_side_stopped ? expected_notes : notes)[report.stop->command] =
         verdict_name(report.verdict);
   if (!separate) return section_markup("Commands", commands_markup(*actual.source, notes, commands_budget));
-  for (const Parting& parting : report.correspondence->partings) {
+  for (const Discrepancy& parting : report.correspondence->partings) {
     const std::string note = formatted("differs in the {}", aspect_name(parting.aspect));
     expected_notes.emplace(parting.expected.command, note);
     notes.emplace(parting.actual.command, note);

@@ -2,7 +2,7 @@
 
 // Each returns one self-contained page of under 5 MB, however long the trace is.
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
 
 namespace clr {

@@ -2,7 +2,7 @@
 
 // The parts of a report's page. Each has a bound on its size, and says what it leaves out.
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
 #include "replay/page/frame.hpp"
 

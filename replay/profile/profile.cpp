@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

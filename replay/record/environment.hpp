@@ -1,7 +1,7 @@
 #pragma once
 
-#include "replay/run/process.hpp"
-#include "replay/run/scratch.hpp"
+#include "replay/os/process.hpp"
+#include "replay/os/scratch.hpp"
 
 namespace clr {
 

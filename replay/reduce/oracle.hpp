@@ -2,7 +2,7 @@
 
 // Whether a candidate still shows the fault, and is still a program that a vendor has to accept.
 
-#include "replay/reduce/definedness.hpp"
+#include "replay/checks/arithmetic.hpp"
 #include "replay/reduce/runner.hpp"
 
 namespace clr {

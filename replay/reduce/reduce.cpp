@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "replay/diagnose/stages.hpp"
-#include "replay/reduce/dossier.hpp"
+#include "replay/report/fault_summary.hpp"
 #include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
-#include "replay/report/terminal.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/text/terminal.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/source/libclang.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -111,7 +111,7 @@ class Reducer {
 
   void save() {
     result_.reduced = size_of(search_->best, lab_.pool);
-    result_.dossier = dossier_of(devices_, search_->standard, search_->evidence, cause_);
+    result_.fault_summary = dossier_of(devices_, search_->standard, search_->evidence, cause_);
     if (progress_) progress_->describe(activity_ + ": " + result_.reduced.text());
     write();
   }
@@ -123,7 +123,7 @@ class Reducer {
     reference.id = Rebuilder::device;
     reference.formats.clear();
     PendingFile output(options_.output);
-    write_case(search_->best, search_->evidence.expected, {origin, reference, result_.dossier}, lab_.pool,
+    write_case(search_->best, search_->evidence.expected, {origin, reference, result_.fault_summary}, lab_.pool,
                output.create());
     output.commit();
   }
@@ -294,7 +294,7 @@ class Reducer {
       progress_.reset();
       rediagnose();
       save();
-      poll_devices(result_.dossier, test, search_->evidence.expected, *oracle_, lab_);
+      poll_devices(result_.fault_summary, test, search_->evidence.expected, *oracle_, lab_);
       write();
     } catch (const Interrupted&) {
       result_.ending = Reduction::Ending::interrupted;

@@ -16,7 +16,7 @@ struct Reduction {
   enum class Ending : uint8_t { finished, out_of_time, interrupted };
 
   Ending ending = Ending::finished;
-  FaultSummary dossier;
+  FaultSummary fault_summary;
   std::string reference;
   uint64_t launch = 0;  ///< In the original; zero if the fault needs several commands.
   std::string kernel;

@@ -108,7 +108,7 @@ Observation Runner::run(const TestCase& test, double timeout, bool fresh) const 
   try {
     worker->send(test, {adapt_to_device({made_for_}, configuration_.target.device, unsaid),
                         change_flags(configuration_.flags, dropped)});
-  } catch (const Lack& lack) {
+  } catch (const MissingFeature& lack) {
     worker->seen.stop = Stop{StopKind::failed, 0, std::string("it lacks ") + lack.what()};
   }
   Observation seen = std::exchange(worker->seen, {});

@@ -1,6 +1,6 @@
 #include "replay/report/diagnosis_text.hpp"
 
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "trace/text.hpp"
 

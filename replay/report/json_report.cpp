@@ -44,7 +44,7 @@ Json mismatch_json(const Mismatch& mismatch) {
   return result;
 }
 
-Json place_json(const Parting::Place& place) {
+Json place_json(const Discrepancy::Place& place) {
   return {{"command", place.command != 0 ? Json(place.command) : Json()},
           {"description", place.description},
           {"detail", place.detail}};
@@ -56,7 +56,7 @@ void add_correspondence(Json& result, const Correspondence& lined, const Compari
     result["aspects"][std::string(aspect_name(aspect))] = lined.state_of(aspect, comparison);
   result["parts_in"] = lined.partings.empty() ? Json() : Json(aspect_name(lined.partings[0].aspect));
   result["partings"] = Json::array();
-  for (const Parting& parting : lined.partings) {
+  for (const Discrepancy& parting : lined.partings) {
     result["partings"].push_back({{"in", aspect_name(parting.aspect)},
                                   {"summary", parting.summary},
                                   {"leads_to_difference", parting.leads_to_difference},

@@ -2,7 +2,7 @@
 
 // Each returns one JSON object and a newline. The keys are a promise to scripts: add to them, and change none.
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
 
 namespace clr {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/run/installation.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
@@ -54,8 +54,8 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
   for (const Aspect aspect : all_aspects)
     states.push_back({std::string(aspect_name(aspect)), std::string(lined.state_of(aspect, comparison))});
   std::string text = formatted("\n{}:\n{}", lined_up_text(lined), table(states));
-  for (const Parting& parting : lined.partings) {
-    const auto place = [](const Parting::Place& at) {
+  for (const Discrepancy& parting : lined.partings) {
+    const auto place = [](const Discrepancy::Place& at) {
       return at.description + (at.detail.empty() ? "" : ": " + at.detail);
     };
     text += formatted("\n{}\n{}", parting_sentence(parting, &parting == lined.partings.data()),
@@ -103,7 +103,7 @@ std::vector<std::string> probe_notes(const ValueComparison& values) {
   return notes;
 }
 
-std::string parting_sentence(const Parting& parting, bool is_first) {
+std::string parting_sentence(const Discrepancy& parting, bool is_first) {
   return formatted("They {} in the {}: {}.{}", is_first ? "part" : "also differ", aspect_name(parting.aspect),
                    parting.summary,
                    parting.leads_to_difference ? " The first result that differs depends on this." : "");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/compare/verdict.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 
@@ -18,7 +18,7 @@ std::string count_text(const ValueComparison& values);
 /// What probing has shown about the first value that differs, as sentences.
 std::vector<std::string> probe_notes(const ValueComparison& values);
 /// "They part in the inputs: ..." for the first of a correspondence's partings, and likewise for the others.
-std::string parting_sentence(const Parting& parting, bool is_first);
+std::string parting_sentence(const Discrepancy& parting, bool is_first);
 /// "60 launches and 2 read-backs correspond".
 std::string lined_up_text(const Correspondence& lined);
 std::string info_text(const OpenTrace& trace);

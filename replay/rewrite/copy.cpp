@@ -1,14 +1,14 @@
 #include "replay/rewrite/copy.hpp"
 
-#include "replay/report/progress.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/text/progress.hpp"
+#include "replay/os/interrupt.hpp"
 
 namespace clr {
 
 void write_opening_facts(Writer& writer, const Facts& facts) {
   writer.append(facts.origin);
   for (const Device& device : facts.devices) writer.append(device);
-  if (facts.dossier) writer.append(*facts.dossier);
+  if (facts.fault_summary) writer.append(*facts.fault_summary);
 }
 
 void write_step(Writer& writer, Step step, const ChunkSource& chunks) {

@@ -2,12 +2,12 @@
 
 // Writing a trace that stands alone from the steps of another.
 
-#include "replay/state/survey.hpp"
+#include "replay/survey/survey.hpp"
 #include "trace/writer.hpp"
 
 namespace clr {
 
-/// The origin, the devices and the dossier: a file that loses its end still has them.
+/// The origin, the devices and the fault's summary: a file that loses its end still has them.
 void write_opening_facts(Writer& writer, const Facts& facts);
 /// With every chunk that it names.
 void write_step(Writer& writer, Step step, const ChunkSource& chunks);

@@ -3,24 +3,9 @@
 #include <set>
 
 #include "replay/rewrite/rewrite.hpp"
+#include "replay/text/remarks.hpp"
 
 namespace clr {
-
-/// Sentences for the user, each said once.
-class Remarks {
- public:
-  void add(const std::string& text) {
-    if (seen_.insert(text).second) all_.push_back(text);
-  }
-  void add(const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) add(text);
-  }
-  const std::vector<std::string>& all() const { return all_; }
-
- private:
-  std::set<std::string> seen_;
-  std::vector<std::string> all_;
-};
 
 struct FlagChange {
   std::string add;

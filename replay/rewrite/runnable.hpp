@@ -1,7 +1,7 @@
 #pragma once
 
 #include "replay/rewrite/rewrite.hpp"
-#include "replay/state/survey.hpp"
+#include "replay/survey/survey.hpp"
 
 namespace clr {
 

@@ -113,7 +113,7 @@ Results Bench::collect(const std::function<void()>& send) {
     send();
     session_->drain();
     results.stop = session_->stop();
-  } catch (const LackAt& lack) {
+  } catch (const MissingFeatureAt& lack) {
     results.stop = Stop{StopKind::failed, lack.command, std::string("it lacks ") + lack.what()};
     results.lacks = true;
   }

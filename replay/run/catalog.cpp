@@ -3,8 +3,8 @@
 #include <charconv>
 #include <filesystem>
 
-#include "replay/report/suggestion.hpp"
-#include "replay/run/drivers.hpp"
+#include "replay/text/suggestion.hpp"
+#include "replay/icd/drivers.hpp"
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/run/driver.hpp"
+#include "replay/icd/driver.hpp"
 
 namespace clr {
 

@@ -18,7 +18,7 @@ enum class MessageKind : uint32_t {
   record,  ///< A device, an annotation, a note or a Stop.
   chunk,   ///< A hash and its bytes, ahead of the payload that names it.
   drained,
-  lack,     ///< Text: the device cannot run the command.
+  missing_feature,     ///< Text: the device cannot run the command.
   error,    ///< Text: the job cannot be done.
   timing,   ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
   library,  ///< Text: the path of a library that the worker has loaded. The driver's own comes with command 1.
@@ -56,7 +56,7 @@ struct WorkerProgress {
 };
 
 /// The device lacks something that the trace needs.
-class Lack : public Error {
+class MissingFeature : public Error {
  public:
   using Error::Error;
 };

@@ -1,7 +1,7 @@
 #include "replay/run/run_trace.hpp"
 
-#include "replay/report/progress.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/progress.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/wrapper.hpp"
@@ -16,7 +16,7 @@ namespace clr {
 namespace {
 
 [[noreturn]] void refuse(const Target& target, const std::vector<std::string>& lacks) {
-  throw Lack(
+  throw MissingFeature(
       formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(lacks, "\n  ")));
 }
 
@@ -105,19 +105,19 @@ std::string Configuration::label() const {
   return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
 }
 
-void check_device_suffices(const OpenTrace& trace, const Target& target) {
+void require_device_suffices(const OpenTrace& trace, const Target& target) {
   const std::vector<std::string> lacks =
       trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
   if (!lacks.empty()) refuse(target, lacks);
 }
 
 Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options) {
-  check_device_suffices(trace, configuration.target);
+  require_device_suffices(trace, configuration.target);
   const std::string path = options.save.empty() ? scratch_.file("result.cltrace") : options.save;
   PendingFile output(path);
   try {
     execute(trace, configuration, options, output.create());
-  } catch (const LackAt& lack) {
+  } catch (const MissingFeatureAt& lack) {
     refuse(configuration.target,
            {formatted("{}, first needed by {}", lack.what(), describe_command(trace.file, lack.command))});
   }

@@ -2,7 +2,7 @@
 
 #include "replay/rewrite/flags.hpp"
 #include "replay/run/session.hpp"
-#include "replay/state/survey.hpp"
+#include "replay/survey/survey.hpp"
 
 namespace clr {
 
@@ -32,7 +32,7 @@ struct RunOptions {
 /// A trace run on one device: the same trace, with what that device read back.
 class Run {
  public:
-  /// Throws Lack if the device cannot run it.
+  /// Throws MissingFeature if the device cannot run it.
   Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options);
 
   const TraceFile& result() const { return *result_; }
@@ -54,7 +54,7 @@ class Run {
   std::vector<CommandTime> times_;
 };
 
-/// Throws Lack, listing everything that the device is missing.
-void check_device_suffices(const OpenTrace& trace, const Target& target);
+/// Throws MissingFeature, listing everything that the device is missing.
+void require_device_suffices(const OpenTrace& trace, const Target& target);
 
 }  // namespace clr

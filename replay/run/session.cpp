@@ -10,9 +10,9 @@
 #include <cstring>
 #include <filesystem>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/run/wrapper.hpp"
-#include "replay/sandbox/control.hpp"
+#include "replay/run/sandbox_control.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/policy.hpp"
 #include "replay/sandbox/settings.hpp"
@@ -237,7 +237,7 @@ bool Session::receive() {
 }
 
 void Session::handle(const MessageHeader& header, ByteSpan body) {
-  if (header.kind == MessageKind::lack) throw LackAt(header.command, std::string(chars_of(body)));
+  if (header.kind == MessageKind::missing_feature) throw MissingFeatureAt(header.command, std::string(chars_of(body)));
   if (header.kind == MessageKind::error) {
     const bool is_starting = blamed() == 0 && is_confined_ && options_.purpose == Purpose::trace;
     if (is_starting && device_) require_driver_works_confined(driver_, *device_);

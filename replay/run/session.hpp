@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "replay/run/driver.hpp"
+#include "replay/icd/driver.hpp"
 #include "replay/run/protocol.hpp"
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/sandbox/driver_cache.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"
@@ -40,7 +40,7 @@ struct SessionOptions {
 };
 
 /// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.
-/// A refusal, crash or hang is a result, in stop(); a Lack or an Error in the worker is thrown here.
+/// A refusal, crash or hang is a result, in stop(); a MissingFeature or an Error in the worker is thrown here.
 class Session {
  public:
   /// With no device, the worker only describes the driver's devices.
@@ -97,10 +97,10 @@ class Session {
   std::optional<Stop> stop_;
 };
 
-/// A Lack met while running.
-class LackAt : public Lack {
+/// A MissingFeature met while running.
+class MissingFeatureAt : public MissingFeature {
  public:
-  LackAt(CommandNumber at, const std::string& what) : Lack(what), command(at) {}
+  MissingFeatureAt(CommandNumber at, const std::string& what) : MissingFeature(what), command(at) {}
   CommandNumber command;
 };
 

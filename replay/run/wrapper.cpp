@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/run/worker/wrapped.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"

@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "replay/run/process.hpp"
+#include "replay/os/process.hpp"
 
 namespace clr {
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <mutex>
 
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/sandbox/policy.hpp"
 #include "trace/text.hpp"
 

@@ -3,7 +3,7 @@
 // Drivers cache compiled kernels, and load them without a check. A trace that could write to a cache that others use
 // could plant code there, so each has its own.
 
-#include "replay/run/process.hpp"
+#include "replay/os/process.hpp"
 #include "replay/sandbox/confined/grants.hpp"
 
 namespace clr {

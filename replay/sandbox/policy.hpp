@@ -2,7 +2,7 @@
 
 // What a confined process is given: which files, and which variables.
 
-#include "replay/run/driver.hpp"
+#include "replay/icd/driver.hpp"
 #include "replay/sandbox/confined/grants.hpp"
 
 namespace clr {

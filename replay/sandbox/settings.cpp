@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <mutex>
 
-#include "replay/report/terminal.hpp"
-#include "replay/run/process.hpp"
+#include "replay/text/terminal.hpp"
+#include "replay/os/process.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
 #include "replay/sandbox/confined/system_calls.hpp"
 #include "trace/error.hpp"

@@ -7,7 +7,7 @@
 #include <future>
 #include <thread>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
 #include "replay/sandbox/policy.hpp"
 #include "replay/sandbox/settings.hpp"

@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "replay/run/process.hpp"
-#include "replay/run/scratch.hpp"
+#include "replay/os/process.hpp"
+#include "replay/os/scratch.hpp"
 
 namespace clr {
 

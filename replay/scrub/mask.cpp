@@ -6,7 +6,7 @@
 #include <cctype>
 #include <cstring>
 
-#include "replay/run/process.hpp"
+#include "replay/os/process.hpp"
 #include "replay/scrub/source_text.hpp"
 #include "trace/build_options.hpp"
 #include "trace/limits.hpp"

@@ -1,7 +1,7 @@
 #include "replay/scrub/proof.hpp"
 
-#include "replay/inspect/numbers.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/text/numbers.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/scrub/mask.hpp"
 #include "replay/scrub/scrub.hpp"
 #include "replay/state/describe.hpp"
@@ -71,7 +71,7 @@ void find_remains(const OpenTrace& copy, Scrubbed& scrubbed) {
   descriptions.insert(descriptions.end(), facts.devices.begin(), facts.devices.end());
   descriptions.insert(descriptions.end(), facts.notes.begin(), facts.notes.end());
   if (facts.stop) descriptions.emplace_back(*facts.stop);
-  if (facts.dossier) descriptions.emplace_back(*facts.dossier);
+  if (facts.fault_summary) descriptions.emplace_back(*facts.fault_summary);
   for (const Record& record : descriptions)
     remains.search(encoder.encode(record), false, [] { return "the descriptions of the run and its devices"; });
 

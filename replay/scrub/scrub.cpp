@@ -1,8 +1,8 @@
 #include "replay/scrub/scrub.hpp"
 
-#include "replay/report/suggestion.hpp"
+#include "replay/text/suggestion.hpp"
 #include "replay/rewrite/copy.hpp"
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/scrub/mask.hpp"
 #include "replay/scrub/renaming.hpp"
 #include "replay/scrub/source_text.hpp"
@@ -43,10 +43,10 @@ class Scrubber {
     for (Variable& variable : facts.origin.environment) visit(variable.value);
     for (Note& note : facts.notes) visit(note.text);
     if (facts.stop) visit(facts.stop->reason);
-    if (!facts.dossier) return;
-    FaultSummary& dossier = *facts.dossier;
-    for (std::string* text : {&dossier.symptom, &dossier.place, &dossier.type, &dossier.workaround}) visit(*text);
-    for (auto* list : {&dossier.right_on, &dossier.wrong_on, &dossier.ruled_out})
+    if (!facts.fault_summary) return;
+    FaultSummary& fault_summary = *facts.fault_summary;
+    for (std::string* text : {&fault_summary.symptom, &fault_summary.place, &fault_summary.type, &fault_summary.workaround}) visit(*text);
+    for (auto* list : {&fault_summary.right_on, &fault_summary.wrong_on, &fault_summary.ruled_out})
       std::for_each(list->begin(), list->end(), visit);
   }
 
@@ -108,9 +108,9 @@ class Scrubber {
     for_each_text(facts, [&](std::string& text) { text = mask_.text(text); });
     if (options_.renames) facts.origin.application = "application";
     if (facts.stop) drop_log(facts.stop->log);
-    if (facts.dossier) {
-      drop_log(facts.dossier->log);
-      for (std::string* text : {&facts.dossier->symptom, &facts.dossier->place, &facts.dossier->type})
+    if (facts.fault_summary) {
+      drop_log(facts.fault_summary->log);
+      for (std::string* text : {&facts.fault_summary->symptom, &facts.fault_summary->place, &facts.fault_summary->type})
         *text = renaming_.words(*text);
     }
     for (Note& note : facts.notes) {

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"

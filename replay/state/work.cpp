@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "replay/run/interrupt.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/opencl.hpp"
 
@@ -10,20 +10,20 @@ namespace clr {
 namespace {
 
 /// Past this many commands side by side in one queue, further ones are taken to be in order, which raises no alarm.
-constexpr size_t most_lanes_in_queue = 64;
+constexpr size_t most_chains_in_queue = 64;
 
 void join(Clock& clock, const Clock& other) {
-  for (const auto& [lane, place] : other) clock[lane] = std::max(clock[lane], place);
+  for (const auto& [chain, place] : other) clock[chain] = std::max(clock[chain], place);
 }
 
-uint64_t reach(const Clock& clock, uint32_t lane) {
-  const auto found = clock.find(lane);
+uint64_t reach(const Clock& clock, uint32_t chain) {
+  const auto found = clock.find(chain);
   return found == clock.end() ? 0 : found->second;
 }
 
 }  // namespace
 
-bool Timing::follows(const Timing& earlier) const { return reach(after, earlier.lane) >= earlier.place; }
+bool Timing::follows(const Timing& earlier) const { return reach(after, earlier.chain) >= earlier.place; }
 
 std::string Work::description() const { return describe(step, effects); }
 
@@ -199,17 +199,17 @@ void WorkReader::release(Item& item) {
     QueueState& queue = queues_[timing.queue = item.on->queue];
     for (const Id event : item.on->wait) join(timing.after, events_[event]);
     join(timing.after, queue.in_order || item.waits_for_queue ? queue.all : queue.fence);
-    auto lane = std::find_if(queue.lanes.begin(), queue.lanes.end(),
-                             [&](uint32_t each) { return reach(timing.after, each) == lane_lengths_[each]; });
-    if (lane == queue.lanes.end() && queue.lanes.size() < most_lanes_in_queue) {
-      lane = queue.lanes.insert(lane, static_cast<uint32_t>(lane_lengths_.size()));
-      lane_lengths_.push_back(0);
+    auto chain = std::find_if(queue.chains.begin(), queue.chains.end(),
+                             [&](uint32_t each) { return reach(timing.after, each) == chain_lengths_[each]; });
+    if (chain == queue.chains.end() && queue.chains.size() < most_chains_in_queue) {
+      chain = queue.chains.insert(chain, static_cast<uint32_t>(chain_lengths_.size()));
+      chain_lengths_.push_back(0);
     }
-    if (lane == queue.lanes.end()) join(timing.after, queue.all);
-    timing.lane = lane != queue.lanes.end() ? *lane : queue.lanes.front();
-    timing.place = ++lane_lengths_[timing.lane];
+    if (chain == queue.chains.end()) join(timing.after, queue.all);
+    timing.chain = chain != queue.chains.end() ? *chain : queue.chains.front();
+    timing.place = ++chain_lengths_[timing.chain];
     Clock complete = timing.after;
-    complete[timing.lane] = timing.place;
+    complete[timing.chain] = timing.place;
     join(queue.all, complete);
     if (item.is_barrier) join(queue.fence, complete);
     if (item.on->event != 0) events_[item.on->event] = complete;

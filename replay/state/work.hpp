@@ -8,12 +8,12 @@
 
 namespace clr {
 
-/// Which commands are known to be complete: how far along each lane. A lane is a chain of commands that run in order.
+/// Which commands are known to be complete: how far along each chain. A chain is a series of commands that run in order.
 using Clock = std::map<uint32_t, uint64_t>;
 
 /// A command's place in the order that the application asked for.
 struct Timing {
-  uint32_t lane = 0;
+  uint32_t chain = 0;
   uint64_t place = 0;  ///< Zero for what the host does itself, which is complete at once.
   Id queue = 0;
   Clock after;
@@ -57,7 +57,7 @@ class WorkReader {
   };
   struct QueueState {
     bool in_order = true;
-    std::vector<uint32_t> lanes;
+    std::vector<uint32_t> chains;
     Clock fence;
     Clock all;
   };
@@ -78,7 +78,7 @@ class WorkReader {
   std::unordered_map<Id, QueueState> queues_;
   std::unordered_map<Id, Clock> events_;  ///< Of those that nothing holds back.
   std::unordered_map<CommandNumber, Clock> blocked_calls_;
-  std::vector<uint64_t> lane_lengths_;
+  std::vector<uint64_t> chain_lengths_;
   Clock host_;
   std::map<Id, std::pair<CommandNumber, Access>> open_maps_;
   std::map<Id, Map> map_commands_;

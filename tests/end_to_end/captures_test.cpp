@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "replay/state/survey.hpp"
+#include "replay/survey/survey.hpp"
 #include "tests/support/harness.hpp"
 
 namespace clr::test {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "replay/check/formats.hpp"
-#include "replay/check/listing.hpp"
+#include "replay/archive/formats.hpp"
+#include "replay/archive/listing.hpp"
 #include "tests/support/harness.hpp"
 
 namespace clr::test {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "layer/includes.hpp"
-#include "replay/state/survey.hpp"
+#include "replay/survey/survey.hpp"
 #include "tests/support/forged.hpp"
 #include "tests/support/harness.hpp"
 #include "trace/limits.hpp"

@@ -191,7 +191,7 @@ TEST_F(Export, RollsRepetitionUp) {
   EXPECT_EQ(repro().status(), 0);
 }
 
-TEST_F(Export, ReportsWhatTheDossierKnows) {
+TEST_F(Export, ReportsWhatTheFaultSummaryKnows) {
   write_trace({FaultSummary{.suspect = {.platform = "Acme CL", .name = "Acme 9", .driver_version = "7.1"},
                             .symptom = "kernel k stores a wrong value",
                             .place = "out[3]",

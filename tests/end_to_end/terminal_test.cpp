@@ -1,4 +1,4 @@
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 
 #include <filesystem>
 

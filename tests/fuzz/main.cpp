@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "replay/run/process.hpp"
+#include "replay/os/process.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trace/codec.hpp"
 #include "trace/error.hpp"

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "layer/includes.hpp"
-#include "replay/check/formats.hpp"
-#include "replay/check/sidecar.hpp"
-#include "replay/diagnose/simulator_log.hpp"
-#include "replay/report/terminal.hpp"
+#include "replay/archive/formats.hpp"
+#include "replay/archive/sidecar.hpp"
+#include "replay/run/oclgrind_log.hpp"
+#include "replay/text/terminal.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/scrub/mask.hpp"

@@ -4,15 +4,15 @@
 #include <filesystem>
 
 #include "replay/compare/line_up.hpp"
-#include "replay/compare/parting.hpp"
+#include "replay/compare/discrepancy.hpp"
 #include "replay/compare/traces.hpp"
 #include "replay/inspect/inventory.hpp"
 #include "replay/inspect/listing_text.hpp"
 #include "replay/rewrite/rebuild.hpp"
 #include "replay/rewrite/runnable.hpp"
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/scrub/scrub.hpp"
-#include "replay/state/skim.hpp"
+#include "replay/survey/skim.hpp"
 #include "replay/state/work.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trace/envelope.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "replay/run/drivers.hpp"
+#include "replay/icd/drivers.hpp"
 
 namespace clr::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <random>
 #include <thread>
 
-#include "replay/run/scratch.hpp"
-#include "replay/state/skim.hpp"
+#include "replay/os/scratch.hpp"
+#include "replay/survey/skim.hpp"
 #include "trace/error.hpp"
 #include "trace/index.hpp"
 #include "trace/packing.hpp"

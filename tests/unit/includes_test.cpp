@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "layer/macros.hpp"
-#include "replay/run/scratch.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/source/staging.hpp"
 
 namespace clr::layer {

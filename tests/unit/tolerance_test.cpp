@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "replay/report/terminal.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/container.hpp"
 
 namespace clr {

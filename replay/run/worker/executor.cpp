@@ -18,7 +18,7 @@ void Executor::execute(const Step& step) {
 
 void* Executor::extension_address(const char* name) const {
   void* address = api.clGetExtensionFunctionAddressForPlatform(device_.platform, name);
-  if (address == nullptr) throw Lack(name);
+  if (address == nullptr) throw MissingFeature(name);
   return address;
 }
 

@@ -12,7 +12,7 @@ class Executor {
  public:
   Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch);
 
-  /// Throws Refusal or Lack.
+  /// Throws Refusal or MissingFeature.
   void execute(const Step& step);
   void drain() { jobs_.drain(); }
 

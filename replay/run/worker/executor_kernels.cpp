@@ -43,7 +43,7 @@ void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
   const auto set_handle = [&](const void* object) { CLR_CALL(clSetKernelArg, handle, index, sizeof object, &object); };
   const auto set_bytes = [&] {
     if (wants_memory && argument.value != Bytes(argument.value.size())) {
-      throw Lack(formatted("the object passed as argument {} of kernel {}, which the trace does not hold", index,
+      throw MissingFeature(formatted("the object passed as argument {} of kernel {}, which the trace does not hold", index,
                            kernel.name));
     }
     Bytes value = argument.value;
@@ -107,11 +107,11 @@ void Executor::explain_refused_launch(const Kernel& kernel, const Launch& launch
   uint64_t group = 1;
   for (uint32_t axis = 0; axis < launch.dimensions; ++axis) group *= launch.local[axis];
   if (const auto largest = query_value<size_t>(query, CL_KERNEL_WORK_GROUP_SIZE); largest != 0 && group > largest) {
-    throw Lack(formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
+    throw MissingFeature(formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
   }
   const auto needed = query_value<cl_ulong>(query, CL_KERNEL_LOCAL_MEM_SIZE);
   if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has) {
-    throw Lack(formatted("bytes of local memory: {} is needed, and its limit is {}", needed, has));
+    throw MissingFeature(formatted("bytes of local memory: {} is needed, and its limit is {}", needed, has));
   }
 }
 

@@ -111,10 +111,10 @@ void Executor::run(const CreateImage& command) {
   cl_mem handle = api.clCreateImage(memory.context->handle.get(), open_to_host(command.flags), &format, &description,
                                     memory.host.base, &status);
   if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED)
-    throw Lack(formatted("the image format {} for this kind of access", format_name(command.format)));
+    throw MissingFeature(formatted("the image format {} for this kind of access", format_name(command.format)));
   check(status, "clCreateImage");
   if (query_value<size_t>(query_of(api.clGetImageInfo, handle), CL_IMAGE_ELEMENT_SIZE) != command.pixel_size) {
-    throw Lack(
+    throw MissingFeature(
         formatted("the image format {} with pixels of {} bytes", format_name(command.format), command.pixel_size));
   }
   keep_memory(command.id, std::move(memory), handle, command.flags, std::move(storage));

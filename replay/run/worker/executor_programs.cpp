@@ -130,7 +130,7 @@ void Executor::run(const Link& command) {
 }
 
 void Executor::run(const SetSpecConstant& command) {
-  if (api_version(device_.description) < 220) throw Lack("specialisation constants");
+  if (api_version(device_.description) < 220) throw MissingFeature("specialisation constants");
   CLR_CALL(clSetProgramSpecializationConstant, programs_.at(command.program).handle.get(), command.constant,
            command.value.size(), command.value.data());
 }

@@ -90,8 +90,8 @@ void take_own_variables() {
     std::fflush(nullptr);
     channel.send(Stop{StopKind::failed, refusal.command != 0 ? refusal.command : channel.current(), refusal.reason,
                       refusal.log});
-  } catch (const Lack& lack) {
-    channel.send(MessageKind::lack, channel.current(), bytes_of(lack.what()));
+  } catch (const MissingFeature& lack) {
+    channel.send(MessageKind::missing_feature, channel.current(), bytes_of(lack.what()));
   } catch (const std::bad_alloc&) {
     channel.send(MessageKind::error, 0, bytes_of(formatted("out of memory at command {}", channel.current())));
   } catch (const std::exception& error) {

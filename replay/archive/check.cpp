@@ -1,0 +1,170 @@
+#include "replay/archive/check.hpp"
+
+#include <cmath>
+
+#include "replay/archive/entry.hpp"
+#include "replay/archive/formats.hpp"
+#include "replay/diagnose/lab.hpp"
+#include "replay/text/progress.hpp"
+#include "replay/os/isolated.hpp"
+#include "replay/survey/skim.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+CheckedDevice checked_device(const Target& target) {
+  const Device& device = target.device;
+  const std::string name = driver_name(device);
+  return {contains(device.driver_version, name) ? device.driver_version : name + " " + device.driver_version,
+          device_label(device), target.driver.library, formatted("{}, device {}", device.platform, target.index)};
+}
+
+/// The options of a replay that say how values are compared.
+std::string comparing_words(const Tolerance& tolerance, const std::vector<std::string>& types) {
+  std::string words = tolerance.exact ? " --exact" : "";
+  if (tolerance.ulp) words += formatted(" --ulp {}", *tolerance.ulp);
+  if (tolerance.relative) words += formatted(" --rel {}", *tolerance.relative);
+  if (tolerance.absolute) words += formatted(" --abs {}", *tolerance.absolute);
+  for (const std::string& type : types) words += " --type " + shell_word(type);
+  return words;
+}
+
+class ArchiveCheck {
+ public:
+  ArchiveCheck(const CheckOptions& options, Remarks warnings) : options_(options), warnings_(std::move(warnings)) {
+    if (!options.reference.empty()) {
+      reference_ = catalog_.choose(options.reference);
+      reference_words_ = " --reference " + shell_word(options.reference);
+    }
+    std::string device_words;
+    for (const std::string& name : options.devices) {
+      device_words += " --device " + shell_word(name);
+      const Target target = catalog_.choose(name);
+      if (const size_t known = report_.devices.size(); report_.add_device(checked_device(target)) < known) {
+        warnings_.add(formatted("\"{}\" names a device for the second time, and is left out", name));
+      } else {
+        named_.emplace_back(name, target);
+      }
+    }
+    report_.options = trimmed(device_words + reference_words_ + comparing_words(options.tolerance, options.types));
+    report_.shard_count = options.shard.count;
+    report_.shards = {options.shard.index};
+  }
+
+  void plan(const ArchivedTrace& trace) {
+    Sidecar& sidecar = sidecars_.emplace_back(trace.sidecar);
+    if (!options_.tolerance.is_default()) sidecar.tolerance = options_.tolerance;
+    if (options_.timeout) sidecar.timeout = options_.timeout;
+    sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
+    std::vector<std::pair<std::string, Target>> targets = named_;
+    if (targets.empty()) targets.emplace_back("", own_target(trace.path));
+    for (const std::string& flags : sidecar.flag_sets) {
+      for (const auto& [name, target] : targets) {
+        std::string command = "clreplay replay " + shell_word(trace.path);
+        if (!name.empty()) command += " --device " + shell_word(name);
+        if (!flags.empty()) command += " --flags " + shell_word(flags);
+        if (sidecar.timeout) command += formatted(" --timeout {}", *sidecar.timeout);
+        command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
+        entries_.push_back({trace.path, &sidecar, {target, {flags, ""}}, reference_});
+        report_.results.push_back({.trace = trace.path,
+                                   .flags = flags,
+                                   .device = report_.add_device(checked_device(target)),
+                                   .description = sidecar.description,
+                                   .command = command});
+        if (reference_ && flags.empty() && checked_device(*reference_) == checked_device(target))
+          warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
+      }
+    }
+  }
+
+  CheckReport run() {
+    // An entry may need a second driver as a witness. They are asked for their devices once, and not by every copy.
+    if (entries_.size() > 1) catalog_.all();
+    Progress progress("checking", 0);
+    size_t finished = 0;
+    std::vector<std::vector<std::string>> gaps(entries_.size());
+    IsolatedJobs jobs{entries_.size(), options_.jobs};
+    jobs.work = [&](size_t job) { return answer_for(job); };
+    jobs.done = [&](size_t job, const std::optional<std::string>& answer, const Exit& exit) {
+      progress.describe(formatted("checked {} of {}", ++finished, entries_.size()));
+      CheckResult& result = report_.results[job];
+      if (!answer) {
+        result.reason = "the process that was checking it " + exit.text();
+        return;
+      }
+      CheckReport part = parse_check(*answer, "an entry's answer");
+      // JSON cannot carry a file's name that is not UTF-8.
+      part.results.at(0).trace = result.trace;
+      result = std::move(part.results[0]);
+      gaps[job] = std::move(part.warnings);
+    };
+    jobs.heartbeat = [&] { progress.show(0); };
+    run_isolated(jobs);
+    for (size_t job = 0; job < gaps.size(); ++job) {
+      for (const std::string& gap : gaps[job]) warnings_.add(one_line(entries_[job].trace) + ": " + gap);
+    }
+    report_.warnings = warnings_.all();
+    return std::move(report_);
+  }
+
+ private:
+  std::optional<Device> own_device(const std::string& path) const {
+    try {
+      const Survey survey = skim_trace(TraceFile(path));
+      if (const Device* device = suspected_device(survey)) return *device;
+    } catch (const std::exception&) {
+      // Its entry will fail, and say why.
+    }
+    return std::nullopt;
+  }
+
+  Target own_target(const std::string& path) {
+    if (const std::optional<Device> device = own_device(path)) {
+      if (const std::optional<Target> target = catalog_.find_recorded(*device)) return *target;
+      warnings_.add(formatted("{} is not here, so its traces run on another device", device_label(*device)));
+    }
+    if (const std::optional<Target> cpu = catalog_.find_cpu()) return *cpu;
+    const std::vector<Target> all = catalog_.all();
+    return all.empty() ? catalog_.choose("cpu") : all[0];
+  }
+
+  /// An entry travels back from its process as a report of its own.
+  std::string answer_for(size_t job) {
+    const auto start = std::chrono::steady_clock::now();
+    CheckReport part{report_.devices, {report_.results[job]}};
+    judge_entry(entries_[job], catalog_, part.results[0], part.warnings);
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    part.results[0].seconds = std::round(taken.count()) / 1000;
+    return check_json(part);
+  }
+
+  const CheckOptions& options_;
+  Remarks warnings_;
+  Catalog catalog_;
+  std::vector<std::pair<std::string, Target>> named_;
+  std::optional<Target> reference_;
+  std::string reference_words_;
+  std::deque<Sidecar> sidecars_;
+  std::vector<CheckEntry> entries_;
+  CheckReport report_;  ///< With a result for each entry, which is a failure until that has answered.
+};
+
+}  // namespace
+
+std::string driver_name(const Device& device) {
+  return contains(lower_case(device.platform_vendor), "pocl") ? "PoCL" : device.platform;
+}
+
+CheckReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
+  ArchiveCheck check(options, std::move(warnings));
+  for (const ArchivedTrace& trace : traces) {
+    if (options.shard.holds(trace)) check.plan(trace);
+  }
+  CheckReport report = check.run();
+  report.archive = archive_fingerprint(traces);
+  return report;
+}
+
+}  // namespace clr

@@ -1,0 +1,110 @@
+#include "replay/archive/listing.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include "replay/text/terminal.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+class ArchiveFinder {
+ public:
+  using Path = std::filesystem::path;
+
+  void add(const Path& path) {
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error)) return add_folder(path, "");
+    if (!std::filesystem::exists(std::filesystem::symlink_status(path, error)))
+      throw Error(formatted("{} does not exist", path.string()));
+    add_file(path, path.filename());
+  }
+
+  std::vector<ArchivedTrace> finish(Remarks& warnings) {
+    for (const ArchivedTrace& trace : traces_) sidecars_.erase(identity(sidecar_path(trace.path)));
+    for (const auto& [same, path] : sidecars_)
+      warnings.add(formatted("{} is not used: the file for NAME.cltrace is NAME.toml", one_line(path)));
+    return std::move(traces_);
+  }
+
+ private:
+  /// A link to a trace is an entry of its own, since it can have its own sidecar.
+  static Path identity(const Path& file) {
+    return std::filesystem::canonical(std::filesystem::absolute(file).parent_path()) / file.filename();
+  }
+
+  void add_file(const Path& path, const Path& name) {
+    if (path.extension() == sidecar_extension) {
+      sidecars_[identity(path)] = path;
+    } else if (seen_.insert(identity(path)).second) {
+      traces_.push_back({path, name});
+    }
+  }
+
+  void add_folder(const Path& folder, const Path& below) {
+    if (!seen_.insert(std::filesystem::canonical(folder)).second) return;
+    std::error_code error;
+    const std::filesystem::directory_iterator first(folder, error);
+    if (error) throw Error(formatted("cannot read the folder {}: {}", folder.string(), error.message()));
+    const std::set<Path> children(first, {});
+    const auto is_trace = [](const Path& path) { return lower_case(path.extension().string()) == ".cltrace"; };
+    const bool has_traces = std::any_of(children.begin(), children.end(), is_trace);
+    for (const Path& child : children) {
+      if (std::filesystem::is_directory(child, error)) {
+        add_folder(child, below / child.filename());
+      } else if (is_trace(child) || (has_traces && child.extension() == sidecar_extension)) {
+        add_file(child, below / child.filename());
+      }
+    }
+  }
+
+  std::vector<ArchivedTrace> traces_;
+  std::map<Path, std::string> sidecars_;
+  std::set<Path> seen_;
+};
+
+}  // namespace
+
+std::vector<ArchivedTrace> list_archive(const std::vector<std::string>& paths, Remarks& warnings) {
+  ArchiveFinder finder;
+  for (const std::string& path : paths) finder.add(path);
+  std::vector<ArchivedTrace> traces = finder.finish(warnings);
+  if (traces.empty()) throw Error(formatted("there are no traces (*.cltrace) in {}", joined(paths, ", ")));
+  std::vector<std::string> mistakes;
+  for (ArchivedTrace& trace : traces) {
+    try {
+      trace.sidecar = read_sidecar(trace.path);
+    } catch (const Error& error) {
+      mistakes.push_back(one_line(error.what()));
+    }
+  }
+  if (!mistakes.empty()) throw Error(joined(mistakes, "\n"));
+  return traces;
+}
+
+std::string archive_fingerprint(const std::vector<ArchivedTrace>& traces) {
+  std::vector<std::string> names;
+  for (const ArchivedTrace& trace : traces) names.push_back(trace.name);
+  std::sort(names.begin(), names.end());
+  return formatted("{:016x}", hash_of(bytes_of(joined(names, "//"))).low);
+}
+
+Shard Shard::parse(const std::string& text) {
+  const auto whole_number = [](std::string_view digits) {
+    uint64_t value = 0;
+    const char* end = digits.data() + digits.size();
+    return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
+  };
+  const size_t slash = text.find('/');
+  const Shard shard{whole_number(text.substr(0, slash)),
+                    slash == std::string::npos ? 0 : whole_number(text.substr(slash + 1))};
+  if (shard.index == 0 || shard.index > shard.count || shard.count > most_shards) {
+    throw Error(formatted("--shard takes I/N, with I from 1 to N and N up to {}, and not \"{}\"", most_shards, text));
+  }
+  return shard;
+}
+
+bool Shard::holds(const ArchivedTrace& trace) const { return hash_of(bytes_of(trace.name)).low % count + 1 == index; }
+
+}  // namespace clr

@@ -1,0 +1,105 @@
+#pragma once
+
+// What a check found. It is plain text and numbers, so that shards can be merged without their traces or drivers.
+
+#include <array>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "replay/text/terminal.hpp"
+
+namespace clr {
+
+enum class Standing : unsigned char {
+  passed,
+  failed,
+  skipped,     ///< The device lacks a feature.
+  known,       ///< It failed where and as its sidecar says.
+  fixed,       ///< It passed where its sidecar says that it fails.
+  unverified,  ///< It ran, and nothing shows that it was right.
+};
+
+inline constexpr std::array all_standings{Standing::passed, Standing::failed, Standing::skipped,
+                                          Standing::known,  Standing::fixed,  Standing::unverified};
+
+std::string_view standing_name(Standing standing);
+Tone standing_tone(Standing standing);
+
+struct CheckedDevice {
+  std::string driver;  ///< Its name and version: "PoCL 7.1".
+  std::string label;
+  std::string library;
+  /// Devices that share it are one device under several versions of its driver.
+  std::string family;
+
+  bool operator==(const CheckedDevice&) const = default;
+};
+
+/// The verdict of an entry that could not be judged, such as a damaged trace.
+inline constexpr std::string_view error_verdict = "error";
+
+/// One trace, with one flag set, on one device.
+struct CheckResult {
+  std::string trace;
+  std::string flags;
+  size_t device = 0;  ///< In the report's list.
+  std::string description;
+  Standing standing = Standing::failed;
+  std::string verdict{error_verdict};  ///< Otherwise a replay's, or empty for a skip.
+  std::string reason;
+  std::string details;
+  std::string command;  ///< The replay that runs it again.
+  std::vector<std::string> warnings;
+  double seconds = 0;
+
+  /// The trace and its flag set.
+  std::string title() const;
+  /// "passed", "known (crashed)".
+  std::string cell() const;
+};
+
+struct CheckReport {
+  std::vector<CheckedDevice> devices;
+  /// Those of one trace and flag set are together, in the order in which the devices were named.
+  std::vector<CheckResult> results;
+  std::vector<std::string> warnings;
+  /// The archive's fingerprint, and the options that bear on results. Shards of one check agree in both.
+  std::string archive;
+  std::string options;
+  uint64_t shard_count = 1;
+  std::set<uint64_t> shards{1};
+  /// Only in a merged report.
+  std::vector<std::string> missing_shards;
+
+  /// Returns its place in the list, where it may be already.
+  size_t add_device(const CheckedDevice& device);
+  /// The driver, with a number if another device has the same one.
+  std::string heading(size_t device) const;
+  size_t count(Standing standing) const;
+  int status() const;
+  /// "incomplete", "failed" or "passed"; and if no entry passed or failed, "known" or "skipped".
+  std::string_view word() const;
+  /// "12 passed, 1 failed, 2 known failures".
+  std::string sentence() const;
+};
+
+/// A line of the matrix.
+using CheckRow = std::vector<const CheckResult*>;
+std::vector<CheckRow> check_rows(const CheckReport& report);
+
+/// Two versions of a driver with no verdict between them, of which one is right and the other wrong.
+struct Turn {
+  const CheckResult* before;
+  const CheckResult* after;
+  bool breaks;
+};
+
+std::vector<Turn> turns_of(const CheckReport& report);
+/// "last good PoCL 3.1, first bad PoCL 7.1".
+std::string turn_text(const CheckReport& report, const Turn& turn);
+
+/// Each comes with the name of its file. Throws Error if they are not different shards of one check.
+CheckReport merge_reports(const std::vector<std::pair<std::string, CheckReport>>& parts);
+
+}  // namespace clr

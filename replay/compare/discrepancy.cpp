@@ -1,0 +1,207 @@
+#include "replay/compare/discrepancy.hpp"
+
+#include "replay/compare/discrepancy_details.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Each look at the bytes behind two digests reads both traces again.
+constexpr int most_input_checks = 8;
+
+struct NodePair {
+  const Lined::Node* expected;
+  const Lined::Node* actual;
+  bool leads_to_difference;
+};
+
+class PartingSearch {
+ public:
+  PartingSearch(const LineUp& lined, Comparison& comparison) : lined_(lined), comparison_(comparison) {
+    const std::vector<Lined::Node>& readbacks = lined.actual.readbacks;
+    std::vector<bool> leading(lined.actual.launches.size());
+    for (size_t index = 0; index < readbacks.size() && comparison.first; ++index) {
+      if (readbacks[index].command != comparison.first->command) continue;
+      leading = ancestors(lined.actual, index);
+      differing_ = &readbacks[index];
+    }
+    result_.launches = gather(lined.expected.launches, lined.actual.launches, leading);
+    result_.readbacks = gather(lined.expected.readbacks, readbacks, std::vector<bool>(readbacks.size()));
+    std::sort(pairs_.begin(), pairs_.end(),
+              [](const NodePair& a, const NodePair& b) { return a.actual->command < b.actual->command; });
+    for (size_t index = 1; index < pairs_.size(); ++index)
+      result_.reordered += pairs_[index].expected->command < pairs_[index - 1].expected->command ? 1 : 0;
+    std::stable_partition(pairs_.begin(), pairs_.end(), [](const NodePair& pair) { return pair.leads_to_difference; });
+  }
+
+  Correspondence run() {
+    search_calls();
+    search_programs(&Lined::Program::source, source_parting);
+    search_programs(&Lined::Program::options, options_parting);
+    search_inputs();
+    if (differing_ != nullptr) add_results();
+    std::stable_sort(found_.begin(), found_.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (auto& [rank, parting] : found_) result_.partings.push_back(std::move(parting));
+    return std::move(result_);
+  }
+
+ private:
+  uint64_t gather(const std::vector<Lined::Node>& expected, const std::vector<Lined::Node>& actual,
+                  const std::vector<bool>& leading) {
+    const size_t before = pairs_.size();
+    for (size_t index = 0; index < actual.size(); ++index) {
+      const Lined::Node& node = actual[index];
+      if (node.partner != no_partner)
+        pairs_.push_back({&expected[node.partner], &node, leading[index] || &node == differing_});
+    }
+    return pairs_.size() - before;
+  }
+
+  /// Those that decide the verdict come first, and among equals the earliest.
+  void add(Discrepancy parting, bool decides, CommandNumber at) {
+    found_.emplace_back(std::pair(!decides, at), std::move(parting));
+  }
+
+  void add(Discrepancy parting, const NodePair& pair) {
+    parting.leads_to_difference = pair.leads_to_difference;
+    add(std::move(parting), pair.leads_to_difference, pair.actual->command);
+  }
+
+  /// The first launch without a counterpart or, failing that, the first such read-back.
+  static Discrepancy::Place first_unpaired(const Lined& side) {
+    for (const auto* nodes : {&side.launches, &side.readbacks}) {
+      for (const Lined::Node& node : *nodes) {
+        if (node.partner == no_partner) return call_at(side, node.command);
+      }
+    }
+    return {0, "nothing like it", ""};
+  }
+
+  static void mention_failure(const Lined& side, const Lined& other, Discrepancy::Place& place) {
+    std::optional<std::pair<CommandNumber, std::string>> first;
+    for (const auto& [failure, command] : side.failures) {
+      if (!other.failures.contains(failure) && (!first || command < first->first)) first = {command, failure};
+    }
+    if (!first || (place.command != 0 && place.command < first->first)) return;
+    place.detail += formatted("{}at command {}, {}", place.detail.empty() ? "" : "; ", first->first, first->second);
+  }
+
+  void add_unpaired(bool work_differs) {
+    std::vector<std::string> clauses;
+    for (const Lined* side : {&lined_.expected, &lined_.actual}) {
+      std::vector<std::string> surplus;
+      if (const uint64_t count = side->launches.size() - result_.launches)
+        surplus.push_back(counted(count, "launch", "launches"));
+      if (const uint64_t count = side->readbacks.size() - result_.readbacks)
+        surplus.push_back(counted(count, "read-back"));
+      if (!surplus.empty()) clauses.push_back(formatted("{} in {}", joined(surplus, " and "), side->file->path()));
+    }
+    Discrepancy parting{Aspect::calls, "nothing corresponds to " + joined(clauses, ", or to "),
+                    first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
+    for (const Lined* side : {&lined_.expected, &lined_.actual}) {
+      if (side->file->ending() != Ending::complete)
+        parting.summary += formatted("; {} lacks its end", side->file->path());
+    }
+    mention_failure(lined_.expected, lined_.actual, parting.expected);
+    mention_failure(lined_.actual, lined_.expected, parting.actual);
+    const CommandNumber at = parting.actual.command != 0 ? parting.actual.command : parting.expected.command;
+    if (work_differs) {
+      comparison_.parting =
+          formatted("{} has {} where {} has {}", lined_.expected.file->path(), parting.expected.description,
+                    lined_.actual.file->path(), parting.actual.description);
+      comparison_.parting_command = at;
+    }
+    add(std::move(parting), work_differs, at);
+  }
+
+  void add_call(const NodePair& pair, std::string summary) {
+    add({Aspect::calls, std::move(summary), call_at(lined_.expected, pair.expected->command),
+         call_at(lined_.actual, pair.actual->command)},
+        pair);
+  }
+
+  void search_calls() {
+    if (lined_.work_differs()) return add_unpaired(true);
+    for (const NodePair& pair : pairs_) {
+      if (pair.expected->grouping != pair.actual->grouping)
+        return add_call(pair, "a launch has another work-group size, or other local memory");
+    }
+    // Only where results differ can the order have mattered.
+    if (lined_.shares_inputs && differing_ != nullptr) {
+      return add_call(pairs_.front(), "launches that may write to the same memory come in another order");
+    }
+    const auto nodes_of = [](const Lined& side) { return side.launches.size() + side.readbacks.size(); };
+    if (std::max(nodes_of(lined_.expected), nodes_of(lined_.actual)) > pairs_.size()) add_unpaired(false);
+  }
+
+  void search_programs(uint64_t Lined::Program::*digest,
+                       Discrepancy (*explain)(const LineUp&, const ProgramRef&, const ProgramRef&)) {
+    for (const NodePair& pair : pairs_) {
+      if (pair.expected->built_at == 0 || pair.actual->built_at == 0) continue;
+      const Lined::Program& expected = lined_.expected.programs.at(pair.expected->built_at);
+      const Lined::Program& actual = lined_.actual.programs.at(pair.actual->built_at);
+      if (expected.*digest != actual.*digest) return add(explain(lined_, expected.program, actual.program), pair);
+    }
+  }
+
+  void search_inputs() {
+    int checks = 0;
+    for (const NodePair& pair : pairs_) {
+      if (pair.expected->own_inputs == pair.actual->own_inputs) continue;
+      result_.inputs_unsettled = ++checks > most_input_checks;
+      unsettled_leads_ = result_.inputs_unsettled && pair.leads_to_difference;
+      if (result_.inputs_unsettled) return;
+      if (auto parting = inputs_parting(lined_, pair.expected->command, pair.actual->command))
+        return add(std::move(*parting), pair);
+    }
+  }
+
+  void add_results() {
+    const auto is_regrouped = [](const NodePair& pair) {
+      return pair.leads_to_difference && pair.expected->grouping != pair.actual->grouping;
+    };
+    const bool explained =
+        std::any_of(found_.begin(), found_.end(), [](const auto& each) { return each.second.leads_to_difference; }) ||
+        std::any_of(pairs_.begin(), pairs_.end(), is_regrouped);
+    const Sample& sample = comparison_.first->values.samples.front();
+    const CommandNumber expected = lined_.expected.readbacks[differing_->partner].command;
+    add({Aspect::results,
+         explained || unsettled_leads_
+             ? "a read-back differs"
+             : "a read-back differs, though the calls, source, options and inputs behind it are the same",
+         {expected, describe_command(*lined_.expected.file, expected), sample.expected + " at " + sample.place},
+         {differing_->command, comparison_.first->description, sample.actual + " at " + sample.place}},
+        true, differing_->command);
+  }
+
+  const LineUp& lined_;
+  Comparison& comparison_;
+  const Lined::Node* differing_ = nullptr;
+  std::vector<NodePair> pairs_;  ///< Those that lead to the first difference, and then the rest; each part in order.
+  std::vector<std::pair<std::pair<bool, CommandNumber>, Discrepancy>> found_;
+  bool unsettled_leads_ = false;
+  Correspondence result_;
+};
+
+}  // namespace
+
+std::string_view aspect_name(Aspect aspect) {
+  constexpr std::array names{"calls", "source", "options", "inputs", "results"};
+  return names[static_cast<size_t>(aspect)];
+}
+
+std::string_view Correspondence::state_of(Aspect aspect, const Comparison& comparison) const {
+  if (std::any_of(partings.begin(), partings.end(), [&](const Discrepancy& each) { return each.aspect == aspect; }))
+    return "different";
+  if (aspect == Aspect::results)
+    return comparison.compared == 0 ? "not compared" : comparison.close > 0 ? "close" : "same";
+  if (aspect == Aspect::inputs) return inputs_unsettled || launches + readbacks == 0 ? "not compared" : "same";
+  return aspect == Aspect::calls || launches > 0 ? "same" : "not compared";
+}
+
+Correspondence find_partings(const LineUp& lined, Comparison& comparison) {
+  return PartingSearch(lined, comparison).run();
+}
+
+}  // namespace clr

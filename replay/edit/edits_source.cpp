@@ -1,0 +1,173 @@
+// --source.
+
+#include <filesystem>
+
+#include "replay/source/source_files.hpp"
+#include "replay/text/suggestion.hpp"
+#include "replay/edit/edits.hpp"
+#include "trace/error.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Without what an editor adds unasked: a byte-order mark, carriage returns, a last newline.
+std::string without_editor_marks(std::string_view text) {
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != '\r' || !text.substr(at).starts_with("\r\n")) plain += text[at] == '\r' ? '\n' : text[at];
+  }
+  return plain.substr(0, plain.find_last_not_of('\n') + 1);
+}
+
+std::string read_users_file(const std::filesystem::path& path) {
+  std::optional<std::string> content = read_whole_file(path);
+  if (!content) throw Error(formatted("cannot read {}", path.string()));
+  return std::move(*content);
+}
+
+Blob text_to_compile(const std::filesystem::path& path, const std::string& content, bool is_options) {
+  if (content.find('\0') != std::string::npos)
+    throw Error(formatted("{} has NUL bytes, as a UTF-16 file does; save it as UTF-8", path.string()));
+  std::string text = without_editor_marks(content);
+  if (is_options) std::replace(text.begin(), text.end(), '\n', ' ');
+  return Blob::holding(bytes_of(is_options ? text : text + "\n"));
+}
+
+class SourceFolderEdit final : public UserEdit {
+ public:
+  SourceFolderEdit(const TraceFile& trace, const std::string& folder) : folder_(folder), sources_(trace) {
+    if (!std::filesystem::is_directory(folder_))
+      throw Error(
+          formatted("--source {}: there is no such folder; \"clreplay extract TRACE -o DIR\" makes one", folder));
+    std::vector<std::string> expected;
+    for (const ExtractedFile& file : sources_.all()) {
+      if (file.kind != SourceKind::options) expected.push_back(file.name);
+      if (std::filesystem::exists(folder_ / file.name)) {
+        read_edit(file, trace);
+      } else if (file.kind != SourceKind::options) {
+        absent_.push_back(file.name);
+      }
+    }
+    if (absent_.size() == expected.size() && edits_.empty()) {
+      throw Error(
+          formatted("--source {}: it holds none of this trace's sources, for which \"clreplay extract\" writes {}",
+                    folder, expected.empty() ? "nothing" : some_of(expected, 4)));
+    }
+    find_added_files();
+  }
+
+  void apply(Step& step, const Effects&) override {
+    const std::span<const size_t> used = sources_.used_by(step.number);
+    if (used.empty()) return;
+    bool is_touched = false;
+    const auto replace = [&](size_t place, Blob& content) {
+      const auto edit = edits_.find(sources_.all()[used[place]].name);
+      if (edit == edits_.end()) return;
+      content = edit->second;
+      applied_.insert(edit->first);
+      is_touched = true;
+    };
+    const auto replace_options = [&](std::string& options) {
+      Blob text = Blob::holding(bytes_of(options));
+      replace(0, text);
+      options = chars_of(text.bytes);
+    };
+    if (auto* program = step.as<CreateProgram>()) {
+      replace(0, program->content);
+      if (is_touched) edited_programs_.insert(program->id);
+    } else if (auto* link = step.as<Link>()) {
+      replace_options(link->options);
+    } else if (auto* build = step.as<Build>()) {
+      replace_options(build->options);
+      for (size_t index = 0; index < build->files.size(); ++index) replace(index + 1, build->files[index].content);
+      is_touched |= edited_programs_.contains(build->program);
+      for (const EmbeddedHeader& header : build->headers) is_touched |= edited_programs_.contains(header.program);
+      if (is_touched) add_files(*build);
+    }
+  }
+
+  std::vector<std::string> conclude(Remarks& remarks) override {
+    const std::string folder = folder_.string();
+    if (edits_.empty())
+      remarks.add(formatted("--source {} changes nothing: its files are the same as the recorded ones", folder));
+    if (!absent_.empty())
+      remarks.add(formatted("{} lacks {}, so the recorded text is used", folder, some_of(absent_, 4)));
+    if (!strays_.empty()) {
+      remarks.add(formatted("{} holds {}, which neither the trace nor an edited file names, and which is ignored",
+                            folder, some_of(strays_, 4)));
+    }
+    std::vector<std::string> changes;
+    for (const auto& [name, content] : edits_) {
+      if (applied_.contains(name)) {
+        changes.push_back(name + " edited");
+      } else {
+        remarks.add(formatted("the edit of {} changes nothing: the replay stops before it is used", name));
+      }
+    }
+    return changes;
+  }
+
+ private:
+  void read_edit(const ExtractedFile& file, const TraceFile& trace) {
+    const std::string content = read_users_file(folder_ / file.name);
+    const std::string recorded = extracted_text(file, trace);
+    if (!file.is_text() && content != recorded) edits_[file.name] = Blob::holding(bytes_of(content));
+    if (file.is_text() && without_editor_marks(content) != without_editor_marks(recorded))
+      edits_[file.name] = text_to_compile(folder_ / file.name, content, file.kind == SourceKind::options);
+  }
+
+  /// An edit may include a header of the user's own.
+  void find_added_files() {
+    std::set<std::string> others;
+    constexpr auto skip_denied = std::filesystem::directory_options::skip_permission_denied;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_, skip_denied)) {
+      const std::string extension = entry.path().extension();
+      if (entry.is_regular_file() && contains(" .cl .clh .h .hpp .inc .inl .options ", " " + extension + " "))
+        others.insert(entry.path().lexically_relative(folder_));
+    }
+    for (const ExtractedFile& file : sources_.all()) others.erase(file.name);
+    std::string texts;
+    for (const auto& [name, content] : edits_) texts += chars_of(content.bytes);
+    for (auto other = others.begin(); other != others.end();) {
+      const std::filesystem::path path = folder_ / *other;
+      if (!contains(texts, path.filename().string())) {
+        ++other;
+        continue;
+      }
+      texts += chars_of((added_[*other] = text_to_compile(path, read_users_file(path), false)).bytes);
+      others.erase(other);
+      other = others.begin();
+    }
+    strays_.assign(others.begin(), others.end());
+  }
+
+  /// Those in include/ go beside the recorded files, and the others into the working directory, which is searched.
+  void add_files(Build& build) const {
+    constexpr std::string_view includes = "include/";
+    for (const auto& [name, content] : added_) {
+      const std::string path = name.starts_with(includes) && !sources_.include_root().empty()
+                                   ? sources_.include_root() + name.substr(includes.size())
+                                   : build.directory + "/" + name;
+      build.files.push_back({std::filesystem::path(path).lexically_normal(), content});
+    }
+  }
+
+  std::filesystem::path folder_;
+  SourceFiles sources_;
+  std::map<std::string, Blob> edits_;
+  std::map<std::string, Blob> added_;
+  std::vector<std::string> absent_;
+  std::vector<std::string> strays_;
+  std::set<std::string> applied_;
+  std::set<Id> edited_programs_;
+};
+
+}  // namespace
+
+std::unique_ptr<UserEdit> edit_sources(const TraceFile& trace, const std::string& folder) {
+  return std::make_unique<SourceFolderEdit>(trace, folder);
+}
+
+}  // namespace clr

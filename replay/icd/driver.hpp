@@ -1,0 +1,26 @@
+#pragma once
+
+#include "replay/os/process.hpp"
+#include "trace/records.hpp"
+
+namespace clr {
+
+struct Driver {
+  std::string library;  ///< As an .icd file names it.
+  Environment environment;
+  size_t devices = 0;               ///< How many it has shown.
+  std::string file;                 ///< Where the library was found.
+  std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
+  std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
+};
+
+/// One device, and how to get at it.
+struct Target {
+  Driver driver;
+  size_t index = 0;  ///< Among the driver's devices.
+  Device device;
+
+  bool is_simulator() const { return device.platform == "Oclgrind"; }
+};
+
+}  // namespace clr

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "replay/icd/driver.hpp"
+
+namespace clr {
+
+/// Those that the ICD loader would load, in its order, and then Oclgrind.
+std::vector<Driver> installed_drivers();
+/// From a library, an .icd file or a folder of them.
+std::vector<Driver> drivers_at(const std::string& path);
+
+}  // namespace clr

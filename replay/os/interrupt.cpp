@@ -1,0 +1,47 @@
+#include "replay/os/interrupt.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <initializer_list>
+
+namespace clr {
+namespace {
+
+volatile std::sig_atomic_t received = 0;
+
+/// A write past the file-size limit then fails, and is reported like any other.
+void remember(int signal) {
+  if (signal != SIGXFSZ) received = signal;
+}
+
+}  // namespace
+
+void catch_interrupts() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
+    struct sigaction action {};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+    action = {};
+    // It stays in place: one request often arrives twice, sent to the process and to its group.
+    action.sa_handler = remember;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+void throw_if_interrupted() {
+  if (received != 0) throw Interrupted{received};
+}
+
+void die_by_signal(int signal) {
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  std::raise(signal);
+  _exit(128 + signal);
+}
+
+}  // namespace clr

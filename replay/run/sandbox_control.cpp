@@ -1,0 +1,88 @@
+#include "replay/run/sandbox_control.hpp"
+
+#include <sys/resource.h>
+
+#include <mutex>
+
+#include "replay/run/session.hpp"
+#include "replay/sandbox/settings.hpp"
+#include "trace/opencl.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+constexpr double control_timeout = 60;
+
+/// What went wrong; empty if nothing did.
+std::string run_control(const Driver& driver, size_t device, Purpose purpose) {
+  enum : Id { context = 1, queue, program, kernel, buffer };
+  // A cached kernel would not show that the compiler and the linker can run.
+  const ScratchFolder cache;
+  Driver uncached = driver;
+  uncached.cache = cache.path();
+  const Blob source = Blob::holding(bytes_of("kernel void clreplay_control(global int* word) { *word = 1; }"));
+  try {
+    Session session(uncached, device, {.timeout = control_timeout, .purpose = purpose});
+    CommandNumber number = 0;
+    for (const Command& command : std::initializer_list<Command>{
+             CreateContext{context}, CreateQueue{queue, context},
+             CreateProgram{program, context, ProgramForm::source, source}, Build{program},
+             CreateKernel{kernel, program, "clreplay_control"},
+             CreateBuffer{buffer, context, CL_MEM_READ_WRITE, sizeof(cl_int)},
+             SetArg{kernel, 0, ArgKind::object, buffer}, Launch{{queue}, kernel, 1, {}, {1, 1, 1}},
+             Read{{queue}, {buffer}, Shape::linear(sizeof(cl_int))}}) {
+      session.send({++number, command});
+    }
+    if (session.drain()) return {};
+    return std::string(trimmed(session.stop()->reason + "\n" + session.stop()->log));
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void refuse_stop_for_want_of_room(const Stop& stop, const std::string& diagnostics,
+                                  const std::vector<std::string>& folders) {
+  const std::string said = stop.reason + stop.log + diagnostics;
+  if (std::any_of(folders.begin(), folders.end(), is_nearly_full) || contains(said, "No space left on device") ||
+      contains(said, "Disk quota exceeded")) {
+    throw Error(
+        "the driver stopped with a disk full, so there is no verdict; TMPDIR and XDG_CACHE_HOME choose where it "
+        "writes");
+  }
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+      (contains(said, "File size limit") || contains(said, "File too large")))
+    throw Error("the driver met the limit on the size of files (ulimit -f), so there is no verdict");
+}
+
+void refuse_stop_at_closed_file(const Stop& stop) {
+  for (const std::string& line : split(stop.kind == StopKind::failed ? stop.log : "", '\n')) {
+    if (!contains(line, "Permission denied")) continue;
+    throw Error(
+        formatted("the sandbox has kept the driver from a file that is not in the trace, so there is no verdict; {} "
+                  "opens a path to it. The driver said: {}",
+                  sandbox_read_variable, line));
+  }
+}
+
+void require_driver_works_confined(const Driver& driver, size_t device) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, size_t>, std::string> problems;
+  const std::lock_guard lock(mutex);
+  const std::pair key(driver.library, device);
+  if (!problems.contains(key)) {
+    const std::string problem = run_control(driver, device, Purpose::confined_control);
+    const bool is_sandboxes_doing = !problem.empty() && run_control(driver, device, Purpose::unconfined).empty();
+    problems[key] = is_sandboxes_doing ? problem : "";
+  }
+  if (problems.at(key).empty()) return;
+  throw Error(formatted(
+      "the driver {} does not work in the sandbox, so there is no verdict. {} and {} open paths to it; for a trace "
+      "that you trust, --no-sandbox turns it off. With a trivial kernel: {}",
+      driver.library, sandbox_read_variable, sandbox_write_variable, problems.at(key)));
+}
+
+}  // namespace clr

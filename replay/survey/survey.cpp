@@ -1,0 +1,122 @@
+#include "replay/survey/survey.hpp"
+
+#include "replay/os/interrupt.hpp"
+#include "replay/state/contents.hpp"
+#include "replay/state/describe.hpp"
+#include "replay/state/soundness.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// One kind of flaw: its first case, and how many there are.
+class Flaw {
+ public:
+  template <class Describe>
+  void count(const Describe& sentence) {
+    if (count_++ == 0) first_ = sentence();
+  }
+  void report(std::vector<std::string>& warnings) const {
+    if (count_ == 1) warnings.push_back(first_);
+    if (count_ > 1) warnings.push_back(formatted("{} (and {} like it)", first_, counted(count_ - 1, "more command")));
+  }
+
+ private:
+  std::string first_;
+  uint64_t count_ = 0;
+};
+
+struct Flaws {
+  Flaw obstructed, missing_upload, provisional_upload, missing_readback, failed_event, unfinished_build;
+
+  void look_at(const Step& step, const Effects& effects) {
+    const auto about = [&](std::string_view text) {
+      return [&, text] { return describe(step, effects) + " " + std::string(text); };
+    };
+    if (!effects.obstacle.empty()) {
+      return obstructed.count(
+          [&] { return describe(step, effects) + " is left out of a replay: " + effects.obstacle; });
+    }
+    if (is_upload(step) && !step.upload)
+      missing_upload.count(about("lacks its data: the recording never saw it complete"));
+    if (step.upload_is_provisional)
+      provisional_upload.count(about("may hold stale data: the recording never saw it complete"));
+    if (is_readback(step) && !step.readback) {
+      missing_readback.count(about("has no recorded result: it was overwritten, or never seen complete"));
+    }
+    if (const auto* set = step.as<SetUserEvent>(); set != nullptr && set->status < 0) {
+      failed_event.count(about("fails a user event, and drivers differ in what that aborts"));
+    }
+    if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && !step.outcome) {
+      unfinished_build.count(about("was still under way when the recording ended"));
+    }
+  }
+};
+
+void count(Survey& survey, const Step& step) {
+  survey.commands = std::max(survey.commands, step.number);
+  if (is_readback(step)) ++survey.readbacks;
+  if (const auto* build = step.as<Build>();
+      build != nullptr && (contains(build->options, "-cl-std=CL2") || contains(build->options, "-cl-std=CL3"))) {
+    survey.builds_beyond_1_2.insert(step.number);
+  }
+  if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && is_attempted(step)) ++survey.builds;
+  if (step.failed() || step.as<FailedCall>() != nullptr) ++survey.failed_calls;
+  if (const auto* program = step.as<CreateProgram>(); program != nullptr && program->binary != 0)
+    survey.binaries_used.insert(program->binary);
+}
+
+}  // namespace
+
+Survey survey_trace(const TraceFile& trace) {
+  Survey survey;
+  Tracker tracker;
+  Contents contents;
+  Flaws flaws;
+  Id launch_device = 0;
+  StepReader reader(trace);
+  for (Step step; reader.next(step);) {
+    throw_if_interrupted();
+    const Effects& effects = apply_checked(tracker, step, trace.path());
+    count(survey, step);
+    flaws.look_at(step, effects);
+    survey.needs.observe(step, effects, tracker);
+    const auto* launch = step.as<Launch>();
+    if (launch != nullptr || step.as<Copy>() != nullptr) {
+      for (const Access& access : effects.accesses) {
+        const bool filled =
+            !access.reads || contents.all(access, [](const Provenance& each) { return each.initialised; });
+        if (!filled) survey.read_while_fresh.insert(access.memory->root);
+      }
+    }
+    if (launch != nullptr && launch_device == 0) {
+      if (const auto* queue = tracker.find<CreateQueue>(launch->on.queue)) launch_device = queue->device;
+    }
+    contents.apply(step, effects);
+  }
+  survey.launches = tracker.launches();
+  survey.facts = reader.facts();
+  for (const Device& device : survey.facts.devices) {
+    if (!survey.device || device.id == launch_device) survey.device = device;
+  }
+
+  if (trace.ending() == Ending::truncated) {
+    survey.warnings.push_back(
+        formatted("the file is cut short: whatever followed command {} is missing", survey.commands));
+  } else if (trace.ending() == Ending::interrupted) {
+    survey.warnings.push_back(formatted(
+        "the trace is incomplete: the application did not end in order, or recording stopped, after command {}",
+        survey.commands));
+  }
+  for (const Note& note : survey.facts.notes) {
+    if (note.kind != NoteKind::output) survey.warnings.push_back(note.text);
+  }
+  for (const Flaw* flaw : {&flaws.unfinished_build, &flaws.obstructed, &flaws.missing_upload, &flaws.provisional_upload,
+                           &flaws.failed_event}) {
+    flaw->report(survey.warnings);
+  }
+  if (!survey.facts.stop) flaws.missing_readback.report(survey.warnings);
+  return survey;
+}
+
+}  // namespace clr

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "replay/survey/needs.hpp"
+#include "trace/step_reader.hpp"
+
+namespace clr {
+
+/// What one pass over a trace's records tells, without running anything.
+struct Survey {
+  Facts facts;
+  uint64_t commands = 0;
+  uint64_t launches = 0;
+  uint64_t readbacks = 0;
+  uint64_t builds = 0;
+  uint64_t failed_calls = 0;
+  /// Everything that is missing from the trace or doubtful in it, as sentences.
+  std::vector<std::string> warnings;
+  /// The device that ran the first launch, or else the first one.
+  std::optional<Device> device;
+  Needs needs;
+  /// Memory that the device may read before anything has filled it.
+  std::unordered_set<Id> read_while_fresh;
+  std::unordered_set<Id> binaries_used;
+  std::unordered_set<CommandNumber> builds_beyond_1_2;
+};
+
+Survey survey_trace(const TraceFile& trace);
+
+/// A trace with its survey.
+struct OpenTrace {
+  explicit OpenTrace(const std::string& path) : file(path), survey(survey_trace(file)) {}
+
+  TraceFile file;
+  Survey survey;
+};
+
+}  // namespace clr

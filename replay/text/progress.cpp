@@ -1,0 +1,37 @@
+#include "replay/text/progress.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "replay/text/terminal.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+
+Progress::Progress(std::string activity, uint64_t total)
+    : activity_(std::move(activity)),
+      total_(total),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_(start_ + std::chrono::seconds(1)) {}
+
+Progress::~Progress() {
+  if (shown_) std::fputs("\r\033[K", stderr);
+}
+
+void Progress::show(uint64_t done) {
+  if (!on_terminal_ || Clock::now() < next_) return;
+  next_ = Clock::now() + std::chrono::milliseconds(200);
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - start_).count();
+  std::string line =
+      printable(total_ == 0 ? activity_ : formatted("{} s, command {} of {}: {}", seconds, done, total_, activity_));
+  // A line that wraps cannot be written over.
+  winsize size{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && line.size() >= size.ws_col)
+    line.resize(size.ws_col - 1);
+  std::fprintf(stderr, "\r%s\033[K", line.c_str());
+  shown_ = true;
+}
+
+}  // namespace clr

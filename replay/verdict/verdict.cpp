@@ -1,0 +1,105 @@
+#include "replay/verdict/verdict.hpp"
+
+#include "replay/compare/line_up.hpp"
+#include "replay/verdict/probes.hpp"
+#include "replay/state/describe.hpp"
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+Verdict verdict_of(const Report& report) {
+  if (report.stop)
+    return report.stop->kind == StopKind::failed    ? Verdict::failed
+           : report.stop->kind == StopKind::crashed ? Verdict::crashed
+                                                    : Verdict::hung;
+  const Comparison& comparison = report.comparison;
+  if (comparison.different > 0 || !comparison.parting.empty()) return Verdict::different;
+  if (comparison.compared == 0 || comparison.excused > 0) return Verdict::unverified;
+  return comparison.close > 0 ? Verdict::close : Verdict::identical;
+}
+
+std::optional<Device> device_of(const Side& side) {
+  return side.configuration ? side.configuration->target.device : side.source->survey.device;
+}
+
+/// Whether `actual` is a replay on another device, or with other options or edits, than `expected`.
+bool runs_differently(const Side& expected, const Side& actual) {
+  if (!actual.configuration) return false;
+  const std::optional<Device> device = device_of(expected);
+  return expected.source != actual.source || !device ||
+         !same_driver_and_device(*device, actual.configuration->target.device) ||
+         actual.configuration->flags.text() != (expected.configuration ? expected.configuration->flags.text() : "");
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+  constexpr std::array names{"identical", "close", "unverified", "different", "failed", "crashed", "hung"};
+  return names[static_cast<size_t>(verdict)];
+}
+
+int exit_status(Verdict verdict) { return verdict >= Verdict::different ? 1 : 0; }
+
+Side recorded_side(const OpenTrace& trace, std::string_view name) {
+  const Survey& survey = trace.survey;
+  std::string label(name);
+  if (survey.device)
+    label +=
+        formatted(", {} on {}", survey.facts.origin.replayed ? "a saved replay" : "made", device_label(*survey.device));
+  return {label, {&trace.file, &trace.file}, &survey.facts, &trace, std::nullopt};
+}
+
+Side replayed_side(const OpenTrace& trace, const Run& run, const Configuration& configuration) {
+  return {"a replay on " + configuration.label(), {&run.result(), &run.chunks()}, &run.facts(), &trace, configuration};
+}
+
+Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog) {
+  Report report;
+  report.expected_label = expected.label;
+  report.actual_label = actual.label;
+  report.expected_device = device_of(expected);
+  report.actual_device = device_of(actual);
+  report.launches = actual.source->survey.launches;
+  for (const Side* side : {&expected, &actual}) {
+    for (const std::string& warning : side->source->survey.warnings) {
+      report.warnings.add(expected.source == actual.source ? warning : side->source->file.path() + ": " + warning);
+    }
+  }
+  const bool excuse_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
+  std::optional<LineUp> lined;
+  // A replay makes the calls of its trace, however that was edited.
+  if (!expected.configuration && !actual.configuration) lined.emplace(*expected.view.file, *actual.view.file);
+  const std::vector<size_t> partners = lined ? lined->readback_partners() : std::vector<size_t>();
+  const auto compare_with = [&](const std::vector<ProbeView>& probed) {
+    return compare_traces(expected.view, actual.view, probed, options.compare, excuse_gaps,
+                          lined ? &partners : nullptr);
+  };
+  report.comparison = compare_with({});
+  Probes probes(options, catalog, report.warnings, *expected.source);
+  const bool may_hide_dropped_store = report.comparison.has_unproven_bytes && report.comparison.different == 0 &&
+                                      !actual.facts->stop && runs_differently(expected, actual);
+  if (report.comparison.wants_probe || (may_hide_dropped_store && probes.fill_shows(actual)))
+    report.comparison = compare_with(probes.run(expected, actual));
+  if (lined) report.correspondence = find_partings(*lined, report.comparison);
+  report.warnings.add(report.comparison.warnings);
+
+  // A saved replay that stopped is no verdict on a new replay of it.
+  const bool expected_counts = expected.configuration || !actual.configuration;
+  report.expected_side_stopped = !actual.facts->stop && expected.facts->stop && expected_counts;
+  const Side& stopped = report.expected_side_stopped ? expected : actual;
+  report.stop = stopped.facts->stop;
+  if (report.stop) report.stopped_at = describe_command(*stopped.view.file, report.stop->command);
+  if (const auto& stop = expected.facts->stop; stop && !report.expected_side_stopped) {
+    report.warnings.add(formatted("{} stopped at {}: {}", expected.label,
+                                  describe_command(*expected.view.file, stop->command), stop->reason));
+  }
+  for (const Note& note : actual.facts->notes) {
+    if (note.kind == NoteKind::output) report.kernel_output += note.text;
+  }
+  report.verdict = verdict_of(report);
+  return report;
+}
+
+}  // namespace clr

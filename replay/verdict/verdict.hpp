@@ -1,0 +1,56 @@
+#pragma once
+
+#include "replay/compare/discrepancy.hpp"
+#include "replay/profile/profile.hpp"
+#include "replay/run/catalog.hpp"
+#include "replay/run/run_trace.hpp"
+
+namespace clr {
+
+enum class Verdict : uint8_t { identical, close, unverified, different, failed, crashed, hung };
+
+std::string_view verdict_name(Verdict verdict);
+int exit_status(Verdict verdict);
+
+/// One side of a comparison.
+struct Side {
+  std::string label;
+  TraceView view;
+  const Facts* facts;
+  /// The trace that running this side again would start from.
+  const OpenTrace* source;
+  /// Set if `view` is a run made just now, whose fresh memory held the plain fill.
+  std::optional<Configuration> configuration;
+};
+
+struct Report {
+  Verdict verdict = Verdict::unverified;
+  std::string expected_label;
+  std::string actual_label;
+  std::optional<Device> expected_device;
+  std::optional<Device> actual_device;
+  Comparison comparison;
+  uint64_t launches = 0;
+  std::optional<Stop> stop;
+  std::string stopped_at;
+  bool expected_side_stopped = false;
+  std::string kernel_output;
+  Remarks warnings;
+  /// Only where neither side is a replay made just now.
+  std::optional<Correspondence> correspondence;
+  std::optional<Profile> profile;
+};
+
+struct JudgeOptions {
+  CompareOptions compare;
+  double timeout = default_timeout;
+};
+
+/// Compares two sides. Where bytes that differ may never have been written, it runs the trace again to find out.
+Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog);
+
+/// `name` is what the report calls it.
+Side recorded_side(const OpenTrace& trace, std::string_view name);
+Side replayed_side(const OpenTrace& trace, const Run& run, const Configuration& configuration);
+
+}  // namespace clr
