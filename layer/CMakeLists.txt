@@ -21,7 +21,7 @@ file(CONFIGURE OUTPUT versions.map CONTENT "${versions}")
 add_library(clr_includes STATIC includes.cpp macros.cpp)
 target_link_libraries(clr_includes PUBLIC clr_trace)
 
-file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp os/*_posix.cpp)
 list(FILTER layer_sources EXCLUDE REGEX "/(includes|macros|loader_stand_in)\\.cpp$")
 add_library(clrecord SHARED ${layer_sources})
 clr_share_headers(clrecord)

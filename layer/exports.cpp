@@ -1,13 +1,12 @@
 // The two ways in: as a layer of the ICD loader, and as preloaded definitions of the API. When both are set up, the
 // loader initialises the layer during the first exported call, and from then on the exports only forward.
 
-#include <dlfcn.h>
-
 #include <cstring>
 
 #include "layer/extensions.hpp"
+#include "layer/os/real_loader.hpp"
 #include "layer/output_file.hpp"
-#include "layer/real_loader.hpp"
+#include "trace/text.hpp"
 
 namespace clr::layer {
 namespace {
@@ -19,7 +18,7 @@ constexpr cl_uint layer_api_version = 100;
 
 std::atomic<bool> loaded_as_layer{false};
 std::atomic<const cl_icd_dispatch*> connected{nullptr};
-void* loader_handle = nullptr;
+constinit std::optional<os::RealLoader> real_loader;
 cl_icd_dispatch loader;
 thread_local bool initialising = false;
 
@@ -38,12 +37,12 @@ const cl_icd_dispatch* chain_before(const cl_icd_dispatch* target, cl_uint count
 }
 
 const cl_icd_dispatch* connect_exports() {
-  loader_handle = find_real_loader();
-  if (loader_handle == nullptr) {
-    tell_user("no OpenCL loader (libOpenCL.so.1) is installed");
+  real_loader = os::RealLoader::find();
+  if (!real_loader) {
+    tell_user(formatted("no OpenCL loader ({}) is installed", os::RealLoader::file_name()));
     return &loader;
   }
-#define CLR_ENTRY(name, ...) loader.name = reinterpret_cast<decltype(loader.name)>(dlsym(loader_handle, #name));
+#define CLR_ENTRY(name, ...) loader.name = reinterpret_cast<decltype(loader.name)>(real_loader->function(#name));
 #define CLR_WINDOWS_ENTRY(name)
 #include "trace/entry_points.def"
 #undef CLR_ENTRY
@@ -132,7 +131,7 @@ cl_int answer(const void* value, size_t size, size_t room, void* into, size_t* n
 CLR_EXPORT cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                                     const size_t* offset, const size_t* global, size_t* local) {
   front();
-  void* real = loader_handle != nullptr ? dlsym(loader_handle, "clGetKernelSuggestedLocalWorkSize") : nullptr;
+  void* real = real_loader ? real_loader->function("clGetKernelSuggestedLocalWorkSize") : nullptr;
   return forward(reinterpret_cast<decltype(&clGetKernelSuggestedLocalWorkSize)>(real), queue, kernel, dimensions,
                  offset, global, local);
 }
@@ -148,14 +147,15 @@ CLR_EXPORT cl_int clGetLayerInfo(cl_uint name, size_t room, void* value, size_t*
 
 CLR_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uint* count_out,
                               const cl_icd_dispatch** table_out) {
-  if (void* other = function_in_preloaded_copy("clInitLayer")) {
+  if (void* other = os::function_in_preloaded_copy("clInitLayer")) {
     return reinterpret_cast<decltype(&clInitLayer)>(other)(count, target, count_out, table_out);
   }
   if (target == nullptr || count_out == nullptr || table_out == nullptr) return CL_INVALID_VALUE;
   *count_out = std::min(count, slot_count);
   // Listed twice, perhaps as two copies, the layer must still see each call once.
-  *table_out =
-      is_in_recorder(reinterpret_cast<const void*>(target->clCreateBuffer)) ? target : chain_before(target, *count_out);
+  *table_out = os::is_in_recorder(reinterpret_cast<const void*>(target->clCreateBuffer))
+                   ? target
+                   : chain_before(target, *count_out);
   loaded_as_layer = true;
   return CL_SUCCESS;
 }

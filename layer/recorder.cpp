@@ -1,12 +1,10 @@
 #include "layer/recorder.hpp"
 
-#include <cxxabi.h>
-#include <pthread.h>
-
 #include <filesystem>
 #include <set>
 
 #include "layer/intercept.hpp"
+#include "layer/os/process.hpp"
 #include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
 #include "trace/descriptions.hpp"
@@ -29,7 +27,7 @@ struct Recorder {
 
 Recorder& recorder() { return per_process<Recorder>(); }
 
-void seal_at_exit(void*) {
+void seal_at_exit() {
   Recorder& state = recorder();
   Writer* writer = state.writer;
   // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
@@ -60,9 +58,9 @@ Result with_writer(Use use) {
   try {
     Writer* writer = state.writer.load(std::memory_order_acquire);
     // A call made during exit reopens the trace, and a handler registered during exit still runs, so the trace is
-    // sealed after the last call. The handler belongs to no library, lest it run when the loader unloads its layers.
+    // sealed after the last call.
     if (!state.sealing_arranged.load(std::memory_order_relaxed) && !state.sealing_arranged.exchange(true)) {
-      abi::__cxa_atexit(seal_at_exit, nullptr, nullptr);
+      os::call_at_exit(seal_at_exit);
     }
     return use(writer != nullptr ? *writer : open_writer(state));
   } catch (const std::exception& error) {
@@ -127,7 +125,7 @@ void stop_recording(std::string_view reason) {
 void start_layer() {
   static const bool started = [] {
     mark_run(contract::called_marker);
-    return pthread_atfork(nullptr, nullptr, leave_parents_trace) == 0;
+    return os::call_in_copied_process(leave_parents_trace);
   }();
   if (!started) stop_recording("cannot register a fork handler");
 }

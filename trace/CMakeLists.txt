@@ -1,4 +1,4 @@
-file(GLOB trace_sources CONFIGURE_DEPENDS *.cpp os/*.cpp)
+file(GLOB trace_sources CONFIGURE_DEPENDS *.cpp os/*_posix.cpp)
 add_library(clr_trace STATIC ${trace_sources})
 target_link_libraries(clr_trace PUBLIC clr_settings PRIVATE ${ZSTD_LIBRARY})
 # Every recorded byte passes through these loops, which the compiler vectorises only at this level.

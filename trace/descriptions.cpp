@@ -1,13 +1,11 @@
 #include "trace/descriptions.hpp"
 
-#include <sys/utsname.h>
-
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
-#include "trace/build_options.hpp"
 #include "trace/opencl.hpp"
-#include "trace/os/file.hpp"
+#include "trace/os/system.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -50,16 +48,6 @@ std::optional<uint64_t> query_limit(const InfoQuery& query, uint32_t name) {
   if (query(name, 0, nullptr, &size) != CL_SUCCESS || size > sizeof value) return std::nullopt;
   if (query(name, size, &value, nullptr) != CL_SUCCESS) return std::nullopt;
   return value;
-}
-
-std::string system_name() {
-  std::string name;
-  for (const std::string& line : split(read_whole_file("/etc/os-release").value_or(""), '\n')) {
-    if (line.starts_with("PRETTY_NAME=")) name = unquoted(line.substr(line.find('=') + 1)) + ", ";
-  }
-  utsname kernel{};
-  uname(&kernel);
-  return name + kernel.sysname + " " + kernel.release + " " + kernel.machine;
 }
 
 }  // namespace
@@ -166,7 +154,7 @@ const std::vector<std::string>& driver_variables() {
 }
 
 Origin describe_origin(std::string application) {
-  Origin origin{CLR_VERSION, std::move(application), system_name(), {}, false};
+  Origin origin{.tool_version = CLR_VERSION, .application = std::move(application), .system = os::system_name()};
   for (const std::string& name : driver_variables()) {
     if (const char* value = std::getenv(name.c_str())) origin.environment.push_back({name, value});
   }

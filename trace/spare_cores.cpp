@@ -1,14 +1,11 @@
 #include "trace/spare_cores.hpp"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <list>
-#include <thread>
+
+#include "trace/os/threads.hpp"
 
 namespace clr {
 namespace {
@@ -16,12 +13,6 @@ namespace {
 /// More would only wait for the file.
 constexpr size_t most_sharing_threads = 8;
 constexpr auto longest_idle = std::chrono::seconds(1);
-
-size_t usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return std::max(std::thread::hardware_concurrency(), 1U);
-  return static_cast<size_t>(CPU_COUNT(&cores));
-}
 
 struct SharedTasks {
   const std::function<void(size_t)>& task;
@@ -41,27 +32,10 @@ struct SharedTasks {
   }
 };
 
-/// A new thread inherits the mask. Faults stay open: a blocked one would kill the process past its own handler.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 }  // namespace
 
 struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
-  const size_t width = std::min(usable_cores(), most_sharing_threads);
+  const size_t width = std::min(os::usable_cores(), most_sharing_threads);
   std::mutex mutex;
   std::condition_variable wanted;
   std::condition_variable left;
@@ -77,7 +51,6 @@ struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
   }
 
   void serve() {
-    pthread_setname_np(pthread_self(), "clreplay-pack");
     std::unique_lock lock(mutex);
     SharedTasks* tasks = nullptr;
     while (wanted.wait_for(lock, longest_idle, [&] { return (tasks = in_need()) != nullptr; })) {
@@ -94,10 +67,9 @@ struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
   }
 
   void start_threads(size_t count) {
-    if (threads >= count) return;
-    const SignalsBlocked blocked;
     try {
-      for (; threads < count; ++threads) std::thread([crew = shared_from_this()] { crew->serve(); }).detach();
+      for (; threads < count; ++threads)
+        os::start_background_thread("clreplay-pack", [crew = shared_from_this()] { crew->serve(); });
     } catch (const std::exception&) {
       return;  // The caller does the work alone.
     }
@@ -111,11 +83,7 @@ size_t SpareCores::width() const { return crew_->width; }
 void SpareCores::share(size_t count, const std::function<void(size_t)>& task) {
   if (count == 0) return;
   // Cancelling this thread in a write would unwind the tasks from under its helpers.
-  struct Uncancellable {
-    int before = 0;
-    Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before); }
-    ~Uncancellable() { pthread_setcancelstate(before, nullptr); }
-  } const uncancellable;
+  const os::CancellationGuard no_cancellation;
   SharedTasks tasks{task, count};
   const size_t helpers = std::min(count, crew_->width) - 1;
   std::unique_lock lock(crew_->mutex);

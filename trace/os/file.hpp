@@ -42,7 +42,7 @@ class File {
   class Mapping {
    public:
     Mapping() = default;
-    /// The space is allocated first, as a store to a hole in a full file system raises SIGBUS.
+    /// The space is allocated first, as a store to a hole in a full file system would end the process.
     Mapping(File& file, uint64_t offset, size_t size);
     Mapping(Mapping&& other) noexcept;
     Mapping& operator=(Mapping&& other) noexcept;
@@ -54,16 +54,18 @@ class File {
   };
 
  private:
-  File(int descriptor, std::string path);
+  /// What the system calls an open file by. Only the implementation knows what is in it.
+  enum class NativeHandle : intptr_t { none = -1 };
+
+  File(NativeHandle handle, std::string path);
   bool take_lock() const;
   bool is_still_ours() const;
-  void check_writable_up_to(uint64_t end) const;
-  [[noreturn]] void fail(std::string_view action, int error) const;
+  void require_writable_up_to(uint64_t end) const;
+  [[noreturn]] void fail(std::string_view action, int system_error) const;
 
-  int descriptor_ = -1;
+  NativeHandle handle_ = NativeHandle::none;
   std::string path_;
-
-  std::pair<uint64_t, uint64_t> identity_;
+  std::pair<uint64_t, uint64_t> identity_;  ///< The file system, and the file within it.
 };
 
 /// Nothing if the path is not a readable regular file.

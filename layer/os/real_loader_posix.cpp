@@ -1,5 +1,3 @@
-#include "layer/real_loader.hpp"
-
 #include <dlfcn.h>
 #include <link.h>
 
@@ -7,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "layer/os/real_loader.hpp"
 #include "trace/recording_contract.hpp"
 
-namespace clr::layer {
+namespace clr::os {
 namespace {
 
 constexpr const char* loader_name = "libOpenCL.so.1";
@@ -48,9 +47,8 @@ std::vector<std::string> search_folders() {
   return folders;
 }
 
-}  // namespace
-
-void* find_real_loader() {
+/// A handle for dlsym, which may be RTLD_NEXT. Null if there is no loader.
+void* find_loader() {
   if (dlsym(RTLD_NEXT, "clGetPlatformIDs") != nullptr) return RTLD_NEXT;
   // A loader that came in with a plug-in is not in the global scope, but is found by its name.
   if (void* handle = open_loader(loader_name)) return handle;
@@ -60,6 +58,17 @@ void* find_real_loader() {
   const char* named = std::getenv(contract::loader_variable);
   return named != nullptr ? open_loader(named) : nullptr;
 }
+
+}  // namespace
+
+const char* RealLoader::file_name() { return loader_name; }
+
+std::optional<RealLoader> RealLoader::find() {
+  void* handle = find_loader();
+  return handle != nullptr ? std::optional(RealLoader(handle)) : std::nullopt;
+}
+
+void* RealLoader::function(const char* name) const { return dlsym(native_handle_, name); }
 
 void* function_in_preloaded_copy(const char* name) {
   // Not RTLD_DEFAULT, which looks in this library first.
@@ -80,4 +89,4 @@ bool is_in_recorder(const void* address) {
   return marked;
 }
 
-}  // namespace clr::layer
+}  // namespace clr::os

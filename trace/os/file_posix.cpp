@@ -1,5 +1,3 @@
-#include "trace/os/file.hpp"
-
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -16,10 +14,17 @@
 
 #include "trace/error.hpp"
 #include "trace/hash.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
+
+/// A template, because the handle's type is private to File.
+template <class NativeHandle>
+int descriptor_of(NativeHandle handle) {
+  return static_cast<int>(handle);
+}
 
 /// Far from the numbers that an application closes and opens again without a thought, the standard streams among them.
 int open_aside(const std::string& path, int flags) {
@@ -35,7 +40,8 @@ int open_aside(const std::string& path, int flags) {
 /// A name that no other process makes, on this machine or on another that shares the folder.
 std::string unique_name_beside(const std::string& path) {
   static std::atomic<uint64_t> made{0};
-  std::array<uint64_t, 4> seed{static_cast<uint64_t>(getpid()), made++,
+  const uint64_t count = made++;
+  std::array<uint64_t, 4> seed{static_cast<uint64_t>(getpid()), count,
                                static_cast<uint64_t>(std::chrono::system_clock::now().time_since_epoch().count())};
   [[maybe_unused]] const ssize_t drawn = getrandom(&seed[3], sizeof seed[3], GRND_NONBLOCK);
   const uint64_t number = hash_of({reinterpret_cast<const uint8_t*>(seed.data()), sizeof seed}).low;
@@ -44,7 +50,8 @@ std::string unique_name_beside(const std::string& path) {
 
 }  // namespace
 
-File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(std::move(path)) {
+File::File(NativeHandle handle, std::string path) : handle_(handle), path_(std::move(path)) {
+  const int descriptor = descriptor_of(handle);
   if (descriptor < 0) fail("open", errno);
   struct stat status {};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -54,23 +61,23 @@ File::File(int descriptor, std::string path) : descriptor_(descriptor), path_(st
   identity_ = {status.st_dev, status.st_ino};
 }
 
-File File::open_to_read(const std::string& path) { return {open_aside(path, O_RDONLY), path}; }
+File File::open_to_read(const std::string& path) { return {NativeHandle{open_aside(path, O_RDONLY)}, path}; }
 
 // A file system without locks cannot tell of another writer. The last one may have removed the file before letting go.
 bool File::take_lock() const {
   struct stat named {};
-  return (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) && stat(path_.c_str(), &named) == 0 &&
-         identity_ == std::pair<uint64_t, uint64_t>(named.st_dev, named.st_ino);
+  return (flock(descriptor_of(handle_), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+         stat(path_.c_str(), &named) == 0 && identity_ == std::pair<uint64_t, uint64_t>(named.st_dev, named.st_ino);
 }
 
 std::optional<File> File::claim(const std::string& path) {
   const int created = open_aside(path, O_RDWR | O_CREAT | O_EXCL);
   const bool existed = created < 0 && errno == EEXIST;
-  File file(existed ? open_aside(path, O_RDWR | O_CREAT) : created, path);
+  File file(NativeHandle{existed ? open_aside(path, O_RDWR | O_CREAT) : created}, path);
   if (!file.take_lock() || file.size() != 0) return std::nullopt;
-  if (struct stat status{}; existed && fstat(file.descriptor_, &status) == 0) {
+  if (struct stat status{}; existed && fstat(descriptor_of(file.handle_), &status) == 0) {
     if (status.st_uid != geteuid()) return std::nullopt;
-    fchmod(file.descriptor_, 0600);
+    fchmod(descriptor_of(file.handle_), 0600);
   }
   return file;
 }
@@ -79,7 +86,7 @@ std::optional<File> File::claim_with(const std::string& path, ByteSpan start) {
   const size_t slash = path.rfind('/');
   const int nameless = open_aside(slash == std::string::npos ? "." : path.substr(0, slash + 1), O_RDWR | O_TMPFILE);
   if (nameless >= 0) {
-    File file(nameless, path);
+    File file(NativeHandle{nameless}, path);
     flock(nameless, LOCK_EX);
     file.write_at(0, start);
     if (linkat(AT_FDCWD, formatted("/proc/self/fd/{}", nameless).c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) ==
@@ -90,31 +97,32 @@ std::optional<File> File::claim_with(const std::string& path, ByteSpan start) {
 }
 
 std::optional<File> File::open_to_update(const std::string& path) {
-  File file(open_aside(path, O_RDWR), path);
+  File file(NativeHandle{open_aside(path, O_RDWR)}, path);
   if (!file.take_lock()) return std::nullopt;
   return file;
 }
 
 File File::draft_of(const std::string& path, std::string& draft_path) {
   draft_path = unique_name_beside(path);
-  return {open_aside(draft_path, O_RDWR | O_CREAT | O_EXCL), path};
+  return {NativeHandle{open_aside(draft_path, O_RDWR | O_CREAT | O_EXCL)}, path};
 }
 
 File File::temporary_beside(const std::string& path) {
   const std::string name = unique_name_beside(path);
-  File file(open_aside(name, O_RDWR | O_CREAT | O_EXCL), "a temporary file beside " + path);
+  File file(NativeHandle{open_aside(name, O_RDWR | O_CREAT | O_EXCL)}, "a temporary file beside " + path);
   unlink(name.c_str());
   return file;
 }
 
-bool File::is_being_written() const { return flock(descriptor_, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK; }
+bool File::is_being_written() const {
+  return flock(descriptor_of(handle_), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 File::File(File&& other) noexcept { *this = std::move(other); }
 
 File& File::operator=(File&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
+  std::swap(handle_, other.handle_);
   std::swap(path_, other.path_);
-
   std::swap(identity_, other.identity_);
   return *this;
 }
@@ -122,22 +130,22 @@ File& File::operator=(File&& other) noexcept {
 File::~File() { close(); }
 
 void File::close() {
-  if (is_still_ours()) ::close(descriptor_);
-  descriptor_ = -1;
+  if (is_still_ours()) ::close(descriptor_of(handle_));
+  handle_ = NativeHandle::none;
 }
 
 // An application may close every descriptor, and get ours back for a file of its own.
 bool File::is_still_ours() const {
   struct stat status {};
-  return descriptor_ >= 0 && fstat(descriptor_, &status) == 0 &&
+  return handle_ != NativeHandle::none && fstat(descriptor_of(handle_), &status) == 0 &&
          identity_ == std::pair<uint64_t, uint64_t>(status.st_dev, status.st_ino);
 }
 
-void File::fail(std::string_view action, int error) const {
-  throw Error(formatted("cannot {} {}: {}", action, path_, std::strerror(error)));
+void File::fail(std::string_view action, int system_error) const {
+  throw Error(formatted("cannot {} {}: {}", action, path_, std::strerror(system_error)));
 }
 
-void File::check_writable_up_to(uint64_t end) const {
+void File::require_writable_up_to(uint64_t end) const {
   if (!is_still_ours()) throw Error(formatted("cannot write {}: the application has closed it", path_));
   // Writing past the limit raises SIGXFSZ, which would kill the recorded application.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur) fail("write", EFBIG);
@@ -145,13 +153,13 @@ void File::check_writable_up_to(uint64_t end) const {
 
 uint64_t File::size() const {
   struct stat status {};
-  if (fstat(descriptor_, &status) != 0) fail("examine", errno);
+  if (fstat(descriptor_of(handle_), &status) != 0) fail("examine", errno);
   return static_cast<uint64_t>(status.st_size);
 }
 
 bool File::read_at(uint64_t offset, std::span<uint8_t> into) const {
   while (!into.empty()) {
-    const ssize_t got = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    const ssize_t got = pread(descriptor_of(handle_), into.data(), into.size(), static_cast<off_t>(offset));
     if (got == 0) return false;
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) fail("read", errno);
@@ -162,9 +170,9 @@ bool File::read_at(uint64_t offset, std::span<uint8_t> into) const {
 }
 
 void File::write_at(uint64_t offset, ByteSpan bytes) {
-  check_writable_up_to(offset + bytes.size());
+  require_writable_up_to(offset + bytes.size());
   while (!bytes.empty()) {
-    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t written = pwrite(descriptor_of(handle_), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (written < 0 && errno == EINTR) continue;
     if (written < 0) fail("write", errno);
     bytes = bytes.subspan(static_cast<size_t>(written));
@@ -173,21 +181,22 @@ void File::write_at(uint64_t offset, ByteSpan bytes) {
 }
 
 void File::truncate(uint64_t size) {
-  check_writable_up_to(size);
-  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) fail("shorten", errno);
+  require_writable_up_to(size);
+  if (ftruncate(descriptor_of(handle_), static_cast<off_t>(size)) != 0) fail("shorten", errno);
 }
 
 void File::sync() {
-  if (fdatasync(descriptor_) != 0) fail("write", errno);
+  if (fdatasync(descriptor_of(handle_)) != 0) fail("write", errno);
 }
 
 File::Mapping::Mapping(File& file, uint64_t offset, size_t size) {
-  file.check_writable_up_to(offset + size);
+  file.require_writable_up_to(offset + size);
   int error = EINTR;
   while (error == EINTR)
-    error = posix_fallocate(file.descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size));
+    error = posix_fallocate(descriptor_of(file.handle_), static_cast<off_t>(offset), static_cast<off_t>(size));
   if (error != 0) file.fail("write", error);
-  void* address = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor_, static_cast<off_t>(offset));
+  void* address =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor_of(file.handle_), static_cast<off_t>(offset));
   if (address == MAP_FAILED) file.fail("map", errno);
   // A forked child must neither write here nor keep the file's lock alive.
   madvise(address, size, MADV_DONTFORK);

@@ -1,0 +1,30 @@
+#pragma once
+
+// Finding the ICD loader, and other copies of this library, among the libraries of the process.
+
+#include <optional>
+
+namespace clr::os {
+
+/// The ICD loader that the application would use if the layer did not stand in its place. It is never unloaded.
+class RealLoader {
+ public:
+  /// The name that applications open it by.
+  static const char* file_name();
+  static std::optional<RealLoader> find();
+
+  /// Null if this loader lacks the function.
+  void* function(const char* name) const;
+
+ private:
+  explicit RealLoader(void* native_handle) : native_handle_(native_handle) {}
+
+  void* native_handle_;
+};
+
+/// The function of that name in another copy of this library that was preloaded; null if there is none.
+void* function_in_preloaded_copy(const char* name);
+/// Whether the address is in any copy of this library.
+bool is_in_recorder(const void* address);
+
+}  // namespace clr::os
