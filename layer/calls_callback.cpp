@@ -30,7 +30,7 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
       // Nor may this event be asked about, on some.
       if (const auto pending = owned->event->pending.lock()) pending->complete(status == CL_COMPLETE);
     }
-    settle();
+    poll_pending();
   }
   owned->function(handle, status, owned->data);
 }
@@ -52,7 +52,7 @@ struct Destructor {
   static void CL_CALLBACK run(Handle handle, void* registered) {
     const std::unique_ptr<Destructor> owned(static_cast<Destructor*>(registered));
     const InCallback callback;
-    if constexpr (std::is_same_v<Handle, cl_mem>) settle();
+    if constexpr (std::is_same_v<Handle, cl_mem>) poll_pending();
     owned->function(handle, owned->data);
   }
 

@@ -47,7 +47,7 @@ cl_int enqueue(cl_int (*real)(cl_uint, cl_command_queue*, Handle, cl_uint, const
     work.announce(submission);
     commands.push_back(work.command);
   }
-  if (submission.issue_all(std::move(commands), [&](const Ordering& on) {
+  if (submission.issue_all(std::move(commands), [&](const EnqueueArgs& on) {
         return real(queue_count, queues, handle, on.count, on.list, on.event);
       })) {
     note(NoteKind::warning, "command buffers are recorded as the plain commands that they hold, and replayed so");
@@ -152,9 +152,9 @@ void add_command(Extensions& extensions, const char* function) {
     const cl_version revision = revision_on(platform);
     if (revision == 0) return nullptr;
     if (revision < CL_MAKE_VERSION(0, 9, 5))
-      return StandIns<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
-    return StandIns<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(function,
-                                                                                                           real);
+      return ExtensionWrappers<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
+    return ExtensionWrappers<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(
+        function, real);
   };
 }
 

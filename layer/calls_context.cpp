@@ -10,24 +10,25 @@ namespace {
 using ContextNotify = void(CL_CALLBACK*)(const char*, const void*, size_t, void*);
 
 /// Kept for good: nothing tells when the driver has finished with a context's callback.
-struct Listener {
+struct ContextCallback {
   ContextNotify notify;
   void* data;
-  Listener* older = nullptr;
+  ContextCallback* older = nullptr;
 };
 
-void CL_CALLBACK tell_listener(const char* message, const void* details, size_t size, void* listener) {
+void CL_CALLBACK run_context_callback(const char* message, const void* details, size_t size, void* registered) {
   const InCallback callback;
-  static_cast<Listener*>(listener)->notify(message, details, size, static_cast<Listener*>(listener)->data);
+  static_cast<ContextCallback*>(registered)
+      ->notify(message, details, size, static_cast<ContextCallback*>(registered)->data);
 }
 
-void listen_through_layer(ContextNotify& notify, void*& data) {
-  static std::atomic<Listener*> newest;
+void wrap_context_callback(ContextNotify& notify, void*& data) {
+  static std::atomic<ContextCallback*> newest;
   if (notify == nullptr) return;
-  auto* listener = new Listener{notify, data};
-  listener->older = newest.exchange(listener);
-  notify = tell_listener;
-  data = listener;
+  auto* registered = new ContextCallback{notify, data};
+  registered->older = newest.exchange(registered);
+  notify = run_context_callback;
+  data = registered;
 }
 
 cl_context record_context(cl_context handle) {
@@ -49,13 +50,13 @@ cl_context record_context(cl_context handle) {
 
 cl_context create_context(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
                           ContextNotify notify, void* data, cl_int* status) {
-  listen_through_layer(notify, data);
+  wrap_context_callback(notify, data);
   return record_context(next.clCreateContext(properties, count, devices, notify, data, status));
 }
 
 cl_context create_context_from_type(const cl_context_properties* properties, cl_device_type type, ContextNotify notify,
                                     void* data, cl_int* status) {
-  listen_through_layer(notify, data);
+  wrap_context_callback(notify, data);
   return record_context(next.clCreateContextFromType(properties, type, notify, data, status));
 }
 
@@ -123,7 +124,7 @@ cl_int release_queue(cl_command_queue handle) {
   release(handle, ObjectKind::queue);
   const cl_int status = next.clReleaseCommandQueue(handle);
   // The events that the layer holds would keep the queue and its context alive.
-  settle();
+  poll_pending();
   return status;
 }
 

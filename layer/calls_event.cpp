@@ -11,28 +11,28 @@ cl_event create_user_event(cl_context context, cl_int* status) {
   cl_event handle = next.clCreateUserEvent(context, status);
   if (handle == nullptr) return nullptr;
   const auto event = adopt<Event>(handle, find<Context>(context));
-  event->own_gate = std::make_shared<Gate>();
-  event->gates.add(event->own_gate);
+  event->as_user_event = std::make_shared<UserEvent>();
+  event->user_events.add(event->as_user_event);
   emit(CreateUserEvent{event->id, id_of(event->owner)});
   return handle;
 }
 
 cl_int set_user_event(cl_event handle, cl_int status) {
   const auto event = find<Event>(handle);
-  if (event && event->own_gate && !event->own_gate->open && status <= CL_COMPLETE) {
-    settle();
+  if (event && event->as_user_event && !event->as_user_event->is_set && status <= CL_COMPLETE) {
+    poll_pending();
     std::vector<std::weak_ptr<HostWatch>> watches;
     {
-      const std::lock_guard lock(event->own_gate->mutex);
-      watches.swap(event->own_gate->watches);
+      const std::lock_guard lock(event->as_user_event->mutex);
+      watches.swap(event->as_user_event->watches);
     }
     for (const auto& each : watches) {
-      if (const auto watch = each.lock()) watch->look_again();
+      if (const auto watch = each.lock()) watch->scan();
     }
     // Recorded first: the commands that it lets go may be seen complete by another thread at once.
     Call::current()->recorded_as(emit(SetUserEvent{event->id, status}));
     sync_if_asked();
-    event->own_gate->open = true;
+    event->as_user_event->is_set = true;
   }
   return next.clSetUserEventStatus(handle, status);
 }
@@ -49,7 +49,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
     }
     emit(std::move(wait));
   }
-  settle();
+  poll_pending();
   return status;
 }
 
@@ -60,7 +60,7 @@ void found_complete(cl_event handle) {
     emit(Wait{{event->id}});
     event->mark_complete();
   }
-  settle();
+  poll_pending();
 }
 
 cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* value, size_t* needed) {
@@ -108,7 +108,7 @@ cl_int finish(cl_command_queue handle) {
     const std::lock_guard lock(queue->mutex);
     emit(Finish{queue->id, queue->enqueued - before});
   }
-  settle();
+  poll_pending();
   return status;
 }
 
@@ -116,21 +116,21 @@ template <bool barrier>
 cl_int marker(decltype(next.clEnqueueMarkerWithWaitList) real, cl_command_queue queue, cl_uint count,
               const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event}, {Marker{{}, barrier}, {}},
-                [&](const Ordering& on) { return real(queue, on.count, on.list, on.event); });
+                [&](const EnqueueArgs& on) { return real(queue, on.count, on.list, on.event); });
 }
 
 cl_int old_marker(cl_command_queue queue, cl_event* event) {
   return submit({queue, 0, nullptr, event}, {Marker{}, {}},
-                [&](const Ordering&) { return next.clEnqueueMarker(queue, event); });
+                [&](const EnqueueArgs&) { return next.clEnqueueMarker(queue, event); });
 }
 
 cl_int old_barrier(cl_command_queue queue) {
-  return submit({queue}, {Marker{{}, true}, {}}, [&](const Ordering&) { return next.clEnqueueBarrier(queue); });
+  return submit({queue}, {Marker{{}, true}, {}}, [&](const EnqueueArgs&) { return next.clEnqueueBarrier(queue); });
 }
 
 cl_int old_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
   return submit({queue, count, list}, {Marker{{}, true}, {}},
-                [&](const Ordering&) { return next.clEnqueueWaitForEvents(queue, count, list); });
+                [&](const EnqueueArgs&) { return next.clEnqueueWaitForEvents(queue, count, list); });
 }
 
 }  // namespace

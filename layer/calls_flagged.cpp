@@ -70,7 +70,7 @@ struct Stubs<std::index_sequence<index...>> {
       remember_foreign_memory(std::bit_cast<void*>(result));
     }
     // For all we know, it waited.
-    settle();
+    poll_pending();
     return result;
   }
 

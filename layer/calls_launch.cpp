@@ -12,8 +12,8 @@ namespace {
 
 /// For --every-launch: a launch is followed by a read of everything that it may have written.
 template <class Driver>
-cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driver& driver) {
-  Submission submission(ordering);
+cl_int launch_and_snapshot(const EnqueueArgs& enqueue_args, DeviceWork work, const Driver& driver) {
+  Submission submission(enqueue_args);
   work.announce(submission);
   submission.follow_completion();
   std::vector<Command> commands{std::move(work.command)};
@@ -29,29 +29,29 @@ cl_int launch_and_snapshot(const Ordering& ordering, DeviceWork work, const Driv
   if (submission.issue_all(commands, driver)) {
     for (size_t index = 0; index < written.size(); ++index) {
       const auto& read = std::get<Read>(commands[index + 1]);
-      read_behind(submission, written[index], read.from, read.shape, submission.numbers()[index + 1],
-                  PayloadRole::readback);
+      enqueue_layer_read(submission, written[index], read.from, read.shape, submission.numbers()[index + 1],
+                         PayloadRole::readback);
     }
   }
   const cl_int status = submission.finish();
   // Snapshots wait in memory until they are seen to be complete.
-  settle();
+  poll_pending();
   return status;
 }
 
 template <class Driver>
-cl_int launch(const Ordering& ordering, const Kernel* kernel, Launch&& command, const Driver& driver) {
-  if (options().every_launch) return launch_and_snapshot(ordering, launch_work(kernel, std::move(command)), driver);
-  if (kernel == nullptr || Complication::any())
-    return submit(ordering, launch_work(kernel, std::move(command)), driver);
-  return submit(ordering, {std::move(command), {}}, driver);
+cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& command, const Driver& driver) {
+  if (options().every_launch) return launch_and_snapshot(enqueue_args, launch_work(kernel, std::move(command)), driver);
+  if (kernel == nullptr || MemoryTrackingToken::any_held())
+    return submit(enqueue_args, launch_work(kernel, std::move(command)), driver);
+  return submit(enqueue_args, {std::move(command), {}}, driver);
 }
 
 cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   const Kernel* kernel = find_kernel(handle);
   return launch({queue, count, list, event}, kernel, launch_of(kernel, dimensions, offset, global, local),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, on.count,
                                                      on.list, on.event);
                 });
@@ -61,7 +61,7 @@ cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint count, cons
   const Kernel* kernel = find_kernel(handle);
   const size_t one = 1;
   return launch({queue, count, list, event}, kernel, launch_of(kernel, 1, nullptr, &one, &one),
-                [&](const Ordering& on) { return next.clEnqueueTask(queue, handle, on.count, on.list, on.event); });
+                [&](const EnqueueArgs& on) { return next.clEnqueueTask(queue, handle, on.count, on.list, on.event); });
 }
 
 using NativeFunction = void(CL_CALLBACK*)(void*);
@@ -86,7 +86,7 @@ void CL_CALLBACK run_native(void* block) {
   const std::unique_ptr<NativeKernel> native(*static_cast<NativeKernel**>(block));
   uint8_t* arguments = static_cast<uint8_t*>(block) + native_prefix;
   const InCallback callback;
-  settle();
+  poll_pending();
   std::vector<std::pair<ByteSpan, Hash>> before;
   for (const NativeKernel::Buffer& buffer : native->buffers) {
     const uint8_t* bytes = nullptr;
@@ -133,7 +133,7 @@ cl_int launch_native(cl_command_queue queue, NativeFunction function, void* argu
     native->buffers.push_back({position, memory->size});
     writes.emplace_back(Write{{}, {memory->id}, Shape::linear(memory->size), {}, true});
   }
-  const bool issued = submission.issue_all(std::move(writes), [&](const Ordering& on) {
+  const bool issued = submission.issue_all(std::move(writes), [&](const EnqueueArgs& on) {
     native->writes = submission.numbers();
     return next.clEnqueueNativeKernel(queue, run_native, block.data(), block.size(), memory_count, memories,
                                       memory_count > 0 ? moved_positions.data() : nullptr, on.count, on.list, on.event);

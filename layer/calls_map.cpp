@@ -10,9 +10,9 @@ namespace {
 
 /// `driver` stores the mapped pointer and the pitches in `pointer` and `pitch`.
 template <class Driver>
-cl_int map(const Ordering& ordering, const Side& from, const Shape& shape, cl_map_flags flags, void* const& pointer,
-           const HostPitch& pitch, const Driver& driver) {
-  Submission submission(ordering);
+cl_int map(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape, cl_map_flags flags,
+           void* const& pointer, const HostPitch& pitch, const Driver& driver) {
+  Submission submission(enqueue_args);
   submission.uses(from.memory, from.place, shape, Access::read_write);
   submission.follow_completion();
   const Id id = new_id();
@@ -34,7 +34,8 @@ cl_int map(const Ordering& ordering, const Side& from, const Shape& shape, cl_ma
   destination->region = mapping->region;
   destination->in_order_queue = submission.in_order_queue();
   destination->overwritten = (flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
-  if (root.watch && mapping->writable) mapping->use = root.watch->begin_write(mapping->in_root, submission.gates());
+  if (root.watch && mapping->writable)
+    mapping->write = root.watch->begin_write(mapping->in_root, submission.user_events());
   capture_readback(submission, destination);
   {
     const std::lock_guard lock(root.mutex);
@@ -52,17 +53,17 @@ std::shared_ptr<Mapping> take_mapping(const MemoryRef& memory, void* pointer) {
 }
 
 template <class Driver>
-cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, const Driver& driver) {
+cl_int unmap(const EnqueueArgs& enqueue_args, const MemoryRef& memory, void* pointer, const Driver& driver) {
   const std::shared_ptr<Mapping> mapping = take_mapping(memory, pointer);
-  Submission submission(ordering);
+  Submission submission(enqueue_args);
   if (!mapping) {
     submission.uses(nullptr, Access::write, {});
     submission.issue(Unmap{}, driver);
     return submission.finish();
   }
-  if (may_be_written_by_device(mapping->region)) settle();
+  if (may_be_written_by_device(mapping->region)) poll_pending();
   const bool shown = mapping->pending->done();
-  spoil_destinations(mapping->region);
+  invalidate_destinations(mapping->region);
 
   // The region may be gone as soon as the driver has the unmap, so it is captured first.
   std::optional<Blob> upload;
@@ -72,7 +73,7 @@ cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, c
     ambiguous = source_is_ambiguous(submission, mapping->region);
     if (shown) upload = store(mapping->region);
   }
-  const bool issued = submission.issue(Unmap{{}, mapping->id, mapping->writable}, [&](const Ordering& on) {
+  const bool issued = submission.issue(Unmap{{}, mapping->id, mapping->writable}, [&](const EnqueueArgs& on) {
     const PayloadRole role = ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload;
     if (upload) emit_payload(submission.number(), role, std::move(*upload));
     if (mapping->watch) mapping->watch->retire();
@@ -80,8 +81,8 @@ cl_int unmap(const Ordering& ordering, const MemoryRef& memory, void* pointer, c
   });
   if (issued) {
     if (ambiguous)
-      read_behind(submission, memory, mapping->place, mapping->shape, submission.number(), PayloadRole::upload);
-    if (mapping->use) mapping->use->watch->end_write(*mapping->use, submission.number(), 0);
+      enqueue_layer_read(submission, memory, mapping->place, mapping->shape, submission.number(), PayloadRole::upload);
+    if (mapping->write) mapping->write->watch->end_write(*mapping->write, submission.number(), 0);
   } else {
     const std::lock_guard lock(memory->root().mutex);
     mapping->watch = nullptr;
@@ -94,7 +95,7 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
                  size_t size, cl_uint count, const cl_event* list, cl_event* event, cl_int* status) {
   void* pointer = nullptr;
   *status = map({queue, count, list, event, blocking}, Side::buffer(buffer, offset), Shape::linear(size), flags,
-                pointer, {}, [&](const Ordering& on) {
+                pointer, {}, [&](const EnqueueArgs& on) {
                   pointer = next.clEnqueueMapBuffer(queue, buffer, on.blocking, flags, offset, size, on.count, on.list,
                                                     on.event, status);
                   return *status;
@@ -108,7 +109,7 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
   void* pointer = nullptr;
   HostPitch pitch;
   *status = map({queue, count, list, event, blocking}, Side::corner(image, origin), {size3(region)}, flags, pointer,
-                pitch, [&](const Ordering& on) {
+                pitch, [&](const EnqueueArgs& on) {
                   pointer = next.clEnqueueMapImage(queue, image, on.blocking, flags, origin, region, row_pitch,
                                                    slice_pitch, on.count, on.list, on.event, status);
                   if (*status == CL_SUCCESS)
@@ -120,7 +121,7 @@ void* map_image(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_f
 
 cl_int unmap_object(cl_command_queue queue, cl_mem memory, void* pointer, cl_uint count, const cl_event* list,
                     cl_event* event) {
-  return unmap({queue, count, list, event}, find<Memory>(memory), pointer, [&](const Ordering& on) {
+  return unmap({queue, count, list, event}, find<Memory>(memory), pointer, [&](const EnqueueArgs& on) {
     return next.clEnqueueUnmapMemObject(queue, memory, pointer, on.count, on.list, on.event);
   });
 }
@@ -130,23 +131,23 @@ bool needs_mapping(const Located& located) { return located.memory && !located.m
 
 cl_int map_shared(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
                   cl_uint count, const cl_event* list, cl_event* event) {
-  const Ordering ordering{queue, count, list, event, blocking};
-  const auto driver = [&](const Ordering& on) {
+  const EnqueueArgs enqueue_args{queue, count, list, event, blocking};
+  const auto driver = [&](const EnqueueArgs& on) {
     return next.clEnqueueSVMMap(queue, on.blocking, flags, pointer, size, on.count, on.list, on.event);
   };
   const Located located = locate(pointer);
-  if (!needs_mapping(located)) return submit(ordering, {Migrate{}, {}}, driver);
-  return map(ordering, Side::allocation(located), Shape::linear(size), flags, pointer, {}, driver);
+  if (!needs_mapping(located)) return submit(enqueue_args, {Migrate{}, {}}, driver);
+  return map(enqueue_args, Side::allocation(located), Shape::linear(size), flags, pointer, {}, driver);
 }
 
 cl_int unmap_shared(cl_command_queue queue, void* pointer, cl_uint count, const cl_event* list, cl_event* event) {
-  const Ordering ordering{queue, count, list, event};
-  const auto driver = [&](const Ordering& on) {
+  const EnqueueArgs enqueue_args{queue, count, list, event};
+  const auto driver = [&](const EnqueueArgs& on) {
     return next.clEnqueueSVMUnmap(queue, pointer, on.count, on.list, on.event);
   };
   const Located located = locate(pointer);
-  return needs_mapping(located) ? unmap(ordering, located.memory, pointer, driver)
-                                : submit(ordering, {Migrate{}, {}}, driver);
+  return needs_mapping(located) ? unmap(enqueue_args, located.memory, pointer, driver)
+                                : submit(enqueue_args, {Migrate{}, {}}, driver);
 }
 
 }  // namespace

@@ -12,17 +12,17 @@ namespace clr::layer {
 namespace {
 
 /// The binaries that this process took from its own programs.
-struct Exports {
+struct ExportedBinaries {
   std::mutex mutex;
   std::unordered_map<Hash, Id, HashHasher> by_content;
 };
 
 Id exported_as(ByteSpan binary) {
   const Hash content = hash_of(binary);
-  auto& exports = per_process<Exports>();
-  const std::lock_guard lock(exports.mutex);
-  const auto found = exports.by_content.find(content);
-  return found == exports.by_content.end() ? 0 : found->second;
+  auto& exported = per_process<ExportedBinaries>();
+  const std::lock_guard lock(exported.mutex);
+  const auto found = exported.by_content.find(content);
+  return found == exported.by_content.end() ? 0 : found->second;
 }
 
 std::shared_ptr<Program> record_program(cl_program handle, cl_context context, CreateProgram command,
@@ -101,11 +101,11 @@ void record_export(cl_program handle, std::span<unsigned char* const> binaries) 
   }
   const Id id = new_id();
   emit(ExportBinary{id, program->id});
-  auto& exports = per_process<Exports>();
-  const std::lock_guard lock(exports.mutex);
+  auto& exported = per_process<ExportedBinaries>();
+  const std::lock_guard lock(exported.mutex);
   for (size_t index = 0; index < std::min(binaries.size(), used / sizeof(size_t)); ++index) {
     if (binaries[index] != nullptr && sizes[index] > 0)
-      exports.by_content[hash_of({binaries[index], sizes[index]})] = id;
+      exported.by_content[hash_of({binaries[index], sizes[index]})] = id;
   }
 }
 

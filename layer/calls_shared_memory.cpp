@@ -50,7 +50,7 @@ void* record_allocation(void* pointer, cl_context context_handle, AllocationKind
 /// Buffers made on the allocation may keep its record alive, but not its bytes.
 MemoryRef retire_allocation(void* pointer) {
   MemoryRef memory = remove_allocation(pointer);
-  if (memory) spoil_destinations({pointer, memory->size});
+  if (memory) invalidate_destinations({pointer, memory->size});
   if (memory && memory->watch) memory->watch->retire();
   return memory;
 }
@@ -84,34 +84,35 @@ cl_int usm_free(clMemFreeINTEL_fn real, cl_context context, void* pointer) {
   // back.
   const MemoryRef memory = retire_allocation(pointer);
   const cl_int status = real(context, pointer);
-  settle();
+  poll_pending();
   return status;
 }
 
 using FreeFunction = void(CL_CALLBACK*)(cl_command_queue, cl_uint, void**, void*);
 
-struct OwnFree {
+struct FreeCallback {
   FreeFunction function;
   void* data;
 };
 
-void CL_CALLBACK run_own_free(cl_command_queue queue, cl_uint count, void** pointers, void* own) {
-  const std::unique_ptr<OwnFree> owned(static_cast<OwnFree*>(own));
+void CL_CALLBACK run_free_callback(cl_command_queue queue, cl_uint count, void** pointers, void* registered) {
+  const std::unique_ptr<FreeCallback> owned(static_cast<FreeCallback*>(registered));
   const InCallback callback;
-  settle();
+  poll_pending();
   owned->function(queue, count, pointers, owned->data);
 }
 
 cl_int enqueue_free(cl_command_queue queue, cl_uint pointer_count, void** pointers, FreeFunction function, void* data,
                     cl_uint count, const cl_event* list, cl_event* event) {
-  const Ordering ordering{queue, count, list, event};
+  const EnqueueArgs enqueue_args{queue, count, list, event};
   if (function != nullptr) {
     // The function's own calls free the memory, and are recorded like any others.
-    auto* own = new OwnFree{function, data};
-    const cl_int status = submit(ordering, {Migrate{}, {}}, [&](const Ordering& on) {
-      return next.clEnqueueSVMFree(queue, pointer_count, pointers, run_own_free, own, on.count, on.list, on.event);
+    auto* registered = new FreeCallback{function, data};
+    const cl_int status = submit(enqueue_args, {Migrate{}, {}}, [&](const EnqueueArgs& on) {
+      return next.clEnqueueSVMFree(queue, pointer_count, pointers, run_free_callback, registered, on.count, on.list,
+                                   on.event);
     });
-    if (status != CL_SUCCESS) delete own;
+    if (status != CL_SUCCESS) delete registered;
     return status;
   }
   EnqueueFree command;
@@ -122,7 +123,7 @@ cl_int enqueue_free(cl_command_queue queue, cl_uint pointer_count, void** pointe
       freed.push_back(std::move(memory));
     }
   }
-  const cl_int status = submit(ordering, {std::move(command), {}}, [&](const Ordering& on) {
+  const cl_int status = submit(enqueue_args, {std::move(command), {}}, [&](const EnqueueArgs& on) {
     return next.clEnqueueSVMFree(queue, pointer_count, pointers, nullptr, data, on.count, on.list, on.event);
   });
   if (status != CL_SUCCESS) {
@@ -142,7 +143,7 @@ struct Hint {
   static cl_int record(cl_int (*real)(cl_command_queue, Middle..., cl_uint, const cl_event*, cl_event*),
                        cl_command_queue queue, Middle... middle, cl_uint count, const cl_event* list, cl_event* event) {
     return submit({queue, count, list, event}, {Migrate{}, {}},
-                  [&](const Ordering& on) { return real(queue, middle..., on.count, on.list, on.event); });
+                  [&](const EnqueueArgs& on) { return real(queue, middle..., on.count, on.list, on.event); });
   }
 };
 

@@ -8,7 +8,7 @@
 namespace clr::layer {
 namespace {
 
-using Driver = std::function<cl_int(const Ordering&)>;
+using Driver = std::function<cl_int(const EnqueueArgs&)>;
 
 /// The host's side of a transfer.
 struct HostSide {
@@ -40,29 +40,32 @@ std::optional<Side> as_allocation(const Side& device, const Shape& shape, const 
   return located.memory ? std::optional(Side::allocation(located)) : std::nullopt;
 }
 
-cl_int upload(const Ordering& ordering, const Side& to, const Shape& shape, const HostSide& host,
+cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shape, const HostSide& host,
               const Driver& driver) {
-  if (const auto from = as_allocation(to, shape, host)) return submit(ordering, copy_work(*from, to, shape), driver);
-  Submission submission(ordering);
+  if (const auto from = as_allocation(to, shape, host))
+    return submit(enqueue_args, copy_work(*from, to, shape), driver);
+  Submission submission(enqueue_args);
   submission.uses(to.memory, to.place, shape, Access::write);
   const HostRegion source = host.region(to, shape);
   const bool ambiguous = source_is_ambiguous(submission, source);
   if (submission.issue(Write{{}, to.place, shape, host.pitch}, driver) && id_of(to.memory) != 0) {
-    if (ambiguous) read_behind(submission, to.memory, to.place, shape, submission.number(), PayloadRole::upload);
+    if (ambiguous) enqueue_layer_read(submission, to.memory, to.place, shape, submission.number(), PayloadRole::upload);
     emit_payload(submission.number(), ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload, store(source));
   }
   return submission.finish();
 }
 
-cl_int download(const Ordering& ordering, const Side& from, const Shape& shape, const HostSide& host,
+cl_int download(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape, const HostSide& host,
                 const Driver& driver) {
-  if (const auto to = as_allocation(from, shape, host)) return submit(ordering, copy_work(from, *to, shape), driver);
-  Submission submission(ordering);
+  if (const auto to = as_allocation(from, shape, host))
+    return submit(enqueue_args, copy_work(from, *to, shape), driver);
+  Submission submission(enqueue_args);
   // A read into the buffer's own host pointer is how an application refreshes that memory.
   const bool refreshes = from.memory && from.memory->root().watch && from.memory->root().watch->holds(host.pointer);
   submission.uses(from.memory, from.place, shape, refreshes ? Access::read_write : Access::read);
   submission.follow_completion();
-  const auto destination = overwrite(host.region(from, shape), submission.in_order_queue(), submission.has_wait_list());
+  const auto destination =
+      announce_overwrite(host.region(from, shape), submission.in_order_queue(), submission.has_wait_list());
   if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0) {
     capture_readback(submission, destination);
     if (const Located target = allocation_at(host.pointer); target.memory) flag_call({target.memory->id});
@@ -80,7 +83,7 @@ struct Transfers {
                        cl_command_queue queue, cl_mem memory, cl_bool blocking, size_t offset, size_t size,
                        Pointer host, cl_uint count, const cl_event* list, cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::buffer(memory, offset), Shape::linear(size), {host},
-                    [&](const Ordering& on) {
+                    [&](const EnqueueArgs& on) {
                       return real(queue, memory, on.blocking, offset, size, host, on.count, on.list, on.event);
                     });
   }
@@ -93,7 +96,7 @@ struct Transfers {
                      cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::corner(memory, origin, row_pitch, slice_pitch),
                     {size3(region), true}, {host, {host_row_pitch, host_slice_pitch}, size3(host_origin)},
-                    [&](const Ordering& on) {
+                    [&](const EnqueueArgs& on) {
                       return real(queue, memory, on.blocking, origin, host_origin, region, row_pitch, slice_pitch,
                                   host_row_pitch, host_slice_pitch, host, on.count, on.list, on.event);
                     });
@@ -105,7 +108,7 @@ struct Transfers {
                       const size_t* region, size_t row_pitch, size_t slice_pitch, Pointer host, cl_uint count,
                       const cl_event* list, cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::corner(memory, origin), {size3(region)},
-                    {host, {row_pitch, slice_pitch}}, [&](const Ordering& on) {
+                    {host, {row_pitch, slice_pitch}}, [&](const EnqueueArgs& on) {
                       return real(queue, memory, on.blocking, origin, region, row_pitch, slice_pitch, host, on.count,
                                   on.list, on.event);
                     });
@@ -115,21 +118,22 @@ struct Transfers {
 cl_int copy_between_pointers(decltype(next.clEnqueueSVMMemcpy) real, cl_command_queue queue, cl_bool blocking,
                              void* to_pointer, const void* from_pointer, size_t size, cl_uint count,
                              const cl_event* list, cl_event* event) {
-  const Ordering ordering{queue, count, list, event, blocking};
-  const Driver driver = [&](const Ordering& on) {
+  const EnqueueArgs enqueue_args{queue, count, list, event, blocking};
+  const Driver driver = [&](const EnqueueArgs& on) {
     return real(queue, on.blocking, to_pointer, from_pointer, size, on.count, on.list, on.event);
   };
   const Side from = Side::allocation(locate(from_pointer));
   const Side to = Side::allocation(locate(to_pointer));
   const Shape shape = Shape::linear(size);
-  if (size > 0 && from.memory && to.memory) return submit(ordering, copy_work(from, to, shape), driver);
-  if (size > 0 && to.memory) return upload(ordering, to, shape, {from_pointer}, driver);
-  if (size > 0 && from.memory) return download(ordering, from, shape, {to_pointer}, driver);
+  if (size > 0 && from.memory && to.memory) return submit(enqueue_args, copy_work(from, to, shape), driver);
+  if (size > 0 && to.memory) return upload(enqueue_args, to, shape, {from_pointer}, driver);
+  if (size > 0 && from.memory) return download(enqueue_args, from, shape, {to_pointer}, driver);
 
   // Between two host addresses only the ordering matters, and that the destination is about to change.
-  Submission submission(ordering);
+  Submission submission(enqueue_args);
   submission.follow_completion();
-  const auto destination = overwrite({to_pointer, size}, submission.in_order_queue(), submission.has_wait_list());
+  const auto destination =
+      announce_overwrite({to_pointer, size}, submission.in_order_queue(), submission.has_wait_list());
   destination->overwritten = true;
   if (submission.issue(Migrate{}, driver)) capture_readback(submission, destination);
   return submission.finish();
@@ -139,7 +143,7 @@ cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_o
                    cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
                 copy_work(Side::buffer(from, from_offset), Side::buffer(to, to_offset), Shape::linear(size)),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return next.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, on.count, on.list,
                                                   on.event);
                 });
@@ -151,7 +155,7 @@ cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* f
   return submit({queue, count, list, event},
                 copy_work(Side::corner(from, from_origin, from_row, from_slice),
                           Side::corner(to, to_origin, to_row, to_slice), {size3(region), true}),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return next.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row,
                                                       from_slice, to_row, to_slice, on.count, on.list, on.event);
                 });
@@ -161,7 +165,7 @@ cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* 
                   const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
                 copy_work(Side::corner(from, from_origin), Side::corner(to, to_origin), {size3(region)}),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return next.clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, on.count, on.list,
                                                  on.event);
                 });
@@ -171,7 +175,7 @@ cl_int copy_image_to_buffer(cl_command_queue queue, cl_mem from, cl_mem to, cons
                             size_t offset, cl_uint count, const cl_event* list, cl_event* event) {
   return submit(
       {queue, count, list, event}, copy_work(Side::corner(from, origin), Side::buffer(to, offset), {size3(region)}),
-      [&](const Ordering& on) {
+      [&](const EnqueueArgs& on) {
         return next.clEnqueueCopyImageToBuffer(queue, from, to, origin, region, offset, on.count, on.list, on.event);
       });
 }
@@ -180,7 +184,7 @@ cl_int copy_buffer_to_image(cl_command_queue queue, cl_mem from, cl_mem to, size
                             const size_t* region, cl_uint count, const cl_event* list, cl_event* event) {
   return submit(
       {queue, count, list, event}, copy_work(Side::buffer(from, offset), Side::corner(to, origin), {size3(region)}),
-      [&](const Ordering& on) {
+      [&](const EnqueueArgs& on) {
         return next.clEnqueueCopyBufferToImage(queue, from, to, offset, origin, region, on.count, on.list, on.event);
       });
 }
@@ -189,7 +193,7 @@ cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, s
                    size_t size, cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
                 fill_work(Side::buffer(buffer, offset), Shape::linear(size), pattern, pattern_size),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return next.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, on.count, on.list,
                                                   on.event);
                 });
@@ -197,16 +201,17 @@ cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void* pattern, s
 
 cl_int fill_image(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin, const size_t* region,
                   cl_uint count, const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, fill_image_work(image, colour, origin, region), [&](const Ordering& on) {
-    return next.clEnqueueFillImage(queue, image, colour, origin, region, on.count, on.list, on.event);
-  });
+  return submit({queue, count, list, event}, fill_image_work(image, colour, origin, region),
+                [&](const EnqueueArgs& on) {
+                  return next.clEnqueueFillImage(queue, image, colour, origin, region, on.count, on.list, on.event);
+                });
 }
 
 cl_int fill_pointer(decltype(next.clEnqueueSVMMemFill) real, cl_command_queue queue, void* pointer, const void* pattern,
                     size_t pattern_size, size_t size, cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
                 fill_work(Side::allocation(locate(pointer)), Shape::linear(size), pattern, pattern_size),
-                [&](const Ordering& on) {
+                [&](const EnqueueArgs& on) {
                   return real(queue, pointer, pattern, pattern_size, size, on.count, on.list, on.event);
                 });
 }
@@ -216,7 +221,7 @@ cl_int set_bytes(clEnqueueMemsetINTEL_fn real, cl_command_queue queue, void* poi
   const auto byte = static_cast<uint8_t>(value);
   return submit({queue, count, list, event},
                 fill_work(Side::allocation(locate(pointer)), Shape::linear(size), &byte, 1),
-                [&](const Ordering& on) { return real(queue, pointer, value, size, on.count, on.list, on.event); });
+                [&](const EnqueueArgs& on) { return real(queue, pointer, value, size, on.count, on.list, on.event); });
 }
 
 cl_int migrate(cl_command_queue queue, cl_uint memory_count, const cl_mem* memories, cl_mem_migration_flags flags,
@@ -228,7 +233,7 @@ cl_int migrate(cl_command_queue queue, cl_uint memory_count, const cl_mem* memor
     submission.uses(memory, Access::read_write, memory ? memory->whole() : Range{});
     command.memories.push_back(id_of(memory));
   }
-  submission.issue(std::move(command), [&](const Ordering& on) {
+  submission.issue(std::move(command), [&](const EnqueueArgs& on) {
     return next.clEnqueueMigrateMemObjects(queue, memory_count, memories, flags, on.count, on.list, on.event);
   });
   return submission.finish();

@@ -69,13 +69,13 @@ cl_int enqueue(const LayerRead& read, cl_event* done) {
 bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
   const Located shared = locate(source.base);
   const bool kernels_write_there = shared.memory && shared.memory->fine_grained;
-  if (!submission.gated() && !kernels_write_there && !may_be_written_by_device(source)) return false;
+  if (!submission.waits_for_user_event() && !kernels_write_there && !may_be_written_by_device(source)) return false;
   submission.follow_completion();
   return true;
 }
 
-void read_behind(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
-                 CommandNumber command, PayloadRole role) {
+void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
+                        CommandNumber command, PayloadRole role) {
   if (!memory || !submission.pending()) return;
   const size_t size = host_rows(memory->as_image(), shape, {}).packed_size();
   const std::shared_ptr<void> storage(std::malloc(size), std::free);
@@ -87,11 +87,11 @@ void read_behind(Submission& submission, const MemoryRef& memory, const Place& p
     return;
   }
   // A blocking call flushes its queue, and other queues may come to wait for this read.
-  if (submission.blocking() && !submission.gates().any_shut()) next.clFlush(queue);
+  if (submission.blocking() && !submission.user_events().any_unset()) next.clFlush(queue);
   // Every command counted so far was enqueued before the read, so the next one is the first to vouch for it.
   auto pending =
-      std::make_shared<Pending>(done, *submission.queue(), submission.queue()->enqueued + 1, submission.gates());
-  pending->on_completion([storage, size, command, role, unfinished = Complication()](bool succeeded) {
+      std::make_shared<Pending>(done, *submission.queue(), submission.queue()->enqueued + 1, submission.user_events());
+  pending->on_completion([storage, size, command, role, tracking = MemoryTrackingToken()](bool succeeded) {
     if (succeeded) emit_payload(command, role, store({storage.get(), size}));
   });
   submission.track_after(pending);

@@ -12,8 +12,8 @@ bool source_is_ambiguous(Submission& submission, const HostRegion& source);
 
 /// After a successful issue: reads part of `memory` into the layer's own storage, right behind the submission and
 /// without waiting, and records it as a payload of `command`. For an ambiguous source only this tells what arrived.
-void read_behind(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
-                 CommandNumber command, PayloadRole role);
+void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
+                        CommandNumber command, PayloadRole role);
 
 /// After a successful issue: records the destination's bytes as the read-back once they have arrived.
 void capture_readback(Submission& submission, const std::shared_ptr<Destination>& destination);

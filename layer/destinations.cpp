@@ -30,12 +30,12 @@ struct Destinations {
 
 }  // namespace
 
-std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_queue, bool waits) {
+std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Id in_order_queue, bool waits) {
   auto destination = std::make_shared<Destination>();
   destination->region = region;
   destination->in_order_queue = in_order_queue;
   if (!may_be_written_by_device(region)) return destination;
-  settle();
+  poll_pending();
   auto& destinations = per_process<Destinations>();
   const std::lock_guard lock(destinations.mutex);
   for (const auto earlier : destinations.overlapping(region)) {
@@ -50,7 +50,7 @@ std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_que
   return destination;
 }
 
-void spoil_destinations(const HostRegion& region) {
+void invalidate_destinations(const HostRegion& region) {
   auto& destinations = per_process<Destinations>();
   const std::lock_guard lock(destinations.mutex);
   for (const auto each : destinations.overlapping(region)) each->second->overwritten = true;

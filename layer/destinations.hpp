@@ -19,9 +19,9 @@ struct Destination {
 
 /// Announces a command that will overwrite `region`, before the driver hears of it. `waits` says that it has a wait
 /// list.
-std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_queue, bool waits);
+std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Id in_order_queue, bool waits);
 /// The memory is about to change by other means, or to go away, before the layer can next look at it.
-void spoil_destinations(const HostRegion& region);
+void invalidate_destinations(const HostRegion& region);
 void add_destination(const std::shared_ptr<Destination>& destination);
 void remove_destination(const Destination& destination);
 bool may_be_written_by_device(const HostRegion& region);

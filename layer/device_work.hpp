@@ -44,8 +44,8 @@ Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset,
 DeviceWork launch_work(const Kernel* kernel, Launch&& launch);
 
 template <class Driver>
-cl_int submit(const Ordering& ordering, DeviceWork&& work, const Driver& driver) {
-  Submission submission(ordering);
+cl_int submit(const EnqueueArgs& enqueue_args, DeviceWork&& work, const Driver& driver) {
+  Submission submission(enqueue_args);
   work.announce(submission);
   submission.issue(std::move(work.command), driver);
   return submission.finish();

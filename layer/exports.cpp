@@ -61,7 +61,7 @@ const cl_icd_dispatch& connect_once() {
   return *table;
 }
 
-const cl_icd_dispatch& front() {
+const cl_icd_dispatch& first_in_chain() {
   const cl_icd_dispatch* table = connected.load(std::memory_order_acquire);
   return table != nullptr ? *table : connect_once();
 }
@@ -122,7 +122,7 @@ cl_int answer(const void* value, size_t size, size_t room, void* into, size_t* n
 
 #define CLR_ENTRY(name, arity, ...)                                                                           \
   CLR_EXPORT Prototype<decltype(cl_icd_dispatch::name)>::Result name(CLR_LIST_##arity(CLR_PARAMETER, name)) { \
-    return CLR_FORWARD(front().name, CLR_LIST_##arity(CLR_ARGUMENT, name));                                   \
+    return CLR_FORWARD(first_in_chain().name, CLR_LIST_##arity(CLR_ARGUMENT, name));                          \
   }
 #define CLR_WINDOWS_ENTRY(name)
 #include "trace/entry_points.def"
@@ -130,7 +130,7 @@ cl_int answer(const void* value, size_t size, size_t room, void* into, size_t* n
 /// A query from OpenCL 3.1, which is newer than the headers.
 CLR_EXPORT cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                                     const size_t* offset, const size_t* global, size_t* local) {
-  front();
+  first_in_chain();
   void* real = real_loader ? real_loader->function("clGetKernelSuggestedLocalWorkSize") : nullptr;
   return forward(reinterpret_cast<decltype(&clGetKernelSuggestedLocalWorkSize)>(real), queue, kernel, dimensions,
                  offset, global, local);

@@ -28,7 +28,7 @@ bool changes_nothing(std::string_view name) {
          name.starts_with("clRetainDevice") || name.starts_with("clReleaseDevice");
 }
 
-void* stand_in(const char* name, void* real, cl_platform_id platform) {
+void* wrap_fetched_function(const char* name, void* real, cl_platform_id platform) {
   if (real == nullptr || name == nullptr) return real;
   if (void* wrapper = core_wrapper(name)) return wrapper;
   if (const auto known = tables().extensions.find(name); known != tables().extensions.end()) {
@@ -40,10 +40,12 @@ void* stand_in(const char* name, void* real, cl_platform_id platform) {
   return real;
 }
 
-void* get_address(const char* name) { return stand_in(name, next.clGetExtensionFunctionAddress(name), nullptr); }
+void* get_address(const char* name) {
+  return wrap_fetched_function(name, next.clGetExtensionFunctionAddress(name), nullptr);
+}
 
 void* get_platform_address(cl_platform_id platform, const char* name) {
-  return stand_in(name, next.clGetExtensionFunctionAddressForPlatform(platform, name), platform);
+  return wrap_fetched_function(name, next.clGetExtensionFunctionAddressForPlatform(platform, name), platform);
 }
 
 const Tables& tables() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Functions that an application fetches by name point straight into the driver, so each gets a stand-in.
+// Functions that an application fetches by name point straight into the driver, so each gets a wrapper.
 
 #include <atomic>
 #include <map>
@@ -11,16 +11,16 @@
 
 namespace clr::layer {
 
-/// Returns the stand-in for a driver's function, or null if it cannot be recorded.
-using StandInFor = std::function<void*(void* real, cl_platform_id platform)>;
-using Extensions = std::map<std::string, StandInFor, std::less<>>;
+/// Returns the wrapper for a driver's function, or null if it cannot be recorded.
+using MakeWrapper = std::function<void*(void* real, cl_platform_id platform)>;
+using Extensions = std::map<std::string, MakeWrapper, std::less<>>;
 
 template <auto record, class Function = std::decay_t<decltype(record)>>
-class StandIns;
+class ExtensionWrappers;
 
-/// One stand-in for each driver's version of a function. `record` takes that version as its first argument.
+/// One wrapper for each driver's version of a function. `record` takes that version as its first argument.
 template <auto record, class Result, class... Args>
-class StandIns<record, Result (*)(Result (*)(Args...), Args...)> {
+class ExtensionWrappers<record, Result (*)(Result (*)(Args...), Args...)> {
  public:
   static void* make(const char* function, void* real) {
     return make(function, real, std::make_index_sequence<slots>());
@@ -53,7 +53,9 @@ class StandIns<record, Result (*)(Result (*)(Args...), Args...)> {
 
 template <auto record>
 void add_extension(Extensions& extensions, const char* function) {
-  extensions[function] = [function](void* real, cl_platform_id) { return StandIns<record>::make(function, real); };
+  extensions[function] = [function](void* real, cl_platform_id) {
+    return ExtensionWrappers<record>::make(function, real);
+  };
 }
 
 /// The layer's own table. Slots that it does not wrap are null.

@@ -26,12 +26,12 @@ bool same_word(const uint8_t* left, const uint8_t* right, uint64_t size) {
 HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind)
     : id_(id), region_(region), kind_(kind), copy_(region) {
   // A host pointer's first content is its creation's upload. For the others a replay starts with different bytes, so
-  // the first look records them all.
+  // the first scan records them all.
   has_copy_ = kind == Kind::host_pointer;
   if (has_copy_) copy_.refresh({0, region.size()});
 }
 
-void HostWatch::look() {
+void HostWatch::scan_if_due() {
   const std::lock_guard lock(mutex_);
   if (kind_ == Kind::fine_grained && idle_ranges() != std::vector<Range>{{0, region_.size()}}) {
     note(NoteKind::warning,
@@ -39,26 +39,27 @@ void HostWatch::look() {
          "stored there meanwhile, the trace lacks that");
   }
   const uint64_t now = synchronisation_count();
-  if (std::exchange(looked_at_, now) != now || region_.size() <= always_compared) record_stores();
+  if (std::exchange(scanned_at_, now) != now || region_.size() <= always_compared) record_stores();
 }
 
-void HostWatch::look_again() {
+void HostWatch::scan() {
   const std::lock_guard lock(mutex_);
   record_stores();
 }
 
-void HostWatch::look_behind(const Gates& gates) {
-  for (const std::shared_ptr<Gate>& gate : gates.all()) {
-    const std::lock_guard lock(gate->mutex);
+void HostWatch::scan_before_setting(const UserEvents& user_events) {
+  for (const std::shared_ptr<UserEvent>& user_event : user_events.all()) {
+    const std::lock_guard lock(user_event->mutex);
     const auto is_this = [this](const std::weak_ptr<HostWatch>& each) { return each.lock().get() == this; };
-    if (std::none_of(gate->watches.begin(), gate->watches.end(), is_this)) gate->watches.push_back(weak_from_this());
+    if (std::none_of(user_event->watches.begin(), user_event->watches.end(), is_this))
+      user_event->watches.push_back(weak_from_this());
   }
 }
 
 std::vector<Range> HostWatch::idle_ranges() const {
   std::vector<Range> busy;
-  for (const WatchUse* writer : writers_) {
-    if (writer->gates.any_shut()) continue;
+  for (const WatchedWrite* writer : writers_) {
+    if (writer->user_events.any_unset()) continue;
     if (writer->range.size() == region_.size()) return {};
     busy.push_back(writer->range);
   }
@@ -133,32 +134,32 @@ void HostWatch::emit_stores(HostStore& stores, Bytes& data) const {
   }
 }
 
-std::shared_ptr<WatchUse> HostWatch::begin_write(Range range, const Gates& gates) {
-  auto use = std::make_shared<WatchUse>(WatchUse{shared_from_this(), range, gates, {}});
+std::shared_ptr<WatchedWrite> HostWatch::begin_write(Range range, const UserEvents& user_events) {
+  auto write = std::make_shared<WatchedWrite>(WatchedWrite{shared_from_this(), range, user_events, {}});
   const std::lock_guard lock(mutex_);
   if (!has_copy_) record_stores();
-  use->position = writers_.insert(writers_.end(), use.get());
-  return use;
+  write->position = writers_.insert(writers_.end(), write.get());
+  return write;
 }
 
-void HostWatch::end_write(const WatchUse& use, CommandNumber command, uint64_t order) {
+void HostWatch::end_write(const WatchedWrite& write, CommandNumber command, uint64_t order) {
   const std::lock_guard lock(mutex_);
-  writers_.erase(use.position);
-  looked_at_ = 0;
+  writers_.erase(write.position);
+  scanned_at_ = 0;
   if (retired_) return;
   if (command != 0) {
     // A later writer of the same range will refresh it anyway.
     const bool covered =
-        !writers_.empty() && !writers_.back()->gates.any_shut() && writers_.back()->range.covers(use.range);
-    if (!covered) copy_.refresh(use.range);
+        !writers_.empty() && !writers_.back()->user_events.any_unset() && writers_.back()->range.covers(write.range);
+    if (!covered) copy_.refresh(write.range);
     if (kind_ != Kind::fine_grained) return;
-    unreported_ = unreported_writers_.empty()
-                      ? use.range
-                      : Range{std::min(unreported_.begin, use.range.begin), std::max(unreported_.end, use.range.end)};
+    unreported_ = unreported_writers_.empty() ? write.range
+                                              : Range{std::min(unreported_.begin, write.range.begin),
+                                                      std::max(unreported_.end, write.range.end)};
     unreported_writers_[order] = std::max(unreported_writers_[order], command);
   }
-  const bool quiet =
-      std::all_of(writers_.begin(), writers_.end(), [](const WatchUse* each) { return each->gates.any_shut(); });
+  const bool quiet = std::all_of(writers_.begin(), writers_.end(),
+                                 [](const WatchedWrite* each) { return each->user_events.any_unset(); });
   if (quiet && !unreported_writers_.empty()) record_load();
 }
 

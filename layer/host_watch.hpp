@@ -3,19 +3,19 @@
 #include <list>
 #include <map>
 
-#include "layer/complication.hpp"
-#include "layer/gates.hpp"
+#include "layer/memory_tracking.hpp"
 #include "layer/shadow.hpp"
+#include "layer/user_events.hpp"
 #include "trace/commands.hpp"
 
 namespace clr::layer {
 
 /// A command that may be writing to watched memory.
-struct WatchUse {
+struct WatchedWrite {
   std::shared_ptr<HostWatch> watch;
   Range range;
-  Gates gates;
-  std::list<const WatchUse*>::iterator position;
+  UserEvents user_events;
+  std::list<const WatchedWrite*>::iterator position;
 };
 
 /// Notices stores that no call announces, in memory that host and device share. It keeps a copy, which it compares
@@ -33,15 +33,16 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   HostRegion span_of(Range range) const {
     return region_.rows.contiguous() ? HostRegion(region_.base + range.begin, range.size()) : region_;
   }
-  /// Records the host's stores so far, for a command that is about to read the memory.
-  void look();
-  /// The same, whatever has or has not happened since the last look.
-  void look_again();
-  /// Has the watch look again before each of these gates opens.
-  void look_behind(const Gates& gates);
-  std::shared_ptr<WatchUse> begin_write(Range range, const Gates& gates);
+  /// Records the host's stores so far, for a command that is about to read the memory. Large memory is scanned only
+  /// once between synchronisations.
+  void scan_if_due();
+  /// The same, whatever has or has not happened since the last scan.
+  void scan();
+  /// Has the watch scan again before each of these events is set.
+  void scan_before_setting(const UserEvents& user_events);
+  std::shared_ptr<WatchedWrite> begin_write(Range range, const UserEvents& user_events);
   /// `command` is zero if nothing was written. `order` is shared by commands that complete in order.
-  void end_write(const WatchUse& use, CommandNumber command, uint64_t order);
+  void end_write(const WatchedWrite& write, CommandNumber command, uint64_t order);
   /// The application may free the memory from now on.
   void retire();
 
@@ -52,7 +53,7 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   void record_stores();
   void record_load();
 
-  Complication complication_;
+  MemoryTrackingToken tracking_;
   std::mutex mutex_;
   Id id_;
   HostRegion region_;
@@ -60,8 +61,8 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   Shadow copy_;
   bool has_copy_ = false;
   bool retired_ = false;
-  uint64_t looked_at_ = 0;
-  std::list<const WatchUse*> writers_;
+  uint64_t scanned_at_ = 0;
+  std::list<const WatchedWrite*> writers_;
   Range unreported_;
   std::map<uint64_t, CommandNumber> unreported_writers_;
 };

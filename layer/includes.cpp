@@ -121,13 +121,13 @@ class Search {
     std::error_code absent;
     const uint64_t size = std::filesystem::file_size(path, absent);
     if (absent || !found_.limit_met.empty()) return;
-    if (!may_deepen_) return meet(limits::include_depth);
-    if (found_.files.size() == limits::included_files.most) return meet(limits::included_files);
-    if ((bytes_ += size) > limits::included_bytes.most) return meet(limits::included_bytes);
+    if (!may_deepen_) return stop_at(limits::include_depth);
+    if (found_.files.size() == limits::included_files.most) return stop_at(limits::included_files);
+    if ((bytes_ += size) > limits::included_bytes.most) return stop_at(limits::included_bytes);
     if (auto content = read_whole_file(path)) scan(found_.files[normal] = std::move(*content), path.parent_path());
   }
 
-  void meet(const Ceiling& ceiling) { found_.limit_met = formatted("{} {}", ceiling.most, ceiling.what); }
+  void stop_at(const Ceiling& ceiling) { found_.limit_met = formatted("{} {}", ceiling.most, ceiling.what); }
 
   bool may_deepen_ = true;
   uint64_t bytes_ = 0;

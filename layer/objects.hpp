@@ -8,8 +8,8 @@
 #include <optional>
 #include <thread>
 
-#include "layer/complication.hpp"
-#include "layer/gates.hpp"
+#include "layer/memory_tracking.hpp"
+#include "layer/user_events.hpp"
 #include "trace/opencl.hpp"
 #include "trace/records.hpp"
 
@@ -17,7 +17,7 @@ namespace clr::layer {
 
 class Pending;
 
-struct WatchUse;
+struct WatchedWrite;
 
 enum class ObjectKind : uint8_t { context, queue, memory, sampler, program, kernel, event, command_buffer };
 
@@ -62,8 +62,8 @@ struct Queue : ObjectOf<ObjectKind::queue> {
   bool shared_by_threads = false;
   /// When a blocking call went into the driver without the lock; zero after it has returned.
   std::atomic<std::chrono::steady_clock::time_point> blocked_since{};
-  Gates inherited_gates;  ///< Those that hold back every later command.
-  Gates all_gates;
+  UserEvents inherited_user_events;  ///< Those that hold back every later command.
+  UserEvents all_user_events;
 };
 
 struct Mapping {
@@ -75,9 +75,9 @@ struct Mapping {
   Range in_root;
   std::shared_ptr<Pending> pending;
 
-  std::shared_ptr<WatchUse> use;     ///< Excuses the host's stores to watched memory while it is mapped.
-  std::shared_ptr<HostWatch> watch;  ///< Made if the device uses the memory while it is mapped.
-  Complication complication;
+  std::shared_ptr<WatchedWrite> write;  ///< Excuses the host's stores to watched memory while it is mapped.
+  std::shared_ptr<HostWatch> watch;     ///< Made if the device uses the memory while it is mapped.
+  MemoryTrackingToken tracking;
 };
 
 struct Memory : ObjectOf<ObjectKind::memory> {
@@ -133,9 +133,9 @@ struct Event : ObjectOf<ObjectKind::event> {
   }
 
   uint64_t position = 0;  ///< In an in-order queue, from 1.
-  Gates gates;
-  std::shared_ptr<Gate> own_gate;  ///< If it is a user event.
-  std::weak_ptr<Pending> pending;  ///< While this lives, the layer holds one of the driver's references.
+  UserEvents user_events;
+  std::shared_ptr<UserEvent> as_user_event;  ///< Null for the event of a command.
+  std::weak_ptr<Pending> pending;            ///< While this lives, the layer holds one of the driver's references.
   std::atomic<bool> seen_complete{false};
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 using PendingRef = std::shared_ptr<Pending>;
 
-// The lock is never held while the driver is asked: it may be running a callback that is waiting to settle.
+// The lock is never held while the driver is asked: it may be running a callback that is waiting in poll_pending().
 struct Tracked {
   std::mutex mutex;
   std::atomic<bool> any{false};
@@ -36,13 +36,13 @@ std::vector<PendingRef> candidates(Tracked& tracked, Id queue) {
 
 }  // namespace
 
-Pending::Pending(cl_event event, const Queue& queue, uint64_t position, Gates gates)
+Pending::Pending(cl_event event, const Queue& queue, uint64_t position, UserEvents user_events)
     : event_(event),
       queue_(queue.id),
       in_order_(queue.in_order),
       position_(position),
       known_complete_(queue.known_complete),
-      gates_(std::move(gates)) {}
+      user_events_(std::move(user_events)) {}
 
 Pending::~Pending() { next.clReleaseEvent(event_); }
 
@@ -70,7 +70,7 @@ void track(const std::shared_ptr<Pending>& pending) {
   tracked.any = true;
 }
 
-void settle() {
+void poll_pending() {
   auto& tracked = per_process<Tracked>();
   ++tracked.synchronisations;
   if (!tracked.any || !recording()) return;

@@ -1,8 +1,8 @@
 #pragma once
 
 // Commands whose bytes cannot be captured until they complete. The layer never waits for one. Instead, wherever the
-// application could learn of a completion, settle() runs before control returns to it: after that it may overwrite or
-// free the memory.
+// application could learn of a completion, poll_pending() runs before control returns to it: after that it may
+// overwrite or free the memory.
 
 #include <functional>
 
@@ -16,7 +16,7 @@ class Pending {
   using Action = std::function<void(bool succeeded)>;
 
   /// Takes over one reference to the event. It is complete at the latest when `position` commands of the queue are.
-  Pending(cl_event event, const Queue& queue, uint64_t position, Gates gates);
+  Pending(cl_event event, const Queue& queue, uint64_t position, UserEvents user_events);
   Pending(const Pending&) = delete;
   Pending& operator=(const Pending&) = delete;
   ~Pending();
@@ -24,7 +24,7 @@ class Pending {
   cl_event event() const { return event_; }
   Id queue() const { return queue_; }
   bool in_order() const { return in_order_; }
-  const Gates& gates() const { return gates_; }
+  const UserEvents& user_events() const { return user_events_; }
   bool done() const { return done_; }
   /// Only before track().
   void on_completion(Action action) { actions_.push_back(std::move(action)); }
@@ -39,7 +39,7 @@ class Pending {
   bool in_order_;
   uint64_t position_;
   std::shared_ptr<std::atomic<uint64_t>> known_complete_;
-  Gates gates_;
+  UserEvents user_events_;
   std::vector<Action> actions_;
   std::mutex mutex_;
   std::atomic<bool> done_{false};
@@ -48,8 +48,8 @@ class Pending {
 void track(const std::shared_ptr<Pending>& pending);
 /// Completes every tracked command that the driver has completed. Polling them all spares us the closure of whatever
 /// the application waited for.
-void settle();
-/// Rises at each settle(): the host can have stored to memory in use by commands only after one.
+void poll_pending();
+/// Rises at each poll_pending(): the host can have stored to memory in use by commands only after one.
 uint64_t synchronisation_count();
 
 }  // namespace clr::layer

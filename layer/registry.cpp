@@ -69,8 +69,8 @@ Memory::~Memory() {
   if (watch) watch->retire();
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
-    if (mapping->use) mapping->use->watch->end_write(*mapping->use, 0, 0);
-    spoil_destinations(mapping->region);
+    if (mapping->write) mapping->write->watch->end_write(*mapping->write, 0, 0);
+    invalidate_destinations(mapping->region);
   }
 }
 

@@ -23,18 +23,18 @@ class ShadowSpace {
     memory_ += size;
     return true;
   }
-  uint64_t take_place() {
+  uint64_t take_file_block() {
     const std::lock_guard lock(mutex_);
     if (!file_) file_ = File::temporary_beside(trace_path());
-    if (free_places_.empty()) return (places_++) * shadow_block;
-    const uint64_t place = free_places_.back();
-    free_places_.pop_back();
-    return place;
+    if (free_offsets_.empty()) return (file_blocks_++) * shadow_block;
+    const uint64_t file_offset = free_offsets_.back();
+    free_offsets_.pop_back();
+    return file_offset;
   }
-  void give_back(uint64_t memory, const std::vector<uint64_t>& places) {
+  void give_back(uint64_t memory, const std::vector<uint64_t>& file_offsets) {
     const std::lock_guard lock(mutex_);
     memory_ -= memory;
-    free_places_.insert(free_places_.end(), places.begin(), places.end());
+    free_offsets_.insert(free_offsets_.end(), file_offsets.begin(), file_offsets.end());
   }
   /// Only for one who has a place.
   File& file() { return *file_; }
@@ -43,8 +43,8 @@ class ShadowSpace {
   std::mutex mutex_;
   uint64_t memory_ = 0;
   std::optional<File> file_;
-  uint64_t places_ = 0;
-  std::vector<uint64_t> free_places_;
+  uint64_t file_blocks_ = 0;
+  std::vector<uint64_t> free_offsets_;
 };
 
 }  // namespace
@@ -58,11 +58,11 @@ Shadow::Shadow(const HostRegion& original) : original_(original) {
 }
 
 void Shadow::discard() {
-  std::vector<uint64_t> places;
+  std::vector<uint64_t> file_offsets;
   for (const Block& block : blocks_) {
-    if (block.place != UINT64_MAX) places.push_back(block.place);
+    if (block.file_offset != UINT64_MAX) file_offsets.push_back(block.file_offset);
   }
-  per_process<ShadowSpace>().give_back(in_memory_.size(), places);
+  per_process<ShadowSpace>().give_back(in_memory_.size(), file_offsets);
   in_memory_ = Bytes();
   blocks_ = std::vector<Block>();
 }
@@ -83,16 +83,16 @@ void Shadow::visit_blocks(Range range, bool only_changed, const Visit& visit) {
   for (uint64_t first = range.begin / shadow_block * shadow_block; first < range.end; first += shadow_block) {
     const Range whole{first, std::min(first + shadow_block, original_.size())};
     Block& block = blocks_[first / shadow_block];
-    const bool written = block.place != UINT64_MAX;
+    const bool written = block.file_offset != UINT64_MAX;
     if (only_changed && written && hash_of(original_.view(whole, copy)) == block.content) continue;
     copy.assign(whole.size(), 0);
-    if (written && !space.file().read_at(block.place, copy)) throw Error("a temporary file has been cut short");
+    if (written && !space.file().read_at(block.file_offset, copy)) throw Error("a temporary file has been cut short");
     const Range piece{std::max(range.begin, whole.begin), std::min(range.end, whole.end)};
     visit(piece, &copy[piece.begin - first]);
     const Hash content = hash_of(copy);
     if (written && content == block.content) continue;
-    if (!written) block.place = space.take_place();
-    space.file().write_at(block.place, copy);
+    if (!written) block.file_offset = space.take_file_block();
+    space.file().write_at(block.file_offset, copy);
     block.content = content;
   }
 }

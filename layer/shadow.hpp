@@ -31,7 +31,7 @@ class Shadow {
 
  private:
   struct Block {
-    uint64_t place = UINT64_MAX;  ///< In the file, once it has been written.
+    uint64_t file_offset = UINT64_MAX;  ///< Set once the block has been written.
     Hash content;
   };
 

@@ -17,12 +17,12 @@ bool includes(Access access, Access part) { return (static_cast<int>(access) & s
 
 }  // namespace
 
-Submission::Submission(const Ordering& given) : given_(given), passed_(given), queue_(find<Queue>(given.queue)) {
+Submission::Submission(const EnqueueArgs& given) : given_(given), passed_(given), queue_(find<Queue>(given.queue)) {
   unknown_object_ = !queue_;
   if (!queue_ || given.list == nullptr) return;
   for (cl_uint index = 0; index < given.count; ++index) {
     if (auto event = find<Event>(given.list[index])) {
-      gates_.add(event->gates);
+      user_events_.add(event->user_events);
       waited_.push_back(std::move(event));
     } else {
       unknown_object_ = true;
@@ -31,7 +31,7 @@ Submission::Submission(const Ordering& given) : given_(given), passed_(given), q
 }
 
 Submission::~Submission() {
-  for (const auto& use : watch_uses_) use->watch->end_write(*use, 0, 0);
+  for (const auto& write : watched_writes_) write->watch->end_write(*write, 0, 0);
 }
 
 void Submission::uses(const MemoryRef& memory, Access access, Range range) {
@@ -60,16 +60,16 @@ void Submission::device_uses(const MemoryRef& memory, Access access, Range range
   }
 }
 
-bool Submission::gated() {
+bool Submission::waits_for_user_event() {
   if (!queue_) return false;
   const std::lock_guard lock(queue_->mutex);
-  return gates_.any_shut() || queue_->inherited_gates.any_shut();
+  return user_events_.any_unset() || queue_->inherited_user_events.any_unset();
 }
 
 // A blocking call cannot keep the queue's lock. So once a second thread uses a queue, blocking calls on it become an
 // enqueue under the lock and a wait outside it; and that thread lets a call already under way reach the queue first.
-void Submission::take_turn() {
-  turn_ = std::unique_lock(queue_->mutex);
+void Submission::lock_queue() {
+  queue_lock_ = std::unique_lock(queue_->mutex);
   const std::thread::id self = std::this_thread::get_id();
   if (queue_->last_thread != self && queue_->last_thread != std::thread::id()) {
     queue_->shared_by_threads = true;
@@ -84,12 +84,12 @@ void Submission::take_turn() {
   }
 }
 
-void Submission::inherit_gates(const Command& command) {
+void Submission::inherit_user_events(const Command& command) {
   const auto* marker = std::get_if<Marker>(&command);
-  gates_.add(marker != nullptr && given_.count == 0 ? queue_->all_gates : queue_->inherited_gates);
+  user_events_.add(marker != nullptr && given_.count == 0 ? queue_->all_user_events : queue_->inherited_user_events);
 }
 
-void Submission::stay_behind_layer_reads(Memory& root) {
+void Submission::order_after_layer_reads(Memory& root) {
   if ((given_.count == 0) != (given_.list == nullptr)) return;
   std::vector<std::shared_ptr<Pending>> reads;
   {
@@ -98,8 +98,9 @@ void Submission::stay_behind_layer_reads(Memory& root) {
     for (const auto& read : root.layer_reads) reads.push_back(read.lock());
   }
   for (auto& read : reads) {
-    // A read behind a gate that this command does not wait for is not ordered before it, and could deadlock it.
-    if (!read || read->done() || read->queue() == in_order_queue() || !gates_.includes(read->gates())) continue;
+    // A read that waits for a user event which this command does not is not ordered before it, and could deadlock it.
+    if (!read || read->done() || read->queue() == in_order_queue() || !user_events_.includes(read->user_events()))
+      continue;
     if (extended_list_.empty()) extended_list_.assign(given_.list, given_.list + given_.count);
     extended_list_.push_back(read->event());
     waited_layer_reads_.push_back(std::move(read));
@@ -111,17 +112,17 @@ void Submission::stay_behind_layer_reads(Memory& root) {
 void Submission::prepare_memory(const Command& command) {
   for (const Use& use : uses_) {
     if (!use.watch || !includes(use.access, Access::read)) continue;
-    use.watch->look();
-    use.watch->look_behind(gates_);
+    use.watch->scan_if_due();
+    use.watch->scan_before_setting(user_events_);
   }
   for (const Use& use : uses_) {
     if (!includes(use.access, Access::write)) continue;
-    stay_behind_layer_reads(use.memory->root());
+    order_after_layer_reads(use.memory->root());
     if (!use.watch) continue;
-    if (!std::holds_alternative<Map>(command)) spoil_destinations(use.watch->span_of(use.range));
-    watch_uses_.push_back(use.watch->begin_write(use.range, gates_));
+    if (!std::holds_alternative<Map>(command)) invalidate_destinations(use.watch->span_of(use.range));
+    watched_writes_.push_back(use.watch->begin_write(use.range, user_events_));
   }
-  wants_event_ |= !watch_uses_.empty();
+  wants_event_ |= !watched_writes_.empty();
 }
 
 void Submission::record(std::span<Command> commands) {
@@ -141,27 +142,27 @@ void Submission::record(std::span<Command> commands) {
   Call::current()->recorded_as(number());
 }
 
-const Ordering& Submission::begin_issue(std::span<Command> commands) {
+const EnqueueArgs& Submission::begin_issue(std::span<Command> commands) {
   const auto* marker = std::get_if<Marker>(&commands.back());
   const bool holds_back_later = in_order_queue() != 0 || (marker != nullptr && marker->barrier);
   const bool risky = std::holds_alternative<Launch>(commands.back()) || commands.size() > 1;
   // A blocking write may return as soon as its source is free.
   return_means_complete_ = !std::holds_alternative<Write>(commands.back());
   if (queue_) {
-    take_turn();
-    inherit_gates(commands.back());
+    lock_queue();
+    inherit_user_events(commands.back());
     if (!uses_.empty()) prepare_memory(commands.back());
     position_ = queue_->enqueued + commands.size();
     queue_->enqueued.store(position_, std::memory_order_release);
-    queue_->all_gates.add(gates_);
-    if (holds_back_later) queue_->inherited_gates.add(gates_);
+    queue_->all_user_events.add(user_events_);
+    if (holds_back_later) queue_->inherited_user_events.add(user_events_);
     if (wants_event_ && given_.event == nullptr) passed_.event = &own_event_;
   }
   record(commands);
   if (risky) sync_if_asked();
-  if (turn_ && passed_.blocking != CL_FALSE) {
+  if (queue_lock_ && passed_.blocking != CL_FALSE) {
     queue_->blocked_since = Clock::now();
-    turn_.unlock();
+    queue_lock_.unlock();
   }
   return passed_;
 }
@@ -178,21 +179,21 @@ bool Submission::end_issue(cl_int status) {
   }
   if (queue_ && wants_event_) {
     if (given_.event != nullptr) next.clRetainEvent(*given_.event);
-    pending_ = std::make_shared<Pending>(*passed_.event, *queue_, position_, gates_);
+    pending_ = std::make_shared<Pending>(*passed_.event, *queue_, position_, user_events_);
   }
   if (given_.event != nullptr) {
     auto event = std::make_shared<Event>();
     event->id = event_id_;
     event->owner = queue_;
     if (in_order_queue() != 0) event->position = position_;
-    event->gates = gates_;
+    event->user_events = user_events_;
     event->pending = pending_;
     bind_handle(*given_.event, event);
   }
-  if (!watch_uses_.empty()) {
+  if (!watched_writes_.empty()) {
     const uint64_t order = in_order_queue() != 0 ? 2 * in_order_queue() : 2 * number() + 1;
-    on_completion([uses = std::exchange(watch_uses_, {}), command = number(), order](bool succeeded) {
-      for (const auto& use : uses) use->watch->end_write(*use, succeeded ? command : 0, order);
+    on_completion([writes = std::exchange(watched_writes_, {}), command = number(), order](bool succeeded) {
+      for (const auto& write : writes) write->watch->end_write(*write, succeeded ? command : 0, order);
     });
   }
   return true;
@@ -211,7 +212,7 @@ void Submission::on_completion(Pending::Action action) {
 cl_int Submission::finish() {
   if (pending_) track(pending_);
   for (const auto& follower : followers_) track(follower);
-  if (turn_) turn_.unlock();
+  if (queue_lock_) queue_lock_.unlock();
   if (!blocking()) return status_;
   if (status_ == CL_SUCCESS && passed_.blocking == CL_FALSE) {
     cl_event event = pending_->event();
@@ -223,7 +224,7 @@ cl_int Submission::finish() {
     if (in_order_queue() != 0 && return_means_complete_) queue_->completed_up_to(position_);
     if (pending_ && return_means_complete_) pending_->complete(true);
   }
-  settle();
+  poll_pending();
   return status_;
 }
 

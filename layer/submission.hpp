@@ -8,7 +8,7 @@
 namespace clr::layer {
 
 /// The arguments that every enqueue function shares.
-struct Ordering {
+struct EnqueueArgs {
   cl_command_queue queue = nullptr;
   cl_uint count = 0;
   const cl_event* list = nullptr;
@@ -22,7 +22,7 @@ enum class Access : uint8_t { read = 1, write = 2, read_write = 3 };
 /// return what finish() returns. The command is in the trace before the driver is entered.
 class Submission {
  public:
-  explicit Submission(const Ordering& given);
+  explicit Submission(const EnqueueArgs& given);
   Submission(const Submission&) = delete;
   Submission& operator=(const Submission&) = delete;
   ~Submission();
@@ -57,8 +57,8 @@ class Submission {
   bool has_wait_list() const { return given_.count > 0; }
   bool blocking() const { return given_.blocking != CL_FALSE; }
   /// Whether a user event that is not yet set holds the command back.
-  bool gated();
-  const Gates& gates() const { return gates_; }
+  bool waits_for_user_event();
+  const UserEvents& user_events() const { return user_events_; }
   std::vector<CommandNumber> numbers() const;
   /// That of the last command.
   CommandNumber number() const { return number_; }
@@ -73,28 +73,28 @@ class Submission {
     Range range;
   };
 
-  const Ordering& begin_issue(std::span<Command> commands);
+  const EnqueueArgs& begin_issue(std::span<Command> commands);
   bool end_issue(cl_int status);
-  void take_turn();
-  void inherit_gates(const Command& command);
+  void lock_queue();
+  void inherit_user_events(const Command& command);
   void prepare_memory(const Command& command);
-  void stay_behind_layer_reads(Memory& root);
+  void order_after_layer_reads(Memory& root);
   void record(std::span<Command> commands);
 
-  Ordering given_;
-  Ordering passed_;
+  EnqueueArgs given_;
+  EnqueueArgs passed_;
   std::shared_ptr<Queue> queue_;
-  std::unique_lock<std::recursive_mutex> turn_;
+  std::unique_lock<std::recursive_mutex> queue_lock_;
   std::vector<std::shared_ptr<Event>> waited_;
   std::vector<cl_event> extended_list_;
   std::vector<std::shared_ptr<Pending>> waited_layer_reads_;
   std::vector<Use> uses_;
-  std::vector<std::shared_ptr<WatchUse>> watch_uses_;
+  std::vector<std::shared_ptr<WatchedWrite>> watched_writes_;
   std::vector<CommandNumber> earlier_numbers_;
   CommandNumber number_ = 0;
   std::shared_ptr<Pending> pending_;
   std::vector<std::shared_ptr<Pending>> followers_;
-  Gates gates_;
+  UserEvents user_events_;
   uint64_t position_ = 0;
   Id event_id_ = 0;
   cl_event own_event_ = nullptr;

@@ -12,7 +12,7 @@ Journal::Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* 
   if (previous != nullptr) {
     std::memcpy(mapping_.bytes().data() + sizeof(JournalHeader), previous->records().data(), previous->length_);
     length_ = previous->length_;
-    checked_length_ = previous->checked_length_;
+    checksummed_length_ = previous->checksummed_length_;
     checksum_ = previous->checksum_;
     commit();
   }
@@ -22,8 +22,8 @@ void Journal::append(ByteSpan record) {
   std::memcpy(free_space(), record.data(), record.size());
   length_ += static_cast<uint32_t>(record.size());
   if (record[0] != SetArg::record_kind) {
-    checksum_ = checksum_of(records().subspan(checked_length_), checksum_);
-    checked_length_ = length_;
+    checksum_ = checksum_of(records().subspan(checksummed_length_), checksum_);
+    checksummed_length_ = length_;
   }
   commit();
 }
@@ -34,7 +34,7 @@ void Journal::set_frames(uint64_t end, uint64_t last_index) {
 }
 
 void Journal::restart(uint64_t sequence) {
-  length_ = checked_length_ = 0;
+  length_ = checksummed_length_ = 0;
   checksum_ = 0;
   commit();
   publish(header().sequence, sequence);
@@ -55,7 +55,7 @@ std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offse
       checksum = checksum_of(unchecked.first(unchecked.size() - rest.size()), checksum);
       unchecked = rest;
     }
-    journal.checked_size = journal.records.size() - unchecked.size();
+    journal.checksummed_size = journal.records.size() - unchecked.size();
   } catch (const Error&) {
     return journal;
   }

@@ -42,14 +42,14 @@ class Journal {
   File::Mapping mapping_;
   uint64_t offset_;
   uint32_t length_ = 0;
-  uint32_t checked_length_ = 0;
+  uint32_t checksummed_length_ = 0;
   uint32_t checksum_ = 0;
 };
 
 struct RecoveredJournal {
   JournalHeader header;
   Bytes records;
-  size_t checked_size = 0;  ///< The arguments after this many bytes are under no checksum.
+  size_t checksummed_size = 0;  ///< The arguments after this many bytes are under no checksum.
   bool intact = false;
 };
 

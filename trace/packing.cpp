@@ -26,7 +26,7 @@ namespace {
 constexpr int usual_level = 1;
 constexpr int utmost_level = 19;
 /// Hardly looks for matches, and leaves the work to the Huffman code.
-constexpr int hasty_level = -8;
+constexpr int fast_level = -8;
 /// A shorter plane does not repay a Huffman table of its own.
 constexpr size_t shortest_separate_plane = 1024;
 constexpr size_t most_idle_workspaces = 12;
@@ -73,7 +73,7 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
   uint8_t* to = at_least(work.packed, used + room) + used;
   ZSTD_CCtx* context = work.compressor.get();
   ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == hasty_level ? 7 : 0);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == fast_level ? 7 : 0);
   ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1);
   const size_t size = ZSTD_compress2(context, to, room, bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
@@ -103,21 +103,21 @@ size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shor
 Method choose_method(Workspace& work, ByteSpan raw) {
   const size_t length = std::min(std::clamp<size_t>(raw.size() / 32, 512, 4096), raw.size());
   const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
-  const auto trial = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
-  const size_t plain = trial({});
+  const auto sample_size_with = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
+  const size_t plain = sample_size_with({});
   if (plain < length / 32) return {};
   const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
   const PlaneFilter shuffled{smooth.stride, 0};
-  const size_t smooth_size = trial(smooth);
-  const size_t shuffled_size = shuffled.changes_nothing() ? plain : trial(shuffled);
+  const size_t smooth_size = sample_size_with(smooth);
+  const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? hasty_level : usual_level};
+  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fast_level : usual_level};
   const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
-  // Haste saves about a third of the time. It costs size where matches are nearly everything, and in smooth floats,
-  // which have little to lose.
+  // The fast level saves about a third of the time. It costs size where matches are nearly everything, and in smooth
+  // floats, which have little to lose.
   const bool wants_matches = best < length / 16 || (filter.order > 0 && filter.stride >= 4 && best > length * 2 / 5);
-  return {filter, wants_matches ? usual_level : hasty_level};
+  return {filter, wants_matches ? usual_level : fast_level};
 }
 
 /// Every filter is tried on the whole chunk, quickly, and the most promising ones again in earnest.

@@ -12,11 +12,11 @@ namespace {
 constexpr size_t longest_differenced = 48;
 constexpr size_t slot_count = 1024;
 
-using Lanes = uint8_t __attribute__((vector_size(16)));
+using ByteVector = uint8_t __attribute__((vector_size(16)));
 
 struct Slots {
   std::array<uint8_t, slot_count> lengths;
-  std::array<std::array<Lanes, longest_differenced / sizeof(Lanes)>, slot_count> tails;
+  std::array<std::array<ByteVector, longest_differenced / sizeof(ByteVector)>, slot_count> tails;
 };
 
 /// A record's head, which picks its slot, is stored as it is, so that both directions find the same slots.
@@ -40,19 +40,19 @@ void filter_records(ByteSpan records, uint8_t* to) {
       key = key * 31 + from[head];
       if (from[head] < 0x80) --numbers;
     }
-    std::memcpy(to, from, sizeof(Lanes));
-    if (head > sizeof(Lanes)) std::memcpy(to, from, head);
+    std::memcpy(to, from, sizeof(ByteVector));
+    if (head > sizeof(ByteVector)) std::memcpy(to, from, head);
     const size_t tail = 2 + length - head;
     auto& earlier = slots->tails[key % slot_count];
     if (slots->lengths[key % slot_count] != tail) {
       slots->lengths[key % slot_count] = static_cast<uint8_t>(tail);
       earlier = {};
     }
-    for (size_t at = 0; at < tail; at += sizeof(Lanes)) {
-      Lanes given;
+    for (size_t at = 0; at < tail; at += sizeof(ByteVector)) {
+      ByteVector given;
       std::memcpy(&given, from + head + at, sizeof given);
-      Lanes& before = earlier[at / sizeof(Lanes)];
-      const Lanes result = restoring ? given + before : given - before;
+      ByteVector& before = earlier[at / sizeof(ByteVector)];
+      const ByteVector result = restoring ? given + before : given - before;
       before = restoring ? result : given;
       std::memcpy(to + head + at, &result, sizeof result);
     }

@@ -9,27 +9,27 @@ namespace {
 
 /// About what a value takes in memory.
 template <class T>
-uint64_t weight_of(const T& value) {
-  uint64_t weight = sizeof value;
+uint64_t memory_size_of(const T& value) {
+  uint64_t memory_size = sizeof value;
   if constexpr (std::is_same_v<T, std::string>) {
-    weight += value.size();
+    memory_size += value.size();
   } else if constexpr (requires { value.fields(); }) {
-    weight = std::apply([](const auto&... members) { return (weight_of(members) + ...); }, value.fields());
+    memory_size = std::apply([](const auto&... members) { return (memory_size_of(members) + ...); }, value.fields());
   } else if constexpr (requires { value.begin(); }) {
-    for (const auto& element : value) weight += weight_of(element);
+    for (const auto& element : value) memory_size += memory_size_of(element);
   }
-  return weight;
+  return memory_size;
 }
 
 /// With its node in a map.
-uint64_t waiting_weight(const Bytes& record) { return record.size() + 128; }
+uint64_t waiting_size(const Bytes& record) { return record.size() + 128; }
 
 }  // namespace
 
 void Facts::take(Record&& record) {
   const auto keep = [&](auto& list, auto& fact, const Ceiling& ceiling) {
     ceiling.check(list.size() + 1);
-    limits::fact_bytes.check(weight += weight_of(fact));
+    limits::fact_bytes.check(memory_size += memory_size_of(fact));
     list.push_back(std::move(fact));
   };
   std::visit(
@@ -77,7 +77,7 @@ void StepReader::take_step(Step& step) {
   for (; !annotations_.empty() && annotations_.front().first == step.number; annotations_.pop_front())
     annotate(step, decoder_.decode(annotations_.front().second));
   for (auto late = late_.begin(); late != late_.end() && late->first.first <= step.number; late = late_.erase(late)) {
-    late_weight_ -= waiting_weight(late->second);
+    late_size_ -= waiting_size(late->second);
     ByteSpan record = late->second;
     if (late->first.first == step.number) annotate(step, decoder_.decode(record));
   }
@@ -101,7 +101,7 @@ void StepReader::gather_late_annotations(size_t block) {
       const CommandNumber command = envelope.annotated_command();
       if (command >= trace_.blocks()[block].first_command) continue;
       Bytes record(envelope.whole.begin(), envelope.whole.end());
-      limits::waiting_bytes.check(late_weight_ += waiting_weight(record));
+      limits::waiting_bytes.check(late_size_ += waiting_size(record));
       late_.emplace(std::pair(command, block), std::move(record));
     }
   } catch (const Error& error) {

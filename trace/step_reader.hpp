@@ -16,7 +16,7 @@ struct Facts {
   std::vector<Note> notes;
   std::optional<Stop> stop;
   std::optional<FaultSummary> dossier;
-  uint64_t weight = 0;  ///< Of the devices and notes that were taken, in bytes of memory.
+  uint64_t memory_size = 0;  ///< Of the devices and notes that were taken, in bytes of memory.
 
   /// Commands and annotations are passed over. Throws Error past a limit.
   void take(Record&& record);
@@ -53,7 +53,7 @@ class StepReader {
   std::multimap<CommandNumber, size_t> looking_back_;
   /// By command, then by block, so that a later annotation replaces an earlier one.
   std::multimap<std::pair<CommandNumber, size_t>, Bytes> late_;
-  uint64_t late_weight_ = 0;
+  uint64_t late_size_ = 0;
 };
 
 }  // namespace clr

@@ -33,7 +33,7 @@ TraceFile::TraceFile(const std::string& path) : file_(File::open_to_read(path)),
       read_indexes(*last);
     } else {
       ending_ = Ending::truncated;
-      walk_frames(header_.index_offset);
+      scan_frames(header_.index_offset);
     }
   }
   std::sort(chunks_.begin(), chunks_.end());
@@ -103,7 +103,7 @@ void TraceFile::read_indexes(const PlacedFrame& last) {
   }
 }
 
-void TraceFile::walk_frames(uint64_t end) {
+void TraceFile::scan_frames(uint64_t end) {
   while (frames_end_ < end) {
     std::optional<PlacedFrame> frame;
     try {
@@ -122,16 +122,16 @@ void TraceFile::recover() {
   std::optional<RecoveredJournal> journal = recover_journal(file_, header_.journal_offset);
   if (!journal) {
     ending_ = Ending::truncated;
-    return walk_frames(header_.journal_offset);
+    return scan_frames(header_.journal_offset);
   }
   if (!journal->intact) damaged(header_.journal_offset, "the journal's checksum is wrong");
   if (journal->header.last_index != 0) read_indexes(listed_frame(journal->header.last_index, FrameKind::index));
-  walk_frames(journal->header.frames_end);
+  scan_frames(journal->header.frames_end);
   if (frames_end_ != journal->header.frames_end || frames_end_ > header_.journal_offset)
     damaged(frames_end_, "the frames do not end where they should");
   if (journal->header.sequence == blocks_.size()) {
     journal_ = std::move(journal->records);
-    journal_.resize(journal->checked_size);
+    journal_.resize(journal->checksummed_size);
     blocks_.push_back({framed_commands_ + 1, 1, header_.journal_offset});
     return;
   }

@@ -59,7 +59,7 @@ class TraceFile final : public ChunkSource {
   void read_header();
   void read_indexes(const PlacedFrame& last);
   void recover();
-  void walk_frames(uint64_t end);
+  void scan_frames(uint64_t end);
   /// Nothing if the file ends inside the frame.
   std::optional<PlacedFrame> frame_at(uint64_t offset) const;
   PlacedFrame listed_frame(uint64_t offset, FrameKind kind) const;

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "trace/frame_file.hpp"
-#include "trace/spare_cores.hpp"
+#include "trace/helper_threads.hpp"
 
 namespace clr {
 namespace {
@@ -48,7 +48,7 @@ size_t put_short_argument(uint8_t* record, const SetArg& argument, ByteSpan valu
 
 /// A lock that costs one atomic operation and no call. Its waiters poll, at first eagerly: it is held for nanoseconds,
 /// but for the moments when a frame is written.
-class BriefMutex {
+class SpinLock {
  public:
   void lock() {
     if (held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
@@ -162,12 +162,12 @@ class Writer::Parts {
   }
 
   const Effort effort;
-  BriefMutex records_mutex;
+  SpinLock records_mutex;
   std::mutex frames_mutex;
   FrameFile frames;
   Encoder encoder;
   RecentChunks chunks;
-  SpareCores spare_cores;
+  HelperThreads helper_threads;
 
  private:
   /// A file that loses its end loses the records that were not yet in a frame there, and all the data that they name.
@@ -245,8 +245,8 @@ Blob Writer::store(const HostRegion& region) {
   const size_t count = (size - 1) / chunk_size + 1;
   Blob blob{size, {}, std::vector<Hash>(count)};
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
-  const size_t per_task = std::clamp<size_t>(count / (4 * parts_->spare_cores.width()), 1, most_chunks_in_a_write);
-  parts_->spare_cores.share((count - 1) / per_task + 1, [&](size_t task) {
+  const size_t per_task = std::clamp<size_t>(count / (4 * parts_->helper_threads.width()), 1, most_chunks_in_a_write);
+  parts_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
     FrameBatch batch(parts_->effort);
     Bytes scratch;
     for (size_t index = task * per_task; index < std::min(count, (task + 1) * per_task); ++index) {
@@ -265,7 +265,8 @@ void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
     if (!source.read_chunk(names[index], bytes)) throw Error("the trace is damaged: data that it refers to is missing");
     store_chunk(bytes);
   };
-  if (parts_->effort == Effort::utmost && names.size() > 1) return parts_->spare_cores.share(names.size(), import_one);
+  if (parts_->effort == Effort::utmost && names.size() > 1)
+    return parts_->helper_threads.share(names.size(), import_one);
   for (size_t index = 0; index < names.size(); ++index) import_one(index);
 }
 

@@ -1,4 +1,4 @@
-#include "trace/spare_cores.hpp"
+#include "trace/helper_threads.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -34,7 +34,7 @@ struct SharedTasks {
 
 }  // namespace
 
-struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
+struct HelperThreads::Pool : std::enable_shared_from_this<Pool> {
   const size_t width = std::min(os::usable_cores(), most_sharing_threads);
   std::mutex mutex;
   std::condition_variable wanted;
@@ -44,7 +44,7 @@ struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
   size_t helping = 0;
 
   /// Callers take cores too, and when there are enough of them none is spare.
-  SharedTasks* in_need() const {
+  SharedTasks* unfinished_tasks() const {
     if (open.size() + helping >= width) return nullptr;
     const auto found = std::find_if(open.begin(), open.end(), [](auto* each) { return each->next < each->count; });
     return found != open.end() ? *found : nullptr;
@@ -53,7 +53,7 @@ struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
   void serve() {
     std::unique_lock lock(mutex);
     SharedTasks* tasks = nullptr;
-    while (wanted.wait_for(lock, longest_idle, [&] { return (tasks = in_need()) != nullptr; })) {
+    while (wanted.wait_for(lock, longest_idle, [&] { return (tasks = unfinished_tasks()) != nullptr; })) {
       ++helping;
       ++tasks->helpers;
       lock.unlock();
@@ -69,32 +69,32 @@ struct SpareCores::Crew : std::enable_shared_from_this<Crew> {
   void start_threads(size_t count) {
     try {
       for (; threads < count; ++threads)
-        os::start_background_thread("clreplay-pack", [crew = shared_from_this()] { crew->serve(); });
+        os::start_background_thread("clreplay-pack", [pool = shared_from_this()] { pool->serve(); });
     } catch (const std::exception&) {
       return;  // The caller does the work alone.
     }
   }
 };
 
-SpareCores::SpareCores() : crew_(std::make_shared<Crew>()) {}
+HelperThreads::HelperThreads() : pool_(std::make_shared<Pool>()) {}
 
-size_t SpareCores::width() const { return crew_->width; }
+size_t HelperThreads::width() const { return pool_->width; }
 
-void SpareCores::share(size_t count, const std::function<void(size_t)>& task) {
+void HelperThreads::share(size_t count, const std::function<void(size_t)>& task) {
   if (count == 0) return;
   // Cancelling this thread in a write would unwind the tasks from under its helpers.
   const os::CancellationGuard no_cancellation;
   SharedTasks tasks{task, count};
-  const size_t helpers = std::min(count, crew_->width) - 1;
-  std::unique_lock lock(crew_->mutex);
-  const auto place = crew_->open.insert(crew_->open.end(), &tasks);
-  crew_->start_threads(helpers);
+  const size_t helpers = std::min(count, pool_->width) - 1;
+  std::unique_lock lock(pool_->mutex);
+  const auto place = pool_->open.insert(pool_->open.end(), &tasks);
+  pool_->start_threads(helpers);
   lock.unlock();
-  for (size_t woken = 0; woken < helpers; ++woken) crew_->wanted.notify_one();
+  for (size_t woken = 0; woken < helpers; ++woken) pool_->wanted.notify_one();
   const std::exception_ptr failure = tasks.work();
   lock.lock();
-  crew_->open.erase(place);
-  crew_->left.wait(lock, [&] { return tasks.helpers == 0; });
+  pool_->open.erase(place);
+  pool_->left.wait(lock, [&] { return tasks.helpers == 0; });
   if (failure || tasks.failure) std::rethrow_exception(failure ? failure : tasks.failure);
 }
 

@@ -7,9 +7,9 @@ namespace clr {
 
 /// Threads that help a caller through a list of tasks. They start when they are first wanted, take no signal that is
 /// sent to the process, and end after a second without work. A caller never waits for one to become free.
-class SpareCores {
+class HelperThreads {
  public:
-  SpareCores();
+  HelperThreads();
 
   /// How many threads can work at once, the caller included.
   size_t width() const;
@@ -17,8 +17,8 @@ class SpareCores {
   void share(size_t count, const std::function<void(size_t)>& task);
 
  private:
-  struct Crew;
-  std::shared_ptr<Crew> crew_;
+  struct Pool;
+  std::shared_ptr<Pool> pool_;
 };
 
 }  // namespace clr
