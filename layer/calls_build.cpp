@@ -11,6 +11,9 @@ namespace {
 
 using Notify = void(CL_CALLBACK*)(cl_program, void*);
 
+/// A call that was refused before the compiler ran has no log or build status to ask for.
+enum class BuildInfo : uint8_t { available, absent };
+
 /// A build ends in the application's callback, which may come before the call returns, or long after, or never.
 struct Compilation {
   CommandNumber command = 0;
@@ -31,10 +34,10 @@ struct Compilation {
     });
   }
 
-  void end(cl_program handle, cl_int status, bool ask_driver) {
+  void end(cl_program handle, cl_int status, BuildInfo info) {
     std::call_once(ended, [&] {
       Outcome outcome{command, status, {}};
-      const auto owner = ask_driver && handle != nullptr ? context.lock() : nullptr;
+      const auto owner = info == BuildInfo::available && handle != nullptr ? context.lock() : nullptr;
       for (cl_device_id device : owner ? owner->devices : std::vector<cl_device_id>()) {
         const InfoQuery query = query_of(next.clGetProgramBuildInfo, handle, device);
         if (outcome.log.empty()) outcome.log = query_text(query, CL_PROGRAM_BUILD_LOG);
@@ -58,7 +61,7 @@ void CL_CALLBACK compiled(cl_program handle, void* registration) {
   const InCallback callback;
   Compilation& compilation = *static_cast<Registration*>(registration)->compilation;
   compilation.name(handle);
-  compilation.end(handle, CL_SUCCESS, true);
+  compilation.end(handle, CL_SUCCESS, BuildInfo::available);
   compilation.notify(handle, compilation.data);
 }
 
@@ -83,8 +86,10 @@ cl_int compile(const Command& command, const std::shared_ptr<Object>& context, c
   Call::current()->ignore_status();
   const cl_int status = driver(notify, data);
   compilation->name(handle);
-  if (status != CL_SUCCESS || notify == nullptr)
-    compilation->end(handle, status, status == CL_SUCCESS || is_compiler_failure(status));
+  if (status != CL_SUCCESS || notify == nullptr) {
+    const bool compiler_ran = status == CL_SUCCESS || is_compiler_failure(status);
+    compilation->end(handle, status, compiler_ran ? BuildInfo::available : BuildInfo::absent);
+  }
   return status;
 }
 

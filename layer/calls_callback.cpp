@@ -28,7 +28,8 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
         owned->event->mark_complete();
       }
       // Nor may this event be asked about, on some.
-      if (const auto pending = owned->event->pending.lock()) pending->complete(status == CL_COMPLETE);
+      if (const auto pending = owned->event->pending.lock())
+        pending->complete(status == CL_COMPLETE ? Completion::succeeded : Completion::aborted);
     }
     poll_pending();
   }
@@ -37,7 +38,8 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
 
 cl_int set_event_callback(cl_event event, cl_int state, EventFunction function, void* data) {
   if (function == nullptr) return next.clSetEventCallback(event, state, function, data);
-  auto* callback = new EventCallback{function, data, state == CL_COMPLETE, find<Event>(event)};
+  auto* callback = new EventCallback{
+      .function = function, .data = data, .on_completion = state == CL_COMPLETE, .event = find<Event>(event)};
   const cl_int status = next.clSetEventCallback(event, state, run_event_callback, callback);
   if (status != CL_SUCCESS) delete callback;
   return status;

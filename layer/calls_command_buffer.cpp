@@ -62,7 +62,7 @@ DeviceWork copy_buffer(cl_mem from, cl_mem to, size_t from_offset, size_t to_off
 DeviceWork copy_rect(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region,
                      size_t from_row, size_t from_slice, size_t to_row, size_t to_slice) {
   return copy_work(Side::corner(from, from_origin, from_row, from_slice), Side::corner(to, to_origin, to_row, to_slice),
-                   {size3(region), true});
+                   Shape::rectangle(size3(region)));
 }
 
 DeviceWork copy_buffer_to_image(cl_mem from, cl_mem to, size_t offset, const size_t* origin, const size_t* region) {
@@ -104,7 +104,8 @@ void add(Handle handle, DeviceWork work) {
   if (auto* launched = std::get_if<Launch>(&work.command)) {
     auto clone = std::make_shared<Kernel>();
     clone->id = new_id();
-    emit(CloneKernel{clone->id, std::exchange(launched->kernel, clone->id)});
+    emit(CloneKernel{clone->id, launched->kernel});
+    launched->kernel = clone->id;
     buffer->clones.push_back(std::move(clone));
   }
   buffer->work.push_back(std::move(work));

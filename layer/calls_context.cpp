@@ -140,13 +140,13 @@ cl_sampler record_sampler(cl_sampler handle, cl_context context, CreateSampler c
 cl_sampler create_sampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter,
                           cl_int* status) {
   return record_sampler(next.clCreateSampler(context, normalized, addressing, filter, status), context,
-                        {0, 0, normalized != CL_FALSE, addressing, filter});
+                        {.normalized = normalized != CL_FALSE, .addressing = addressing, .filter = filter});
 }
 
 cl_sampler create_sampler_from_list(cl_context context, const cl_sampler_properties* list, cl_int* status) {
   cl_sampler handle = next.clCreateSamplerWithProperties(context, list, status);
   if (handle == nullptr) return nullptr;
-  CreateSampler command{0, 0, true, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST};
+  CreateSampler command{.normalized = true, .addressing = CL_ADDRESS_CLAMP, .filter = CL_FILTER_NEAREST};
   for (const auto& [key, value] : property_pairs(list)) {
     if (key == CL_SAMPLER_NORMALIZED_COORDS) {
       command.normalized = value != 0;

@@ -112,10 +112,12 @@ cl_int finish(cl_command_queue handle) {
   return status;
 }
 
-template <bool barrier>
+enum class MarkerKind : uint8_t { marker, barrier };
+
+template <MarkerKind kind>
 cl_int marker(decltype(next.clEnqueueMarkerWithWaitList) real, cl_command_queue queue, cl_uint count,
               const cl_event* list, cl_event* event) {
-  return submit({queue, count, list, event}, {Marker{{}, barrier}, {}},
+  return submit({queue, count, list, event}, {Marker{.barrier = kind == MarkerKind::barrier}, {}},
                 [&](const EnqueueArgs& on) { return real(queue, on.count, on.list, on.event); });
 }
 
@@ -125,11 +127,12 @@ cl_int old_marker(cl_command_queue queue, cl_event* event) {
 }
 
 cl_int old_barrier(cl_command_queue queue) {
-  return submit({queue}, {Marker{{}, true}, {}}, [&](const EnqueueArgs&) { return next.clEnqueueBarrier(queue); });
+  return submit({queue}, {Marker{.barrier = true}, {}},
+                [&](const EnqueueArgs&) { return next.clEnqueueBarrier(queue); });
 }
 
 cl_int old_wait(cl_command_queue queue, cl_uint count, const cl_event* list) {
-  return submit({queue, count, list}, {Marker{{}, true}, {}},
+  return submit({queue, count, list}, {Marker{.barrier = true}, {}},
                 [&](const EnqueueArgs&) { return next.clEnqueueWaitForEvents(queue, count, list); });
 }
 
@@ -145,8 +148,8 @@ void wrap_event_calls(cl_icd_dispatch& table) {
   CLR_WRAP(table, clGetEventProfilingInfo, get_profiling_info);
   CLR_WRAP(table, clFlush, flush);
   CLR_WRAP(table, clFinish, finish);
-  CLR_WRAP(table, clEnqueueMarkerWithWaitList, marker<false>);
-  CLR_WRAP(table, clEnqueueBarrierWithWaitList, marker<true>);
+  CLR_WRAP(table, clEnqueueMarkerWithWaitList, marker<MarkerKind::marker>);
+  CLR_WRAP(table, clEnqueueBarrierWithWaitList, marker<MarkerKind::barrier>);
   CLR_WRAP(table, clEnqueueMarker, old_marker);
   CLR_WRAP(table, clEnqueueBarrier, old_barrier);
   CLR_WRAP(table, clEnqueueWaitForEvents, old_wait);

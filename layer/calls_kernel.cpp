@@ -130,8 +130,9 @@ cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, co
   } else {
     command.value = copy_bytes(value, size);
     const bool switched_on = size > 0 && command.value[0] != 0;
-    if (switched_on && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
-        name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) {
+    if (switched_on && (name == CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL ||
+                        name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL ||
+                        name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL)) {
       kernel->arguments.reaches_all_usm = true;
     }
     if (switched_on && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {

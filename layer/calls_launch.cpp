@@ -131,7 +131,7 @@ cl_int launch_native(cl_command_queue queue, NativeFunction function, void* argu
     if (id_of(memory) == 0) continue;
     submission.device_uses(memory, Access::read_write, memory->whole());
     native->buffers.push_back({position, memory->size});
-    writes.emplace_back(Write{{}, {memory->id}, Shape::linear(memory->size), {}, true});
+    writes.emplace_back(Write{.to = {memory->id}, .shape = Shape::linear(memory->size), .native = true});
   }
   const bool issued = submission.issue_all(std::move(writes), [&](const EnqueueArgs& on) {
     native->writes = submission.numbers();

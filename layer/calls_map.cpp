@@ -73,12 +73,13 @@ cl_int unmap(const EnqueueArgs& enqueue_args, const MemoryRef& memory, void* poi
     ambiguous = source_is_ambiguous(submission, mapping->region);
     if (shown) upload = store(mapping->region);
   }
-  const bool issued = submission.issue(Unmap{{}, mapping->id, mapping->writable}, [&](const EnqueueArgs& on) {
-    const PayloadRole role = ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload;
-    if (upload) emit_payload(submission.number(), role, std::move(*upload));
-    if (mapping->watch) mapping->watch->retire();
-    return driver(on);
-  });
+  const bool issued =
+      submission.issue(Unmap{.map = mapping->id, .written = mapping->writable}, [&](const EnqueueArgs& on) {
+        const PayloadRole role = ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload;
+        if (upload) emit_payload(submission.number(), role, std::move(*upload));
+        if (mapping->watch) mapping->watch->retire();
+        return driver(on);
+      });
   if (issued) {
     if (ambiguous)
       enqueue_layer_read(submission, memory, mapping->place, mapping->shape, submission.number(), PayloadRole::upload);

@@ -64,8 +64,7 @@ cl_int download(const EnqueueArgs& enqueue_args, const Side& from, const Shape& 
   const bool refreshes = from.memory && from.memory->root().watch && from.memory->root().watch->holds(host.pointer);
   submission.uses(from.memory, from.place, shape, refreshes ? Access::read_write : Access::read);
   submission.follow_completion();
-  const auto destination =
-      announce_overwrite(host.region(from, shape), submission.in_order_queue(), submission.has_wait_list());
+  const auto destination = announce_overwrite(host.region(from, shape), submission.dependencies());
   if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0) {
     capture_readback(submission, destination);
     if (const Located target = allocation_at(host.pointer); target.memory) flag_call({target.memory->id});
@@ -95,7 +94,7 @@ struct Transfers {
                      size_t host_row_pitch, size_t host_slice_pitch, Pointer host, cl_uint count, const cl_event* list,
                      cl_event* event) {
     return transfer({queue, count, list, event, blocking}, Side::corner(memory, origin, row_pitch, slice_pitch),
-                    {size3(region), true}, {host, {host_row_pitch, host_slice_pitch}, size3(host_origin)},
+                    Shape::rectangle(size3(region)), {host, {host_row_pitch, host_slice_pitch}, size3(host_origin)},
                     [&](const EnqueueArgs& on) {
                       return real(queue, memory, on.blocking, origin, host_origin, region, row_pitch, slice_pitch,
                                   host_row_pitch, host_slice_pitch, host, on.count, on.list, on.event);
@@ -132,8 +131,7 @@ cl_int copy_between_pointers(decltype(next.clEnqueueSVMMemcpy) real, cl_command_
   // Between two host addresses only the ordering matters, and that the destination is about to change.
   Submission submission(enqueue_args);
   submission.follow_completion();
-  const auto destination =
-      announce_overwrite({to_pointer, size}, submission.in_order_queue(), submission.has_wait_list());
+  const auto destination = announce_overwrite({to_pointer, size}, submission.dependencies());
   destination->overwritten = true;
   if (submission.issue(Migrate{}, driver)) capture_readback(submission, destination);
   return submission.finish();
@@ -154,7 +152,7 @@ cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t* f
                  cl_uint count, const cl_event* list, cl_event* event) {
   return submit({queue, count, list, event},
                 copy_work(Side::corner(from, from_origin, from_row, from_slice),
-                          Side::corner(to, to_origin, to_row, to_slice), {size3(region), true}),
+                          Side::corner(to, to_origin, to_row, to_slice), Shape::rectangle(size3(region))),
                 [&](const EnqueueArgs& on) {
                   return next.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region, from_row,
                                                       from_slice, to_row, to_slice, on.count, on.list, on.event);

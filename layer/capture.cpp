@@ -91,8 +91,8 @@ void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const P
   // Every command counted so far was enqueued before the read, so the next one is the first to vouch for it.
   auto pending =
       std::make_shared<Pending>(done, *submission.queue(), submission.queue()->enqueued + 1, submission.user_events());
-  pending->on_completion([storage, size, command, role, tracking = MemoryTrackingToken()](bool succeeded) {
-    if (succeeded) emit_payload(command, role, store({storage.get(), size}));
+  pending->on_completion([storage, size, command, role, tracking = MemoryTrackingToken()](Completion completion) {
+    if (completion == Completion::succeeded) emit_payload(command, role, store({storage.get(), size}));
   });
   submission.track_after(pending);
   const std::lock_guard lock(memory->root().mutex);
@@ -102,8 +102,8 @@ void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const P
 void capture_readback(Submission& submission, const std::shared_ptr<Destination>& destination) {
   if (!submission.pending()) return;
   add_destination(destination);
-  submission.on_completion([destination, command = submission.number()](bool succeeded) {
-    if (succeeded && !destination->overwritten) {
+  submission.on_completion([destination, command = submission.number()](Completion completion) {
+    if (completion == Completion::succeeded && !destination->overwritten) {
       Blob data = store(destination->region);
       // Another thread may have enqueued a read into the same memory meanwhile.
       if (!destination->overwritten) emit_payload(command, PayloadRole::readback, std::move(data));

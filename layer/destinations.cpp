@@ -30,7 +30,8 @@ struct Destinations {
 
 }  // namespace
 
-std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Id in_order_queue, bool waits) {
+std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Dependencies dependencies) {
+  const auto [in_order_queue, has_wait_list] = dependencies;
   auto destination = std::make_shared<Destination>();
   destination->region = region;
   destination->in_order_queue = in_order_queue;
@@ -40,7 +41,7 @@ std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Id in_
   const std::lock_guard lock(destinations.mutex);
   for (const auto earlier : destinations.overlapping(region)) {
     earlier->second->overwritten = true;
-    const bool follows = waits || (in_order_queue != 0 && in_order_queue == earlier->second->in_order_queue);
+    const bool follows = has_wait_list || (in_order_queue != 0 && in_order_queue == earlier->second->in_order_queue);
     if (!follows) destination->overwritten = true;
     // Otherwise a loop of reads into one staging area would take quadratic time.
     if (follows && region.rows.contiguous() && region.addresses().covers(earlier->second->region.addresses())) {

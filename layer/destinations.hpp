@@ -17,9 +17,14 @@ struct Destination {
   std::atomic<bool> overwritten{false};
 };
 
-/// Announces a command that will overwrite `region`, before the driver hears of it. `waits` says that it has a wait
-/// list.
-std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Id in_order_queue, bool waits);
+/// What may keep a command from running before earlier ones.
+struct Dependencies {
+  Id in_order_queue = 0;  ///< Zero if its queue is out of order.
+  bool has_wait_list = false;
+};
+
+/// Announces a command that will overwrite `region`, before the driver hears of it.
+std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Dependencies dependencies);
 /// The memory is about to change by other means, or to go away, before the layer can next look at it.
 void invalidate_destinations(const HostRegion& region);
 void add_destination(const std::shared_ptr<Destination>& destination);

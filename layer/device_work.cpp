@@ -11,10 +11,10 @@ DeviceWork::Use use_of(const Side& side, const Shape& shape, Access access, cons
   return {side.memory, access, side.memory->in_root(side.place, shape, pixel_size)};
 }
 
-void add_argument(DeviceWork& work, const MemoryRef& memory, bool read_only) {
+void add_argument(DeviceWork& work, const MemoryRef& memory, Access declared) {
   if (!memory || memory->id == 0 || memory->is_pipe) return;
-  read_only |= (memory->flags & CL_MEM_READ_ONLY) != 0;
-  work.uses.push_back({memory, read_only ? Access::read : Access::read_write, memory->whole()});
+  const bool read_only = (memory->flags & CL_MEM_READ_ONLY) != 0;
+  work.uses.push_back({memory, read_only ? Access::read : declared, memory->whole()});
 }
 
 }  // namespace
@@ -73,13 +73,14 @@ DeviceWork launch_work(const Kernel* kernel, Launch&& launch) {
   }
   const KernelArguments& arguments = kernel->arguments;
   for (const auto& [index, memory] : arguments.memories) {
-    add_argument(work, memory.lock(), index < arguments.parameters.size() && is_read_only(arguments.parameters[index]));
+    const bool read_only = index < arguments.parameters.size() && is_read_only(arguments.parameters[index]);
+    add_argument(work, memory.lock(), read_only ? Access::read : Access::read_write);
   }
   for (const auto& [name, memories] : arguments.indirect) {
-    for (const auto& memory : memories) add_argument(work, memory.lock(), false);
+    for (const auto& memory : memories) add_argument(work, memory.lock(), Access::read_write);
   }
   if (arguments.reaches_all_usm) {
-    for (const MemoryRef& memory : all_allocations()) add_argument(work, memory, false);
+    for (const MemoryRef& memory : all_allocations()) add_argument(work, memory, Access::read_write);
   }
   return work;
 }

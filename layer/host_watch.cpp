@@ -39,7 +39,9 @@ void HostWatch::scan_if_due() {
          "stored there meanwhile, the trace lacks that");
   }
   const uint64_t now = synchronisation_count();
-  if (std::exchange(scanned_at_, now) != now || region_.size() <= always_compared) record_stores();
+  const bool due = scanned_at_ != now || region_.size() <= always_compared;
+  scanned_at_ = now;
+  if (due) record_stores();
 }
 
 void HostWatch::scan() {
@@ -112,8 +114,9 @@ void HostWatch::record_stores() {
   if (retired_) return;
   HostStore stores{id_, {}};
   Bytes data;
+  const auto pieces = has_copy_ ? Shadow::Pieces::changed : Shadow::Pieces::all;
   for (const Range& range : idle_ranges())
-    copy_.visit(range, has_copy_, [&](Range piece, uint8_t* copy) { collect_changes(piece, copy, stores, data); });
+    copy_.visit(range, pieces, [&](Range piece, uint8_t* copy) { collect_changes(piece, copy, stores, data); });
   has_copy_ = true;
   if (!data.empty()) emit_stores(stores, data);
 }

@@ -123,8 +123,12 @@ class Search {
     if (absent || !found_.limit_met.empty()) return;
     if (!may_deepen_) return stop_at(limits::include_depth);
     if (found_.files.size() == limits::included_files.most) return stop_at(limits::included_files);
-    if ((bytes_ += size) > limits::included_bytes.most) return stop_at(limits::included_bytes);
-    if (auto content = read_whole_file(path)) scan(found_.files[normal] = std::move(*content), path.parent_path());
+    bytes_ += size;
+    if (bytes_ > limits::included_bytes.most) return stop_at(limits::included_bytes);
+    auto content = read_whole_file(path);
+    if (!content) return;
+    found_.files[normal] = std::move(*content);
+    scan(found_.files[normal], path.parent_path());
   }
 
   void stop_at(const Ceiling& ceiling) { found_.limit_met = formatted("{} {}", ceiling.most, ceiling.what); }

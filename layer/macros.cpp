@@ -34,7 +34,7 @@ Tokens tokens_of(std::string_view text) {
     size_t end = at + (text.substr(at, 2) == "##" ? 2 : 1);
     if (text[at] == '"') end = std::min(text.find('"', at + 1), text.size() - 1) + 1;
     while (is_word(text[at]) && end < text.size() && is_word(text[end])) ++end;
-    tokens.push_back({std::string(text.substr(at, end - at)), spaced, {}});
+    tokens.push_back({.text = std::string(text.substr(at, end - at)), .spaced = spaced});
     spaced = false;
     at = end;
   }
@@ -87,8 +87,15 @@ class Expander {
  private:
   using Arguments = std::map<std::string, Tokens>;
 
+  /// How a piece meets the tokens before it.
+  struct Joint {
+    bool spaced = false;
+    bool pasted = false;
+  };
+
   void spend(size_t work) {
-    if ((work_ += work) > work_limit) throw TooManyChoices();
+    work_ += work;
+    if (work_ > work_limit) throw TooManyChoices();
   }
 
   void replace(const Tokens& tokens, size_t at, const std::string& definition, int depth, Choices& results) {
@@ -122,7 +129,7 @@ class Expander {
     for (size_t index = 0; index < values.size(); ++index) {
       const std::string name = spelling(parameters[std::min(index, parameters.size() - 1)]);
       Tokens& value = arguments[name == "..." ? "__VA_ARGS__" : name];
-      if (index >= parameters.size()) value.push_back({",", false, {}});
+      if (index >= parameters.size()) value.push_back({.text = ","});
       value.insert(value.end(), values[index].begin(), values[index].end());
     }
     return arguments;
@@ -137,14 +144,15 @@ class Expander {
       Choices pieces{{body[at]}};
       if (const auto argument = arguments.find(body[at].text); argument != arguments.end()) {
         if (before == "#") {
-          pieces = {{{'"' + spelling(argument->second) + '"', false, {}}}};
+          pieces = Choices{Tokens{Token{.text = '"' + spelling(argument->second) + '"'}}};
         } else {
           pieces = pasted ? Choices{argument->second} : expand(argument->second, depth + 1);
         }
       }
       Choices longer;
       for (const Tokens& result : results) {
-        for (const Tokens& piece : pieces) append(longer.emplace_back(result), piece, body[at].spaced, before == "##");
+        for (const Tokens& piece : pieces)
+          append(longer.emplace_back(result), piece, {.spaced = body[at].spaced, .pasted = before == "##"});
       }
       spend(longer.size());
       results = std::move(longer);
@@ -152,10 +160,10 @@ class Expander {
     return results;
   }
 
-  static void append(Tokens& result, Tokens piece, bool spaced, bool paste) {
+  static void append(Tokens& result, Tokens piece, Joint joint) {
     if (piece.empty()) return;
-    piece.front().spaced = spaced;
-    if (paste && !result.empty()) {
+    piece.front().spaced = joint.spaced;
+    if (joint.pasted && !result.empty()) {
       result.back().text += piece.front().text;
       piece.erase(piece.begin());
     }

@@ -39,8 +39,9 @@ std::string numbered(std::filesystem::path path, unsigned number) {
 }  // namespace
 
 const Options& options() {
-  static const Options chosen{switched_on(contract::sync_variable), switched_on(contract::prefer_source_variable),
-                              switched_on(contract::every_launch_variable)};
+  static const Options chosen{.sync = switched_on(contract::sync_variable),
+                              .prefer_source = switched_on(contract::prefer_source_variable),
+                              .every_launch = switched_on(contract::every_launch_variable)};
   return chosen;
 }
 

@@ -46,12 +46,12 @@ Pending::Pending(cl_event event, const Queue& queue, uint64_t position, UserEven
 
 Pending::~Pending() { next.clReleaseEvent(event_); }
 
-void Pending::complete(bool succeeded) {
+void Pending::complete(Completion completion) {
   std::vector<Action> actions;
   const std::lock_guard lock(mutex_);
   actions.swap(actions_);
   // Once recording has stopped we miss synchronisations, so the application's memory may be gone.
-  for (const Action& action : actions) action(succeeded && recording());
+  for (const Action& action : actions) action(recording() ? completion : Completion::aborted);
   done_ = true;
 }
 
@@ -59,7 +59,8 @@ bool Pending::poll() {
   if (done_) return true;
   cl_int status = CL_QUEUED;
   next.clGetEventInfo(event_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  if (status <= CL_COMPLETE || position_ <= *known_complete_) complete(status >= CL_COMPLETE);
+  if (status <= CL_COMPLETE || position_ <= *known_complete_)
+    complete(status >= CL_COMPLETE ? Completion::succeeded : Completion::aborted);
   return done_;
 }
 

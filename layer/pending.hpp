@@ -10,10 +10,11 @@
 
 namespace clr::layer {
 
+enum class Completion : uint8_t { succeeded, aborted };
+
 class Pending {
  public:
-  /// The argument is false if the command was aborted.
-  using Action = std::function<void(bool succeeded)>;
+  using Action = std::function<void(Completion)>;
 
   /// Takes over one reference to the event. It is complete at the latest when `position` commands of the queue are.
   Pending(cl_event event, const Queue& queue, uint64_t position, UserEvents user_events);
@@ -29,7 +30,7 @@ class Pending {
   /// Only before track().
   void on_completion(Action action) { actions_.push_back(std::move(action)); }
   /// Runs the actions once. A second thread waits for the first, as its caller could free the memory mid-copy.
-  void complete(bool succeeded);
+  void complete(Completion completion);
   /// Asks the driver, and completes if it can. Returns done().
   bool poll();
 

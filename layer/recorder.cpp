@@ -34,7 +34,7 @@ void seal_at_exit() {
   if (writer == nullptr || state.stopped || Call::current() != nullptr) return;
   state.sealing_arranged = false;
   try {
-    writer->seal(true);
+    writer->seal(Ending::complete);
   } catch (const std::exception& error) {
     stop_recording(error.what());
   }

@@ -170,7 +170,8 @@ Id device_id(cl_device_id device) {
     const InfoQuery query = query_of(next.clGetDeviceInfo, device);
     auto* platform = query_value<cl_platform_id>(query, CL_DEVICE_PLATFORM);
     Device description = describe_device(query_of(next.clGetPlatformInfo, platform), query);
-    description.id = id = new_id();
+    id = new_id();
+    description.id = id;
     emit(description);
   }
   return id;

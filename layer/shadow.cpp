@@ -26,7 +26,7 @@ class ShadowSpace {
   uint64_t take_file_block() {
     const std::lock_guard lock(mutex_);
     if (!file_) file_ = File::temporary_beside(trace_path());
-    if (free_offsets_.empty()) return (file_blocks_++) * shadow_block;
+    if (free_offsets_.empty()) return file_blocks_++ * shadow_block;
     const uint64_t file_offset = free_offsets_.back();
     free_offsets_.pop_back();
     return file_offset;
@@ -67,24 +67,24 @@ void Shadow::discard() {
   blocks_ = std::vector<Block>();
 }
 
-void Shadow::visit(Range range, bool only_changed, const Visit& visit) {
+void Shadow::visit(Range range, Pieces pieces, const Visit& visit) {
   if (range.size() == 0) return;
   if (blocks_.empty()) return visit(range, &in_memory_[range.begin]);
   try {
-    if (recording()) visit_blocks(range, only_changed, visit);
+    if (recording()) visit_blocks(range, pieces, visit);
   } catch (const Error& error) {
     stop_recording(error.what());
   }
 }
 
-void Shadow::visit_blocks(Range range, bool only_changed, const Visit& visit) {
+void Shadow::visit_blocks(Range range, Pieces pieces, const Visit& visit) {
   auto& space = per_process<ShadowSpace>();
   Bytes copy;
   for (uint64_t first = range.begin / shadow_block * shadow_block; first < range.end; first += shadow_block) {
     const Range whole{first, std::min(first + shadow_block, original_.size())};
     Block& block = blocks_[first / shadow_block];
     const bool written = block.file_offset != UINT64_MAX;
-    if (only_changed && written && hash_of(original_.view(whole, copy)) == block.content) continue;
+    if (pieces == Pieces::changed && written && hash_of(original_.view(whole, copy)) == block.content) continue;
     copy.assign(whole.size(), 0);
     if (written && !space.file().read_at(block.file_offset, copy)) throw Error("a temporary file has been cut short");
     const Range piece{std::max(range.begin, whole.begin), std::min(range.end, whole.end)};
@@ -98,7 +98,9 @@ void Shadow::visit_blocks(Range range, bool only_changed, const Visit& visit) {
 }
 
 void Shadow::refresh(Range range) {
-  visit(range, true, [this](Range piece, uint8_t* copy) { original_.copy_out(piece.begin, {copy, piece.size()}); });
+  visit(range, Pieces::changed, [this](Range piece, uint8_t* copy) {
+    original_.copy_out(piece.begin, {copy, piece.size()});
+  });
 }
 
 Blob Shadow::store_part(Range range) {
@@ -109,7 +111,7 @@ Blob Shadow::store_part(Range range) {
   Bytes slice;
   for (uint64_t at = range.begin; at < range.end; at += slice.size()) {
     slice.resize(range.end - at < 2 * slice_size ? range.end - at : slice_size);
-    visit({at, at + slice.size()}, false,
+    visit({at, at + slice.size()}, Pieces::all,
           [&](Range piece, const uint8_t* copy) { std::memcpy(&slice[piece.begin - at], copy, piece.size()); });
     Blob stored = store({slice.data(), slice.size()});
     blob.bytes = std::move(stored.bytes);

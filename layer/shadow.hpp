@@ -14,14 +14,19 @@ class Shadow {
   /// `copy` points to the copy of the piece's first byte, and may be changed.
   using Visit = std::function<void(Range piece, uint8_t* copy)>;
 
+  enum class Pieces : uint8_t {
+    all,
+    changed,  ///< Those that are known to equal the original may be left out.
+  };
+
   /// It starts as zeros.
   explicit Shadow(const HostRegion& original);
   Shadow(const Shadow&) = delete;
   Shadow& operator=(const Shadow&) = delete;
   ~Shadow() { discard(); }
 
-  /// Visits the range in order. With `only_changed`, pieces that are known to equal the original may be left out.
-  void visit(Range range, bool only_changed, const Visit& visit);
+  /// Visits the range in order.
+  void visit(Range range, Pieces pieces, const Visit& visit);
   /// Makes the copy equal the original.
   void refresh(Range range);
   /// Stores part of the copy in the trace.
@@ -35,7 +40,7 @@ class Shadow {
     Hash content;
   };
 
-  void visit_blocks(Range range, bool only_changed, const Visit& visit);
+  void visit_blocks(Range range, Pieces pieces, const Visit& visit);
 
   HostRegion original_;
   Bytes in_memory_;

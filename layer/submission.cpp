@@ -13,7 +13,8 @@ using Clock = std::chrono::steady_clock;
 /// Ample for a thread that has entered the driver to get its command into the queue.
 constexpr auto time_to_enqueue = std::chrono::milliseconds(50);
 
-bool includes(Access access, Access part) { return (static_cast<int>(access) & static_cast<int>(part)) != 0; }
+bool may_read(Access access) { return access != Access::write; }
+bool may_write(Access access) { return access != Access::read; }
 
 }  // namespace
 
@@ -37,7 +38,7 @@ Submission::~Submission() {
 void Submission::uses(const MemoryRef& memory, Access access, Range range) {
   if (!memory) {
     unknown_object_ = true;
-  } else if (memory->root().watch || includes(access, Access::write)) {
+  } else if (memory->root().watch || may_write(access)) {
     uses_.push_back({memory, memory->root().watch, access, range});
   }
 }
@@ -111,12 +112,12 @@ void Submission::order_after_layer_reads(Memory& root) {
 
 void Submission::prepare_memory(const Command& command) {
   for (const Use& use : uses_) {
-    if (!use.watch || !includes(use.access, Access::read)) continue;
+    if (!use.watch || !may_read(use.access)) continue;
     use.watch->scan_if_due();
     use.watch->scan_before_setting(user_events_);
   }
   for (const Use& use : uses_) {
-    if (!includes(use.access, Access::write)) continue;
+    if (!may_write(use.access)) continue;
     order_after_layer_reads(use.memory->root());
     if (!use.watch) continue;
     if (!std::holds_alternative<Map>(command)) invalidate_destinations(use.watch->span_of(use.range));
@@ -133,7 +134,11 @@ void Submission::record(std::span<Command> commands) {
     const bool last = &command == &commands.back();
     const Id previous_link = std::exchange(link, last || in_order_queue() != 0 ? 0 : new_id());
     if (last && given_.event != nullptr) event_id_ = new_id();
-    *enqueue_of(command) = {id_of(queue_), std::exchange(wait, {}), last ? event_id_ : link, last && blocking()};
+    *enqueue_of(command) = {.queue = id_of(queue_),
+                            .wait = std::move(wait),
+                            .event = last ? event_id_ : link,
+                            .blocking = last && blocking()};
+    wait.clear();
     number_ = emit_command(command);
     if (!last) earlier_numbers_.push_back(number_);
     if (previous_link != 0) emit(Release{previous_link});
@@ -192,8 +197,10 @@ bool Submission::end_issue(cl_int status) {
   }
   if (!watched_writes_.empty()) {
     const uint64_t order = in_order_queue() != 0 ? 2 * in_order_queue() : 2 * number() + 1;
-    on_completion([writes = std::exchange(watched_writes_, {}), command = number(), order](bool succeeded) {
-      for (const auto& write : writes) write->watch->end_write(*write, succeeded ? command : 0, order);
+    auto begun = std::exchange(watched_writes_, {});
+    on_completion([writes = std::move(begun), command = number(), order](Completion completion) {
+      for (const auto& write : writes)
+        write->watch->end_write(*write, completion == Completion::succeeded ? command : 0, order);
     });
   }
   return true;
@@ -222,7 +229,7 @@ cl_int Submission::finish() {
   if (status_ == CL_SUCCESS) {
     emit(Await{number()});
     if (in_order_queue() != 0 && return_means_complete_) queue_->completed_up_to(position_);
-    if (pending_ && return_means_complete_) pending_->complete(true);
+    if (pending_ && return_means_complete_) pending_->complete(Completion::succeeded);
   }
   poll_pending();
   return status_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "layer/destinations.hpp"
 #include "layer/host_watch.hpp"
 #include "layer/intercept.hpp"
 #include "layer/pending.hpp"
@@ -16,7 +17,7 @@ struct EnqueueArgs {
   cl_bool blocking = CL_FALSE;
 };
 
-enum class Access : uint8_t { read = 1, write = 2, read_write = 3 };
+enum class Access : uint8_t { read, write, read_write };
 
 /// One enqueue call on its way to the driver: say what it uses, issue() it, attach actions if that succeeded, and
 /// return what finish() returns. The command is in the trace before the driver is entered.
@@ -54,7 +55,7 @@ class Submission {
 
   const std::shared_ptr<Queue>& queue() const { return queue_; }
   Id in_order_queue() const { return queue_ && queue_->in_order ? queue_->id : 0; }
-  bool has_wait_list() const { return given_.count > 0; }
+  Dependencies dependencies() const { return {.in_order_queue = in_order_queue(), .has_wait_list = given_.count > 0}; }
   bool blocking() const { return given_.blocking != CL_FALSE; }
   /// Whether a user event that is not yet set holds the command back.
   bool waits_for_user_event();

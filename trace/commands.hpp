@@ -242,7 +242,8 @@ struct Shape {
   bool rectangular = false;
   CLR_FIELDS(extent, rectangular)
 
-  static Shape linear(uint64_t size) { return {{size, 1, 1}, false}; }
+  static Shape linear(uint64_t size) { return {.extent = {size, 1, 1}}; }
+  static Shape rectangle(const Size3& size) { return {.extent = size, .rectangular = true}; }
 };
 
 struct HostPitch {

@@ -17,6 +17,12 @@ inline constexpr uint32_t largest_frame = 256U << 20;
 /// Nor does an index, a frame that passes through a filter, or a frame of more than one record.
 inline constexpr uint32_t largest_small_frame = 1U << 20;
 
+enum class Ending : uint8_t {
+  complete,
+  interrupted,  ///< The process died, or stopped recording. Everything up to then is here.
+  truncated,    ///< The file has lost its end.
+};
+
 struct FileHeader {
   std::array<uint8_t, 8> magic = file_magic;
   uint32_t version = format_version;
@@ -27,9 +33,11 @@ struct FileHeader {
   uint32_t checksum = 0;
 };
 
-/// A frame of `first_skippable` or a later kind adds nothing that a reader needs, so one that does not know it goes on.
-enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3, first_skippable = 128 };
+enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3 };
 enum class Packing : uint8_t { stored, zstd, planes, record_differences };
+
+/// A kind with the top bit set adds nothing that a reader needs, so a reader that does not know it goes on.
+inline bool is_skippable(FrameKind kind) { return (static_cast<uint8_t>(kind) & 0x80) != 0; }
 
 /// What a reader can know of a frame of records without unpacking it.
 struct RecordCounts {

@@ -4,12 +4,14 @@
 
 #include <bit>
 
-#include "trace/commands.hpp"
 #include "trace/error.hpp"
+#include "trace/records.hpp"
 
 namespace clr {
 
 inline constexpr size_t longest_varint = 10;
+/// The format keeps the lower numbers for records that are not commands.
+inline constexpr uint64_t first_command_kind = 10;
 
 inline size_t varint_size(uint64_t value) { return (std::bit_width(value | 1) + 6) / 7; }
 
@@ -44,13 +46,16 @@ struct Envelope {
   ByteSpan body;
   ByteSpan whole;
 
-  bool is_annotation() const { return kind >= 1 && kind <= 3; }
-  bool is_command() const { return kind >= 10; }
+  bool is_annotation() const {
+    return kind == Payload::record_kind || kind == Outcome::record_kind || kind == Signature::record_kind;
+  }
+  bool is_command() const { return kind >= first_command_kind; }
   bool takes_number() const { return is_command() && kind != Await::record_kind; }
   /// What a loop of launches is made of.
   bool is_routine() const {
     return kind == SetArg::record_kind || kind == Launch::record_kind || kind == Release::record_kind ||
-           (kind >= Flush::record_kind && kind <= Await::record_kind);
+           kind == Flush::record_kind || kind == Finish::record_kind || kind == Wait::record_kind ||
+           kind == Await::record_kind;
   }
   /// Every annotation starts with it.
   CommandNumber annotated_command() const {

@@ -15,15 +15,11 @@ constexpr size_t full_index = 32U << 10;
 }  // namespace
 
 FrameFile::FrameFile(File file) : file_(std::move(file)) {
-  write_header(0, 0);
+  write_header({});
   make_room({});
 }
 
-void FrameFile::write_header(uint64_t journal_offset, uint64_t index_offset, bool ended) {
-  FileHeader header;
-  header.ended = ended ? 1 : 0;
-  header.journal_offset = journal_offset;
-  header.index_offset = index_offset;
+void FrameFile::write_header(FileHeader header) {
   header.checksum = header_checksum(header);
   file_.write_at(0, raw_bytes(header));
 }
@@ -43,7 +39,7 @@ void FrameFile::make_room(const FrameBatch& batch) {
   const uint64_t offset = (lowest + journal_alignment - 1) / journal_alignment * journal_alignment;
   Journal moved(file_, offset, record_frames_, journal());
   moved.set_frames(frames_end_, last_index_);
-  write_header(offset, 0);
+  write_header({.journal_offset = offset});
   journal_ = std::move(moved);
 }
 
@@ -53,7 +49,10 @@ void FrameFile::write(const FrameBatch& batch) {
   for (const FrameHeader& header : batch.headers()) put_index_entry(unindexed_, IndexEntry::of(header));
   frames_end_ += batch.bytes().size();
   journal()->set_frames(frames_end_, last_index_);
-  if (batch.headers().back().kind == FrameKind::records) journal()->restart(++record_frames_);
+  if (batch.headers().back().kind == FrameKind::records) {
+    ++record_frames_;
+    journal()->restart(record_frames_);
+  }
   if (unindexed_.size() >= full_index) write_index();
 }
 
@@ -67,9 +66,9 @@ void FrameFile::write_index() {
   journal()->set_frames(frames_end_, last_index_);
 }
 
-void FrameFile::seal(bool ended_in_order) {
+void FrameFile::seal(Ending ending) {
   if (!unindexed_.empty() || last_index_ == 0) write_index();
-  write_header(0, last_index_, ended_in_order);
+  write_header({.ended = ending == Ending::complete ? 1U : 0U, .index_offset = last_index_});
   journal_.reset();
   file_.truncate(frames_end_);
 }

@@ -20,11 +20,11 @@ class FrameFile {
   void make_room(const FrameBatch& batch);
   /// There has to be room. A frame of records stands for those in the journal, which is emptied.
   void write(const FrameBatch& batch);
-  void seal(bool ended_in_order);
+  void seal(Ending ending);
 
  private:
   uint64_t room_needed(const FrameBatch& batch) const;
-  void write_header(uint64_t journal_offset, uint64_t index_offset, bool ended = false);
+  void write_header(FileHeader header);
   void write_index();
 
   File file_;

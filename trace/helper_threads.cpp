@@ -53,7 +53,12 @@ struct HelperThreads::Pool : std::enable_shared_from_this<Pool> {
   void serve() {
     std::unique_lock lock(mutex);
     SharedTasks* tasks = nullptr;
-    while (wanted.wait_for(lock, longest_idle, [&] { return (tasks = unfinished_tasks()) != nullptr; })) {
+    // Asked once for each answer: other threads take tasks without the lock, so a second asking could find none.
+    const auto find_tasks = [&] {
+      tasks = unfinished_tasks();
+      return tasks != nullptr;
+    };
+    while (wanted.wait_for(lock, longest_idle, find_tasks)) {
       ++helping;
       ++tasks->helpers;
       lock.unlock();

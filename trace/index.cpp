@@ -33,7 +33,7 @@ IndexEntry take_index_entry(ByteSpan& index) {
     entry.oldest_annotated = take_varint(index);
   } else if (entry.kind == FrameKind::chunk) {
     std::memcpy(&entry.key, take_bytes(index, sizeof entry.key).data(), sizeof entry.key);
-  } else if (entry.kind < FrameKind::first_skippable) {
+  } else if (!is_skippable(entry.kind)) {
     throw Error("an index lists a frame of an unknown kind");
   }
   return entry;

@@ -194,6 +194,19 @@ bool restore_frame(Workspace& work, const FrameHeader& header, ByteSpan stored, 
   return true;
 }
 
+bool has_valid_packing(const FrameHeader& header) {
+  switch (header.packing) {
+    case Packing::stored:
+      return header.stored_size == header.raw_size;
+    case Packing::planes:
+      return PlaneFilter{header.stride, header.order}.valid();
+    case Packing::zstd:
+    case Packing::record_differences:
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void ReturnToPool::operator()(Workspace* workspace) const {
@@ -248,14 +261,18 @@ ByteSpan FrameBatch::bytes() const { return workspace_ ? ByteSpan(workspace_->fr
 
 bool is_valid(const FrameHeader& header) {
   if (header.stored_size > header.raw_size || header.raw_size > largest_frame) return false;
-  if (header.kind >= FrameKind::first_skippable) return true;
-  if (header.kind < FrameKind::records || header.kind > FrameKind::index) return false;
-  if (header.packing > Packing::record_differences) return false;
-  if (header.packing == Packing::planes && !PlaneFilter{header.stride, header.order}.valid()) return false;
-  if (header.packing == Packing::stored && header.stored_size != header.raw_size) return false;
-  if (header.kind == FrameKind::chunk) return header.raw_size <= chunk_size;
-  return header.raw_size <= largest_small_frame ||
-         (header.kind == FrameKind::records && header.packing <= Packing::zstd);
+  if (is_skippable(header.kind)) return true;
+  if (!has_valid_packing(header)) return false;
+  switch (header.kind) {
+    case FrameKind::records:
+      return header.raw_size <= largest_small_frame || header.packing == Packing::stored ||
+             header.packing == Packing::zstd;
+    case FrameKind::chunk:
+      return header.raw_size <= chunk_size;
+    case FrameKind::index:
+      return header.raw_size <= largest_small_frame;
+  }
+  return false;
 }
 
 bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
@@ -264,7 +281,7 @@ bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
 
 bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw) {
   // Nothing has checked its packing.
-  if (header.kind >= FrameKind::first_skippable) return false;
+  if (is_skippable(header.kind)) return false;
   if (header.packing == Packing::stored) {
     raw.resize(header.stored_size);
     fetch(raw);

@@ -19,9 +19,12 @@ struct Slots {
   std::array<std::array<ByteVector, longest_differenced / sizeof(ByteVector)>, slot_count> tails;
 };
 
+enum class Direction : uint8_t { subtract, add };
+
 /// A record's head, which picks its slot, is stored as it is, so that both directions find the same slots.
-template <bool restoring>
+template <Direction direction>
 void filter_records(ByteSpan records, uint8_t* to) {
+  constexpr bool restoring = direction == Direction::add;
   const auto slots = std::make_unique<Slots>();
   const uint8_t* const end = records.data() + records.size();
   for (const uint8_t* from = records.data(); from != end;) {
@@ -63,7 +66,7 @@ void filter_records(ByteSpan records, uint8_t* to) {
 
 }  // namespace
 
-void subtract_records(ByteSpan from, uint8_t* to) { filter_records<false>(from, to); }
-void add_records(ByteSpan from, uint8_t* to) { filter_records<true>(from, to); }
+void subtract_records(ByteSpan from, uint8_t* to) { filter_records<Direction::subtract>(from, to); }
+void add_records(ByteSpan from, uint8_t* to) { filter_records<Direction::add>(from, to); }
 
 }  // namespace clr

@@ -29,7 +29,8 @@ uint64_t waiting_size(const Bytes& record) { return record.size() + 128; }
 void Facts::take(Record&& record) {
   const auto keep = [&](auto& list, auto& fact, const Ceiling& ceiling) {
     ceiling.check(list.size() + 1);
-    limits::fact_bytes.check(memory_size += memory_size_of(fact));
+    memory_size += memory_size_of(fact);
+    limits::fact_bytes.check(memory_size);
     list.push_back(std::move(fact));
   };
   std::visit(
@@ -101,7 +102,8 @@ void StepReader::gather_late_annotations(size_t block) {
       const CommandNumber command = envelope.annotated_command();
       if (command >= trace_.blocks()[block].first_command) continue;
       Bytes record(envelope.whole.begin(), envelope.whole.end());
-      limits::waiting_bytes.check(late_size_ += waiting_size(record));
+      late_size_ += waiting_size(record);
+      limits::waiting_bytes.check(late_size_);
       late_.emplace(std::pair(command, block), std::move(record));
     }
   } catch (const Error& error) {
@@ -126,7 +128,8 @@ void StepReader::look_ahead(const Envelope& envelope, CommandNumber end) {
 
 void StepReader::load_block() {
   const size_t block = next_block_++;
-  CommandNumber end = next_number_ = trace_.blocks()[block].first_command;
+  next_number_ = trace_.blocks()[block].first_command;
+  CommandNumber end = next_number_;
   annotations_.clear();
   records_ = trace_.read_block(block);
   try {

@@ -188,11 +188,12 @@ void TraceFile::verify() const {
     const std::optional<PlacedFrame> frame = frame_at(offset);
     if (!frame) damaged(offset, "a frame is cut short");
     const FrameHeader& header = frame->header;
-    if ((header.kind == FrameKind::records && (block == blocks_.end() || (block++)->offset != offset)) ||
+    if ((header.kind == FrameKind::records && (block == blocks_.end() || block->offset != offset)) ||
         (header.kind == FrameKind::chunk &&
          !std::binary_search(chunks_.begin(), chunks_.end(), PlacedChunk{header.content.low, offset}))) {
       damaged(offset, "the index does not match the frames");
     }
+    if (header.kind == FrameKind::records) ++block;
     if (stored.size() < header.stored_size) stored.resize(header.stored_size);
     const std::span<uint8_t> bytes = std::span(stored).first(header.stored_size);
     read_stored(*frame, bytes);

@@ -8,12 +8,6 @@
 
 namespace clr {
 
-enum class Ending : uint8_t {
-  complete,
-  interrupted,  ///< The process died, or stopped recording. Everything up to then is here.
-  truncated,    ///< The file has lost its end.
-};
-
 /// Up to this size, checking all of a file takes no time to speak of.
 inline constexpr uint64_t largest_always_verified = uint64_t{256} << 20;
 

@@ -272,12 +272,12 @@ void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
 
 void Writer::sync() { parts_->frames.file().sync(); }
 
-void Writer::seal(bool ended_in_order) {
+void Writer::seal(Ending ending) {
   const std::lock_guard records_lock(parts_->records_mutex);
   if (parts_->frames.journal() == nullptr) return;
   parts_->emptied_journal();
   const std::lock_guard frames_lock(parts_->frames_mutex);
-  parts_->frames.seal(ended_in_order);
+  parts_->frames.seal(ending);
 }
 
 void Writer::abandon() { parts_->frames.file().close(); }

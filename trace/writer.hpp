@@ -32,8 +32,10 @@ class Writer {
   /// Stores chunks of another trace. With the utmost effort, several threads read from `source` at once.
   void import(std::span<const Hash> names, const ChunkSource& source);
   void sync();
-  /// Writes the index and gives the journal's space back. Adding more opens the trace again.
-  void seal(bool ended_in_order);
+  /// Writes the index and gives the journal's space back. Adding more opens the trace again. The file reads back as
+  /// `interrupted` after any ending but `complete`.
+  void seal(Ending ending);
+  void seal(bool ended_in_order) { seal(ended_in_order ? Ending::complete : Ending::interrupted); }
   /// For a forked child: lets go of the file without touching it, or any lock.
   void abandon();
 
