@@ -46,6 +46,10 @@ Pending::Pending(cl_event event, const Queue& queue, uint64_t position, UserEven
 
 Pending::~Pending() { next.clReleaseEvent(event_); }
 
+void Pending::on_completion(Action action) {
+  if (expect_or_stop(!tracked_, "actions are added before a command is tracked")) actions_.push_back(std::move(action));
+}
+
 void Pending::complete(Completion completion) {
   std::vector<Action> actions;
   const std::lock_guard lock(mutex_);
@@ -65,6 +69,7 @@ bool Pending::poll() {
 }
 
 void track(const std::shared_ptr<Pending>& pending) {
+  pending->tracked_ = true;
   auto& tracked = per_process<Tracked>();
   const std::lock_guard lock(tracked.mutex);
   tracked.by_queue[pending->queue()].push_back(pending);

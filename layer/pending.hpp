@@ -27,14 +27,16 @@ class Pending {
   bool in_order() const { return in_order_; }
   const UserEvents& user_events() const { return user_events_; }
   bool done() const { return done_; }
-  /// Only before track().
-  void on_completion(Action action) { actions_.push_back(std::move(action)); }
+  /// Only before track(): after it, another thread may be running the actions.
+  void on_completion(Action action);
   /// Runs the actions once. A second thread waits for the first, as its caller could free the memory mid-copy.
   void complete(Completion completion);
   /// Asks the driver, and completes if it can. Returns done().
   bool poll();
 
  private:
+  friend void track(const std::shared_ptr<Pending>& pending);
+
   cl_event event_;
   Id queue_;
   bool in_order_;
@@ -42,6 +44,7 @@ class Pending {
   std::shared_ptr<std::atomic<uint64_t>> known_complete_;
   UserEvents user_events_;
   std::vector<Action> actions_;
+  bool tracked_ = false;
   std::mutex mutex_;
   std::atomic<bool> done_{false};
 };

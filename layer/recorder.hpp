@@ -3,6 +3,7 @@
 // This process's trace. It is opened by the first record. Nothing here throws: on a failure the user is told once,
 // recording stops, and the application carries on.
 
+#include "trace/invariant.hpp"
 #include "trace/records.hpp"
 
 namespace clr::layer {
@@ -25,5 +26,16 @@ void sync_if_asked();
 void stop_recording(std::string_view reason);
 /// Called once, when the layer is first used.
 void start_layer();
+
+/// The layer's expect(), since no exception may reach the application. Returns `holds`, so that the caller can leave
+/// out what would do harm.
+inline bool expect_or_stop(bool holds, const char* invariant) {
+  try {
+    expect(holds, invariant);
+  } catch (const std::exception& error) {
+    stop_recording(error.what());
+  }
+  return holds;
+}
 
 }  // namespace clr::layer

@@ -36,8 +36,10 @@ class ShadowSpace {
     memory_ -= memory;
     free_offsets_.insert(free_offsets_.end(), file_offsets.begin(), file_offsets.end());
   }
-  /// Only for one who has a place.
-  File& file() { return *file_; }
+  File& file() {
+    expect(file_.has_value(), "a block is taken before the file is used");
+    return *file_;
+  }
 
  private:
   std::mutex mutex_;
@@ -65,14 +67,15 @@ void Shadow::discard() {
   per_process<ShadowSpace>().give_back(in_memory_.size(), file_offsets);
   in_memory_ = Bytes();
   blocks_ = std::vector<Block>();
+  discarded_ = true;
 }
 
 void Shadow::visit(Range range, Pieces pieces, const Visit& visit) {
-  if (range.size() == 0) return;
+  if (range.size() == 0 || !expect_or_stop(!discarded_, "a discarded copy is not used")) return;
   if (blocks_.empty()) return visit(range, &in_memory_[range.begin]);
   try {
     if (recording()) visit_blocks(range, pieces, visit);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     stop_recording(error.what());
   }
 }
@@ -104,6 +107,7 @@ void Shadow::refresh(Range range) {
 }
 
 Blob Shadow::store_part(Range range) {
+  if (!expect_or_stop(!discarded_, "a discarded copy is not stored")) return {};
   if (blocks_.empty()) return store({in_memory_.data() + range.begin, range.size()});
   // In slices of whole chunks. The last is never so short that it would be stored inside its blob.
   constexpr uint64_t slice_size = 32 * chunk_size;

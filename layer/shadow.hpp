@@ -45,6 +45,7 @@ class Shadow {
   HostRegion original_;
   Bytes in_memory_;
   std::vector<Block> blocks_;
+  bool discarded_ = false;
 };
 
 }  // namespace clr::layer

@@ -212,8 +212,13 @@ std::vector<CommandNumber> Submission::numbers() const {
   return all;
 }
 
+const std::shared_ptr<Pending>& Submission::pending() const {
+  expect_or_stop(pending_ || !queue_, "a command whose completion matters has an event");
+  return pending_;
+}
+
 void Submission::on_completion(Pending::Action action) {
-  if (pending_) pending_->on_completion(std::move(action));
+  if (pending()) pending_->on_completion(std::move(action));
 }
 
 cl_int Submission::finish() {

@@ -63,8 +63,8 @@ class Submission {
   std::vector<CommandNumber> numbers() const;
   /// That of the last command.
   CommandNumber number() const { return number_; }
-  /// Null if the queue is unknown.
-  const std::shared_ptr<Pending>& pending() const { return pending_; }
+  /// After follow_completion() and a successful issue. Null if the queue is unknown.
+  const std::shared_ptr<Pending>& pending() const;
 
  private:
   struct Use {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trace/index.hpp"
+#include "trace/invariant.hpp"
 
 namespace clr {
 namespace {
@@ -15,6 +16,7 @@ constexpr size_t full_index = 32U << 10;
 }  // namespace
 
 FrameFile::FrameFile(File file) : file_(std::move(file)) {
+  expect(file_.size() <= sizeof(FileHeader), "a new trace holds at most a header");
   write_header({});
   make_room({});
 }
@@ -45,6 +47,7 @@ void FrameFile::make_room(const FrameBatch& batch) {
 
 void FrameFile::write(const FrameBatch& batch) {
   if (batch.headers().empty()) return;
+  expect(has_room(batch), "frames end before the journal");
   file_.write_at(frames_end_, batch.bytes());
   for (const FrameHeader& header : batch.headers()) put_index_entry(unindexed_, IndexEntry::of(header));
   frames_end_ += batch.bytes().size();
@@ -59,6 +62,7 @@ void FrameFile::write(const FrameBatch& batch) {
 void FrameFile::write_index() {
   FrameBatch index;
   index.add(FrameKind::index, unindexed_, {}, last_index_);
+  expect(journal_ && frames_end_ + index.bytes().size() <= journal_->offset(), "there is always room for an index");
   file_.write_at(frames_end_, index.bytes());
   last_index_ = frames_end_;
   frames_end_ += index.bytes().size();

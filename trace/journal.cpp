@@ -3,11 +3,13 @@
 #include <cstring>
 
 #include "trace/envelope.hpp"
+#include "trace/invariant.hpp"
 
 namespace clr {
 
 Journal::Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* previous)
     : mapping_(file, offset, journal_size), offset_(offset) {
+  expect(previous == nullptr || offset >= previous->offset_ + journal_size, "a new journal lies beyond the old one");
   restart(sequence);
   if (previous != nullptr) {
     std::memcpy(mapping_.bytes().data() + sizeof(JournalHeader), previous->records().data(), previous->length_);

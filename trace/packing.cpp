@@ -8,6 +8,7 @@
 
 #include "trace/blob.hpp"
 #include "trace/error.hpp"
+#include "trace/invariant.hpp"
 #include "trace/planes.hpp"
 #include "trace/record_differences.hpp"
 
@@ -280,6 +281,7 @@ bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
 }
 
 bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw) {
+  expect(is_valid(header), "only a valid frame is unpacked");
   // Nothing has checked its packing.
   if (is_skippable(header.kind)) return false;
   if (header.packing == Packing::stored) {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "trace/invariant.hpp"
+
 namespace clr {
 namespace {
 
@@ -84,6 +86,7 @@ uint8_t bits_of_difference(uint8_t difference) {
 bool PlaneFilter::valid() const { return std::has_single_bit(stride) && stride <= widest_stride && order <= 2; }
 
 void split_into_planes(PlaneFilter filter, ByteSpan raw, uint8_t* planes, uint8_t* scratch) {
+  expect(filter.valid(), "a filter is valid");
   const size_t elements = raw.size() / filter.stride;
   const size_t whole = elements * filter.stride;
   if (filter.order > 0) take_differences(filter, raw.data(), scratch, whole);
@@ -93,6 +96,7 @@ void split_into_planes(PlaneFilter filter, ByteSpan raw, uint8_t* planes, uint8_
 }
 
 void join_planes(PlaneFilter filter, ByteSpan planes, uint8_t* raw) {
+  expect(filter.valid(), "a filter is valid");
   const size_t elements = planes.size() / filter.stride;
   const size_t whole = elements * filter.stride;
   with_stride(filter.stride, [&](auto stride) {
