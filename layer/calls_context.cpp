@@ -18,8 +18,8 @@ struct ContextCallback {
 
 void CL_CALLBACK run_context_callback(const char* message, const void* details, size_t size, void* registered) {
   const InCallback callback;
-  static_cast<ContextCallback*>(registered)
-      ->notify(message, details, size, static_cast<ContextCallback*>(registered)->data);
+  const auto& original = *static_cast<ContextCallback*>(registered);
+  original.notify(message, details, size, original.data);
 }
 
 void wrap_context_callback(ContextNotify& notify, void*& data) {

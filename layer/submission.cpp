@@ -99,7 +99,7 @@ void Submission::order_after_layer_reads(Memory& root) {
     for (const auto& read : root.layer_reads) reads.push_back(read.lock());
   }
   for (auto& read : reads) {
-    // A read that waits for a user event which this command does not is not ordered before it, and could deadlock it.
+    // If a user event holds the read back but not this command, they are unordered, and waiting could deadlock.
     if (!read || read->done() || read->queue() == in_order_queue() || !user_events_.includes(read->user_events()))
       continue;
     if (extended_list_.empty()) extended_list_.assign(given_.list, given_.list + given_.count);

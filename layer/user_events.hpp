@@ -10,7 +10,7 @@ namespace clr::layer {
 
 class HostWatch;
 
-/// It holds back the commands that wait for it until the application sets it.
+/// A user event holds back the commands that wait for it, until the application sets it.
 struct UserEvent {
   std::atomic<bool> is_set{false};
   std::mutex mutex;

@@ -53,7 +53,7 @@ struct HelperThreads::Pool : std::enable_shared_from_this<Pool> {
   void serve() {
     std::unique_lock lock(mutex);
     SharedTasks* tasks = nullptr;
-    // Asked once for each answer: other threads take tasks without the lock, so a second asking could find none.
+    // The answer is kept: other threads take tasks without the lock, so asking again could find none.
     const auto find_tasks = [&] {
       tasks = unfinished_tasks();
       return tasks != nullptr;

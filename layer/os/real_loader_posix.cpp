@@ -68,6 +68,7 @@ std::optional<RealLoader> RealLoader::find() {
   return handle != nullptr ? std::optional(RealLoader(handle)) : std::nullopt;
 }
 
+// RTLD_NEXT starts after the library that calls dlsym, so this file has to be linked into the layer itself.
 void* RealLoader::function(const char* name) const { return dlsym(native_handle_, name); }
 
 void* function_in_preloaded_copy(const char* name) {
