@@ -28,16 +28,18 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
         owned->event->mark_complete();
       }
       // Nor may this event be asked about, on some.
-      if (const auto pending = owned->event->pending.lock()) pending->complete(status == CL_COMPLETE);
+      if (const auto pending = owned->event->pending.lock())
+        pending->complete(status == CL_COMPLETE ? Completion::succeeded : Completion::aborted);
     }
-    settle();
+    poll_pending();
   }
   owned->function(handle, status, owned->data);
 }
 
 cl_int set_event_callback(cl_event event, cl_int state, EventFunction function, void* data) {
   if (function == nullptr) return next.clSetEventCallback(event, state, function, data);
-  auto* callback = new EventCallback{function, data, state == CL_COMPLETE, find<Event>(event)};
+  auto* callback = new EventCallback{
+      .function = function, .data = data, .on_completion = state == CL_COMPLETE, .event = find<Event>(event)};
   const cl_int status = next.clSetEventCallback(event, state, run_event_callback, callback);
   if (status != CL_SUCCESS) delete callback;
   return status;
@@ -52,7 +54,7 @@ struct Destructor {
   static void CL_CALLBACK run(Handle handle, void* registered) {
     const std::unique_ptr<Destructor> owned(static_cast<Destructor*>(registered));
     const InCallback callback;
-    if constexpr (std::is_same_v<Handle, cl_mem>) settle();
+    if constexpr (std::is_same_v<Handle, cl_mem>) poll_pending();
     owned->function(handle, owned->data);
   }
 

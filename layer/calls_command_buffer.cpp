@@ -47,7 +47,7 @@ cl_int enqueue(cl_int (*real)(cl_uint, cl_command_queue*, Handle, cl_uint, const
     work.announce(submission);
     commands.push_back(work.command);
   }
-  if (submission.issue_all(std::move(commands), [&](const Ordering& on) {
+  if (submission.issue_all(std::move(commands), [&](const EnqueueArgs& on) {
         return real(queue_count, queues, handle, on.count, on.list, on.event);
       })) {
     note(NoteKind::warning, "command buffers are recorded as the plain commands that they hold, and replayed so");
@@ -62,7 +62,7 @@ DeviceWork copy_buffer(cl_mem from, cl_mem to, size_t from_offset, size_t to_off
 DeviceWork copy_rect(cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region,
                      size_t from_row, size_t from_slice, size_t to_row, size_t to_slice) {
   return copy_work(Side::corner(from, from_origin, from_row, from_slice), Side::corner(to, to_origin, to_row, to_slice),
-                   {size3(region), true});
+                   Shape::rectangle(size3(region)));
 }
 
 DeviceWork copy_buffer_to_image(cl_mem from, cl_mem to, size_t offset, const size_t* origin, const size_t* region) {
@@ -104,7 +104,8 @@ void add(Handle handle, DeviceWork work) {
   if (auto* launched = std::get_if<Launch>(&work.command)) {
     auto clone = std::make_shared<Kernel>();
     clone->id = new_id();
-    emit(CloneKernel{clone->id, std::exchange(launched->kernel, clone->id)});
+    emit(CloneKernel{clone->id, launched->kernel});
+    launched->kernel = clone->id;
     buffer->clones.push_back(std::move(clone));
   }
   buffer->work.push_back(std::move(work));
@@ -152,9 +153,9 @@ void add_command(Extensions& extensions, const char* function) {
     const cl_version revision = revision_on(platform);
     if (revision == 0) return nullptr;
     if (revision < CL_MAKE_VERSION(0, 9, 5))
-      return StandIns<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
-    return StandIns<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(function,
-                                                                                                           real);
+      return ExtensionWrappers<Adder<describe, std::decay_t<decltype(describe)>>::record>::make(function, real);
+    return ExtensionWrappers<Adder<describe, std::decay_t<decltype(describe)>, const cl_properties*>::record>::make(
+        function, real);
   };
 }
 

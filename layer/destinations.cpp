@@ -30,17 +30,18 @@ struct Destinations {
 
 }  // namespace
 
-std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_queue, bool waits) {
+std::shared_ptr<Destination> announce_overwrite(const HostRegion& region, Dependencies dependencies) {
+  const auto [in_order_queue, has_wait_list] = dependencies;
   auto destination = std::make_shared<Destination>();
   destination->region = region;
   destination->in_order_queue = in_order_queue;
   if (!may_be_written_by_device(region)) return destination;
-  settle();
+  poll_pending();
   auto& destinations = per_process<Destinations>();
   const std::lock_guard lock(destinations.mutex);
   for (const auto earlier : destinations.overlapping(region)) {
     earlier->second->overwritten = true;
-    const bool follows = waits || (in_order_queue != 0 && in_order_queue == earlier->second->in_order_queue);
+    const bool follows = has_wait_list || (in_order_queue != 0 && in_order_queue == earlier->second->in_order_queue);
     if (!follows) destination->overwritten = true;
     // Otherwise a loop of reads into one staging area would take quadratic time.
     if (follows && region.rows.contiguous() && region.addresses().covers(earlier->second->region.addresses())) {
@@ -50,7 +51,7 @@ std::shared_ptr<Destination> overwrite(const HostRegion& region, Id in_order_que
   return destination;
 }
 
-void spoil_destinations(const HostRegion& region) {
+void invalidate_destinations(const HostRegion& region) {
   auto& destinations = per_process<Destinations>();
   const std::lock_guard lock(destinations.mutex);
   for (const auto each : destinations.overlapping(region)) each->second->overwritten = true;

@@ -10,7 +10,7 @@ namespace {
 
 using PendingRef = std::shared_ptr<Pending>;
 
-// The lock is never held while the driver is asked: it may be running a callback that is waiting to settle.
+// The lock is never held while the driver is asked: it may be running a callback that is waiting in poll_pending().
 struct Tracked {
   std::mutex mutex;
   std::atomic<bool> any{false};
@@ -36,22 +36,26 @@ std::vector<PendingRef> candidates(Tracked& tracked, Id queue) {
 
 }  // namespace
 
-Pending::Pending(cl_event event, const Queue& queue, uint64_t position, Gates gates)
+Pending::Pending(cl_event event, const Queue& queue, uint64_t position, UserEvents user_events)
     : event_(event),
       queue_(queue.id),
       in_order_(queue.in_order),
       position_(position),
       known_complete_(queue.known_complete),
-      gates_(std::move(gates)) {}
+      user_events_(std::move(user_events)) {}
 
 Pending::~Pending() { next.clReleaseEvent(event_); }
 
-void Pending::complete(bool succeeded) {
+void Pending::on_completion(Action action) {
+  if (expect_or_stop(!tracked_, "actions are added before a command is tracked")) actions_.push_back(std::move(action));
+}
+
+void Pending::complete(Completion completion) {
   std::vector<Action> actions;
   const std::lock_guard lock(mutex_);
   actions.swap(actions_);
   // Once recording has stopped we miss synchronisations, so the application's memory may be gone.
-  for (const Action& action : actions) action(succeeded && recording());
+  for (const Action& action : actions) action(recording() ? completion : Completion::aborted);
   done_ = true;
 }
 
@@ -59,18 +63,20 @@ bool Pending::poll() {
   if (done_) return true;
   cl_int status = CL_QUEUED;
   next.clGetEventInfo(event_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  if (status <= CL_COMPLETE || position_ <= *known_complete_) complete(status >= CL_COMPLETE);
+  if (status <= CL_COMPLETE || position_ <= *known_complete_)
+    complete(status >= CL_COMPLETE ? Completion::succeeded : Completion::aborted);
   return done_;
 }
 
 void track(const std::shared_ptr<Pending>& pending) {
+  pending->tracked_ = true;
   auto& tracked = per_process<Tracked>();
   const std::lock_guard lock(tracked.mutex);
   tracked.by_queue[pending->queue()].push_back(pending);
   tracked.any = true;
 }
 
-void settle() {
+void poll_pending() {
   auto& tracked = per_process<Tracked>();
   ++tracked.synchronisations;
   if (!tracked.any || !recording()) return;

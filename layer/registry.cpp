@@ -69,8 +69,8 @@ Memory::~Memory() {
   if (watch) watch->retire();
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
-    if (mapping->use) mapping->use->watch->end_write(*mapping->use, 0, 0);
-    spoil_destinations(mapping->region);
+    if (mapping->write) mapping->write->watch->end_write(*mapping->write, 0, 0);
+    invalidate_destinations(mapping->region);
   }
 }
 
@@ -170,7 +170,8 @@ Id device_id(cl_device_id device) {
     const InfoQuery query = query_of(next.clGetDeviceInfo, device);
     auto* platform = query_value<cl_platform_id>(query, CL_DEVICE_PLATFORM);
     Device description = describe_device(query_of(next.clGetPlatformInfo, platform), query);
-    description.id = id = new_id();
+    id = new_id();
+    description.id = id;
     emit(description);
   }
   return id;

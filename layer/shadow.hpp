@@ -14,14 +14,19 @@ class Shadow {
   /// `copy` points to the copy of the piece's first byte, and may be changed.
   using Visit = std::function<void(Range piece, uint8_t* copy)>;
 
+  enum class Pieces : uint8_t {
+    all,
+    changed,  ///< Those that are known to equal the original may be left out.
+  };
+
   /// It starts as zeros.
   explicit Shadow(const HostRegion& original);
   Shadow(const Shadow&) = delete;
   Shadow& operator=(const Shadow&) = delete;
   ~Shadow() { discard(); }
 
-  /// Visits the range in order. With `only_changed`, pieces that are known to equal the original may be left out.
-  void visit(Range range, bool only_changed, const Visit& visit);
+  /// Visits the range in order.
+  void visit(Range range, Pieces pieces, const Visit& visit);
   /// Makes the copy equal the original.
   void refresh(Range range);
   /// Stores part of the copy in the trace.
@@ -31,15 +36,16 @@ class Shadow {
 
  private:
   struct Block {
-    uint64_t place = UINT64_MAX;  ///< In the file, once it has been written.
+    uint64_t file_offset = UINT64_MAX;  ///< Set once the block has been written.
     Hash content;
   };
 
-  void visit_blocks(Range range, bool only_changed, const Visit& visit);
+  void visit_blocks(Range range, Pieces pieces, const Visit& visit);
 
   HostRegion original_;
   Bytes in_memory_;
   std::vector<Block> blocks_;
+  bool discarded_ = false;
 };
 
 }  // namespace clr::layer

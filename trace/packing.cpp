@@ -8,6 +8,7 @@
 
 #include "trace/blob.hpp"
 #include "trace/error.hpp"
+#include "trace/invariant.hpp"
 #include "trace/planes.hpp"
 #include "trace/record_differences.hpp"
 
@@ -26,7 +27,7 @@ namespace {
 constexpr int usual_level = 1;
 constexpr int utmost_level = 19;
 /// Hardly looks for matches, and leaves the work to the Huffman code.
-constexpr int hasty_level = -8;
+constexpr int fast_level = -8;
 /// A shorter plane does not repay a Huffman table of its own.
 constexpr size_t shortest_separate_plane = 1024;
 constexpr size_t most_idle_workspaces = 12;
@@ -73,7 +74,7 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
   uint8_t* to = at_least(work.packed, used + room) + used;
   ZSTD_CCtx* context = work.compressor.get();
   ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == hasty_level ? 7 : 0);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == fast_level ? 7 : 0);
   ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1);
   const size_t size = ZSTD_compress2(context, to, room, bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
@@ -103,21 +104,21 @@ size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shor
 Method choose_method(Workspace& work, ByteSpan raw) {
   const size_t length = std::min(std::clamp<size_t>(raw.size() / 32, 512, 4096), raw.size());
   const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
-  const auto trial = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
-  const size_t plain = trial({});
+  const auto sample_size_with = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
+  const size_t plain = sample_size_with({});
   if (plain < length / 32) return {};
   const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
   const PlaneFilter shuffled{smooth.stride, 0};
-  const size_t smooth_size = trial(smooth);
-  const size_t shuffled_size = shuffled.changes_nothing() ? plain : trial(shuffled);
+  const size_t smooth_size = sample_size_with(smooth);
+  const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? hasty_level : usual_level};
+  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fast_level : usual_level};
   const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
-  // Haste saves about a third of the time. It costs size where matches are nearly everything, and in smooth floats,
-  // which have little to lose.
+  // The fast level saves about a third of the time. It costs size where matches are nearly everything, and in smooth
+  // floats, which have little to lose.
   const bool wants_matches = best < length / 16 || (filter.order > 0 && filter.stride >= 4 && best > length * 2 / 5);
-  return {filter, wants_matches ? usual_level : hasty_level};
+  return {filter, wants_matches ? usual_level : fast_level};
 }
 
 /// Every filter is tried on the whole chunk, quickly, and the most promising ones again in earnest.
@@ -194,6 +195,19 @@ bool restore_frame(Workspace& work, const FrameHeader& header, ByteSpan stored, 
   return true;
 }
 
+bool has_valid_packing(const FrameHeader& header) {
+  switch (header.packing) {
+    case Packing::stored:
+      return header.stored_size == header.raw_size;
+    case Packing::planes:
+      return PlaneFilter{header.stride, header.order}.valid();
+    case Packing::zstd:
+    case Packing::record_differences:
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void ReturnToPool::operator()(Workspace* workspace) const {
@@ -248,14 +262,18 @@ ByteSpan FrameBatch::bytes() const { return workspace_ ? ByteSpan(workspace_->fr
 
 bool is_valid(const FrameHeader& header) {
   if (header.stored_size > header.raw_size || header.raw_size > largest_frame) return false;
-  if (header.kind >= FrameKind::first_skippable) return true;
-  if (header.kind < FrameKind::records || header.kind > FrameKind::index) return false;
-  if (header.packing > Packing::record_differences) return false;
-  if (header.packing == Packing::planes && !PlaneFilter{header.stride, header.order}.valid()) return false;
-  if (header.packing == Packing::stored && header.stored_size != header.raw_size) return false;
-  if (header.kind == FrameKind::chunk) return header.raw_size <= chunk_size;
-  return header.raw_size <= largest_small_frame ||
-         (header.kind == FrameKind::records && header.packing <= Packing::zstd);
+  if (is_skippable(header.kind)) return true;
+  if (!has_valid_packing(header)) return false;
+  switch (header.kind) {
+    case FrameKind::records:
+      return header.raw_size <= largest_small_frame || header.packing == Packing::stored ||
+             header.packing == Packing::zstd;
+    case FrameKind::chunk:
+      return header.raw_size <= chunk_size;
+    case FrameKind::index:
+      return header.raw_size <= largest_small_frame;
+  }
+  return false;
 }
 
 bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
@@ -263,8 +281,9 @@ bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored) {
 }
 
 bool unpack_frame(const FrameHeader& header, const std::function<void(std::span<uint8_t>)>& fetch, Bytes& raw) {
+  expect(is_valid(header), "only a valid frame is unpacked");
   // Nothing has checked its packing.
-  if (header.kind >= FrameKind::first_skippable) return false;
+  if (is_skippable(header.kind)) return false;
   if (header.packing == Packing::stored) {
     raw.resize(header.stored_size);
     fetch(raw);

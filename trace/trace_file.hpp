@@ -8,12 +8,6 @@
 
 namespace clr {
 
-enum class Ending : uint8_t {
-  complete,
-  interrupted,  ///< The process died, or stopped recording. Everything up to then is here.
-  truncated,    ///< The file has lost its end.
-};
-
 /// Up to this size, checking all of a file takes no time to speak of.
 inline constexpr uint64_t largest_always_verified = uint64_t{256} << 20;
 
@@ -59,7 +53,7 @@ class TraceFile final : public ChunkSource {
   void read_header();
   void read_indexes(const PlacedFrame& last);
   void recover();
-  void walk_frames(uint64_t end);
+  void scan_frames(uint64_t end);
   /// Nothing if the file ends inside the frame.
   std::optional<PlacedFrame> frame_at(uint64_t offset) const;
   PlacedFrame listed_frame(uint64_t offset, FrameKind kind) const;

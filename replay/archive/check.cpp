@@ -5,9 +5,9 @@
 #include "replay/archive/entry.hpp"
 #include "replay/archive/formats.hpp"
 #include "replay/diagnose/lab.hpp"
-#include "replay/text/progress.hpp"
 #include "replay/os/isolated.hpp"
 #include "replay/survey/skim.hpp"
+#include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

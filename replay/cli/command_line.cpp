@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/cli/manual.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "replay/text/suggestion.hpp"
 #include "replay/text/terminal.hpp"
-#include "replay/sandbox/settings.hpp"
 #include "trace/container.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"

@@ -2,8 +2,8 @@
 
 #include "replay/diagnose/lab.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

@@ -5,8 +5,8 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/editing.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -1,8 +1,8 @@
 #include "replay/cli/commands.hpp"
 #include "replay/inspect/inventory.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/text/terminal.hpp"
 
 namespace clr {
 namespace {

@@ -4,11 +4,11 @@
 
 #include "replay/cli/commands.hpp"
 #include "replay/os/application.hpp"
-#include "replay/record/environment.hpp"
-#include "replay/text/terminal.hpp"
-#include "replay/report/text_report.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/record/environment.hpp"
+#include "replay/report/text_report.hpp"
 #include "replay/survey/skim.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
@@ -51,7 +51,7 @@ bool write_empty_trace(const std::string& path, const std::string& application) 
     PendingFile output(path);
     Writer writer(output.create());
     writer.append(describe_origin(application));
-    writer.seal(true);
+    writer.seal(Ending::complete);
     output.commit();
     return true;
   } catch (const Error& error) {

@@ -2,9 +2,9 @@
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -5,9 +5,9 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
+#include "replay/scrub/proof.hpp"
 #include "replay/text/suggestion.hpp"
 #include "replay/text/terminal.hpp"
-#include "replay/scrub/proof.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -3,8 +3,8 @@
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/report/json_report.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -98,7 +98,7 @@ class PartingSearch {
       if (!surplus.empty()) clauses.push_back(formatted("{} in {}", joined(surplus, " and "), side->file->path()));
     }
     Discrepancy parting{Aspect::calls, "nothing corresponds to " + joined(clauses, ", or to "),
-                    first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
+                        first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
     for (const Lined* side : {&lined_.expected, &lined_.actual}) {
       if (side->file->ending() != Ending::complete)
         parting.summary += formatted("; {} lacks its end", side->file->path());

@@ -66,7 +66,7 @@ std::optional<Discrepancy> argument_parting(const FlowAt& expected, const FlowAt
     const std::optional<ValueType>& type = signatures.parameter(kernel, index).value;
     const ValueType* known = type ? &*type : nullptr;
     return Discrepancy{Aspect::inputs, argument_in_kernel(signatures, kernel, index) + " has another value",
-                   expected.place(value_text(known, first[index])), actual.place(value_text(known, value))};
+                       expected.place(value_text(known, first[index])), actual.place(value_text(known, value))};
   }
   return std::nullopt;
 }
@@ -89,7 +89,7 @@ std::optional<uint64_t> first_other_byte(const Strand& first, const ChunkSource&
 }
 
 std::optional<Discrepancy> memory_parting(const FlowAt& expected, const Access& first, const FlowAt& actual,
-                                      const Access& second) {
+                                          const Access& second) {
   const std::vector<StrandPiece> left = expected.pieces(first);
   const std::vector<StrandPiece> right = actual.pieces(second);
   for (auto a = left.begin(), b = right.begin(); a != left.end() && b != right.end();

@@ -2,8 +2,8 @@
 
 // Says what differs between two commands, by reading both traces up to them.
 
-#include "replay/compare/line_up.hpp"
 #include "replay/compare/discrepancy.hpp"
+#include "replay/compare/line_up.hpp"
 
 namespace clr {
 

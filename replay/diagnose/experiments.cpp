@@ -1,6 +1,6 @@
 #include "replay/diagnose/investigation.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/source/language_features.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
-#include "replay/text/progress.hpp"
 #include "replay/run/bench.hpp"
+#include "replay/text/progress.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

@@ -182,7 +182,8 @@ class Walk {
     if (suspect_can_run({&work, 1}))
       actual = hangs({&work, 1}) ? Results{.stop = known_hang_} : suspect_->run(work, state_);
     if (actual && actual->lacks)
-      throw MissingFeature(formatted("{} cannot run {}: {}", lab_.diagnosis.suspect, work.description(), actual->stop->reason));
+      throw MissingFeature(
+          formatted("{} cannot run {}: {}", lab_.diagnosis.suspect, work.description(), actual->stop->reason));
     if (reference == nullptr) return pass_unopposed(work, actual);
 
     bool explained = false;

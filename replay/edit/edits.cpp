@@ -2,12 +2,12 @@
 
 #include <utility>
 
+#include "replay/os/interrupt.hpp"
+#include "replay/rewrite/copy.hpp"
+#include "replay/sandbox/driver_cache.hpp"
 #include "replay/text/numbers.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/suggestion.hpp"
-#include "replay/rewrite/copy.hpp"
-#include "replay/os/interrupt.hpp"
-#include "replay/sandbox/driver_cache.hpp"
 #include "trace/error.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -91,7 +91,7 @@ std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut&
   }
   for (const Command& command : cut.added) writer.append(command);
   write_closing_facts(writer, facts);
-  writer.seal(trace.file.ending() == Ending::complete);
+  writer.seal(trace.file.ending());
   output.commit();
   share_driver_cache(path, trace.file.path());
   auto changed = std::make_unique<OpenTrace>(path);

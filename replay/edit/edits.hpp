@@ -3,8 +3,8 @@
 // A user's own experiments. The edited trace is written out as a trace like any other, so that what a device needs, the
 // types that are compared and what --save keeps all follow the edits.
 
-#include "replay/rewrite/flags.hpp"
 #include "replay/os/scratch.hpp"
+#include "replay/rewrite/flags.hpp"
 #include "replay/survey/survey.hpp"
 
 namespace clr {

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "replay/text/numbers.hpp"
-#include "replay/source/signatures.hpp"
-#include "replay/text/suggestion.hpp"
 #include "replay/edit/edits.hpp"
+#include "replay/source/signatures.hpp"
+#include "replay/text/numbers.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"

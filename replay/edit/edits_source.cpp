@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "replay/edit/edits.hpp"
 #include "replay/source/source_files.hpp"
 #include "replay/text/suggestion.hpp"
-#include "replay/edit/edits.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 

@@ -1,8 +1,8 @@
 #include "replay/export/expectations.hpp"
 
 #include "replay/export/order.hpp"
-#include "replay/rewrite/runnable.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/rewrite/runnable.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"

@@ -2,8 +2,8 @@
 
 // Where an export's expected values come from, and which of their bytes no command wrote.
 
-#include "replay/verdict/probes.hpp"
 #include "replay/state/contents.hpp"
+#include "replay/verdict/probes.hpp"
 
 namespace clr::repro {
 

@@ -1,7 +1,7 @@
 #include "replay/export/report.hpp"
 
-#include "replay/text/terminal.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
@@ -146,9 +146,10 @@ std::string findings_section(const std::optional<FaultSummary>& fault_summary) {
   }
   std::string text = "\n## What is known\n\n";
   if (!fault_summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(fault_summary->cause));
-  text +=
-      bullet("Reproduction rate",
-             fault_summary->attempts == 0 ? "" : formatted("{} of {}", fault_summary->failures, counted(fault_summary->attempts, "run")));
+  text += bullet("Reproduction rate",
+                 fault_summary->attempts == 0
+                     ? ""
+                     : formatted("{} of {}", fault_summary->failures, counted(fault_summary->attempts, "run")));
   const auto add_list = [&](std::string_view label, const Words& items) {
     if (!items.empty()) text += formatted("- **{}:**\n", label);
     for (const std::string& item : items) text += formatted("  - {}\n", as_prose(item));
@@ -156,7 +157,8 @@ std::string findings_section(const std::optional<FaultSummary>& fault_summary) {
   add_list("Right on", fault_summary->right_on);
   add_list("Also wrong on", fault_summary->wrong_on);
   add_list("Ruled out", fault_summary->ruled_out);
-  return text + bullet("Workaround", fault_summary->workaround.empty() ? "none known" : as_prose(fault_summary->workaround));
+  return text +
+         bullet("Workaround", fault_summary->workaround.empty() ? "none known" : as_prose(fault_summary->workaround));
 }
 
 /// A reduced kernel is short enough to be read in the tracker.

@@ -63,8 +63,8 @@ std::set<uint64_t> Translator::pointed_into(ByteSpan bytes, uint64_t offset, boo
   return targets;
 }
 
-HostData Translator::relocated(ByteSpan bytes, uint64_t offset, std::string_view hint, std::string_view noun, Scalar scalar,
-                         bool freed_too) {
+HostData Translator::relocated(ByteSpan bytes, uint64_t offset, std::string_view hint, std::string_view noun,
+                               Scalar scalar, bool freed_too) {
   const std::set<uint64_t> targets = pointed_into(bytes, offset, freed_too);
   HostData recorded = script_.data(bytes, hint, noun, scalar);
   if (targets.empty()) return recorded;

@@ -62,8 +62,8 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
   };
 }
 
-void Translator::transfer(bool writes, const Ordering& on, const Place& place, const Shape& shape, const HostPitch& pitch,
-                    const std::string& host) {
+void Translator::transfer(bool writes, const Ordering& on, const Place& place, const Shape& shape,
+                          const HostPitch& pitch, const std::string& host) {
   const MemoryInfo& memory = *memories_.at(place.memory).info;
   const std::string& object = name(place.memory);
   const std::string size = number(shape.extent[0]);

@@ -1,7 +1,7 @@
 #include "replay/inspect/array.hpp"
 
-#include "replay/source/signatures.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/source/signatures.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

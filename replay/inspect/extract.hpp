@@ -3,10 +3,10 @@
 // Turns parts of a trace into files that other tools read.
 
 #include "replay/compare/type_choice.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/os/output_folder.hpp"
-#include "replay/source/source_files.hpp"
 #include "replay/run/run_trace.hpp"
+#include "replay/source/source_files.hpp"
+#include "replay/text/numbers.hpp"
 
 namespace clr {
 

@@ -1,7 +1,7 @@
 #include "replay/inspect/memory_files.hpp"
-#include "replay/text/progress.hpp"
 #include "replay/run/bench.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

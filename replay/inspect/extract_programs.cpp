@@ -1,6 +1,6 @@
 #include "replay/inspect/extract.hpp"
-#include "replay/text/progress.hpp"
 #include "replay/rewrite/rebuild.hpp"
+#include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

@@ -4,10 +4,10 @@
 
 #include "replay/inspect/first_uses.hpp"
 #include "replay/inspect/salvage.hpp"
-#include "replay/source/signatures.hpp"
-#include "replay/text/suggestion.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/source/signatures.hpp"
 #include "replay/state/soundness.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 

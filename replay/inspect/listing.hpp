@@ -3,8 +3,8 @@
 // A trace as a list of commands, for `dump`.
 
 #include "replay/inspect/fields.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/state/tracker.hpp"
+#include "replay/text/numbers.hpp"
 
 namespace clr {
 

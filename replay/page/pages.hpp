@@ -2,8 +2,8 @@
 
 // Each returns one self-contained page of under 5 MB, however long the trace is.
 
-#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

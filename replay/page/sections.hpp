@@ -2,9 +2,9 @@
 
 // The parts of a report's page. Each has a bound on its size, and says what it leaves out.
 
-#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
 #include "replay/page/frame.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

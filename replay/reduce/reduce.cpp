@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "replay/diagnose/stages.hpp"
-#include "replay/report/fault_summary.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
-#include "replay/text/terminal.hpp"
-#include "replay/os/interrupt.hpp"
+#include "replay/report/fault_summary.hpp"
 #include "replay/source/libclang.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

@@ -203,7 +203,7 @@ void write_case(const TestCase& test, const Observation& results, const std::vec
     if (step.readback) store(*step.readback);
     for (const Record& record : records_of(std::move(step))) writer.append(record);
   }
-  writer.seal(true);
+  writer.seal(Ending::complete);
 }
 
 }  // namespace clr

@@ -1,7 +1,7 @@
 #include "replay/report/diagnosis_text.hpp"
 
-#include "replay/text/terminal.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

@@ -39,16 +39,16 @@ FaultSummary dossier_of(const Devices& devices, const Standard& standard, const 
   fault_summary.suspect.formats.clear();
   if (const std::optional<Stop>& stop = evidence.actual.stop) {
     fault_summary.symptom = formatted("It {}: {}.",
-                                stop->kind == StopKind::crashed ? "crashes"
-                                : stop->kind == StopKind::hung  ? "hangs"
-                                                                : "is refused",
-                                stop->reason);
+                                      stop->kind == StopKind::crashed ? "crashes"
+                                      : stop->kind == StopKind::hung  ? "hangs"
+                                                                      : "is refused",
+                                      stop->reason);
     fault_summary.log = trimmed(stop->log);
   } else {
     const ValueComparison& values = evidence.difference->values;
     const Sample& sample = values.samples[0];
     fault_summary.symptom = formatted("{} of {} {} wrong.", values.different, counted(values.values, "value"),
-                                values.different == 1 ? "is" : "are");
+                                      values.different == 1 ? "is" : "are");
     fault_summary.place = evidence.difference->place() + ", " + sample.place;
     fault_summary.type = sample.type;
     fault_summary.expected = sample.expected;
@@ -57,14 +57,15 @@ FaultSummary dossier_of(const Devices& devices, const Standard& standard, const 
   // A warning on the terminal does not reach the vendor, and a diagnosis does not look at the arithmetic.
   const Complaints& complaints = standard.complaints;
   if (!complaints.empty())
-    fault_summary.symptom += " The program may be undefined: " + joined({complaints.begin(), complaints.end()}, "; ") + ".";
+    fault_summary.symptom +=
+        " The program may be undefined: " + joined({complaints.begin(), complaints.end()}, "; ") + ".";
   if (cause == Cause::compiler && !evidence.actual.stop &&
       std::any_of(complaints.begin(), complaints.end(), is_about_arithmetic))
     fault_summary.cause = cause_name(Cause::undetermined);
   fault_summary.attempts = standard.attempts;
   fault_summary.failures = standard.failures;
   fault_summary.right_on = {devices.reference.target.is_simulator() ? device_label(devices.reference.target.device)
-                                                              : devices.reference.label()};
+                                                                    : devices.reference.label()};
   if (standard.simulator_agrees) add_once(fault_summary.right_on, device_label(devices.simulator->device));
   if (standard.second_opinion) add_once(fault_summary.right_on, devices.others[*standard.second_opinion].label());
   fault_summary.ruled_out = causes_ruled_out(standard);

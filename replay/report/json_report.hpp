@@ -2,8 +2,8 @@
 
 // Each returns one JSON object and a newline. The keys are a promise to scripts: add to them, and change none.
 
-#include "replay/verdict/verdict.hpp"
 #include "replay/diagnose/finding.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 

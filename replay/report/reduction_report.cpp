@@ -27,16 +27,17 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
   std::vector<std::vector<std::string>> rows{{"from", reduction.original.text()}, {"to", reduction.reduced.text()}};
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
-  const std::string rate = fault_summary.attempts > 0
-                               ? formatted("in {} of {}", fault_summary.failures, counted(fault_summary.attempts, "run"))
-                               : "but not in the last runs";
+  const std::string rate = fault_summary.attempts > 0 ? formatted("in {} of {}", fault_summary.failures,
+                                                                  counted(fault_summary.attempts, "run"))
+                                                      : "but not in the last runs";
   rows.push_back({"wrong on", device_label(fault_summary.suspect) + ", " + rate});
   for (const std::string& label : fault_summary.wrong_on) rows.push_back({"", label});
   for (const std::string& label : fault_summary.right_on)
     rows.push_back({&label == fault_summary.right_on.data() ? "right on" : "", label});
   rows.push_back({"fault", fault_summary.symptom});
   if (!fault_summary.place.empty())
-    rows.push_back({"first", formatted("{}: expected {}, actual {}", fault_summary.place, fault_summary.expected, fault_summary.actual)});
+    rows.push_back({"first", formatted("{}: expected {}, actual {}", fault_summary.place, fault_summary.expected,
+                                       fault_summary.actual)});
   rows.push_back({"cause", fault_summary.cause});
   if (!fault_summary.workaround.empty()) rows.push_back({"workaround", fault_summary.workaround});
   rows.push_back({"search", formatted("{} tried and {} kept, in {:.0f} s", counted(reduction.tried, "candidate"),
@@ -73,8 +74,10 @@ std::string reduction_json(const Reduction& reduction, const std::string& output
               {"seconds", reduction.seconds},
               {"warnings", reduction.warnings.all()}};
   if (!fault_summary.place.empty())
-    json["first"] = {
-        {"place", fault_summary.place}, {"type", fault_summary.type}, {"expected", fault_summary.expected}, {"actual", fault_summary.actual}};
+    json["first"] = {{"place", fault_summary.place},
+                     {"type", fault_summary.type},
+                     {"expected", fault_summary.expected},
+                     {"actual", fault_summary.actual}};
   return json.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
 }
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "replay/text/terminal.hpp"
 #include "replay/run/installation.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"

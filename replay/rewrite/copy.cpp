@@ -1,7 +1,7 @@
 #include "replay/rewrite/copy.hpp"
 
-#include "replay/text/progress.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/text/progress.hpp"
 
 namespace clr {
 
@@ -45,7 +45,7 @@ void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::
   if (trace.file.ending() == Ending::truncated)
     facts.notes.push_back({NoteKind::gap, "this is a copy of a file that was cut short"});
   write_closing_facts(writer, facts);
-  writer.seal(trace.file.ending() == Ending::complete);
+  writer.seal(trace.file.ending());
 }
 
 }  // namespace clr

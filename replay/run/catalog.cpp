@@ -3,10 +3,10 @@
 #include <charconv>
 #include <filesystem>
 
-#include "replay/text/suggestion.hpp"
 #include "replay/icd/drivers.hpp"
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"

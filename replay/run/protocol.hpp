@@ -18,10 +18,10 @@ enum class MessageKind : uint32_t {
   record,  ///< A device, an annotation, a note or a Stop.
   chunk,   ///< A hash and its bytes, ahead of the payload that names it.
   drained,
-  missing_feature,     ///< Text: the device cannot run the command.
-  error,    ///< Text: the job cannot be done.
-  timing,   ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
-  library,  ///< Text: the path of a library that the worker has loaded. The driver's own comes with command 1.
+  missing_feature,  ///< Text: the device cannot run the command.
+  error,            ///< Text: the job cannot be done.
+  timing,           ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
+  library,          ///< Text: the path of a library that the worker has loaded. The driver's own comes with command 1.
 };
 
 /// In nanoseconds.

@@ -1,11 +1,11 @@
 #include "replay/run/run_trace.hpp"
 
-#include "replay/text/progress.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/wrapper.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/progress.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -188,7 +188,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   if (std::string printed = session.output(); !printed.empty())
     facts_.notes.push_back({NoteKind::output, std::move(printed)});
   for (const Note& note : facts_.notes) writer.append(note);
-  writer.seal(trace.file.ending() == Ending::complete);
+  writer.seal(trace.file.ending());
 }
 
 }  // namespace clr

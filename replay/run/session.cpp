@@ -11,8 +11,8 @@
 #include <filesystem>
 
 #include "replay/os/interrupt.hpp"
-#include "replay/run/wrapper.hpp"
 #include "replay/run/sandbox_control.hpp"
+#include "replay/run/wrapper.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/policy.hpp"
 #include "replay/sandbox/settings.hpp"

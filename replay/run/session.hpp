@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "replay/icd/driver.hpp"
-#include "replay/run/protocol.hpp"
 #include "replay/os/scratch.hpp"
+#include "replay/run/protocol.hpp"
 #include "replay/sandbox/driver_cache.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"

@@ -1,8 +1,8 @@
 #include "replay/scrub/proof.hpp"
 
+#include "replay/state/describe.hpp"
 #include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
-#include "replay/state/describe.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

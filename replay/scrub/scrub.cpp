@@ -1,13 +1,13 @@
 #include "replay/scrub/scrub.hpp"
 
-#include "replay/text/suggestion.hpp"
-#include "replay/rewrite/copy.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/scrub/mask.hpp"
 #include "replay/scrub/renaming.hpp"
 #include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
 #include "replay/source/libclang.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -45,7 +45,9 @@ class Scrubber {
     if (facts.stop) visit(facts.stop->reason);
     if (!facts.fault_summary) return;
     FaultSummary& fault_summary = *facts.fault_summary;
-    for (std::string* text : {&fault_summary.symptom, &fault_summary.place, &fault_summary.type, &fault_summary.workaround}) visit(*text);
+    for (std::string* text :
+         {&fault_summary.symptom, &fault_summary.place, &fault_summary.type, &fault_summary.workaround})
+      visit(*text);
     for (auto* list : {&fault_summary.right_on, &fault_summary.wrong_on, &fault_summary.ruled_out})
       std::for_each(list->begin(), list->end(), visit);
   }

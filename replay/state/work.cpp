@@ -200,7 +200,7 @@ void WorkReader::release(Item& item) {
     for (const Id event : item.on->wait) join(timing.after, events_[event]);
     join(timing.after, queue.in_order || item.waits_for_queue ? queue.all : queue.fence);
     auto chain = std::find_if(queue.chains.begin(), queue.chains.end(),
-                             [&](uint32_t each) { return reach(timing.after, each) == chain_lengths_[each]; });
+                              [&](uint32_t each) { return reach(timing.after, each) == chain_lengths_[each]; });
     if (chain == queue.chains.end() && queue.chains.size() < most_chains_in_queue) {
       chain = queue.chains.insert(chain, static_cast<uint32_t>(chain_lengths_.size()));
       chain_lengths_.push_back(0);

@@ -8,7 +8,8 @@
 
 namespace clr {
 
-/// Which commands are known to be complete: how far along each chain. A chain is a series of commands that run in order.
+/// Which commands are known to be complete: how far along each chain. A chain is a series of commands that run in
+/// order.
 using Clock = std::map<uint32_t, uint64_t>;
 
 /// A command's place in the order that the application asked for.

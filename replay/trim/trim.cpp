@@ -2,10 +2,10 @@
 
 #include <charconv>
 
-#include "replay/text/progress.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "replay/run/bench.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -46,7 +46,7 @@ void write_trace(const OpenTrace& trace, const Target& target, std::span<const W
     if (use.second)
       rebuilder.download(use.first, results.after.contains(id) ? std::optional(results.after.at(id)) : std::nullopt);
   }
-  writer.seal(true);
+  writer.seal(Ending::complete);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "replay/verdict/verdict.hpp"
 
 #include "replay/compare/line_up.hpp"
-#include "replay/verdict/probes.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/verdict/probes.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 

@@ -169,7 +169,7 @@ TEST_F(Diagnose, BlamesNoLaunchForWhatAGapInTheTraceCouldHaveWritten) {
       for (const Record& each : records_of(step)) writer.append(each);
     }
     for (const Device& device : reader.facts().devices) writer.append(device);
-    writer.seal(true);
+    writer.seal(Ending::complete);
   }
   const Result result = diagnose({}, without_it);
   EXPECT_EQ(result["findings.#"], "0") << result;

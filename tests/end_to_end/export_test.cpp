@@ -53,7 +53,7 @@ class Export : public EndToEnd {
     writer.append(Command(CreateContext{2, {1}}));
     writer.append(Command(CreateQueue{3, 2, 1}));
     for (const Record& record : records) writer.append(record);
-    writer.seal(true);
+    writer.seal(Ending::complete);
   }
 };
 

@@ -76,7 +76,7 @@ TEST_F(Inspecting, DumpShowsWhatComesBeforeACutOrDamageAndIsQuietUnderHead) {
     Writer writer(File::claim(file(trace)).value());
     for (uint64_t call = 0; call < 30'000; ++call)
       writer.append(Command(FailedCall{formatted("{:x}", hash_of(bytes_of(std::to_string(call))).low), -1}));
-    writer.seal(true);
+    writer.seal(Ending::complete);
   }
   const Result piped = run({"sh", "-c", built("bin/clreplay") + " dump " + trace + " | head -n 1"});
   EXPECT_EQ(lines_of(piped), 1U);

@@ -61,7 +61,7 @@ TEST_F(AtTheTerminal, NoTextOfATraceArrivesRawOrBecomesAPath) {
     writer.append(Command(SetArg{5, 0, ArgKind::value, 0, 0, {1}}));
     writer.append(Command(Launch{{3}, 5, 1, {}, {1, 0, 0}}));
     writer.append(Command(FailedCall{odd, -1}));
-    writer.seal(true);
+    writer.seal(Ending::complete);
   }
   for (const Words& arguments : {Words{"info", trace},
                                  {"dump", trace},

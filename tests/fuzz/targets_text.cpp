@@ -6,7 +6,6 @@
 #include "replay/archive/formats.hpp"
 #include "replay/archive/sidecar.hpp"
 #include "replay/run/oclgrind_log.hpp"
-#include "replay/text/terminal.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/scrub/mask.hpp"
@@ -14,6 +13,7 @@
 #include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
 #include "replay/source/staging.hpp"
+#include "replay/text/terminal.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trace/text.hpp"
 

@@ -12,7 +12,7 @@ class ForgedTrace {
   enum : Id { context = 1, queue, first_program, kernel, buffer, first_free };
 
   explicit ForgedTrace(const std::string& path);
-  ~ForgedTrace() { writer.seal(true); }
+  ~ForgedTrace() { writer.seal(Ending::complete); }
 
   CommandNumber add(const Record& record) { return writer.append(record); }
   void add_build(const std::string& source, Build build = {});

@@ -67,7 +67,7 @@ TEST_F(Container, DataOfEverySizeComesBack) {
     }
   }
   for (const bool sealed : {false, true}) {
-    if (sealed) writer.seal(true);
+    if (sealed) writer.seal(Ending::complete);
     const TraceFile trace(path);
     EXPECT_EQ(trace.ending(), sealed ? Ending::complete : Ending::interrupted);
     const std::vector<Step> steps = steps_of(trace);
@@ -96,7 +96,7 @@ TEST_F(Container, LastAnnotationWinsHoweverLate) {
 TEST_F(Container, RecordLargerThanTheJournalAndWritingAfterSealing) {
   writer.append(Flush{1});
   writer.append(Wait{std::vector<Id>(journal_size, 300)});
-  writer.seal(true);
+  writer.seal(Ending::complete);
   writer.append(Flush{2});
   const TraceFile trace(path);
   const std::vector<Step> steps = steps_of(trace);
@@ -120,7 +120,7 @@ TEST_F(Container, AwaitIsFoldedOnlyIntoTheCallThatItFollows) {
 TEST_F(Container, NoFlippedBitOrCutGoesUnnoticed) {
   writer.append(Payload{writer.append(Write{}), PayloadRole::upload, store(Bytes(5000, 7))});
   writer.append(FailedCall{"clFinish", -36});
-  writer.seal(true);
+  writer.seal(Ending::complete);
   const std::string whole = read_whole_file(path).value_or("");
   const Bytes content = content_of(path);
   const std::string other = folder.file("other.cltrace");
@@ -143,7 +143,7 @@ TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
     writer.append_argument({7, 1}, raw_bytes(turn));
     writer.append_command(Launch{{3, {}, 100 + turn}, 7, 1, {}, {64}});
   }
-  writer.seal(true);
+  writer.seal(Ending::complete);
   const uint64_t loop_size = std::filesystem::file_size(path);
   EXPECT_LT(loop_size, turns / 4);
   std::vector<float> field(chunk_size);
@@ -153,7 +153,7 @@ TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
   }
   const Bytes bytes = copy_bytes(field.data(), field.size() * sizeof(float));
   const Blob blob = store(bytes);
-  writer.seal(true);
+  writer.seal(Ending::complete);
   EXPECT_LT(std::filesystem::file_size(path) - loop_size, bytes.size() / 2);
   const TraceFile trace(path);
   EXPECT_EQ(read_blob(blob, trace), bytes);
@@ -187,7 +187,7 @@ TEST_F(Container, ChunksAreFoundThroughEveryIndex) {
   std::vector<Hash> names;
   for (uint32_t number = 0; number < 10'000; ++number) names.push_back(writer.store_chunk(raw_bytes(number)));
   for (const bool sealed : {false, true}) {
-    if (sealed) writer.seal(true);
+    if (sealed) writer.seal(Ending::complete);
     const TraceFile trace(path);
     trace.verify();
     Bytes bytes;
@@ -213,7 +213,7 @@ TEST_F(Container, ThreadsShareTheWriterAndEqualDataIsStoredOnce) {
       });
     }
   }
-  writer.seal(true);
+  writer.seal(Ending::complete);
   const TraceFile trace(path);
   trace.verify();
   EXPECT_LT(trace.size(), (16 + 8 * 3 + 1) * chunk_size);
@@ -254,7 +254,7 @@ TEST_F(Container, SkimmingAgreesWithTheSurvey) {
   const CommandNumber read = writer.append(Read{{4}, {5}, Shape::linear(1)});
   for (const size_t warnings : {2, 1}) {
     if (warnings == 1) writer.append(Payload{read, PayloadRole::readback, store({1})});
-    writer.seal(true);
+    writer.seal(Ending::complete);
     const TraceFile trace(path);
     const auto summary = [](const Survey& survey) {
       return std::tuple(survey.builds, survey.launches, survey.readbacks, survey.warnings,

@@ -43,8 +43,8 @@ void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
   const auto set_handle = [&](const void* object) { CLR_CALL(clSetKernelArg, handle, index, sizeof object, &object); };
   const auto set_bytes = [&] {
     if (wants_memory && argument.value != Bytes(argument.value.size())) {
-      throw MissingFeature(formatted("the object passed as argument {} of kernel {}, which the trace does not hold", index,
-                           kernel.name));
+      throw MissingFeature(formatted("the object passed as argument {} of kernel {}, which the trace does not hold",
+                                     index, kernel.name));
     }
     Bytes value = argument.value;
     relocate_upload(value, 0);
@@ -107,7 +107,8 @@ void Executor::explain_refused_launch(const Kernel& kernel, const Launch& launch
   uint64_t group = 1;
   for (uint32_t axis = 0; axis < launch.dimensions; ++axis) group *= launch.local[axis];
   if (const auto largest = query_value<size_t>(query, CL_KERNEL_WORK_GROUP_SIZE); largest != 0 && group > largest) {
-    throw MissingFeature(formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
+    throw MissingFeature(
+        formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
   }
   const auto needed = query_value<cl_ulong>(query, CL_KERNEL_LOCAL_MEM_SIZE);
   if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has) {
