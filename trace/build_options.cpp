@@ -67,6 +67,15 @@ std::string options_text(const std::vector<BuildOption>& options) {
   return joined(texts, " ");
 }
 
+std::string language_standard(std::string_view options) {
+  constexpr std::string_view flag = "-cl-std=";
+  std::string standard;
+  for (const BuildOption& option : parse_build_options(options)) {
+    if (option.flag.starts_with(flag)) standard = option.flag.substr(flag.size());
+  }
+  return standard;
+}
+
 std::string unquoted(std::string_view text) {
   std::string result;
   for (size_t at = 0; at < text.size(); ++at) {

@@ -18,6 +18,8 @@ struct BuildOption {
 /// Splits at white space outside quotes.
 std::vector<BuildOption> parse_build_options(std::string_view options);
 std::string options_text(const std::vector<BuildOption>& options);
+/// The value of the last -cl-std, such as "CL2.0"; empty if there is none.
+std::string language_standard(std::string_view options);
 /// Without the quotes that group, and with \" as a plain quote.
 std::string unquoted(std::string_view text);
 

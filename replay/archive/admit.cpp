@@ -1,7 +1,6 @@
 #include "replay/archive/admit.hpp"
 
 #include "replay/archive/check.hpp"
-#include "replay/diagnose/lab.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "trace/descriptions.hpp"
@@ -48,7 +47,7 @@ class Admitter {
   Admitter(const OpenTrace& trace, const AdmitOptions& options) : trace_(trace), options_(options) {
     if (!options.device.empty()) {
       target_ = catalog_.choose(options.device);
-    } else if (const Device* own = suspected_device(trace.survey)) {
+    } else if (const Device* own = trace.survey.suspected_device()) {
       suspect_ = *own;
       target_ = catalog_.find_recorded(*own);
       if (target_ && !same_driver_and_device(target_->device, *own)) target_.reset();

@@ -4,7 +4,6 @@
 
 #include "replay/archive/entry.hpp"
 #include "replay/archive/formats.hpp"
-#include "replay/diagnose/lab.hpp"
 #include "replay/os/isolated.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
@@ -113,7 +112,7 @@ class ArchiveCheck {
   std::optional<Device> own_device(const std::string& path) const {
     try {
       const Survey survey = skim_trace(TraceFile(path));
-      if (const Device* device = suspected_device(survey)) return *device;
+      if (const Device* device = survey.suspected_device()) return *device;
     } catch (const std::exception&) {
       // Its entry will fail, and say why.
     }

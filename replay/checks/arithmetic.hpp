@@ -1,25 +1,33 @@
+// Integer division by zero and signed overflow, which Oclgrind does not look for: the source is made to check itself.
 #pragma once
 
-// Ways for a test case to be an undefined program. Each kind that is found is a "complaint": a few fixed words, so that
-// the complaints about a candidate can be held against those about the case that it came from.
-
-#include "replay/reduce/test_case.hpp"
 #include "replay/source/syntax.hpp"
+#include "replay/state/fault.hpp"
 
 namespace clr {
 
-using Complaints = std::set<std::string>;
+inline bool is_arithmetic(FaultKind kind) {
+  return kind == FaultKind::division_by_zero || kind == FaultKind::signed_overflow;
+}
 
-/// The source with checks for integer division by zero and for signed overflow, which Oclgrind does not look for.
-/// Kinds that are `known` already get no check, since they would print a line for each time that they happen.
-std::string with_arithmetic_checks(const Syntax& syntax, const Complaints& known);
-bool is_about_arithmetic(const std::string& complaint);
-/// What Oclgrind reported, and what those checks printed.
-Complaints simulator_complaints(const Observation& simulated);
-/// Memory that commands use with nothing to order them, or while it is mapped.
-Complaints ordering_complaints(const TestCase& test, const ChunkSource& chunks);
+/// Gives undefined operations another result, to see whether that matters.
+struct Substitution {
+  FaultKind kind = FaultKind::division_by_zero;
+  std::optional<uint32_t> site;  ///< Nothing for all of the kind.
+  int64_t flipped_bits = 0;
+};
 
-inline constexpr const char* cut_short_complaint = "more reports than Oclgrind prints";
-inline constexpr const char* uninitialised_complaint = "uninitialized";
+struct ArithmeticChecks {
+  std::set<FaultKind> kinds;
+  Substitution substitution;
+  /// An operation's site is this, plus the offset of its operator in the text.
+  uint32_t first_site = 0;
+};
+
+/// The source, printing a line each time that an operation is undefined. Nothing if it has no such operation to check.
+std::optional<std::string> with_arithmetic_checks(const Syntax& syntax, const ArithmeticChecks& checks);
+
+/// What those checks printed, with each site once. The faults have their work-items, and no place yet.
+std::vector<Fault> arithmetic_faults(std::string_view output);
 
 }  // namespace clr

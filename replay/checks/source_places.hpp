@@ -1,12 +1,13 @@
 #pragma once
 
-#include "replay/run/oclgrind_log.hpp"
-#include "replay/state/work.hpp"
+#include "replay/state/fault.hpp"
+#include "replay/state/objects.hpp"
 
 namespace clr {
 
-/// The simulator's reports as findings, in terms of the user's own files. Reports that follow from another are left
-/// out.
-std::vector<Finding> kernel_faults(const SimulatorLog& log, const Work& work, const ChunkSource& chunks);
+/// A place that a compiler has named while it built these units, with the file's recorded path and the line's text.
+/// Where several units could hold it, the one that names the kernel is preferred.
+SourcePlace in_users_files(const SourcePlace& reported, const std::vector<ProgramRef>& units, const std::string& kernel,
+                           const ChunkSource& chunks);
 
 }  // namespace clr

@@ -1,6 +1,5 @@
 #include "replay/cli/comparing.hpp"
 
-#include "replay/diagnose/lab.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
@@ -37,7 +36,7 @@ std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
 
 Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks) {
   if (!name.empty()) return catalog.choose(name);
-  const Device* wanted = suspected_device(survey);
+  const Device* wanted = survey.suspected_device();
   if (wanted == nullptr) return catalog.choose("cpu");
   if (const auto recorded = catalog.find_recorded(*wanted)) return *recorded;
   remarks.add(formatted("the {} device, {}, is not here, so the CPU is used",

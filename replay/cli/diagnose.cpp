@@ -1,7 +1,8 @@
+#include "replay/diagnose/diagnose.hpp"
+
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
-#include "replay/diagnose/stages.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/json_report.hpp"
@@ -29,7 +30,7 @@ int run_diagnosis(DiagnoseArguments arguments, const Invocation& invocation) {
   const Diagnosis diagnosis = diagnose(*trace, arguments.options);
   if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
-  print_warnings(diagnosis.warnings.all());
+  print_warnings(diagnosis_warnings(diagnosis).all());
   return diagnosis.exit_status();
 }
 

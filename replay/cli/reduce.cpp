@@ -5,6 +5,7 @@
 
 #include "replay/cli/commands.hpp"
 #include "replay/cli/comparing.hpp"
+#include "replay/report/fault_summary.hpp"
 #include "replay/report/reduction_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -38,9 +39,14 @@ int run_reduction(ReduceArguments arguments, const Invocation& invocation) {
   refuse_to_overwrite(arguments.trace, options.output);
   // A path that cannot be written should not take minutes to find out.
   PendingFile(options.output).create();
-  const Reduction reduction = reduce(*open_verified(arguments.trace), options);
-  print(invocation.json ? reduction_json(reduction, options.output) : reduction_text(reduction, options.output));
-  print_warnings(reduction.warnings.all());
+  options.summarise = fault_summary_of;
+  try {
+    const Reduction reduction = reduce(*open_verified(arguments.trace), options);
+    print(invocation.json ? reduction_json(reduction, options.output) : reduction_text(reduction, options.output));
+    print_warnings(reduction_warnings(reduction).all());
+  } catch (const NothingToReduce& nothing) {
+    throw Error("nothing to reduce: " + nothing_to_reduce_text(nothing.diagnosis));
+  }
   return 0;
 }
 

@@ -1,32 +1,42 @@
+#include "replay/diagnose/diagnose.hpp"
+
 #include "replay/diagnose/stages.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 
+Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const DiagnoseOptions& options) {
+  const std::string label = device_label(devices.suspected);
+  Diagnosis diagnosis{
+      .trace = trace.file.path(),
+      .options = options,
+      .suspect = devices.suspect ? label : formatted("the recording, made on {}, which is not here", label),
+      .reference = devices.references[0].label(),
+      .suspect_device = devices.suspected,
+      .reference_device = devices.references[0].target.device,
+      .suspect_is_here = devices.suspect.has_value(),
+      .launches = trace.survey.launches,
+      .warnings = devices.warnings};
+  diagnosis.warnings.add(trace.survey.warnings);
+  return diagnosis;
+}
+
 Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
-  Lab lab(trace, options);
-  Diagnosis& diagnosis = lab.diagnosis;
+  Catalog catalog;
+  const Devices devices = choose_devices(trace, options, catalog);
+  Testbed testbed(trace, devices, options);
+  Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
   try {
-    Checker checker(lab);
-    const bool in_full = walk_launches(lab, checker);
-    vary_fresh_memory(lab, checker);
-    if (in_full) replay_as_recorded(lab);
+    const bool in_full = search_launches(trace, testbed, {}, diagnosis);
+    vary_fresh_memory(trace, testbed, diagnosis);
+    if (in_full) replay_as_recorded(trace, testbed, catalog, diagnosis);
   } catch (const OutOfTime&) {
     diagnosis.complete = false;
-    diagnosis.warnings.add(
-        formatted("the budget of {} s ran out with {} of {} launches compared, so there may be more to find; --budget "
-                  "gives it longer",
-                  options.budget, diagnosis.launches_compared, diagnosis.launches));
   }
-  diagnosis.warnings.add(lab.types.warnings());
-  // What is known to change a result matters more than what only could.
-  const auto rank = [](const Finding& finding) {
-    return std::tuple(finding.cause >= Cause::undetermined, is_harmless(finding.cause),
-                      !finding.difference && !finding.stops_replay, finding.cause);
-  };
-  std::stable_sort(diagnosis.findings.begin(), diagnosis.findings.end(),
-                   [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
-  return std::move(diagnosis);
+  diagnosis.warnings.add(testbed.comparer().types().warnings());
+  diagnosis.rank_findings();
+  return diagnosis;
 }
 
 }  // namespace clr

@@ -1,26 +1,93 @@
 #include "replay/diagnose/finding.hpp"
 
-#include "replay/state/describe.hpp"
+#include "trace/invariant.hpp"
 
 namespace clr {
+namespace {
 
-std::string_view cause_name(Cause cause) {
-  constexpr std::array names{"barrier-divergence", "race",     "out-of-bounds", "uninitialized",
-                             "host-sync",          "compiler", "runtime",       "fast-math",
-                             "undetermined",       "order",    "rounding"};
-  return names[static_cast<size_t>(cause)];
+struct CauseEntry {
+  Cause cause;
+  std::string_view name;
+  Blame blame;
+};
+
+/// The most important first.
+constexpr std::array causes{CauseEntry{Cause::barrier_divergence, "barrier-divergence", Blame::kernel},
+                            CauseEntry{Cause::race, "race", Blame::kernel},
+                            CauseEntry{Cause::out_of_bounds, "out-of-bounds", Blame::kernel},
+                            CauseEntry{Cause::uninitialized, "uninitialized", Blame::kernel},
+                            CauseEntry{Cause::undefined, "undefined", Blame::kernel},
+                            CauseEntry{Cause::host_sync, "host-sync", Blame::host},
+                            CauseEntry{Cause::compiler, "compiler", Blame::driver},
+                            CauseEntry{Cause::runtime, "runtime", Blame::driver},
+                            CauseEntry{Cause::fast_math, "fast-math", Blame::build_options},
+                            CauseEntry{Cause::undetermined, "undetermined", Blame::unknown},
+                            CauseEntry{Cause::order, "order", Blame::nobody},
+                            CauseEntry{Cause::rounding, "rounding", Blame::nobody}};
+
+const CauseEntry* entry_of(Cause cause) {
+  const auto* entry = std::ranges::find(causes, cause, &CauseEntry::cause);
+  expect(entry != causes.end(), "every cause is in the table");
+  return entry;
 }
 
-std::string Difference::place() const {
-  const LastWriter& writer = values.writer;
-  return writer.kernel && writer.argument ? describe_argument(*writer.kernel, *writer.argument) + ", " + memory->label()
-                                          : memory->label();
+/// A finding with no line may be about any.
+bool may_share_a_line(const Finding& first, const Finding& second) {
+  const auto is_placed = [](const Finding& each) {
+    return each.fault &&
+           std::ranges::any_of(each.fault->incidents, [](const Incident& part) { return part.place.line != 0; });
+  };
+  const auto same_line = [](const Incident& a, const Incident& b) {
+    return a.place.line == b.place.line && a.place.file == b.place.file;
+  };
+  return !is_placed(first) || !is_placed(second) ||
+         std::ranges::find_first_of(first.fault->incidents, second.fault->incidents, same_line) !=
+             first.fault->incidents.end();
 }
 
-int Diagnosis::exit_status() const {
-  if (std::any_of(findings.begin(), findings.end(), [](const Finding& each) { return !is_harmless(each.cause); }))
-    return 1;
-  return complete ? 0 : 2;
+}  // namespace
+
+std::string_view cause_name(Cause cause) { return entry_of(cause)->name; }
+Blame blame_for(Cause cause) { return entry_of(cause)->blame; }
+
+Cause cause_of(FaultKind kind) {
+  return kind == FaultKind::race                 ? Cause::race
+         : kind == FaultKind::barrier_divergence ? Cause::barrier_divergence
+         : kind == FaultKind::out_of_bounds      ? Cause::out_of_bounds
+         : kind == FaultKind::uninitialized      ? Cause::uninitialized
+                                                 : Cause::undefined;
+}
+
+Finding finding_about(const Work& work, Cause cause, Conclusion conclusion, Particulars about) {
+  return {cause, conclusion, std::move(about), work.effects.launch, work.step.number, work.effects.kernel};
+}
+
+void Diagnosis::add(Finding finding) {
+  for (Finding& known : findings) {
+    const bool same_subject = finding.kernel ? same_kernel(known.kernel, finding.kernel)
+                                             : !known.kernel && known.conclusion == finding.conclusion;
+    const bool is_repeat = (same_subject && may_share_a_line(known, finding)) || finding.cause == Cause::rounding;
+    if (known.cause != finding.cause || !is_repeat) continue;
+    if (!known.difference && finding.difference) known = std::move(finding);
+    return;
+  }
+  findings.push_back(std::move(finding));
+}
+
+void Diagnosis::rank_findings() {
+  // What is known to change a result matters more than what only could.
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) {
+    return std::tuple(is_harmless(each.cause), each.cause == Cause::undetermined,
+                      !each.difference && !each.stops_replay, entry_of(each.cause));
+  });
+}
+
+bool Diagnosis::has_fault() const {
+  return has([](const Finding& each) { return !is_harmless(each.cause); });
+}
+
+bool Diagnosis::has_fault(const KernelRef& kernel) const {
+  return has([&](const Finding& each) { return !is_harmless(each.cause) && same_kernel(each.kernel, kernel); });
 }
 
 }  // namespace clr

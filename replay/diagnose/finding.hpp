@@ -1,16 +1,17 @@
 #pragma once
 
-#include "replay/compare/readback.hpp"
-#include "replay/rewrite/flags.hpp"
+#include "replay/diagnose/evidence.hpp"
+#include "replay/verdict/comparer.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 
-/// In order of importance.
 enum class Cause : uint8_t {
   barrier_divergence,
   race,
   out_of_bounds,
   uninitialized,
+  undefined,
   host_sync,
   compiler,
   runtime,
@@ -20,56 +21,79 @@ enum class Cause : uint8_t {
   rounding
 };
 
+/// Whose doing a cause is. It is nobody's if OpenCL permits the difference.
+enum class Blame : uint8_t { kernel, host, driver, build_options, unknown, nobody };
+
 std::string_view cause_name(Cause cause);
-/// Results differ for a reason that OpenCL permits.
-inline bool is_harmless(Cause cause) { return cause >= Cause::order; }
-
-struct SourceLine {
-  std::optional<std::string> file;  ///< Nothing for the program's own text.
-  uint32_t line = 0;
-  uint32_t column = 0;
-  std::string text;
-  std::string label;  ///< What happens there.
-};
-
-/// Where two sets of results differ.
-struct Difference {
-  MemoryRef memory;
-  ValueComparison values;
-
-  /// "argument 0 (out), buffer 5".
-  std::string place() const;
-};
+Blame blame_for(Cause cause);
+inline bool is_harmless(Cause cause) { return blame_for(cause) == Blame::nobody; }
+/// For a fault that a checker of kernels reports.
+Cause cause_of(FaultKind kind);
 
 struct Finding {
   Cause cause = Cause::undetermined;
-  std::string verdict;  ///< One sentence.
+  Conclusion conclusion = Conclusion::unresolved;
+  Particulars about;
   uint64_t launch = 0;  ///< Zero if no launch is to blame.
   CommandNumber command = 0;
   KernelRef kernel;
-  std::vector<SourceLine> lines;
-  std::vector<std::string> evidence;
-  std::string advice;
+  std::optional<Fault> fault;
+  std::vector<Evidence> evidence;
   std::optional<Difference> difference;
-  std::string wrong_side;  ///< For a driver's fault: the device.
+  bool blames_reference = false;
   bool stops_replay = false;
+
+  void add(Evidence::Kind kind, Particulars particulars = {}) { evidence.push_back({kind, std::move(particulars)}); }
+  /// The device whose driver is at fault; empty if none is.
+  std::string wrong_side() const { return blame_for(cause) == Blame::driver ? about.device : ""; }
+  bool shows(Evidence::Kind kind) const { return std::ranges::count(evidence, kind, &Evidence::kind) > 0; }
+};
+
+Finding finding_about(const Work& work, Cause cause, Conclusion conclusion, Particulars about = {});
+
+inline constexpr double default_budget = 600;
+
+struct DiagnoseOptions {
+  std::string device;
+  std::string reference;
+  JudgeOptions judge;
+  double budget = default_budget;  ///< Seconds.
+};
+
+/// How many launches of a kernel differ and were not examined.
+struct Unexamined {
+  uint64_t after_fault = 0;
+  uint64_t for_want_of_time = 0;
 };
 
 struct Diagnosis {
-  std::vector<Finding> findings;  ///< The most important first.
+  std::string trace;  ///< Its path.
+  DiagnoseOptions options;
+  std::vector<Finding> findings;
   std::string suspect;
   std::string reference;
-  std::optional<Device> suspect_device;
-  std::optional<Device> reference_device;
+  Device suspect_device;
+  Device reference_device;
   bool suspect_is_here = true;  ///< If not, the recording is the suspect.
   uint64_t launches = 0;
   uint64_t launches_compared = 0;
   uint64_t kernels = 0;
   uint64_t kernels_checked = 0;  ///< In full, by the simulator.
-  bool complete = true;          ///< False if the time budget ran out.
+  /// By kernel: why others were not, and the differences that were passed over.
+  std::vector<std::pair<std::string, Omission>> omissions;
+  std::map<std::string, Unexamined> unexamined;
+  bool complete = true;  ///< False if the time budget ran out.
   Remarks warnings;
 
-  int exit_status() const;
+  /// Keeps the first finding of each cause for each kernel and line; later ones only add what they know.
+  void add(Finding finding);
+  /// Puts the most important first.
+  void rank_findings();
+  bool has(const std::function<bool(const Finding&)>& test) const { return std::ranges::any_of(findings, test); }
+  bool has(Cause cause) const { return std::ranges::count(findings, cause, &Finding::cause) > 0; }
+  bool has_fault() const;
+  bool has_fault(const KernelRef& kernel) const;
+  int exit_status() const { return has_fault() ? 1 : complete ? 0 : 2; }
 };
 
 }  // namespace clr

@@ -37,23 +37,24 @@ struct Versions {
   }
 };
 
+/// Three fills of zeros show whether results vary anyway.
+using Patterns = std::array<Bytes, 3>;
+const Patterns telling_fills{Bytes{0}, Bytes{nan_byte}, noise()};
+const Patterns equal_fills{Bytes{0}, Bytes{0}, Bytes{0}};
+
 /// One device three times over, each with its own fill and its own state.
 class Fills {
  public:
-  Fills(Lab& lab, const Configuration& device, bool all_zero) : lab_(lab) {
-    for (const Bytes& fill : {Bytes{0}, Bytes{nan_byte}, noise()}) {
-      BenchSetup setup = lab.setup(device);
-      if (!all_zero) setup.fill = fill;
-      benches_.emplace_back(lab.trace, lab.pool, std::move(setup));
-    }
+  Fills(Testbed& testbed, const Configuration& device, const Patterns& fills) : testbed_(testbed) {
+    for (const Bytes& fill : fills) benches_.emplace_back(testbed.benches(), device, BenchOptions{.fill = fill});
   }
 
   /// Returns false if a run stopped.
   bool run(std::span<const Work> works) {
-    lab_.doing("filling fresh memory", works[0].step.number);
+    testbed_.doing("filling fresh memory", works[0].step.number);
     std::vector<const State*> live = kept;
     for (const State& state : states) live.push_back(&state);
-    lab_.pool.keep_only(live);
+    testbed_.pool().keep_only(live);
     size_t index = 0;
     for (Bench& bench : benches_) {
       results[index] = bench.run(works, states[index]);
@@ -72,7 +73,8 @@ class Fills {
 
   template <class Pick>
   Versions versions(const Pick& pick) const {
-    return {{read_blob(pick(0), lab_.pool), read_blob(pick(1), lab_.pool), read_blob(pick(2), lab_.pool)}};
+    return {{read_blob(pick(0), testbed_.pool()), read_blob(pick(1), testbed_.pool()),
+             read_blob(pick(2), testbed_.pool())}};
   }
 
   std::array<State, 3> states;
@@ -80,25 +82,26 @@ class Fills {
   std::vector<const State*> kept;
 
  private:
-  Lab& lab_;
+  Testbed& testbed_;
   std::list<Bench> benches_;
 };
 
 /// The first read-back with written bytes that depend on the fill. Dependence that never reaches the host, as in the
 /// padding of a matrix, is no fault.
-std::optional<Work> first_dependent_readback(Lab& lab, const Configuration& device, bool all_zero) {
-  Fills fills(lab, device, all_zero);
-  WorkReader reader(lab.trace.file);
+std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills, Remarks& warnings) {
+  WorkReader reader(trace);
   std::vector<Work> window;
   for (bool more = true; more; window.clear()) {
     uint64_t bytes = 0;
-    for (Work work; window.size() < works_per_fill_run && bytes < (64U << 20) && (more = reader.next(work));) {
+    for (Work work; window.size() < works_per_fill_run && bytes < (64U << 20);) {
+      more = reader.next(work);
+      if (!more) break;
       bytes += work.step.as<Read>() != nullptr ? work.effects.accesses[0].where.rows.packed_size() : 0;
       window.push_back(std::move(work));
     }
     if (window.empty()) break;
     if (!fills.run(window)) {
-      lab.diagnosis.warnings.add("fresh memory could not be tried with every fill, since a run stopped");
+      warnings.add("fresh memory could not be tried with every fill, since a run stopped");
       break;
     }
     for (const Work& work : window) {
@@ -129,7 +132,7 @@ Work restoring_launch(const MemoryRef& root, const Versions& content, State& sta
       MemoryInfo{.id = id, .root = id, .size = data.size(), .creation = CreateBuffer{id, 0, 0, data.size()}});
   state[id] = pool.store(data);
   Work work{{added_number(), Launch{.global = {1, 0, 0}}}};
-  work.effects.accesses = {{root, {}, true, true}, {source, {}, true, false}};
+  work.effects.accesses = {{.memory = root, .reads = true, .writes = true}, {.memory = source, .reads = true}};
   work.kernel = std::make_shared<const KernelState>(
       KernelState{kernel,
                   {{0, {0, 0, ArgKind::object, root->id}},
@@ -143,8 +146,8 @@ struct Onset {
   std::array<State, 3> before;
 };
 
-void report(Lab& lab, Checker& checker, const Onset& origin, const Work& readback) {
-  Finding finding = Lab::about(origin.work, Cause::uninitialized);
+Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback) {
+  Finding finding = finding_about(origin.work, Cause::uninitialized, Conclusion::reads_fresh_memory);
   std::vector<Work> works;
   State state;
   std::vector<std::string> fresh;
@@ -152,12 +155,12 @@ void report(Lab& lab, Checker& checker, const Onset& origin, const Work& readbac
     const MemoryRef& root = root_of(access.memory);
     bool has_fresh_bytes = !origin.before[0].contains(root->id);
     if (!has_fresh_bytes && !state.contains(root->id)) {
-      const Versions content{{read_blob(origin.before[0].at(root->id), lab.pool),
-                              read_blob(origin.before[1].at(root->id), lab.pool),
-                              read_blob(origin.before[2].at(root->id), lab.pool)}};
+      const Versions content{{read_blob(origin.before[0].at(root->id), testbed.pool()),
+                              read_blob(origin.before[1].at(root->id), testbed.pool()),
+                              read_blob(origin.before[2].at(root->id), testbed.pool())}};
       has_fresh_bytes = content.bytes[0] != content.bytes[1];
       if (has_fresh_bytes && !root->image && root->size <= (4U << 20)) {
-        works.push_back(restoring_launch(root, content, state, lab.pool));
+        works.push_back(restoring_launch(root, content, state, testbed.pool()));
       } else {
         state[root->id] = origin.before[0].at(root->id);
       }
@@ -166,45 +169,36 @@ void report(Lab& lab, Checker& checker, const Onset& origin, const Work& readbac
       fresh.push_back(describe_argument(*finding.kernel, *access.argument) + ", " + access.memory->label());
   }
   works.push_back(origin.work);
-  for (const Finding& located : checker.check_fresh_memory(works, state)) {
-    if (located.cause == Cause::uninitialized) finding.lines = located.lines;
-  }
-  finding.verdict =
-      formatted("The program is at fault: kernel {} reads memory that nothing initialised.", finding.kernel->name);
-  finding.evidence = {
-      formatted("what launch {} writes changes when fresh memory holds zeros, NaN or noise", finding.launch),
-      formatted("that reaches the host in {}", readback.description())};
-  if (!fresh.empty()) finding.evidence.push_back("not wholly written before it: " + joined(fresh, "; "));
-  finding.advice =
-      "A new buffer's content is undefined, even where it is usually zero. Fill or write it before this launch.";
-  lab.report(std::move(finding));
+  finding.fault = LaunchChecker(testbed.benches(), testbed.devices().simulator).find_uninitialised(works, state);
+  finding.add(Evidence::Kind::fill_matters, {.launch = finding.launch});
+  finding.add(Evidence::Kind::reaches_host, {.command = readback.description()});
+  if (!fresh.empty()) finding.add(Evidence::Kind::partly_written, {.names = fresh});
+  return finding;
 }
 
 }  // namespace
 
-void vary_fresh_memory(Lab& lab, Checker& checker) {
-  if (lab.trace.survey.read_while_fresh.empty()) return;
-  const auto blames_suspect = [](const Finding& each) {
-    return each.cause == Cause::compiler || each.cause == Cause::undetermined;
-  };
-  const std::vector<Finding>& findings = lab.diagnosis.findings;
+void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis) {
+  if (trace.survey.read_while_fresh.empty()) return;
+  const Devices& devices = testbed.devices();
   // A store that the suspect drops would look like memory that the program forgot.
-  const bool trusts_suspect = lab.suspect && std::none_of(findings.begin(), findings.end(), blames_suspect);
-  Configuration device = trusts_suspect ? Configuration{*lab.suspect} : lab.references[0];
-  const auto is_wrong = [&](const Finding& each) { return each.wrong_side == device.label(); };
-  if (lab.suspect && std::any_of(findings.begin(), findings.end(), is_wrong)) device = {*lab.suspect};
-  const std::optional<Work> readback = first_dependent_readback(lab, device, false);
+  const bool is_trusted = !diagnosis.has(Cause::compiler) && !diagnosis.has(Cause::undetermined);
+  const bool reference_is_wrong =
+      diagnosis.has([&](const Finding& each) { return each.wrong_side() == diagnosis.reference; });
+  const Configuration device =
+      devices.suspect && (is_trusted || reference_is_wrong) ? Configuration{*devices.suspect} : devices.references[0];
+  const auto readback = first_dependent_readback(trace.file, {testbed, device, telling_fills}, diagnosis.warnings);
   if (!readback) return;
-  if (const auto anyway = first_dependent_readback(lab, device, true);
+  if (const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, diagnosis.warnings);
       anyway && anyway->step.number <= readback->step.number) {
-    return lab.diagnosis.warnings.add(formatted(
+    return diagnosis.warnings.add(formatted(
         "results vary from run to run by {}, so fresh memory could not be tried beyond it", anyway->description()));
   }
 
   // Each root whose written bytes depend on the fill is traced to the launch where that began.
-  Fills fills(lab, device, false);
+  Fills fills(testbed, device, telling_fills);
   std::map<Id, std::shared_ptr<const Onset>> origins;
-  WorkReader reader(lab.trace.file);
+  WorkReader reader(trace.file);
   for (Work work; reader.next(work) && work.step.number != readback->step.number;) {
     std::shared_ptr<const Onset> origin;
     for (const Access& access : work.effects.accesses) {
@@ -229,9 +223,10 @@ void vary_fresh_memory(Lab& lab, Checker& checker) {
   // A kernel with a fault of its own, such as reading out of bounds, is explained already.
   const KernelRef& kernel = origin->second->work.effects.kernel;
   const auto explains_it = [&](const Finding& each) {
-    return each.cause <= Cause::out_of_bounds && same_kernel(each.kernel, kernel);
+    return same_kernel(each.kernel, kernel) &&
+           (each.cause == Cause::barrier_divergence || each.cause == Cause::race || each.cause == Cause::out_of_bounds);
   };
-  if (std::none_of(findings.begin(), findings.end(), explains_it)) report(lab, checker, *origin->second, *readback);
+  if (!diagnosis.has(explains_it)) diagnosis.add(finding_for(testbed, *origin->second, *readback));
 }
 
 }  // namespace clr

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <list>
-
-#include "replay/diagnose/lab.hpp"
+#include "replay/checks/ordering.hpp"
+#include "replay/diagnose/testbed.hpp"
 
 namespace clr {
 
@@ -10,7 +9,7 @@ namespace clr {
 /// argument may be written without being so, so each pair is then run in both orders, and counts if that matters.
 class HostSync {
  public:
-  explicit HostSync(Lab& lab);
+  HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosis);
 
   /// Whether the work has to be run alone, with the state before it at hand.
   bool wants(const Work& work) const { return involved_.contains(work.step.number); }
@@ -24,12 +23,11 @@ class HostSync {
     State before;
   };
 
-  void note_pairs(const Work& work, std::map<Id, std::list<std::pair<Work, Access>>>& recent,
-                  std::set<std::string>& kinds);
   void try_both_orders(const Earlier& earlier, const Work& later, const State& before, Bench& bench);
   void examine_maps(const Work& work, const State& before, const Results& results);
 
-  Lab& lab_;
+  Comparer& comparer_;
+  Diagnosis& diagnosis_;
   std::multimap<CommandNumber, CommandNumber> earlier_by_later_;
   std::set<CommandNumber> involved_;
   std::set<CommandNumber> firsts_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/diagnose/kernel_checks.hpp"
+#include "replay/diagnose/explainer.hpp"
 
 namespace clr {
 
@@ -8,7 +8,7 @@ namespace clr {
 /// reference, and narrows a difference down to the launches since those bytes were last seen right.
 class RecordedSuspect {
  public:
-  RecordedSuspect(Lab& lab, Checker& checker);
+  RecordedSuspect(const OpenTrace& trace, Testbed& testbed, Explainer& explainer, Diagnosis& diagnosis);
 
   /// `results` are the reference's, from `before`. `reference` is null for a window of several commands.
   void follow(std::span<const Work> works, const State& before, const Results& results, const Configuration* reference);
@@ -23,7 +23,6 @@ class RecordedSuspect {
   struct Unverified {
     uint64_t first = 0;  ///< Zero if there are none.
     uint64_t last = 0;
-
     std::map<KernelKey, KernelRef> kernels;
 
     void add(const Unverified& other);
@@ -35,8 +34,10 @@ class RecordedSuspect {
 
   void compare(const Work& read, const Results& results, const Configuration& reference);
 
-  Lab& lab_;
-  Checker& checker_;
+  const OpenTrace& trace_;
+  Testbed& testbed_;
+  Explainer& explainer_;
+  Diagnosis& diagnosis_;
   Contents contents_;
   /// The read-backs that depend on something that the trace lacks, and so may rightly differ.
   std::set<CommandNumber> tainted_reads_;
@@ -45,7 +46,6 @@ class RecordedSuspect {
   State before_last_launch_;
   Results of_last_launch_;
   std::optional<Run> poisoned_;
-  std::set<KernelKey> explained_;
   bool differed_ = false;
   std::vector<Unexplained> unexplained_;
 };

@@ -21,7 +21,7 @@ class Snapshots {
       : job_(job),
         choice_(choice),
         pool_(job.trace.file),
-        bench_(job.trace, pool_, {.configuration = device, .timeout = timeout}),
+        bench_({pool_, job.trace.survey.facts.devices, timeout}, device),
         files_(job, pool_, choice) {}
 
   void add(Work work) {
@@ -88,10 +88,10 @@ class Snapshots {
     if (waiting_.empty()) return;
     const Results results = bench_.run(waiting_, state_);
     if (const auto& stop = results.stop) {
-      throw Error(
-          formatted("the replay on {} stopped at {}: {}; choose another --device, or --before an earlier launch{}",
-                    device_label(bench_.target().device), describe_command(job_.trace.file, stop->command),
-                    stop->reason, trimmed(stop->log).empty() ? "" : "\n" + std::string(trimmed(stop->log))));
+      throw Error(formatted(
+          "the replay on {} stopped at {}: {}; choose another --device, or --before an earlier launch{}",
+          device_label(bench_.configuration().target.device), describe_command(job_.trace.file, stop->command),
+          stop->reason, trimmed(stop->log).empty() ? "" : "\n" + std::string(trimmed(stop->log))));
     }
     advance(state_, results, waiting_);
     pool_.keep_only({&state_});

@@ -5,7 +5,9 @@
 #include "replay/compare/value_map.hpp"
 #include "replay/page/sections.hpp"
 #include "replay/report/diagnosis_text.hpp"
+#include "replay/report/evidence_text.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 
 namespace clr {
@@ -39,20 +41,9 @@ Markup log_markup(std::string_view text) {
 
 /// The source that a command builds or launches, with the options that this very trace gives it.
 Markup source_at(const TraceView& view, CommandNumber number) {
-  Tracker tracker;
-  StepReader reader(*view.file);
-  for (Step step; number != 0 && reader.next(step);) {
-    const Effects& effects = tracker.apply(step);
-    if (step.number != number) continue;
-    if (effects.kernel)
-      return source_markup(effects.kernel->program, effects.kernel->name, {}, *view.chunks, source_budget);
-    const Id id = step.as<Build>() != nullptr  ? step.as<Build>()->program
-                  : step.as<Link>() != nullptr ? step.as<Link>()->id
-                                               : 0;
-    const auto* program = tracker.find<ProgramRef>(id);
-    return program != nullptr ? source_markup(*program, "", {}, *view.chunks, source_budget) : Markup();
-  }
-  return {};
+  const FoundCommand found = find_command(*view.file, number);
+  if (found.kernel) return source_markup(found.kernel->program, found.kernel->name, {}, *view.chunks, source_budget);
+  return found.built ? source_markup(found.built, "", {}, *view.chunks, source_budget) : Markup();
 }
 
 Markup partings_markup(const Correspondence& lined, const Comparison& comparison) {
@@ -126,18 +117,19 @@ struct FindingBudgets {
   size_t source = source_budget / 2;
 };
 
-Markup finding_markup(const Finding& finding, const ChunkSource& chunks, bool has_heading, FindingBudgets& budgets) {
+Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const ChunkSource& chunks, bool has_heading,
+                      FindingBudgets& budgets) {
   Markup result = has_heading ? verdict_markup(is_harmless(finding.cause) ? Tone::good : Tone::bad,
-                                               cause_name(finding.cause), finding.verdict, "h2")
+                                               cause_name(finding.cause), verdict_of(finding), "h2")
                               : Markup();
   if (finding.launch != 0 && finding.kernel)
     result += markup("<p>In launch {} (command {}), of kernel <code>{}</code>.</p>\n", finding.launch, finding.command,
                      finding.kernel->name);
   result +=
       markup("<div class=\"columns\"><div><h3>Evidence</h3>{}</div><div><h3>What to do</h3><p>{}</p></div></div>\n",
-             list_markup(finding.evidence), finding.advice);
+             list_markup(evidence_of(finding)), advice_for(finding, diagnosis));
   if (finding.kernel)
-    result += source_markup(finding.kernel->program, finding.kernel->name, finding.lines, chunks, budgets.source);
+    result += source_markup(finding.kernel->program, finding.kernel->name, lines_of(finding), chunks, budgets.source);
   budgets.source /= 2;
   if (finding.difference) {
     Markup pictures = pictures_markup(finding.difference->values);
@@ -197,7 +189,7 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
 
 std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
   const std::vector<Finding>& findings = diagnosis.findings;
-  const bool has_fault = diagnosis.exit_status() == 1;
+  const bool has_fault = diagnosis.has_fault();
   const std::string_view word = has_fault            ? cause_name(findings[0].cause)
                                 : diagnosis.complete ? "no fault"
                                                      : "unfinished";
@@ -212,11 +204,12 @@ std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
   }
   if (causes.size() > 1)
     facts.push_back({"findings", formatted("{}, each below: {}", causes.size(), joined(causes, ", "))});
-  Markup body = header_markup(verdict_markup(tone, word, has_fault ? findings[0].verdict : no_fault_text(diagnosis)),
-                              facts, diagnosis.warnings);
+  Markup body =
+      header_markup(verdict_markup(tone, word, has_fault ? verdict_of(findings[0]) : no_fault_text(diagnosis)), facts,
+                    diagnosis_warnings(diagnosis));
   FindingBudgets budgets;
   body += as_many_as_fit(findings.size(), findings_budget, [&](size_t index) {
-    return finding_markup(findings[index], trace.file, index > 0 || !has_fault, budgets);
+    return finding_markup(findings[index], diagnosis, trace.file, index > 0 || !has_fault, budgets);
   });
   body += section_markup("Commands", commands_markup(trace, notes, commands_budget));
   const Origin here = describe_origin("");

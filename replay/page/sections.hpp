@@ -2,8 +2,8 @@
 
 // The parts of a report's page. Each has a bound on its size, and says what it leaves out.
 
-#include "replay/diagnose/finding.hpp"
 #include "replay/page/frame.hpp"
+#include "replay/report/finding_text.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {

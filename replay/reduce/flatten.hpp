@@ -1,12 +1,11 @@
 #pragma once
 
-#include "replay/reduce/runner.hpp"
+#include "replay/run/test_case.hpp"
 
 namespace clr {
 
-/// The case with one program's includes and macros resolved, as the compiler of `device` would resolve them, and so
-/// editable. The macros of OpenCL C itself stay, since they read better. Throws Error with the reason if that cannot be
-/// done.
-TestCase flattened(const TestCase& test, Id program, const Runner& device, const ChunkSource& chunks, double timeout);
+/// The case with one program preprocessed as `compiler` would do it, and so editable. Throws Error with the reason if
+/// that cannot be done.
+TestCase flattened(TestCase test, Id program, const BenchContext& benches, const Configuration& compiler);
 
 }  // namespace clr

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "replay/reduce/oracle.hpp"
+#include "replay/diagnose/testbed.hpp"
+#include "replay/run/test_case.hpp"
 
 namespace clr {
 
@@ -12,8 +13,9 @@ struct Start {
   bool is_one_launch = false;
 };
 
-/// Offers `accept` each case that may show a fault of the lab's suspect, until it takes one: launches that go wrong on
-/// their own, and failing that the whole trace. Throws Error with the reason if it takes none.
-void locate_fault(Lab& lab, const std::function<bool(Start)>& accept);
+/// Offers `accept` each case that may show a fault of the suspect, until it takes one: launches that go wrong on their
+/// own, and failing that the whole trace. Returns false if it takes none; `diagnosis` then has what was found instead.
+bool locate_fault(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis,
+                  const std::function<bool(Start)>& accept);
 
 }  // namespace clr

@@ -1,14 +1,14 @@
+// Whether a candidate still shows the fault, and is still a program that a vendor has to accept.
 #pragma once
 
-// Whether a candidate still shows the fault, and is still a program that a vendor has to accept.
-
-#include "replay/checks/arithmetic.hpp"
-#include "replay/reduce/runner.hpp"
+#include "replay/checks/simulator.hpp"
+#include "replay/reduce/requirements.hpp"
+#include "replay/run/test_case.hpp"
+#include "replay/verdict/verdict.hpp"
 
 namespace clr {
 
-/// Who takes part.
-struct Devices {
+struct OracleDevices {
   Target suspect;
   Configuration reference;
   std::optional<Target> simulator;
@@ -16,84 +16,52 @@ struct Devices {
   std::vector<Configuration> others;
 };
 
-/// A candidate that holds.
-struct Evidence {
-  Observation expected;
-  Observation actual;
-  std::optional<Difference> difference;
-  Complaints complaints;
-  double simulator_seconds = 0;
-};
-
-/// What the best case so far has, and so what a candidate has to have.
-struct Standard {
-  std::optional<std::string> stop;  ///< The signature of the suspect's stop; nothing for wrong values.
-  bool hangs = false;
-  int attempts = 0;  ///< In fresh processes.
-  int failures = 0;
-  bool needs_fresh_worker = false;
-  Complaints complaints;
-  bool simulates = false;
-  bool checks_values = true;  ///< Oclgrind takes pixels, among other things, for uninitialised.
-  bool checks_arithmetic = true;
-  bool simulator_agrees = false;
-  /// Optimising gives Oclgrind false alarms and bugs of its own, and a vendor who sees one will look no further.
-  bool quiet_when_optimised = false;
-  std::optional<size_t> second_opinion;  ///< Among the other devices. Only where the simulator cannot give it.
-  bool cured_unoptimised = false;
-  double simulator_timeout = 0;
-  double device_timeout = 0;
-
-  /// Follows the best case as it gets smaller: a complaint that has gone may not come back.
-  void note(const Evidence& evidence);
-  /// How often to run a candidate, for a fault as frequent as this one to show 19 times in 20.
-  int tries() const;
-  /// Whether an edit that changes what the kernel does can be trusted.
-  bool guards_meaning() const { return sees_all() && (simulator_agrees || second_opinion); }
-  /// Whether the simulator runs the case, and is still reporting at its end.
-  bool sees_all() const { return simulates && !complaints.contains(cut_short_complaint); }
-  bool allows(const Complaints& found) const;
-};
-
-/// One thread's workers.
+/// One thread's benches. The data of the cases that it is given is in the trace, or inside them.
 class Oracle {
  public:
-  Oracle(const TraceFile& trace, const Devices& devices, const JudgeOptions& options,
-         const std::function<void()>& heartbeat);
+  Oracle(const TraceFile& trace, const OracleDevices& devices, const JudgeOptions& options,
+         std::function<void()> heartbeat);
 
   /// `wanted` is asked between runs; once it says no, nothing is returned.
-  std::optional<Evidence> judge(const TestCase& test, const Standard& standard,
-                                const std::function<bool()>& wanted) const;
-  /// Sees how the suspect goes wrong, if it does, and how often. It starts a standard, or holds to the one given.
-  std::optional<Evidence> measure(const TestCase& test, Standard& standard, int least_attempts) const;
-  /// Turns on each check that the case can now pass. None is ever turned off.
-  void tighten(const TestCase& test, const Observation& expected, Standard& standard, bool may_simulate) const;
+  std::optional<Reproduction> judge(const TestCase& test, const Requirements& required,
+                                    const std::function<bool()>& wanted);
+  /// Sees how the suspect goes wrong, if it does, and how often. It starts the requirements, or holds to those given.
+  std::optional<Reproduction> measure(const TestCase& test, Requirements& required, int least_attempts);
+  /// Each turns on the checks that the case can now pass. None is ever turned off.
+  void try_simulator(const TestCase& test, const Results& expected, Requirements& required);
+  void tighten(const TestCase& test, const Results& expected, Requirements& required);
 
-  const Runner& suspect() const { return suspect_; }
-  const Runner& reference() const { return reference_; }
-  Runner runner_for(const Configuration& configuration) const;
-  bool agree(const TestCase& test, const Observation& first, const Observation& second) const;
+  const BenchContext& benches() const { return benches_; }
+  Results run_fresh(const Configuration& device, const TestCase& test, double timeout) const {
+    return Bench(benches_, device).with_timeout(timeout).run(test.steps);
+  }
+  std::optional<Difference> first_difference(const TestCase& test, const Results& expected,
+                                             const Results& actual) const {
+    return Comparer(pool_, options_.compare).compare(test.steps, expected, actual).first();
+  }
+  bool agree(const TestCase& test, const Results& first, const Results& second) const {
+    return !first.stop && !second.stop && first.readbacks.size() == second.readbacks.size() &&
+           !first_difference(test, first, second);
+  }
 
  private:
-  /// Returns the case as the simulator runs it.
-  TestCase inspect(const TestCase& test, const Standard& standard, Complaints& complaints) const;
-  Observation simulate(TestCase test, const Standard& standard, Complaints& complaints) const;
-  void try_simulator(const TestCase& test, const Observation& expected, Standard& standard) const;
-  bool is_quiet_when_optimised(const TestCase& test, const Observation& expected, const Standard& standard) const;
-  bool shows_fault(const TestCase& test, const Standard& standard, Evidence& evidence) const;
-  bool reproduces(const TestCase& test, const Standard& standard, bool fresh, Evidence& evidence) const;
+  enum class Worker : uint8_t { kept, fresh };
 
-  const TraceFile& trace_;
-  const Devices& devices_;
+  /// `checked` has been through prepare_checks().
+  Examination simulate(const TestCase& checked, const Requirements& required, Objections& objections);
+  bool is_quiet_when_optimised(const TestCase& test, const Results& expected, const Requirements& required);
+  bool shows_fault(const TestCase& test, const Requirements& required, Reproduction& shown) const;
+  bool reproduces(const TestCase& test, const Requirements& required, Worker worker, Reproduction& shown);
+
+  const OracleDevices& devices_;
   const JudgeOptions& options_;
-  std::function<void()> heartbeat_;
-  Runner suspect_;
-  Runner unoptimised_;
-  Runner reference_;
-  std::optional<Runner> simulator_;
-  std::optional<Runner> simulator_without_values_;
-  std::optional<Runner> optimising_simulator_;
-  std::vector<Runner> others_;
+  ChunkPool pool_;
+  BenchContext benches_;
+  Bench suspect_{benches_, {devices_.suspect}};
+  Bench unoptimised_{benches_, unoptimised(devices_.suspect)};
+  Bench reference_{benches_, devices_.reference};
+  std::deque<Bench> others_;
+  std::optional<Simulator> simulator_;
 };
 
 }  // namespace clr

@@ -2,7 +2,7 @@
 
 // A pass lists the ways to make a case smaller. None has to keep its meaning, or even be valid: the oracle decides.
 
-#include "replay/reduce/test_case.hpp"
+#include "replay/run/test_case.hpp"
 
 namespace clr {
 
@@ -15,20 +15,25 @@ struct Plan {
   std::function<std::string(size_t index)> signature;
 };
 
+enum class Batching : uint8_t {
+  singly,
+  in_bulk,  ///< Tries all changes together, then halves, and so on down to each alone.
+};
+
 struct Pass {
   std::string activity;
   /// The plan may refer to the case.
   std::function<Plan(const TestCase&)> plan;
-  /// Tries all changes together, then halves, and so on down to each alone.
-  bool in_bulk = false;
+  Batching batching = Batching::singly;
 };
 
 /// A plan of changes that are each made alone.
 Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> changes);
 
 // passes_commands.cpp
-/// `keep_setup` leaves the objects that only the dropped commands used.
-Pass drop_commands(bool keep_setup);
+/// What becomes of the objects that only the dropped commands used.
+enum class Setup : uint8_t { dropped, kept };
+Pass drop_commands(Setup setup);
 Pass drop_idle_setup();
 Pass drop_events();
 /// Removes the steps at these indices, and whatever cannot run without them.
@@ -38,8 +43,9 @@ std::vector<size_t> idle_steps(const TestCase& test);
 
 // passes_data.cpp
 Pass allocations_as_buffers();
-/// With `whole_groups`, each work-group that is left does what it did before.
-Pass fewer_work_items(bool whole_groups);
+/// A work-group that is left whole does what it did before.
+enum class Groups : uint8_t { whole, may_shrink };
+Pass fewer_work_items(Groups groups);
 Pass smaller_memory(ChunkPool& pool);
 Pass plainer_inputs(ChunkPool& pool);
 Pass plainer_arguments();
@@ -47,7 +53,7 @@ Pass drop_options();
 
 // passes_statements.cpp
 /// Statements within `depth` others.
-Pass drop_statements(size_t depth, bool in_bulk);
+Pass drop_statements(size_t depth, Batching batching);
 size_t statement_depths(const TestCase& test);
 Pass unwrap_statements();
 Pass inline_functions();

@@ -11,15 +11,13 @@ bool is_action(const Step& step) {
   return enqueue_of(step.command) != nullptr || (object_made(step.command) == 0 && object_changed(step.command) == 0);
 }
 
-Plan removal_plan(const TestCase& test, std::vector<size_t> indices, bool keep_setup) {
-  std::reverse(indices.begin(), indices.end());
-  const auto count_of = [](const TestCase& each, auto is_it) {
-    return std::count_if(each.steps.begin(), each.steps.end(), is_it);
-  };
+Plan removal_plan(const TestCase& test, std::vector<size_t> indices, Setup setup) {
+  std::ranges::reverse(indices);
+  const auto count_of = [](const TestCase& each, auto is_it) { return std::ranges::count_if(each.steps, is_it); };
   return {indices.size(), [=, &test](size_t first, size_t last) -> std::optional<TestCase> {
             TestCase smaller = test;
             remove_steps(smaller, {&indices[first], &indices[last - 1] + 1});
-            if (!keep_setup) {
+            if (setup == Setup::dropped) {
               const std::vector<size_t> idle = idle_steps(smaller);
               remove_steps(smaller, {idle.begin(), idle.end()});
             }
@@ -39,7 +37,7 @@ void remove_steps(TestCase& test, const std::set<size_t>& indices) {
   for (size_t index = 0; index < test.steps.size(); ++index) {
     Step& step = test.steps[index];
     const std::vector<Id> used = objects_used(step.command);
-    const bool can_run = std::all_of(used.begin(), used.end(), [&](Id id) { return tracker.is_live(id); });
+    const bool can_run = std::ranges::all_of(used, [&](Id id) { return tracker.is_live(id); });
     if (!indices.contains(index) && can_run && tracker.apply(step).obstacle.empty()) kept.push_back(std::move(step));
   }
   test.steps = std::move(kept);
@@ -72,21 +70,21 @@ std::vector<size_t> idle_steps(const TestCase& test) {
   return idle;
 }
 
-Pass drop_commands(bool keep_setup) {
-  const auto plan = [keep_setup](const TestCase& test) {
+Pass drop_commands(Setup setup) {
+  const auto plan = [setup](const TestCase& test) {
     std::vector<size_t> indices;
     for (size_t index = 0; index < test.steps.size(); ++index) {
       const Step& step = test.steps[index];
-      if (is_action(step) || (keep_setup && step.as<Release>() != nullptr)) indices.push_back(index);
+      if (is_action(step) || (setup == Setup::kept && step.as<Release>() != nullptr)) indices.push_back(index);
     }
-    return removal_plan(test, std::move(indices), keep_setup);
+    return removal_plan(test, std::move(indices), setup);
   };
-  return {"dropping commands", plan, true};
+  return {"dropping commands", plan, Batching::in_bulk};
 }
 
 Pass drop_idle_setup() {
-  return {"dropping unused objects", [](const TestCase& test) { return removal_plan(test, idle_steps(test), true); },
-          true};
+  return {"dropping unused objects",
+          [](const TestCase& test) { return removal_plan(test, idle_steps(test), Setup::kept); }, Batching::in_bulk};
 }
 
 Pass drop_events() {
@@ -105,7 +103,7 @@ Pass drop_events() {
     };
     return without_events;
   };
-  return {"dropping events", plan, true};
+  return {"dropping events", plan, Batching::in_bulk};
 }
 
 }  // namespace clr

@@ -18,16 +18,16 @@ constexpr uint64_t finest_part = 8;
 
 /// A pass whose changes each concern one step. `propose` is given the step's index.
 Pass pass_over_steps(std::string activity, const std::function<void(const TestCase&, size_t, CaseChanges&)>& propose,
-                     bool in_bulk = false) {
+                     Batching batching = Batching::singly) {
   const auto plan = [propose](const TestCase& test) {
     CaseChanges changes;
     for (size_t index = 0; index < test.steps.size(); ++index) propose(test, index, changes);
     return plan_of(test, std::move(changes));
   };
-  return {std::move(activity), plan, in_bulk};
+  return {std::move(activity), plan, batching};
 }
 
-std::vector<Launch> smaller_launches(const Launch& launch, bool whole_groups) {
+std::vector<Launch> smaller_launches(const Launch& launch, Groups groups) {
   std::vector<Launch> all;
   for (uint32_t axis = 0; axis < launch.dimensions; ++axis) {
     const uint64_t group = std::max<uint64_t>(launch.local[axis], 1);
@@ -43,7 +43,7 @@ std::vector<Launch> smaller_launches(const Launch& launch, bool whole_groups) {
       add(0, half, group);
       add(half, launch.global[axis] - half, group);
     }
-    if (!whole_groups && group > 1 && half == 0) {
+    if (groups == Groups::may_shrink && group > 1 && half == 0) {
       add(0, 1, 1);
       add(0, group / 2, group / 2);
       add(group / 2, group / 2, group / 2);
@@ -118,7 +118,7 @@ ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunk
 }
 
 bool is_all_zero(ByteSpan bytes) {
-  return std::all_of(bytes.begin(), bytes.end(), [](uint8_t byte) { return byte == 0; });
+  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0; });
 }
 
 void propose_inputs(const TestCase& test, size_t index, CaseChanges& changes, ChunkPool& pool) {
@@ -176,14 +176,14 @@ Pass allocations_as_buffers() {
           }
         });
       },
-      true);
+      Batching::in_bulk);
 }
 
-Pass fewer_work_items(bool whole_groups) {
+Pass fewer_work_items(Groups groups) {
   return pass_over_steps("dropping work-items", [=](const TestCase& test, size_t index, CaseChanges& changes) {
     const auto* launch = test.steps[index].as<Launch>();
     if (launch == nullptr) return;
-    for (const Launch& smaller : smaller_launches(*launch, whole_groups))
+    for (const Launch& smaller : smaller_launches(*launch, groups))
       changes.emplace_back([index, smaller](TestCase& each) { each.steps[index].command = smaller; });
   });
 }
@@ -253,7 +253,7 @@ Pass drop_options() {
           });
         }
       },
-      true);
+      Batching::in_bulk);
 }
 
 }  // namespace clr

@@ -55,14 +55,12 @@ std::vector<TopLevelItem> unreachable_items(const EditedSource& source) {
   std::vector<TopLevelItem> items = top_level_items(source.syntax);
   std::set<std::string> reached = source.kernels;
   const auto reach = [&](const TopLevelItem& item) {
-    if (std::none_of(item.names.begin(), item.names.end(),
-                     [&](const std::string& name) { return reached.contains(name); }))
-      return false;
+    if (std::ranges::none_of(item.names, [&](const std::string& name) { return reached.contains(name); })) return false;
     for (size_t at = item.begin; at < item.end; ++at) reached.insert(source.syntax.tokens[at].text);
     return true;
   };
   // From the end, since what an item names stands before it.
-  std::reverse(items.begin(), items.end());
+  std::ranges::reverse(items);
   while (std::erase_if(items, reach) > 0) continue;
   return items;
 }
@@ -80,7 +78,7 @@ bool declaration_says(const Syntax& syntax, const Node& variable, std::initializ
   const Node* declaration = syntax.parent(variable);
   const Node& first = declaration != nullptr ? *variables_of(syntax, *declaration)[0] : variable;
   const Tokens type = syntax.slice(declaration != nullptr ? declaration->begin : variable.begin, first.name);
-  return std::any_of(type.begin(), type.end(), [&](const Token& token) { return is_one_of(token.text, words); });
+  return std::ranges::any_of(type, [&](const Token& token) { return is_one_of(token.text, words); });
 }
 
 void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
@@ -89,7 +87,7 @@ void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
   for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
     if (node->kind == NodeKind::declaration && node->is_statement) {
       const std::vector<const Node*> variables = variables_of(syntax, *node);
-      if (std::all_of(variables.begin(), variables.end(), [](const Node* each) { return each->uses.empty(); })) {
+      if (std::ranges::all_of(variables, [](const Node* each) { return each->uses.empty(); })) {
         // Its variables come just before it in this order.
         edits.resize(edits.size() - variables.size());
         edits.push_back({{{node->begin, node->end}}});
@@ -131,8 +129,8 @@ void add_folded_assignments(const Syntax& syntax, const Node& variable, SourceEd
     const Node& assignment = *syntax.parent(target);
     if (assignment.kind != NodeKind::assignment || !assignment.is_statement || syntax.tokens[target.end] != "=")
       continue;
-    const auto next = std::find_if(variable.uses.begin(), variable.uses.end(),
-                                   [&](size_t other) { return syntax.nodes[other].begin >= assignment.end; });
+    const auto next =
+        std::ranges::find_if(variable.uses, [&](size_t other) { return syntax.nodes[other].begin >= assignment.end; });
     if (next == variable.uses.end() || syntax.is_target(syntax.nodes[*next])) continue;
     const size_t place = syntax.nodes[*next].begin;
     edits.push_back(
@@ -143,7 +141,7 @@ void add_folded_assignments(const Syntax& syntax, const Node& variable, SourceEd
 void add_variable_replacements(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
   const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
   const Node* initialiser = syntax.initialiser(variable);
-  const bool changes = std::any_of(variable.uses.begin(), variable.uses.end(), is_target);
+  const bool changes = std::ranges::any_of(variable.uses, is_target);
   if (!changes && !variable.type.empty()) {
     SourceEdit& zeroed = edits.emplace_back(SourceEdit{{without_variable(syntax, variable)}});
     for (const size_t use : variable.uses) {
@@ -173,7 +171,7 @@ void add_variable_replacements(const Syntax& syntax, const Node& variable, Sourc
 void add_alias_replacement(const Syntax& syntax, const Node& alias, SourceEdits& edits) {
   const Tokens meaning = syntax.slice(alias.begin + 1, alias.name);
   const auto is_word = [](const Token& token) { return token.kind == TokenKind::word; };
-  if (alias.name + 1 != alias.end || meaning.empty() || !std::all_of(meaning.begin(), meaning.end(), is_word)) return;
+  if (alias.name + 1 != alias.end || meaning.empty() || !std::ranges::all_of(meaning, is_word)) return;
   SourceEdit& edit = edits.emplace_back(SourceEdit{{{alias.begin, alias.end + 1}}});
   for (size_t at = alias.end; at < syntax.tokens.size(); ++at) {
     if (syntax.tokens[at] == syntax.name_of(alias)) edit.splices.push_back({at, at + 1, meaning});
@@ -190,7 +188,7 @@ Pass drop_unreachable() {
       if (!is_directive_item(source.syntax, item)) edit.splices.push_back({item.begin, item.end});
     }
   };
-  return source_pass("dropping unused functions", find, false);
+  return source_pass("dropping unused functions", find, Batching::singly);
 }
 
 Pass drop_unused_declarations() {
@@ -198,7 +196,7 @@ Pass drop_unused_declarations() {
     add_unused_members(source.syntax, edits);
     for (const TopLevelItem& item : unreachable_items(source)) edits.push_back({{{item.begin, item.end}}});
   };
-  return source_pass("dropping unused declarations", find, true);
+  return source_pass("dropping unused declarations", find, Batching::in_bulk);
 }
 
 Pass drop_parameters() {
@@ -228,7 +226,7 @@ Pass drop_parameters() {
       }
     }
   };
-  return source_pass("dropping parameters", find, true);
+  return source_pass("dropping parameters", find, Batching::in_bulk);
 }
 
 Pass initialise_variables() {
@@ -243,7 +241,7 @@ Pass initialise_variables() {
           {node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
     }
   };
-  return source_pass("giving variables values", find, false, true);
+  return source_pass("giving variables values", find, Batching::singly, Purpose::prepares);
 }
 
 Pass zero_initialisers() {
@@ -256,7 +254,7 @@ Pass zero_initialisers() {
       if (node->end - value->begin > zero.size()) edits.push_back({{{value->begin, node->end, zero}}});
     }
   };
-  return source_pass("zeroing initialisers", find, true);
+  return source_pass("zeroing initialisers", find, Batching::in_bulk);
 }
 
 Pass replace_variables() {
@@ -270,7 +268,7 @@ Pass replace_variables() {
       if (node->kind == NodeKind::type_alias) add_alias_replacement(syntax, *node, edits);
     }
   };
-  return source_pass("replacing variables", find, false);
+  return source_pass("replacing variables", find, Batching::singly);
 }
 
 Pass plainer_declarations() {
@@ -291,7 +289,7 @@ Pass plainer_declarations() {
       }
     }
   };
-  return source_pass("dropping qualifiers", find, true);
+  return source_pass("dropping qualifiers", find, Batching::in_bulk);
 }
 
 Pass join_declarations() {
@@ -314,7 +312,7 @@ Pass join_declarations() {
       }
     }
   };
-  return source_pass("joining declarations", find, true);
+  return source_pass("joining declarations", find, Batching::in_bulk);
 }
 
 }  // namespace clr

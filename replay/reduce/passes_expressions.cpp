@@ -58,8 +58,7 @@ const Node& inside_parentheses(const Syntax& syntax, const Node& node) {
 /// A loop's condition and step, which no constant can stand for.
 bool keeps_loop_finite(const Syntax& syntax, const Node& node) {
   const Node* outer = syntax.parent(node);
-  return !node.is_statement && outer != nullptr && outer->kind >= NodeKind::for_loop &&
-         outer->kind <= NodeKind::do_loop;
+  return !node.is_statement && outer != nullptr && outer->is_loop();
 }
 
 void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& edits) {
@@ -106,7 +105,7 @@ Pass simplify_expressions() {
       if (node.is_expression()) add_simplifications(source.syntax, node, edits);
     }
   };
-  return source_pass("simplifying expressions", find, false);
+  return source_pass("simplifying expressions", find, Batching::singly);
 }
 
 Pass drop_punctuation() {
@@ -128,7 +127,7 @@ Pass drop_punctuation() {
       }
     }
   };
-  return source_pass("dropping parentheses, braces and casts", find, true);
+  return source_pass("dropping parentheses, braces and casts", find, Batching::in_bulk);
 }
 
 }  // namespace clr

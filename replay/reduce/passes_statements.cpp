@@ -21,7 +21,7 @@ bool is_in_block(const Syntax& syntax, const Node& node) {
 
 /// The statement's tokens, with the pragma that applies to it.
 size_t start_with_pragma(const Syntax& syntax, const Node& statement) {
-  const bool is_loop = statement.kind >= NodeKind::for_loop && statement.kind <= NodeKind::do_loop;
+  const bool is_loop = statement.is_loop();
   return is_loop && syntax.tokens[statement.begin - 1].kind == TokenKind::directive ? statement.begin - 1
                                                                                     : statement.begin;
 }
@@ -31,9 +31,9 @@ void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits)
     const bool loses_braces = part.kind == NodeKind::block && lead.empty() && is_in_block(syntax, node);
     const Tokens rest = loses_braces ? syntax.slice(part.begin + 1, part.end - 1) : syntax.slice(part.begin, part.end);
     const bool needs_braces = !lead.empty();
-    if (needs_braces) lead.insert(lead.begin(), {TokenKind::punctuator, "{", 0, true});
+    if (needs_braces) lead.insert(lead.begin(), {.text = "{", .spaced = true});
     lead.insert(lead.end(), rest.begin(), rest.end());
-    if (needs_braces) lead.push_back({TokenKind::punctuator, "}", 0, true});
+    if (needs_braces) lead.push_back({.text = "}", .spaced = true});
     edits.push_back({{{start_with_pragma(syntax, node), node.end, std::move(lead)}}});
   };
   const size_t count = node.children.size();
@@ -47,7 +47,7 @@ void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits)
   } else if (node.kind == NodeKind::for_loop && first.kind == NodeKind::declaration) {
     replace_by(last);
     replace_by(last, syntax.slice(first.begin, first.end));
-  } else if (node.kind >= NodeKind::branch && node.kind <= NodeKind::label) {
+  } else if (node.is_control()) {
     replace_by(node.kind == NodeKind::do_loop ? first : last);
   }
 }
@@ -119,7 +119,7 @@ size_t statement_depths(const TestCase& test) {
   return depths;
 }
 
-Pass drop_statements(size_t depth, bool in_bulk) {
+Pass drop_statements(size_t depth, Batching batching) {
   const auto find = [depth](const EditedSource& source, SourceEdits& edits) {
     const Syntax& syntax = source.syntax;
     // From the end, since a statement is needed by later ones.
@@ -133,14 +133,14 @@ Pass drop_statements(size_t depth, bool in_bulk) {
       }
     }
   };
-  return source_pass("dropping statements", find, in_bulk);
+  return source_pass("dropping statements", find, batching);
 }
 
 Pass unwrap_statements() {
   const auto find = [](const EditedSource& source, SourceEdits& edits) {
     for (const Node& node : source.syntax.nodes) add_unwrappings(source.syntax, node, edits);
   };
-  return source_pass("unwrapping branches and loops", find, false);
+  return source_pass("unwrapping branches and loops", find, Batching::singly);
 }
 
 Pass inline_functions() {
@@ -158,7 +158,7 @@ Pass inline_functions() {
       if (edit.splices.size() == function.uses.size() + 1) edits.push_back(std::move(edit));
     }
   };
-  return source_pass("inlining functions", find, false);
+  return source_pass("inlining functions", find, Batching::singly);
 }
 
 }  // namespace clr

@@ -4,12 +4,13 @@
 
 #include <utility>
 
+#include "replay/checks/case_checks.hpp"
+#include "replay/diagnose/diagnose.hpp"
 #include "replay/diagnose/stages.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
-#include "replay/report/fault_summary.hpp"
 #include "replay/source/libclang.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -22,23 +23,25 @@ namespace {
 constexpr uint64_t work_items_simulated_at_once = 1024;
 constexpr int attempts_at_start = 4;
 constexpr int attempts_for_report = 10;
+constexpr double poll_seconds = 30;
 constexpr double closing_diagnosis_seconds = 60;
 
 class Reducer {
  public:
-  Reducer(const OpenTrace& trace, const ReduceOptions& options)
-      : trace_(trace), options_(options), lab_(trace, options.diagnosis) {
-    if (!lab_.suspect) {
+  Reducer(const OpenTrace& trace, const ReduceOptions& options) : trace_(trace), options_(options) {
+    if (!available_.suspect) {
       throw Error(
           formatted("the recorded device, {}, is not here, and every step has to be tried on it; reduce on that "
                     "machine, or name another --device",
-                    device_label(*suspected_device(trace.survey))));
+                    device_label(available_.suspected)));
     }
   }
 
   Reduction run() {
     try {
-      locate_fault(lab_, [this](Start start) { return begin(std::move(start)); });
+      Diagnosis diagnosis = blank_diagnosis(trace_, available_, options_.diagnosis);
+      const auto accept = [this](Start start) { return begin(std::move(start)); };
+      if (!locate_fault(trace_, testbed_, catalog_, diagnosis, accept)) throw NothingToReduce{std::move(diagnosis)};
       shrink();
     } catch (const OutOfTime&) {
       if (!search_)
@@ -50,19 +53,17 @@ class Reducer {
       result_.ending = Reduction::Ending::interrupted;
     }
     progress_.reset();
-    lanes_.reset();
+    oracles_.reset();
     if (result_.ending == Reduction::Ending::finished) confirm();
     summarise();
     return std::move(result_);
   }
 
  private:
-  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
   void heartbeat() {
     throw_if_interrupted();
     if (progress_) progress_->show(0);
-    if (lanes_ && elapsed() > options_.diagnosis.budget) throw OutOfTime();
+    if (oracles_ && stopwatch_.seconds() > options_.diagnosis.budget) throw OutOfTime();
   }
 
   /// Thousands of candidates should not end up in the user's own caches.
@@ -72,34 +73,36 @@ class Reducer {
   }
 
   bool begin(Start start) {
-    devices_ = {with_scratch_cache({*lab_.suspect}).target, with_scratch_cache(start.reference), lab_.simulator};
-    for (const Configuration& other : lab_.references) {
+    OracleDevices& devices = result_.devices;
+    devices = {with_scratch_cache({*available_.suspect}).target, with_scratch_cache(start.reference),
+               available_.simulator};
+    for (const Configuration& other : available_.references) {
       if (!other.target.is_simulator() && other.label() != start.reference.label())
-        devices_.others.push_back(with_scratch_cache(other));
+        devices.others.push_back(with_scratch_cache(other));
     }
     if (start.reference.flags.empty())
-      devices_.others.push_back(with_scratch_cache({start.reference.target, {"-cl-opt-disable", ""}}));
-    oracle_.emplace(trace_.file, devices_, options_.diagnosis.judge, [this] { heartbeat(); });
-    Standard standard;
-    std::optional<Evidence> evidence = oracle_->measure(portable(start.test, lab_.pool), standard, attempts_at_start);
-    if (!evidence) return false;
+      devices.others.push_back(with_scratch_cache(unoptimised(start.reference.target)));
+    oracle_.emplace(trace_.file, result_.devices, options_.diagnosis.judge, [this] { heartbeat(); });
+    Requirements required;
+    std::optional<Reproduction> shown =
+        oracle_->measure(portable(start.test, testbed_.pool()), required, attempts_at_start);
+    if (!shown) return false;
 
-    lanes_.emplace(options_.jobs, [this](const std::function<void()>& beat) {
-      return Oracle(trace_.file, devices_, options_.diagnosis.judge, beat);
+    oracles_.emplace(options_.jobs, [this](const std::function<void()>& beat) {
+      return Oracle(trace_.file, result_.devices, options_.diagnosis.judge, beat);
     });
-    search_.emplace(*lanes_, lab_.pool, Search::Hooks{[this] { heartbeat(); }, [this] { save(); }});
+    search_.emplace(*oracles_, testbed_.pool(), Search::Hooks{[this] { heartbeat(); }, [this] { save(); }});
     for (Step& step : start.test.steps) {
-      const auto told = evidence->expected.signatures.find(step.number);
-      if (told != evidence->expected.signatures.end()) step.parameters = told->second;
+      const auto told = shown->expected.signatures.find(step.number);
+      if (told != shown->expected.signatures.end()) step.parameters = told->second;
     }
-    if (evidence->difference)
-      evidence->difference = first_difference(start.test, evidence->expected, evidence->actual, lab_.pool,
-                                              options_.diagnosis.judge.compare)
-                                 .value_or(*evidence->difference);
+    if (shown->difference)
+      shown->difference =
+          oracle_->first_difference(start.test, shown->expected, shown->actual).value_or(*shown->difference);
     search_->best = std::move(start.test);
-    search_->evidence = std::move(*evidence);
-    search_->standard = standard;
-    if (start.finding) cause_ = start.finding->cause;
+    search_->shown = std::move(*shown);
+    search_->required = required;
+    if (start.finding) result_.cause = start.finding->cause;
     if (start.is_one_launch)
       std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
     save();
@@ -110,21 +113,21 @@ class Reducer {
   }
 
   void save() {
-    result_.reduced = size_of(search_->best, lab_.pool);
-    result_.fault_summary = dossier_of(devices_, search_->standard, search_->evidence, cause_);
+    result_.reduced = size_of(search_->best, testbed_.pool());
+    result_.passed = search_->required;
+    result_.shown = search_->shown;
+    // Arithmetic that is undefined at all is reason enough for a vendor to refuse a report of wrong values.
+    if (result_.cause == Cause::compiler && !result_.shown.actual.stop && result_.passed.objections.has_arithmetic())
+      result_.cause = Cause::undetermined;
     if (progress_) progress_->describe(activity_ + ": " + result_.reduced.text());
-    write();
-  }
-
-  void write() const {
     Origin origin = describe_origin(trace_.survey.facts.origin.application);
     origin.replayed = true;
-    Device reference = devices_.reference.target.device;
+    Device reference = result_.devices.reference.target.device;
     reference.id = Rebuilder::device;
     reference.formats.clear();
     PendingFile output(options_.output);
-    write_case(search_->best, search_->evidence.expected, {origin, reference, result_.fault_summary}, lab_.pool,
-               output.create());
+    write_case(search_->best, search_->shown.expected, {origin, reference, options_.summarise(result_)},
+               testbed_.pool(), output.create());
     output.commit();
   }
 
@@ -138,7 +141,7 @@ class Reducer {
     progress_.reset();
     const std::string size = result_.reduced.text();
     if (size != std::exchange(logged_size_, size))
-      print_to_stderr(formatted("{:4.0f} s  {}: {}\n", elapsed(), size, activity));
+      print_to_stderr(formatted("{:4.0f} s  {}: {}\n", stopwatch_.seconds(), size, activity));
   }
 
   bool sweep(const Pass& pass) {
@@ -148,10 +151,17 @@ class Reducer {
     return changed;
   }
 
-  /// A smaller case may have become quick enough to simulate, or lost what kept another device from agreeing.
-  void tighten(bool may_simulate) {
+  /// A smaller case may have become quick enough to simulate.
+  void simulate_and_tighten() {
     doing("checking that it is well defined");
-    oracle_->tighten(portable(search_->best, lab_.pool), search_->evidence.expected, search_->standard, may_simulate);
+    oracle_->try_simulator(portable(search_->best, testbed_.pool()), search_->shown.expected, search_->required);
+    tighten();
+  }
+
+  /// A smaller case may have lost what kept another device from agreeing.
+  void tighten() {
+    doing("checking that it is well defined");
+    oracle_->tighten(portable(search_->best, testbed_.pool()), search_->shown.expected, search_->required);
     save();
   }
 
@@ -178,32 +188,33 @@ class Reducer {
 
   void flatten(Id program) {
     // Only the suspect's own macros are sure to keep the fault, but they may choose code that no other compiler takes.
-    for (const Runner* compiler : {&oracle_->suspect(), &oracle_->reference()}) {
-      TestCase flat = flattened(search_->best, program, *compiler, lab_.pool, options_.diagnosis.judge.timeout);
+    for (const Configuration& compiler : {Configuration{result_.devices.suspect}, result_.devices.reference}) {
+      TestCase flat = flattened(search_->best, program, oracle_->benches(), compiler);
       // The source is parsed for the first time, so whatever is said of it was so before.
-      if (const auto syntax = parse_syntax(flat.source(program), flat.build_options(program)))
-        search_->standard.complaints.insert(syntax->complaints.begin(), syntax->complaints.end());
+      search_->required.objections.add(prepare_checks(flat, {}, testbed_.pool()));
       TestCase spaced = flat;
       spaced.respaced = true;
       spaced.set_source(program, tokenise(flat.source(program)));
       if (search_->attempt(std::move(spaced)) || search_->attempt(flat)) return;
-      if (flat.identity() == search_->best.identity()) return void(search_->best = std::move(flat));
+      if (flat.identity() != search_->best.identity()) continue;
+      search_->best = std::move(flat);
+      return;
     }
     throw Error("the fault does not survive resolving its includes and macros");
   }
 
   void shrink_commands() {
-    sweep(drop_commands(false));
+    sweep(drop_commands(Setup::dropped));
     sweep(drop_idle_setup());
-    sweep(drop_commands(true));
+    sweep(drop_commands(Setup::kept));
     sweep(drop_idle_setup());
     sweep(drop_events());
   }
 
   void shrink_data() {
     sweep(plainer_arguments());
-    while (sweep(fewer_work_items(false))) continue;
-    while (sweep(smaller_memory(lab_.pool))) continue;
+    while (sweep(fewer_work_items(Groups::may_shrink))) continue;
+    while (sweep(smaller_memory(testbed_.pool()))) continue;
   }
 
   void drop_unused() {
@@ -212,9 +223,9 @@ class Reducer {
   }
 
   /// The large cuts come first, since every later candidate builds faster for them.
-  void shrink_source(bool first_round) {
+  void shrink_source(Batching batching) {
     for (size_t depth = 0; depth < statement_depths(search_->best); ++depth) {
-      if (sweep(drop_statements(depth, first_round)))
+      if (sweep(drop_statements(depth, batching)))
         while (sweep(drop_unused_declarations())) continue;
     }
     sweep(unwrap_statements());
@@ -231,41 +242,42 @@ class Reducer {
 
   /// No check watches these steps. So whatever the simulator finds afterwards may be their doing, and undoes them.
   void shrink_until_simulated() {
-    const auto before = std::tuple(search_->best, search_->evidence, search_->standard);
-    const bool has_fewer = sweep(fewer_work_items(true));
-    if (sweep(plainer_arguments()) || has_fewer) tighten(true);
-    if (search_->standard.simulates && std::get<Standard>(before).allows(search_->standard.complaints)) return;
-    std::tie(search_->best, search_->evidence, search_->standard) = before;
+    const auto before = std::tuple(search_->best, search_->shown, search_->required);
+    const bool has_fewer = sweep(fewer_work_items(Groups::whole));
+    if (sweep(plainer_arguments()) || has_fewer) simulate_and_tighten();
+    if (search_->required.simulates && std::get<Requirements>(before).objections.cover(search_->required.objections))
+      return;
+    std::tie(search_->best, search_->shown, search_->required) = before;
     save();
   }
 
   void shrink() {
     log_size(result_.launch != 0 ? formatted("launch {} goes wrong on its own", result_.launch)
                                  : "no launch goes wrong on its own");
-    tighten(false);
+    tighten();
     if (result_.launch == 0) shrink_commands();
-    if (result_.reduced.work_items > work_items_simulated_at_once || !lab_.simulator)
-      while (sweep(fewer_work_items(true))) continue;
+    if (result_.reduced.work_items > work_items_simulated_at_once || !available_.simulator)
+      while (sweep(fewer_work_items(Groups::whole))) continue;
     sweep(allocations_as_buffers());
     flatten_sources();
-    parse_without_trials();
+    trust_further_sources();
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
-    tighten(true);
-    if (!search_->standard.simulates && lab_.simulator) shrink_until_simulated();
-    if (!search_->standard.guards_meaning()) return shrink_commands();
+    simulate_and_tighten();
+    if (!search_->required.simulates && available_.simulator) shrink_until_simulated();
+    if (!search_->required.guards_meaning()) return shrink_commands();
 
     shrink_data();
     sweep(drop_options());
     sweep(initialise_variables());
     uint64_t kept_when_forgotten = search_->kept;
-    for (bool first_round = true;; first_round = false) {
+    for (Batching batching = Batching::in_bulk;; batching = Batching::singly) {
       const uint64_t kept_before = search_->kept;
-      shrink_source(first_round);
+      shrink_source(batching);
       shrink_commands();
       shrink_data();
       if (search_->kept != kept_before) {
-        tighten(true);
+        simulate_and_tighten();
       } else if (std::exchange(kept_when_forgotten, search_->kept) != search_->kept) {
         search_->forget_failures();
       } else {
@@ -274,19 +286,19 @@ class Reducer {
     }
     sweep(join_declarations());
     sweep(drop_options());
-    sweep(plainer_inputs(lab_.pool));
-    tighten(true);
+    sweep(plainer_inputs(testbed_.pool()));
+    simulate_and_tighten();
   }
 
   /// Measures the rate for the report, asks the other devices, and has the result diagnosed like any other trace.
   void confirm() {
     try {
       doing("confirming the result");
-      const TestCase test = portable(search_->best, lab_.pool);
-      if (std::optional<Evidence> evidence = oracle_->measure(test, search_->standard, attempts_for_report)) {
-        search_->evidence = std::move(*evidence);
+      const TestCase test = portable(search_->best, testbed_.pool());
+      if (std::optional<Reproduction> shown = oracle_->measure(test, search_->required, attempts_for_report)) {
+        search_->shown = std::move(*shown);
       } else {
-        search_->standard.attempts = search_->standard.failures = 0;
+        search_->required.attempts = search_->required.failures = 0;
         result_.warnings.add(
             "the reduced case did not go wrong again in the last runs, so the fault is rare or depends on timing");
       }
@@ -294,67 +306,59 @@ class Reducer {
       progress_.reset();
       rediagnose();
       save();
-      poll_devices(result_.fault_summary, test, search_->evidence.expected, *oracle_, lab_);
-      write();
+      poll_devices(test);
+      save();
     } catch (const Interrupted&) {
       result_.ending = Reduction::Ending::interrupted;
     }
   }
 
+  void poll_devices(const TestCase& test) {
+    for (const Target& target : catalog_.all()) {
+      if (same_driver_and_device(target.device, available_.suspected) || target.is_simulator()) continue;
+      const Results seen = oracle_->run_fresh({target}, test, std::min(poll_seconds, options_.diagnosis.judge.timeout));
+      // One that refuses may only lack a feature.
+      if (seen.stopped_as(StopKind::failed)) continue;
+      (oracle_->agree(test, search_->shown.expected, seen) ? result_.right_on : result_.wrong_on)
+          .push_back(device_label(target.device));
+    }
+  }
+
   void rediagnose() {
     // It would only wait the hang out again, several times.
-    if (search_->standard.hangs) return;
+    if (search_->required.hangs) return;
     DiagnoseOptions options = options_.diagnosis;
     options.budget = closing_diagnosis_seconds;
     options.judge.compare.types.clear();
     const Diagnosis diagnosis = diagnose(OpenTrace(options_.output), options);
     if (!diagnosis.complete || diagnosis.findings.empty() || diagnosis.findings[0].cause == Cause::undetermined) return;
-    cause_ = diagnosis.findings[0].cause;
-    if (cause_ != Cause::compiler && cause_ != Cause::runtime)
-      result_.warnings.add("this is no case for a vendor, says a diagnosis of it: " + diagnosis.findings[0].verdict);
+    result_.cause = diagnosis.findings[0].cause;
+    if (blame_for(result_.cause) != Blame::driver) result_.own_fault = diagnosis.findings[0];
   }
 
   void summarise() {
-    const Standard& standard = search_->standard;
-    result_.reference = devices_.reference.label();
     for (const Id program : search_->best.editable) result_.sources.push_back(search_->best.source(program));
     result_.tried = search_->tried;
     result_.kept = search_->kept;
-    result_.seconds = elapsed();
+    result_.seconds = stopwatch_.seconds();
     result_.warnings.add(trace_.survey.warnings);
-    const bool is_finished = result_.ending == Reduction::Ending::finished;
     if (libclang() == nullptr) result_.warnings.add("libclang is not installed, so the source is not reduced");
-    if (!standard.simulates) {
-      result_.warnings.add(
-          formatted("{}, so nothing vouches that the kernel is well defined, and what it computes is not reduced",
-                    !lab_.simulator ? "Oclgrind is not installed"
-                    : is_finished   ? "Oclgrind cannot run it, or takes too long"
-                                    : "it ended before Oclgrind had run it"));
-    } else if (!standard.simulator_agrees && !standard.second_opinion) {
-      result_.warnings.add(
-          "no second implementation agrees with the reference, so the expected values are in doubt, and what the "
-          "kernel computes is not reduced");
-    }
-    if (!standard.complaints.empty())
-      result_.warnings.add(
-          "it may be an undefined program, since the checks have objected to it from their first run: " +
-          joined({standard.complaints.begin(), standard.complaints.end()}, "; "));
   }
 
   const OpenTrace& trace_;
   const ReduceOptions& options_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch stopwatch_;
   ScratchFolder caches_;
-  Lab lab_;
-  Devices devices_;
-  Cause cause_ = Cause::undetermined;
+  Catalog catalog_;
+  const Devices available_ = choose_devices(trace_, options_.diagnosis, catalog_);
+  Testbed testbed_{trace_, available_, options_.diagnosis};
+  Reduction result_;
   std::optional<Oracle> oracle_;
-  std::optional<Lanes> lanes_;
+  std::optional<OraclePool> oracles_;
   std::optional<Search> search_;
   std::optional<Progress> progress_;
   std::string activity_;
   std::string logged_size_;
-  Reduction result_;
 };
 
 }  // namespace

@@ -1,23 +1,24 @@
 #pragma once
 
-#include "replay/reduce/test_case.hpp"
+#include "replay/diagnose/finding.hpp"
+#include "replay/reduce/oracle.hpp"
 
 namespace clr {
 
 inline constexpr double default_reduce_budget = 1800;
 
-struct ReduceOptions {
-  DiagnoseOptions diagnosis;  ///< Its budget is that of the whole reduction.
-  size_t jobs = 1;
-  std::string output;
-};
-
 struct Reduction {
   enum class Ending : uint8_t { finished, out_of_time, interrupted };
 
   Ending ending = Ending::finished;
-  FaultSummary fault_summary;
-  std::string reference;
+  OracleDevices devices;
+  Requirements passed;  ///< What every step has met.
+  Reproduction shown;
+  Cause cause = Cause::undetermined;
+  std::optional<Finding> own_fault;  ///< If a diagnosis of the result blames no driver.
+  /// The other devices that are here, by what they make of the result.
+  std::vector<std::string> right_on;
+  std::vector<std::string> wrong_on;
   uint64_t launch = 0;  ///< In the original; zero if the fault needs several commands.
   std::string kernel;
   CaseSize original;  ///< The whole trace's commands and launches, and otherwise what the search started from.
@@ -29,8 +30,20 @@ struct Reduction {
   Remarks warnings;
 };
 
+struct ReduceOptions {
+  DiagnoseOptions diagnosis;  ///< Its budget is that of the whole reduction.
+  size_t jobs = 1;
+  std::string output;
+  /// Words the record that goes into the output.
+  std::function<FaultSummary(const Reduction&)> summarise;
+};
+
+struct NothingToReduce {
+  Diagnosis diagnosis;
+};
+
 /// Shrinks the trace while its fault persists. The output is written anew for each smaller case, so it always holds
-/// the best so far. Throws Error if there is nothing to reduce.
+/// the best so far. Throws NothingToReduce if no replay shows a fault of the suspect.
 Reduction reduce(const OpenTrace& trace, const ReduceOptions& options);
 
 }  // namespace clr

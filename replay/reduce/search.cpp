@@ -5,9 +5,9 @@
 namespace clr {
 namespace {
 
-struct LaneClosing {};
+struct PoolClosing {};
 
-/// How far beyond the oldest undecided candidate the lanes may run.
+/// How far beyond the oldest undecided candidate the threads may run.
 constexpr size_t candidates_ahead = 64;
 
 }  // namespace
@@ -21,17 +21,17 @@ Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> c
           }};
 }
 
-Lanes::Lanes(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle) {
-  for (size_t lane = 0; lane < count; ++lane) {
+OraclePool::OraclePool(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle) {
+  for (size_t index = 0; index < count; ++index) {
     threads_.emplace_back([this, make_oracle] {
       serve(make_oracle([this] {
-        if (closing_) throw LaneClosing();
+        if (closing_) throw PoolClosing();
       }));
     });
   }
 }
 
-Lanes::~Lanes() {
+OraclePool::~OraclePool() {
   {
     const std::lock_guard lock(mutex_);
     closing_ = true;
@@ -40,7 +40,7 @@ Lanes::~Lanes() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Lanes::serve(const Oracle& oracle) {
+void OraclePool::serve(Oracle&& oracle) {
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [this] { return closing_ || !waiting_.empty(); });
@@ -49,7 +49,7 @@ void Lanes::serve(const Oracle& oracle) {
     waiting_.pop_front();
     lock.unlock();
     try {
-      job->evidence = oracle.judge(job->test, job->standard, [&] { return job->wanted && !closing_; });
+      job->shown = oracle.judge(job->test, job->required, [&] { return job->wanted && !closing_; });
     } catch (...) {
       job->error = std::current_exception();
     }
@@ -60,34 +60,34 @@ void Lanes::serve(const Oracle& oracle) {
   }
 }
 
-void Lanes::start(const std::shared_ptr<Job>& job) {
+void OraclePool::start(const std::shared_ptr<Job>& job) {
   const std::lock_guard lock(mutex_);
   waiting_.push_back(job);
   ++unfinished_;
   changed_.notify_all();
 }
 
-bool Lanes::wait_for(const Job& job) {
+bool OraclePool::wait_for(const Job& job) {
   std::unique_lock lock(mutex_);
   if (!job.done) changed_.wait_for(lock, std::chrono::milliseconds(100));
   return job.done;
 }
 
-bool Lanes::has_ended(const Job& job) {
+bool OraclePool::has_ended(const Job& job) {
   const std::lock_guard lock(mutex_);
   return job.done;
 }
 
-bool Lanes::has_room() {
+bool OraclePool::has_room() {
   const std::lock_guard lock(mutex_);
   return unfinished_ < threads_.size();
 }
 
-void Search::keep(TestCase test, Evidence shown) {
+void Search::keep(TestCase test, Reproduction reproduction) {
   best = std::move(test);
-  evidence = std::move(shown);
+  shown = std::move(reproduction);
   ++kept;
-  standard.note(evidence);
+  required.follow(shown);
   hooks_.improved();
 }
 
@@ -97,15 +97,15 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
     TestCase test;
     Hash identity;
     std::string signature;
-    std::shared_ptr<Lanes::Job> job;
+    std::shared_ptr<OraclePool::Job> job;
   };
   std::deque<Candidate> open;
-  const auto has_held = [&](const Candidate& each) { return lanes_.has_ended(*each.job) && each.job->evidence; };
+  const auto has_held = [&](const Candidate& each) { return oracles_.has_ended(*each.job) && each.job->shown; };
   const Hash unchanged = best.identity();
   while (position < plan.count || !open.empty()) {
     hooks_.heartbeat();
-    const bool may_start = open.empty() || (lanes_.has_room() && open.size() < candidates_ahead &&
-                                            std::none_of(open.begin(), open.end(), has_held));
+    const bool may_start =
+        open.empty() || (oracles_.has_room() && open.size() < candidates_ahead && std::ranges::none_of(open, has_held));
     if (position < plan.count && may_start) {
       const size_t first = std::exchange(position, std::min(position + chunk, plan.count));
       std::string signature = plan.signature && position == first + 1 ? plan.signature(first) : "";
@@ -114,21 +114,20 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
       if (!test) continue;
       const Hash identity = test->identity();
       const auto is_same = [&](const Candidate& each) { return each.identity == identity; };
-      if (identity == unchanged || judged_.contains(identity) || std::any_of(open.begin(), open.end(), is_same))
-        continue;
-      const auto job = std::make_shared<Lanes::Job>();
+      if (identity == unchanged || judged_.contains(identity) || std::ranges::any_of(open, is_same)) continue;
+      const auto job = std::make_shared<OraclePool::Job>();
       job->test = portable(*test, pool_);
-      job->standard = standard;
-      lanes_.start(job);
+      job->required = required;
+      oracles_.start(job);
       open.push_back({first, std::move(*test), identity, std::move(signature), job});
-    } else if (Candidate& oldest = open.front(); lanes_.wait_for(*oldest.job)) {
+    } else if (Candidate& oldest = open.front(); oracles_.wait_for(*oldest.job)) {
       if (oldest.job->error) std::rethrow_exception(oldest.job->error);
       ++tried;
       // One that holds is remembered too, so that no two passes can undo each other for ever.
       judged_.insert(oldest.identity);
-      if (oldest.job->evidence) {
+      if (oldest.job->shown) {
         for (const Candidate& each : open) each.job->wanted = false;
-        keep(std::move(oldest.test), std::move(*oldest.job->evidence));
+        keep(std::move(oldest.test), std::move(*oldest.job->shown));
         return oldest.position;
       }
       if (!oldest.signature.empty()) failed_changes_.insert(oldest.signature);
@@ -141,12 +140,10 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
 bool Search::sweep(const Pass& pass) {
   const uint64_t kept_before = kept;
   Plan plan = pass.plan(best);
-  for (size_t chunk = pass.in_bulk ? std::max<size_t>(plan.count, 1) : 1;;
+  for (size_t chunk = pass.batching == Batching::in_bulk ? std::max<size_t>(plan.count, 1) : 1;;
        chunk = (std::min(chunk, plan.count) + 1) / 2) {
-    for (size_t position = 0; const std::optional<size_t> held = first_success(plan, position, chunk);) {
+    for (auto held = first_success(plan, 0, chunk); held; held = first_success(plan, *held, chunk))
       plan = pass.plan(best);
-      position = *held;
-    }
     if (chunk == 1 || plan.count == 0) return kept != kept_before;
   }
 }

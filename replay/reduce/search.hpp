@@ -10,20 +10,20 @@
 namespace clr {
 
 /// Judges candidates on several threads, each with its own workers.
-class Lanes {
+class OraclePool {
  public:
   struct Job {
     TestCase test;
-    Standard standard;
+    Requirements required;
     std::atomic<bool> wanted = true;
     bool done = false;
-    std::optional<Evidence> evidence;
+    std::optional<Reproduction> shown;
     std::exception_ptr error;
   };
 
-  /// `make_oracle` is given the heartbeat that ends a lane's run when this object goes.
-  Lanes(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle);
-  ~Lanes();
+  /// `make_oracle` is given the heartbeat that ends a thread's run when this object goes.
+  OraclePool(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle);
+  ~OraclePool();
 
   void start(const std::shared_ptr<Job>& job);
   /// Waits a moment for a job to end. Returns whether this one has.
@@ -32,7 +32,7 @@ class Lanes {
   bool has_room();
 
  private:
-  void serve(const Oracle& oracle);
+  void serve(Oracle&& oracle);
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -43,7 +43,7 @@ class Lanes {
 };
 
 /// The smallest case so far, and the search for a smaller. Candidates run side by side, but the first in the plan's
-/// order that holds is the one kept, so the result does not depend on the number of lanes.
+/// order that holds is the one kept, so the result does not depend on the number of threads.
 class Search {
  public:
   struct Hooks {
@@ -51,7 +51,8 @@ class Search {
     std::function<void()> improved;
   };
 
-  Search(Lanes& lanes, const ChunkPool& pool, Hooks hooks) : lanes_(lanes), pool_(pool), hooks_(std::move(hooks)) {}
+  Search(OraclePool& oracles, const ChunkPool& pool, Hooks hooks)
+      : oracles_(oracles), pool_(pool), hooks_(std::move(hooks)) {}
 
   /// Each returns whether the best case has changed.
   bool sweep(const Pass& pass);
@@ -60,17 +61,17 @@ class Search {
   void forget_failures() { failed_changes_.clear(); }
 
   TestCase best;
-  Evidence evidence;
-  Standard standard;
+  Reproduction shown;
+  Requirements required;
   uint64_t tried = 0;
   uint64_t kept = 0;
 
  private:
   /// Tries runs of `chunk` changes from `position` on. Returns where the one that held starts.
   std::optional<size_t> first_success(const Plan& plan, size_t position, size_t chunk);
-  void keep(TestCase test, Evidence shown);
+  void keep(TestCase test, Reproduction reproduction);
 
-  Lanes& lanes_;
+  OraclePool& oracles_;
   const ChunkPool& pool_;
   Hooks hooks_;
   std::unordered_set<Hash, HashHasher> judged_;

@@ -35,7 +35,7 @@ void drop_argument(TestCase& test, Id program, const std::string& name, uint32_t
     Step& step = test.steps[at];
     const std::vector<Id> used = objects_used(step.command);
     const auto uses_any = [&](const std::set<Id>& ids) {
-      return std::any_of(used.begin(), used.end(), [&](Id id) { return ids.contains(id); });
+      return std::ranges::any_of(used, [&](Id id) { return ids.contains(id); });
     };
     if (const auto* kernel = step.as<CreateKernel>()) {
       if (kernel->name != name || !uses_any(programs)) continue;
@@ -55,7 +55,7 @@ void drop_argument(TestCase& test, Id program, const std::string& name, uint32_t
 
 /// Edits that touch the tokens of an earlier one are left out.
 std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& source, std::span<const SourceEdit> edits,
-                                   bool prepares) {
+                                   Purpose purpose) {
   const Tokens& tokens = source.syntax.tokens;
   std::map<size_t, const Splice*> chosen;
   std::vector<std::pair<std::string, uint32_t>> arguments;
@@ -65,7 +65,7 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
            (after == chosen.begin() || std::prev(after)->second->end <= splice.begin);
   };
   for (const SourceEdit& edit : edits) {
-    if (!std::all_of(edit.splices.begin(), edit.splices.end(), is_free)) continue;
+    if (!std::ranges::all_of(edit.splices, is_free)) continue;
     for (const Splice& splice : edit.splices) {
       if (is_free(splice)) chosen.emplace(splice.begin, &splice);
     }
@@ -81,13 +81,13 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
     at = splice->end;
   }
   for (; at < tokens.size(); ++at) edited.push_back(tokens[at]);
-  if (!prepares && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
+  if (purpose == Purpose::lightens && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
   // Without it the same difference could stay, and be permitted.
   const auto forbids_contraction = [](const Token& each) {
-    return contains(each.text, "FP_CONTRACT") && contains(each.text, "OFF");
+    const Tokens words = each.kind == TokenKind::directive ? words_of_directive(each) : Tokens();
+    return words.size() == 4 && words[2] == "FP_CONTRACT" && words[3] == "OFF";
   };
-  if (std::count_if(edited.begin(), edited.end(), forbids_contraction) <
-      std::count_if(tokens.begin(), tokens.end(), forbids_contraction))
+  if (std::ranges::count_if(edited, forbids_contraction) < std::ranges::count_if(tokens, forbids_contraction))
     return std::nullopt;
   TestCase changed = test;
   changed.set_source(source.program, std::move(edited));
@@ -120,8 +120,8 @@ EditedSource context_of(const TestCase& test, Id program, const Syntax& syntax) 
 
 }  // namespace
 
-Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepares) {
-  const auto plan = [find = std::move(find), prepares](const TestCase& test) {
+Pass source_pass(std::string activity, FindEdits find, Batching batching, Purpose purpose) {
+  const auto plan = [find = std::move(find), purpose](const TestCase& test) {
     const auto sources = std::make_shared<std::vector<ProgramEdits>>();
     size_t count = 0;
     for (const Id program : test.editable) {
@@ -131,12 +131,12 @@ Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepar
       find(context_of(test, program, source.syntax), source.edits);
       count += source.edits.size();
     }
-    const auto apply = [&test, sources, prepares](size_t first, size_t last) {
+    const auto apply = [&test, sources, purpose](size_t first, size_t last) {
       std::optional<TestCase> changed;
       for (const ProgramEdits& source : *sources) {
         const size_t size = source.edits.size();
         const auto edits = std::span(source.edits).first(std::min(last, size)).subspan(std::min(first, size));
-        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, prepares))
+        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, purpose))
           changed = std::move(next);
         first -= std::min(first, size);
         last -= std::min(last, size);
@@ -150,7 +150,7 @@ Pass source_pass(std::string activity, FindEdits find, bool in_bulk, bool prepar
     };
     return Plan{count, apply, signature};
   };
-  return {std::move(activity), plan, in_bulk};
+  return {std::move(activity), plan, batching};
 }
 
 Splice without_item(const Syntax& syntax, size_t begin, size_t end) {
@@ -160,7 +160,7 @@ Splice without_item(const Syntax& syntax, size_t begin, size_t end) {
 
 Tokens as_operand(const Syntax& syntax, const Node& expression) {
   Tokens tokens = syntax.slice(expression.begin, expression.expression_end());
-  if (expression.kind < NodeKind::binary || expression.kind > NodeKind::cast) return tokens;
+  if (!expression.is_operation()) return tokens;
   tokens[0].spaced = false;
   tokens.insert(tokens.begin(), {TokenKind::punctuator, "("});
   tokens.push_back({TokenKind::punctuator, ")"});

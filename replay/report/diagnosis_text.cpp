@@ -1,5 +1,7 @@
 #include "replay/report/diagnosis_text.hpp"
 
+#include "replay/report/evidence_text.hpp"
+#include "replay/report/finding_text.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -24,16 +26,16 @@ std::string source_text(const SourceLine& place) {
                    place.column, place.line, text, std::string(caret, ' '), place.label);
 }
 
-std::string finding_text(const Finding& finding) {
-  std::string text = formatted("{}: {}\n", cause_name(finding.cause), finding.verdict);
+std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
+  std::string text = formatted("{}: {}\n", cause_name(finding.cause), verdict_of(finding));
   if (finding.launch != 0 && finding.kernel)
     text += formatted("  launch {}, kernel {} (command {})\n", finding.launch, finding.kernel->name, finding.command);
-  for (const SourceLine& line : finding.lines) text += source_text(line);
+  for (const SourceLine& line : lines_of(finding)) text += source_text(line);
   if (finding.difference)
     text += formatted("  in {}:\n{}", finding.difference->place(), values_text(finding.difference->values));
   text += "  Evidence:\n";
-  for (const std::string& line : finding.evidence) text += "    - " + indented(line, "      ").substr(6);
-  return text + "  What to do: " + finding.advice + "\n";
+  for (const std::string& line : evidence_of(finding)) text += "    - " + indented(line, "      ").substr(6);
+  return text + "  What to do: " + advice_for(finding, diagnosis) + "\n";
 }
 
 }  // namespace
@@ -52,9 +54,31 @@ std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis)
                                  counted(diagnosis.kernels, "kernel"))}};
 }
 
+Remarks diagnosis_warnings(const Diagnosis& diagnosis) {
+  Remarks warnings = diagnosis.warnings;
+  for (const auto& [kernel, omission] : diagnosis.omissions)
+    warnings.add(formatted("kernel {} was not checked in full: {}", kernel, omission_text(omission)));
+  for (const auto& [kernel, launches] : diagnosis.unexamined) {
+    const auto add = [&, name = kernel](uint64_t count, const char* reason) {
+      if (count > 0)
+        warnings.add(formatted("kernel {} also differs in {} that {} not examined, {}", name,
+                               counted(count, "later launch", "later launches"), count == 1 ? "was" : "were", reason));
+    };
+    add(launches.after_fault, "since it has a finding already");
+    add(launches.for_want_of_time,
+        "since its earlier differences were harmless and its share of the budget is spent; --budget gives it longer");
+  }
+  if (!diagnosis.complete)
+    warnings.add(
+        formatted("the budget of {} s ran out with {} of {} launches compared, so there may be more to find; --budget "
+                  "gives it longer",
+                  diagnosis.options.budget, diagnosis.launches_compared, diagnosis.launches));
+  return warnings;
+}
+
 std::string diagnosis_text(const Diagnosis& diagnosis) {
-  std::string text = diagnosis.exit_status() == 1 ? "" : no_fault_text(diagnosis) + "\n\n";
-  for (const Finding& finding : diagnosis.findings) text += finding_text(finding) + "\n";
+  std::string text = diagnosis.has_fault() ? "" : no_fault_text(diagnosis) + "\n\n";
+  for (const Finding& finding : diagnosis.findings) text += finding_text(finding, diagnosis) + "\n";
   return text + table(diagnosis_rows(diagnosis), "");
 }
 

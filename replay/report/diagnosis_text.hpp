@@ -5,6 +5,8 @@
 namespace clr {
 
 std::string diagnosis_text(const Diagnosis& diagnosis);
+/// Its own, and what was left unexamined.
+Remarks diagnosis_warnings(const Diagnosis& diagnosis);
 /// What to say first if no finding is a fault.
 std::string no_fault_text(const Diagnosis& diagnosis);
 /// The devices and how much was examined, each as a name and a value.

@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "replay/report/diagnosis_text.hpp"
+#include "replay/report/evidence_text.hpp"
+#include "replay/report/finding_text.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
 #include "trace/text.hpp"
@@ -132,16 +135,17 @@ std::string report_json(const Report& report) {
 std::string diagnosis_json(const Diagnosis& diagnosis) {
   Json findings = Json::array();
   for (const Finding& finding : diagnosis.findings) {
-    const SourceLine* place = finding.lines.empty() ? nullptr : &finding.lines.front();
-    Json entry{{"cause", cause_name(finding.cause)}, {"verdict", finding.verdict}};
+    const std::vector<SourceLine> lines = lines_of(finding);
+    const SourceLine* place = lines.empty() ? nullptr : &lines.front();
+    Json entry{{"cause", cause_name(finding.cause)}, {"verdict", verdict_of(finding)}};
     entry["launch"] = finding.launch != 0 ? Json(finding.launch) : Json();
     entry["command"] = finding.command;
     entry["kernel"] = finding.kernel ? Json(finding.kernel->name) : Json();
     entry["file"] = place != nullptr && place->file ? Json(*place->file) : Json();
     entry["line"] = place != nullptr ? Json(place->line) : Json();
-    entry["evidence"] = finding.evidence;
-    entry["advice"] = finding.advice;
-    if (!finding.wrong_side.empty()) entry["wrong_device"] = finding.wrong_side;
+    entry["evidence"] = evidence_of(finding);
+    entry["advice"] = advice_for(finding, diagnosis);
+    if (!finding.wrong_side().empty()) entry["wrong_device"] = finding.wrong_side();
     if (finding.difference)
       entry["difference"] =
           mismatch_json({finding.command, {}, finding.difference->memory, 0, finding.difference->values});
@@ -155,7 +159,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                      {"launches_compared", diagnosis.launches_compared},
                      {"kernels", diagnosis.kernels},
                      {"kernels_checked", diagnosis.kernels_checked},
-                     {"warnings", diagnosis.warnings.all()}});
+                     {"warnings", diagnosis_warnings(diagnosis).all()}});
 }
 
 std::string info_json(const OpenTrace& trace) {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "replay/report/fault_summary.hpp"
+#include "replay/report/finding_text.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -18,8 +20,44 @@ nlohmann::ordered_json case_size_json(const CaseSize& size) {
 
 }  // namespace
 
+std::string nothing_to_reduce_text(const Diagnosis& diagnosis) {
+  for (const Finding& each : diagnosis.findings) {
+    if (each.blames_reference && !each.wrong_side().empty())
+      return formatted("it is the reference, {}, that goes wrong; give that as --device", each.wrong_side());
+  }
+  for (const Finding& each : diagnosis.findings) {
+    if (!is_harmless(each.cause))
+      return formatted(
+          "no replay shows a fault of {} that a reference is free of, though \"clreplay diagnose\" has this: {}",
+          diagnosis.suspect, verdict_of(each));
+  }
+  return formatted("{} agrees with {}{}", diagnosis.suspect, diagnosis.reference,
+                   diagnosis.findings.empty() ? "" : ", but for differences that OpenCL permits");
+}
+
+Remarks reduction_warnings(const Reduction& reduction) {
+  Remarks warnings = reduction.warnings;
+  const Requirements& passed = reduction.passed;
+  if (reduction.own_fault)
+    warnings.add("this is no case for a vendor, says a diagnosis of it: " + verdict_of(*reduction.own_fault));
+  if (!passed.simulates) {
+    warnings.add(
+        formatted("{}, so nothing vouches that the kernel is well defined, and what it computes is not reduced",
+                  !reduction.devices.simulator                      ? "Oclgrind is not installed"
+                  : reduction.ending == Reduction::Ending::finished ? "Oclgrind cannot run it, or takes too long"
+                                                                    : "it ended before Oclgrind had run it"));
+  } else if (!passed.simulator_agrees && !passed.second_opinion) {
+    warnings.add(
+        "no second implementation agrees with the reference, so the expected values are in doubt, and what the kernel "
+        "computes is not reduced");
+  }
+  if (const std::string text = objections_text(passed.objections); !text.empty())
+    warnings.add("it may be an undefined program, since the checks have objected to it from their first run: " + text);
+  return warnings;
+}
+
 std::string reduction_text(const Reduction& reduction, const std::string& output) {
-  const FaultSummary& fault_summary = reduction.fault_summary;
+  const FaultSummary summary = fault_summary_of(reduction);
   const char* ending = reduction.ending == Reduction::Ending::finished ? ""
                        : reduction.ending == Reduction::Ending::out_of_time
                            ? ", the best before the budget ran out; reduce that to go on"
@@ -27,23 +65,22 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
   std::vector<std::vector<std::string>> rows{{"from", reduction.original.text()}, {"to", reduction.reduced.text()}};
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
-  const std::string rate = fault_summary.attempts > 0 ? formatted("in {} of {}", fault_summary.failures,
-                                                                  counted(fault_summary.attempts, "run"))
-                                                      : "but not in the last runs";
-  rows.push_back({"wrong on", device_label(fault_summary.suspect) + ", " + rate});
-  for (const std::string& label : fault_summary.wrong_on) rows.push_back({"", label});
-  for (const std::string& label : fault_summary.right_on)
-    rows.push_back({&label == fault_summary.right_on.data() ? "right on" : "", label});
-  rows.push_back({"fault", fault_summary.symptom});
-  if (!fault_summary.place.empty())
-    rows.push_back({"first", formatted("{}: expected {}, actual {}", fault_summary.place, fault_summary.expected,
-                                       fault_summary.actual)});
-  rows.push_back({"cause", fault_summary.cause});
-  if (!fault_summary.workaround.empty()) rows.push_back({"workaround", fault_summary.workaround});
+  const std::string rate = summary.attempts > 0
+                               ? formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"))
+                               : "but not in the last runs";
+  rows.push_back({"wrong on", device_label(summary.suspect) + ", " + rate});
+  for (const std::string& label : summary.wrong_on) rows.push_back({"", label});
+  for (const std::string& label : summary.right_on)
+    rows.push_back({&label == summary.right_on.data() ? "right on" : "", label});
+  rows.push_back({"fault", summary.symptom});
+  if (!summary.place.empty())
+    rows.push_back({"first", formatted("{}: expected {}, actual {}", summary.place, summary.expected, summary.actual)});
+  rows.push_back({"cause", summary.cause});
+  if (!summary.workaround.empty()) rows.push_back({"workaround", summary.workaround});
   rows.push_back({"search", formatted("{} tried and {} kept, in {:.0f} s", counted(reduction.tried, "candidate"),
                                       reduction.kept, reduction.seconds)});
   std::string text = formatted("reduced: wrote {}{}\n{}", output, ending, table(rows));
-  if (!fault_summary.log.empty()) text += "\nThe driver's last words:\n" + indented(fault_summary.log);
+  if (!summary.log.empty()) text += "\nThe driver's last words:\n" + indented(summary.log);
   for (const std::string& source : reduction.sources) {
     if (reduction.reduced.lines <= most_source_lines_shown) text += "\n" + indented(source);
   }
@@ -52,32 +89,30 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
 
 std::string reduction_json(const Reduction& reduction, const std::string& output) {
   using Object = nlohmann::ordered_json;
-  const FaultSummary& fault_summary = reduction.fault_summary;
+  const FaultSummary summary = fault_summary_of(reduction);
   Object json{{"output", output},
               {"complete", reduction.ending == Reduction::Ending::finished},
-              {"cause", fault_summary.cause},
+              {"cause", summary.cause},
               {"launch", reduction.launch != 0 ? Object(reduction.launch) : Object()},
               {"kernel", reduction.launch != 0 ? Object(reduction.kernel) : Object()},
-              {"device", device_label(fault_summary.suspect)},
-              {"reference", reduction.reference},
-              {"symptom", fault_summary.symptom},
-              {"attempts", fault_summary.attempts},
-              {"failures", fault_summary.failures},
-              {"right_on", fault_summary.right_on},
-              {"wrong_on", fault_summary.wrong_on},
-              {"ruled_out", fault_summary.ruled_out},
-              {"workaround", fault_summary.workaround},
+              {"device", device_label(summary.suspect)},
+              {"reference", reduction.devices.reference.label()},
+              {"symptom", summary.symptom},
+              {"attempts", summary.attempts},
+              {"failures", summary.failures},
+              {"right_on", summary.right_on},
+              {"wrong_on", summary.wrong_on},
+              {"ruled_out", summary.ruled_out},
+              {"workaround", summary.workaround},
               {"original", case_size_json(reduction.original)},
               {"reduced", case_size_json(reduction.reduced)},
               {"sources", reduction.sources},
               {"candidates", reduction.tried},
               {"seconds", reduction.seconds},
-              {"warnings", reduction.warnings.all()}};
-  if (!fault_summary.place.empty())
-    json["first"] = {{"place", fault_summary.place},
-                     {"type", fault_summary.type},
-                     {"expected", fault_summary.expected},
-                     {"actual", fault_summary.actual}};
+              {"warnings", reduction_warnings(reduction).all()}};
+  if (!summary.place.empty())
+    json["first"] = {
+        {"place", summary.place}, {"type", summary.type}, {"expected", summary.expected}, {"actual", summary.actual}};
   return json.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
 }
 

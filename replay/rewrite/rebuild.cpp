@@ -22,8 +22,10 @@ CommandNumber Rebuilder::add(Command command, std::optional<Blob> upload, Comman
 
 Enqueue Rebuilder::queue() {
   if (context_ == 0) {
-    add(CreateContext{context_ = ++last_id_, {device}});
-    add(CreateQueue{queue_ = ++last_id_, context_, device});
+    context_ = ++last_id_;
+    queue_ = ++last_id_;
+    add(CreateContext{context_, {device}});
+    add(CreateQueue{queue_, context_, device});
   }
   return {queue_};
 }
@@ -37,7 +39,8 @@ Rebuilder::Made Rebuilder::make_buffer(const MemoryInfo& memory, CreateBuffer co
     add(command);
     return made;
   }
-  made.padded = made.guard.before == 0 ? made.id : command.id = ++last_id_;
+  if (made.guard.before != 0) command.id = ++last_id_;
+  made.padded = command.id;
   add(command);
   for (const Range zone : {Range{0, made.guard.before}, Range{made.guard.before + memory.size, command.size}}) {
     if (zone.size() > 0)
@@ -75,7 +78,10 @@ Id Rebuilder::memory_id(const MemoryRef& memory) {
           }
           if constexpr (std::is_same_v<Kind, CreateBuffer>) {
             command.backing.memory = parent;
-            if (parent == 0) return void(made = make_buffer(*memory, command));
+            if (parent == 0) {
+              made = make_buffer(*memory, command);
+              return;
+            }
           }
           add(command);
         }
@@ -112,6 +118,8 @@ CommandNumber Rebuilder::download(const MemoryRef& root, const std::optional<Blo
 }
 
 std::vector<CommandNumber> Rebuilder::read_guards(const MemoryRef& root) {
+  if (guard_.before == 0) return {};
+  memory_id(root);
   const Made& made = memories_.at(root->id);
   if (made.guard.before == 0) return {};
   return {add(Read{queue(), {made.padded}, Shape::linear(made.guard.before)}),
@@ -124,11 +132,12 @@ Id Rebuilder::program_id(const ProgramRef& program) {
   // The program that a binary was taken from does the same, and has its source.
   if (program->creation.form == ProgramForm::exported_binary) return program_id(program->inputs.at(0));
   const Id id = ++last_id_;
+  programs_[program] = id;
   if (program->link) {
     Link link{id, context_, program->link->options, {}};
     for (const ProgramRef& input : program->inputs) link.programs.push_back(program_id(input));
     add(link, {}, program->built_at);
-    return programs_[program] = id;
+    return id;
   }
   add(CreateProgram{id, context_, program->creation.form, program->creation.content,
                     program->creation.device != 0 ? device : 0});
@@ -137,11 +146,13 @@ Id Rebuilder::program_id(const ProgramRef& program) {
   if (program->build) {
     Build build = *program->build;
     build.program = id;
-    for (EmbeddedHeader& header : build.headers)
-      add(CreateProgram{header.program = ++last_id_, context_, ProgramForm::source, program->headers.at(header.name)});
+    for (EmbeddedHeader& header : build.headers) {
+      header.program = ++last_id_;
+      add(CreateProgram{header.program, context_, ProgramForm::source, program->headers.at(header.name)});
+    }
     add(std::move(build), {}, program->built_at);
   }
-  return programs_[program] = id;
+  return id;
 }
 
 void Rebuilder::set_arguments(const Work& work, MadeKernel& kernel) {
@@ -155,18 +166,20 @@ void Rebuilder::set_arguments(const Work& work, MadeKernel& kernel) {
     const auto sampler = work.samplers.find(recorded);
     if (sampler == work.samplers.end()) return 0;
     Id& made = samplers_[recorded];
-    if (made == 0)
-      add(CreateSampler{made = ++last_id_, context_, sampler->second.normalized, sampler->second.addressing,
-                        sampler->second.filter});
+    if (made != 0) return made;
+    made = ++last_id_;
+    add(CreateSampler{made, context_, sampler->second.normalized, sampler->second.addressing, sampler->second.filter});
     return made;
   };
   for (auto [index, argument] : work.kernel->arguments) {
     argument.kernel = kernel.id;
-    if (argument.object != 0 && (argument.object = translated(argument.object)) == 0) {
-      argument.kind = argument.value.empty() ? ArgKind::null_pointer : ArgKind::value;
+    if (argument.object != 0) {
+      argument.object = translated(argument.object);
+      if (argument.object == 0) argument.kind = argument.value.empty() ? ArgKind::null_pointer : ArgKind::value;
     }
     const auto [entry, is_new] = kernel.arguments.try_emplace(index, argument);
-    if (is_new || entry->second.fields() != argument.fields()) add(entry->second = argument);
+    if (is_new || entry->second.fields() != argument.fields()) add(argument);
+    entry->second = argument;
   }
   for (auto [name, info] : work.kernel->exec_info) {
     info.kernel = kernel.id;
@@ -181,7 +194,8 @@ Id Rebuilder::kernel_id(const Work& work) {
   MadeKernel& kernel = kernels_[{info.program, info.name}];
   if (kernel.id == 0) {
     const Id program = program_id(info.program);
-    Step step(added_number(), CreateKernel{kernel.id = ++last_id_, program, info.name});
+    kernel.id = ++last_id_;
+    Step step(added_number(), CreateKernel{kernel.id, program, info.name});
     step.parameters = info.parameters;
     emit_(std::move(step));
   }

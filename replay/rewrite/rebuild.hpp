@@ -61,7 +61,7 @@ class Rebuilder {
   std::map<Id, Made> memories_;
   std::map<Id, Id> samplers_;
   std::map<ProgramRef, Id> programs_;
-  std::map<std::pair<ProgramRef, std::string>, MadeKernel> kernels_;
+  std::map<KernelKey, MadeKernel> kernels_;
 };
 
 }  // namespace clr

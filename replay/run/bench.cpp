@@ -1,59 +1,27 @@
 #include "replay/run/bench.hpp"
 
-#include <unordered_set>
+#include <algorithm>
+
+#include "replay/os/stopwatch.hpp"
+#include "replay/state/references.hpp"
+#include "trace/invariant.hpp"
 
 namespace clr {
 namespace {
 
-constexpr uint64_t collect_after = uint64_t{64} << 20;
+/// Drivers keep some of what every build allocates.
+constexpr uint64_t lists_for_one_worker = 200;
+
+/// As a command that waits for ever, or an open map, could.
+bool may_outlast_its_run(const Step& step) {
+  return step.as<CreateUserEvent>() != nullptr || step.as<Map>() != nullptr || step.as<SetDefaultQueue>() != nullptr;
+}
+
+std::optional<Blob> content_of(const State& state, Id root) {
+  return state.contains(root) ? std::optional(state.at(root)) : std::nullopt;
+}
 
 }  // namespace
-
-bool ChunkPool::read_chunk(const Hash& name, Bytes& into) const {
-  const auto found = chunks_.find(name);
-  if (found == chunks_.end()) return trace_.read_chunk(name, into);
-  into = found->second;
-  return true;
-}
-
-void ChunkPool::add(const Hash& name, ByteSpan bytes) {
-  if (chunks_.try_emplace(name, bytes.begin(), bytes.end()).second) added_bytes_ += bytes.size();
-}
-
-Blob ChunkPool::store(ByteSpan bytes) {
-  return make_blob({bytes.data(), bytes.size()}, [this](size_t, ByteSpan chunk) {
-    const Hash name = hash_of(chunk);
-    add(name, chunk);
-    return name;
-  });
-}
-
-Blob ChunkPool::portable(const Blob& blob) const {
-  if (std::none_of(blob.chunks.begin(), blob.chunks.end(), [&](const Hash& name) { return chunks_.contains(name); }))
-    return blob;
-  return {blob.size, read_blob(blob, *this), {}};
-}
-
-void ChunkPool::keep_only(const std::vector<const State*>& states) {
-  if (added_bytes_ < collect_after) return;
-  std::unordered_set<Hash, HashHasher> named;
-  for (const State* state : states) {
-    for (const auto& [root, blob] : *state) named.insert(blob.chunks.begin(), blob.chunks.end());
-  }
-  std::erase_if(chunks_, [&](const auto& chunk) { return !named.contains(chunk.first); });
-  added_bytes_ = 0;
-}
-
-std::map<Id, std::pair<MemoryRef, bool>> roots_of(std::span<const Work> works) {
-  std::map<Id, std::pair<MemoryRef, bool>> roots;
-  for (const Work& work : works) {
-    if (work.step.as<Release>() != nullptr) continue;
-    for (const Access& access : work.effects.accesses) {
-      roots.try_emplace(access.memory->root, root_of(access.memory), false).first->second.second |= access.writes;
-    }
-  }
-  return roots;
-}
 
 void advance(State& state, const Results& results, std::span<const Work> works) {
   for (const auto& [root, blob] : results.after) state[root] = blob;
@@ -62,64 +30,73 @@ void advance(State& state, const Results& results, std::span<const Work> works) 
   }
 }
 
-Bench::Bench(const OpenTrace& trace, ChunkPool& pool, BenchSetup setup)
-    : trace_(trace), pool_(pool), setup_(std::move(setup)) {}
+Bench& Bench::with_timeout(double seconds) {
+  context_.timeout = seconds;
+  return *this;
+}
+
+void Bench::start() {
+  SessionOptions options{{context_.pool.trace().path()}};
+  options.on_chunk = [this](const Hash& name, ByteSpan bytes) { context_.pool.add(name, bytes); };
+  options.on_record = [this](Record&& record) {
+    if (auto* payload = std::get_if<Payload>(&record)) arrived_.readbacks[payload->command] = std::move(payload->data);
+    if (auto* told = std::get_if<Signature>(&record)) arrived_.signatures[told->command] = std::move(told->parameters);
+  };
+  if (context_.heartbeat) options.on_progress = [this](CommandNumber) { context_.heartbeat(); };
+  session_.emplace(configuration_.target.driver, configuration_.target.index, std::move(options));
+  fit_ = fit_to(configuration_, context_.made_for, remarks_, dropped_);
+}
 
 void Bench::restart() {
   rebuilder_.reset();
   session_.reset();
   holds_.clear();
+  contexts_.clear();
+  last_number_ = lists_run_ = 0;
 }
 
-void Bench::start() {
-  SessionOptions options{{trace_.file.path()}, setup_.timeout};
-  options.on_chunk = [this](const Hash& name, ByteSpan bytes) { pool_.add(name, bytes); };
-  options.on_record = [this](Record&& record) {
-    if (auto* payload = std::get_if<Payload>(&record)) arrived_[payload->command] = std::move(payload->data);
-  };
-  if (setup_.heartbeat) options.on_progress = [this](CommandNumber) { setup_.heartbeat(); };
-  session_.emplace(target().driver, target().index, std::move(options));
-  const FlagChange& flags = setup_.configuration.flags;
-  const std::array edits{change_flags({"", flags.drop}, dropped_),
-                         adapt_to_device(trace_.survey.facts.devices, target().device, remarks_),
-                         change_flags({flags.add, ""}, dropped_)};
-  rebuilder_.emplace(
-      [this, edits](Step&& step) {
-        for (const Edit& edit : edits) edit(step);
-        if (auto* build = step.as<Build>()) build->prelude += setup_.prelude;
-        if (step.upload) step.upload = pool_.portable(*step.upload);
-        session_->send(std::move(step));
-      },
-      setup_.guard);
+void Bench::send(Step step) {
+  fit_(step);
+  if (auto* build = step.as<Build>()) build->prelude += options_.prelude;
+  if (step.upload) step.upload = context_.pool.portable(*step.upload);
+  session_->send(std::move(step));
 }
 
-void Bench::prepare(const MemoryRef& root, const State& before) {
-  const auto wanted = before.find(root->id);
-  const std::optional<Blob> content = wanted != before.end() ? std::optional(wanted->second) : std::nullopt;
-  if (const auto held = holds_.find(root->id); held != holds_.end() && held->second == content) return;
-  if (content) {
-    rebuilder_->upload(root, *content);
-  } else if (!setup_.fill.empty()) {
-    rebuilder_->prefill(root, setup_.fill);
-  }
-  holds_[root->id] = content;
+Rebuilder& Bench::rebuilder() {
+  expect(last_number_ == 0, "a worker runs either work or lists of steps, whose ids would clash");
+  return rebuilder_ ? *rebuilder_ : rebuilder_.emplace([this](Step&& step) { send(std::move(step)); }, context_.guard);
 }
 
-Results Bench::collect(const std::function<void()>& send) {
+Results Bench::collect(const std::function<void()>& send_all) {
+  const Stopwatch stopwatch;
   if (!session_) start();
-  arrived_.clear();
-  Results results;
+  session_->set_timeout(context_.timeout);
+  arrived_ = {};
   try {
-    send();
+    send_all();
     session_->drain();
-    results.stop = session_->stop();
-  } catch (const MissingFeatureAt& lack) {
-    results.stop = Stop{StopKind::failed, lack.command, std::string("it lacks ") + lack.what()};
-    results.lacks = true;
+    arrived_.stop = session_->stop();
+  } catch (const MissingFeatureAt& missing) {
+    arrived_.stop = Stop{StopKind::failed, missing.command, std::string("it lacks ") + missing.what()};
+    arrived_.lacks_feature = true;
+  } catch (...) {
+    restart();  // The worker is in the middle of a run.
+    throw;
   }
-  results.diagnostics = session_->take_diagnostics();
-  if (results.stop) restart();
+  Results results = std::move(arrived_);
+  const std::string diagnostics = session_->take_diagnostics();
+  if (options_.reads_log) {
+    results.log = read_oclgrind_log(diagnostics);
+    results.output = session_->output();
+  }
+  // Oclgrind counts its reports for as long as it lives, and goes quiet at a limit.
+  if (results.stop || !results.log.first_headline.empty() || !results.output.empty()) restart();
+  results.seconds = stopwatch.seconds();
   return results;
+}
+
+Results Bench::build(const ProgramRef& program) {
+  return collect([&] { rebuilder().build(program); });
 }
 
 void Bench::release(std::span<const Work> works) {
@@ -131,15 +108,22 @@ void Bench::release(std::span<const Work> works) {
   }
 }
 
-Results Bench::build(const ProgramRef& program) {
-  return collect([&] { rebuilder_->build(program); });
+void Bench::prepare(const MemoryRef& root, const State& before) {
+  const std::optional<Blob> content = content_of(before, root->id);
+  if (const auto held = holds_.find(root->id); held != holds_.end() && held->second == content) return;
+  if (content) {
+    rebuilder().upload(root, *content);
+  } else if (!options_.fill.empty()) {
+    rebuilder().prefill(root, options_.fill);
+  }
+  holds_[root->id] = content;
 }
 
 Results Bench::run(std::span<const Work> works, const State& before) {
-  auto roots = roots_of(works);
   std::map<CommandNumber, Id> snapshots;
   std::map<CommandNumber, Id> guards;
   Results results = collect([&] {
+    auto roots = roots_of(works);
     std::set<Id> prepared;
     for (const Work& work : works) {
       if (const auto* release = work.step.as<Release>()) {
@@ -150,28 +134,65 @@ Results Bench::run(std::span<const Work> works, const State& before) {
           if (prepared.insert(access.memory->root).second) prepare(root_of(access.memory), before);
         }
       }
-      rebuilder_->perform(work);
+      rebuilder().perform(work);
     }
     for (const auto& [id, use] : roots) {
-      const auto known = before.find(id);
-      if (use.second)
-        snapshots[rebuilder_->download(use.first,
-                                       known != before.end() ? std::optional(known->second) : std::nullopt)] = id;
-      if (setup_.guard.before == 0) continue;
-      rebuilder_->memory_id(use.first);
-      for (const CommandNumber read : rebuilder_->read_guards(use.first)) guards[read] = id;
+      if (use.may_write) snapshots[rebuilder().download(use.root, content_of(before, id))] = id;
+      for (const CommandNumber read : rebuilder().read_guards(use.root)) guards[read] = id;
     }
   });
+  std::map<CommandNumber, Blob> arrived = std::exchange(results.readbacks, {});
   if (results.stop) return results;
-  for (auto& [number, blob] : arrived_) {
+  for (auto& [number, blob] : arrived) {
     if (const auto guard = guards.find(number); guard != guards.end()) {
-      if (read_blob(blob, pool_) != Bytes(blob.size, setup_.guard.fill)) results.broken_guards.insert(guard->second);
+      if (read_blob(blob, context_.pool) != Bytes(blob.size, context_.guard.fill))
+        results.broken_guards.insert(guard->second);
     } else if (const auto snapshot = snapshots.find(number); snapshot != snapshots.end()) {
-      holds_[snapshot->second] = results.after[snapshot->second] = std::move(blob);
+      if (session_) holds_[snapshot->second] = blob;
+      results.after[snapshot->second] = std::move(blob);
     } else {
       results.readbacks[number] = std::move(blob);
     }
   }
+  return results;
+}
+
+/// Contexts are slow to make, so they stay for the next list. `live` collects the other objects that are left.
+void Bench::send_renumbered(std::span<const Step> steps, std::set<Id>& live) {
+  const CommandNumber base = last_number_;
+  for (Step step : steps) {
+    if (step.number != 0) step.number += base;
+    last_number_ = std::max(last_number_, step.number);
+    if (auto* await = step.as<Await>()) await->command += base;
+    if (const auto* context = step.as<CreateContext>()) {
+      if (!contexts_.insert(context->id).second) continue;
+    } else if (const auto* release = step.as<Release>()) {
+      live.erase(release->id);
+      contexts_.erase(release->id);
+    } else {
+      const Enqueue* on = enqueue_of(step.command);
+      live.insert({object_made(step.command), on != nullptr ? on->event : 0});
+    }
+    const Id allocation = step.as<Allocate>() != nullptr ? step.as<Allocate>()->id : 0;
+    send(std::move(step));
+    if (allocation != 0) send({added_number(), Prefill{allocation, {0}}});
+  }
+  live.erase(0);
+}
+
+Results Bench::run(std::span<const Step> steps) {
+  const bool needs_own_worker = std::ranges::any_of(steps, may_outlast_its_run);
+  if (needs_own_worker || rebuilder_) restart();
+  const CommandNumber base = last_number_;
+  std::set<Id> live;
+  Results results = collect([&] { send_renumbered(steps, live); });
+  if (needs_own_worker || ++lists_run_ == lists_for_one_worker) restart();
+  for (auto id = live.rbegin(); session_ && id != live.rend(); ++id) send({++last_number_, Release{*id}});
+
+  if (results.stop && results.stop->command > base) results.stop->command -= base;
+  for (const auto& [number, blob] : std::exchange(results.readbacks, {}))
+    results.readbacks[number - base] = {blob.size, read_blob(blob, context_.pool), {}};
+  for (const auto& [number, told] : std::exchange(results.signatures, {})) results.signatures[number - base] = told;
   return results;
 }
 

@@ -1,90 +1,90 @@
 #pragma once
 
-#include <set>
-#include <unordered_map>
-
 #include "replay/rewrite/rebuild.hpp"
+#include "replay/run/oclgrind_log.hpp"
 #include "replay/run/run_trace.hpp"
+#include "replay/state/chunk_pool.hpp"
 
 namespace clr {
 
-/// The whole content of root memory objects, by id. One that is absent has not been written yet.
-using State = std::map<Id, Blob>;
-
-/// The chunks of a trace, and those that devices have returned since.
-class ChunkPool final : public ChunkSource {
- public:
-  explicit ChunkPool(const TraceFile& trace) : trace_(trace) {}
-
-  bool read_chunk(const Hash& name, Bytes& into) const override;
-  void add(const Hash& name, ByteSpan bytes);
-  Blob store(ByteSpan bytes);
-  /// With the bytes inside, unless a worker can find them all in the trace.
-  Blob portable(const Blob& blob) const;
-  /// Lets go of what no state names, once there is enough of it to be worth the search.
-  void keep_only(const std::vector<const State*>& states);
-
- private:
-  const TraceFile& trace_;
-  std::unordered_map<Hash, Bytes, HashHasher> chunks_;
-  uint64_t added_bytes_ = 0;
+/// What the benches of one job share.
+struct BenchContext {
+  ChunkPool& pool;
+  std::vector<Device> made_for;  ///< The devices that the commands were written for.
+  double timeout = default_timeout;
+  std::function<void()> heartbeat;  ///< Called while anything runs. It may throw.
+  Guard guard;
 };
 
-struct BenchSetup {
-  Configuration configuration;
-  std::string prelude;  ///< Lines to put before every source.
-  Bytes fill{0};        ///< For memory that has not been written. Empty leaves it as the driver made it.
-  Guard guard;
-  double timeout = default_timeout;
-  std::function<void()> heartbeat;
+struct BenchOptions {
+  std::string prelude;     ///< Lines to put before every source.
+  Bytes fill{0};           ///< For memory that has not been written. Empty leaves it as the driver made it.
+  bool reads_log = false;  ///< Collects what Oclgrind reports, and what kernels print.
 };
 
 struct Results {
   State after;  ///< Of the roots that the work may have written.
   std::map<CommandNumber, Blob> readbacks;
+  std::map<CommandNumber, std::vector<Parameter>> signatures;
   std::set<Id> broken_guards;
   std::optional<Stop> stop;
-  bool lacks = false;  ///< It stopped because the device lacks something.
-  std::string diagnostics;
+  bool lacks_feature = false;  ///< That is why it stopped.
+  OclgrindLog log;
+  std::string output;
+  double seconds = 0;
+
+  bool stopped_as(StopKind kind) const { return stop && stop->kind == kind; }
 };
 
-/// A device on which any work can be run from any state. It uploads only what the device does not hold already, so
-/// going on, going back and taking over another device's results are all the same thing. After a stop it starts afresh.
+/// The one way to run part of a trace on a device. A driver's first build takes several times as long as its later
+/// ones, so the worker is kept from run to run until one stops; a new bench is a fresh process. A bench belongs to one
+/// thread, which its worker dies with.
 class Bench {
  public:
-  Bench(const OpenTrace& trace, ChunkPool& pool, BenchSetup setup);
+  Bench(BenchContext context, Configuration configuration, BenchOptions options = {})
+      : context_(std::move(context)), configuration_(std::move(configuration)), options_(std::move(options)) {}
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
 
+  /// Runs any work from any state. It uploads only what the device does not hold already, so going on, going back and
+  /// taking over another device's results are all the same thing.
   Results run(std::span<const Work> works, const State& before);
   Results run(const Work& work, const State& before) { return run({&work, 1}, before); }
+  /// Runs steps that make all that they use, and leaves nothing of them. The read-backs have their bytes inside.
+  Results run(std::span<const Step> steps);
   Results build(const ProgramRef& program);
   /// Frees what the work releases, without running the rest of it.
   void release(std::span<const Work> works);
   /// The next run uploads everything.
   void forget_contents() { holds_.clear(); }
-  void restart();
-  const BenchSetup& setup() const { return setup_; }
-  const Target& target() const { return setup_.configuration.target; }
+  Bench& with_timeout(double seconds);
+  const Configuration& configuration() const { return configuration_; }
 
  private:
   void start();
+  void restart();
+  void send(Step step);
+  Rebuilder& rebuilder();
   void prepare(const MemoryRef& root, const State& before);
-  Results collect(const std::function<void()>& send);
+  void send_renumbered(std::span<const Step> steps, std::set<Id>& live);
+  Results collect(const std::function<void()>& send_all);
 
-  const OpenTrace& trace_;
-  ChunkPool& pool_;
-  BenchSetup setup_;
+  BenchContext context_;
+  Configuration configuration_;
+  BenchOptions options_;
   Remarks remarks_;
   std::set<std::string> dropped_;
+  Edit fit_;
   std::optional<Session> session_;
   std::optional<Rebuilder> rebuilder_;
   std::map<Id, std::optional<Blob>> holds_;
-  std::map<CommandNumber, Blob> arrived_;
+  Results arrived_;
+  /// A worker takes no number twice, so each list of steps is numbered on from the last.
+  CommandNumber last_number_ = 0;
+  std::set<Id> contexts_;
+  uint64_t lists_run_ = 0;
 };
 
-/// The roots that the work touches, each with whether it may write there.
-std::map<Id, std::pair<MemoryRef, bool>> roots_of(std::span<const Work> works);
 /// The state after the work, without the memory that it releases.
 void advance(State& state, const Results& results, std::span<const Work> works);
 

@@ -1,91 +1,175 @@
 #include "replay/run/oclgrind_log.hpp"
 
+#include <algorithm>
+#include <cinttypes>
 #include <cstdio>
 #include <set>
 
+#include "replay/source/tokens.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-std::optional<Cause> cause_of(const std::string& headline) {
-  if (contains(headline, "data race")) return Cause::race;
-  if (contains(headline, "divergence")) return Cause::barrier_divergence;
-  if (contains(lower_case(headline), "uninitialized")) return Cause::uninitialized;
-  if (contains(headline, " of size ") || contains(headline, "exceeds static array size")) return Cause::out_of_bounds;
-  return std::nullopt;
-}
+/// An LLVM instruction. Its operands carry the names of the user's variables, so only their place gives them a meaning.
+struct Instruction {
+  std::string opcode;
+  std::string callee;  ///< Without its mangling.
+  std::vector<std::string> operands;
 
-bool is_false_alarm(const SimulatorReport& report) {
-  const auto any_does = [&](std::string_view part) {
-    return std::any_of(report.incidents.begin(), report.incidents.end(),
-                       [&](const Incident& each) { return contains(each.instruction, part); });
-  };
-  // The plain read that starts a compare-and-swap loop.
-  if (report.cause == Cause::race)
-    return report.headline.starts_with("Read-write") && any_does("cmpxchg") && any_does("load ");
-  if (!report.headline.starts_with("Uninitialized value written")) return false;
-  // Moving such a value is no use of it; and padding, in a struct or a three-element vector, is never initialised.
-  return !contains(report.headline, "global") || any_does("llvm.memcpy") || any_does("extractVec") ||
-         any_does("poison");
-}
-
-void read_detail(std::string_view line, std::vector<Incident>& incidents) {
-  if (const size_t entity = line.find("Global(");
-      entity != std::string_view::npos && contains(lower_case(line.substr(0, entity)), "entity")) {
-    incidents.push_back({std::string(line.substr(entity))});
-  } else if (line.starts_with("\tAt line ")) {
-    if (incidents.empty() || incidents.back().line != 0) incidents.emplace_back();
-    Incident& incident = incidents.back();
-    std::sscanf(std::string(line).c_str(), "\tAt line %u (column %u)", &incident.line, &incident.column);
-    const size_t name = line.find(" of ");
-    if (name != std::string_view::npos && line.ends_with(':'))
-      incident.file = line.substr(name + 4, line.size() - name - 5);
-  } else if (line.starts_with("\t  ") && !incidents.empty()) {
-    Incident& incident = incidents.back();
-    std::string& part = incident.line == 0 ? incident.instruction : incident.shown_text;
-    if (part.empty()) part = trimmed(line);
+  explicit Instruction(std::string line = {}) {
+    const auto is_separator = [](char letter) { return std::string_view(",()<>").find(letter) != std::string::npos; };
+    std::ranges::replace_if(line, is_separator, ' ');
+    const std::vector<std::string> words = split(line, ' ');
+    auto word = words.begin() + (words.size() > 2 && words[1] == "=" ? 2 : 0);
+    if (word != words.end() && is_one_of(*word, {"tail", "notail"})) ++word;
+    if (word == words.end()) return;
+    opcode = *word;
+    operands.assign(word + 1, words.end());
+    const auto function = std::ranges::find_if(operands, [](const std::string& each) { return each[0] == '@'; });
+    if (opcode != "call" || function == operands.end()) return;
+    size_t length = 0;
+    int start = 0;
+    const bool is_mangled = std::sscanf(function->c_str(), "@_Z%4zu%n", &length, &start) == 1;
+    callee = is_mangled ? function->substr(start, length) : function->substr(1);
   }
-}
+
+  AccessKind access() const {
+    if (opcode == "load" || callee.starts_with("vload") || callee.starts_with("read_image")) return AccessKind::read;
+    if (opcode == "store" || callee.starts_with("vstore") || callee.starts_with("write_image"))
+      return AccessKind::write;
+    return callee.starts_with("atom") ? AccessKind::atomic : AccessKind::unknown;
+  }
+
+  /// Padding, in a struct or a three-element vector, is never initialised.
+  bool may_store_padding() const {
+    const auto value = std::ranges::find_if(operands, [](const std::string& each) { return each[0] == '%'; });
+    return callee.starts_with("llvm.memcpy") || std::ranges::count(operands, "poison") > 0 ||
+           (value != operands.end() && value->starts_with("%extractVec"));
+  }
+};
+
+/// A headline, which holds none of the user's text, and the indented lines after it.
+struct Entry {
+  std::string headline;
+  std::vector<Incident> incidents;
+  std::vector<Instruction> instructions;  ///< One for each incident.
+  bool names_kernel = false;
+
+  bool says(std::string_view word) const { return std::ranges::count(split(lower_case(headline), ' '), word) > 0; }
+
+  Incident& add_incident() {
+    instructions.emplace_back();
+    return incidents.emplace_back();
+  }
+
+  void read_detail(const std::string& line) {
+    const std::string label = line.substr(1, line.find(':') - 1);
+    if (line.starts_with("\t  ")) {
+      if (incidents.empty()) return;
+      SourcePlace& place = incidents.back().place;
+      if (place.line == 0 && instructions.back().opcode.empty()) instructions.back() = Instruction(line.substr(1));
+      if (place.line != 0 && place.text.empty()) place.text = trimmed(line);
+    } else if (is_one_of(label, {"Entity", "First entity", "Second entity"})) {
+      WorkItem item;
+      auto& [global, group] = item;
+      const int read = std::sscanf(line.c_str(),
+                                   "%*[^:]: Global(%" SCNu64 ",%" SCNu64 ",%" SCNu64 ") Local(%*[^)]) Group(%" SCNu64
+                                   ",%" SCNu64 ",%" SCNu64 ")",
+                                   &global[0], &global[1], &global[2], &group[0], &group[1], &group[2]);
+      add_incident().item = read == 6 ? std::optional(item) : std::nullopt;
+    } else if (line.starts_with("\tAt line ")) {
+      SourcePlace& place =
+          incidents.empty() || incidents.back().place.line != 0 ? add_incident().place : incidents.back().place;
+      int name = 0;
+      std::sscanf(line.c_str(), "\tAt line %u (column %u) of %n", &place.line, &place.column, &name);
+      if (name != 0 && line.ends_with(':')) place.file = line.substr(name, line.size() - name - 1);
+    }
+    names_kernel |= label == "Kernel";
+  }
+
+  FaultKind kind() const {
+    if (says("race")) return FaultKind::race;
+    if (says("divergence")) return FaultKind::barrier_divergence;
+    if (says("uninitialized")) return FaultKind::uninitialized;
+    const bool is_outside = says("size") && (says("invalid") || says("exceeds"));
+    return is_outside ? FaultKind::out_of_bounds : FaultKind::other;
+  }
+
+  AddressSpace space() const {
+    return says("global")     ? AddressSpace::global
+           : says("constant") ? AddressSpace::constant
+           : says("local")    ? AddressSpace::local
+           : says("private")  ? AddressSpace::private_memory
+                              : AddressSpace::unknown;
+  }
+
+  /// The headline knows which half of a copy went wrong; the instruction, which of two racing accesses is which.
+  AccessKind access(const Instruction& instruction) const {
+    if (kind() == FaultKind::out_of_bounds)
+      return says("write") ? AccessKind::write : says("read") ? AccessKind::read : AccessKind::unknown;
+    const AccessKind access = instruction.access();
+    return access == AccessKind::unknown && says("write-write") ? AccessKind::write : access;
+  }
+
+  bool is_false_alarm() const {
+    const auto any = [&](const auto& test) { return std::ranges::any_of(instructions, test); };
+    // The plain read that starts a compare-and-swap loop.
+    if (says("read-write")) {
+      return any([](const Instruction& each) {
+               return is_one_of(each.callee, {"atomic_cmpxchg", "atom_cmpxchg"});
+             }) &&
+             any([](const Instruction& each) { return each.opcode == "load"; });
+    }
+    // Moving such a value is no use of it.
+    return headline.starts_with("Uninitialized value written") &&
+           (space() != AddressSpace::global || any(&Instruction::may_store_padding));
+  }
+};
+
+class LogReader {
+ public:
+  void read(const std::string& line) {
+    if (line.starts_with('\t')) return entry_.read_detail(line);
+    const bool is_reason = entry_.headline.starts_with("OCLGRIND FATAL ERROR");
+    if (is_reason && log_.fatal.empty()) log_.fatal = line;
+    end_entry();
+    if (!is_reason) entry_.headline = line;
+    log_.cut_short |= line.starts_with("Oclgrind: ") && line.ends_with("suppressing further errors");
+  }
+
+  OclgrindLog finish() {
+    end_entry();
+    return std::move(log_);
+  }
+
+ private:
+  void end_entry() {
+    Entry entry = std::exchange(entry_, {});
+    const bool is_report = entry.names_kernel || entry.headline.starts_with("OCLGRIND FATAL ERROR");
+    if (is_report && log_.first_headline.empty()) log_.first_headline = entry.headline;
+    if (entry.incidents.empty() || entry.is_false_alarm()) return;
+    Fault fault{entry.kind(), entry.headline.substr(0, entry.headline.find(" address 0x")), entry.space()};
+    std::string identity = fault.kind == FaultKind::other ? fault.detail.substr(0, fault.detail.find("0x")) : "";
+    for (size_t index = 0; index < entry.incidents.size(); ++index) {
+      Incident& incident = fault.incidents.emplace_back(entry.incidents[index]);
+      incident.access = entry.access(entry.instructions[index]);
+      identity += formatted(" {}:{}", incident.place.file.value_or(""), incident.place.line);
+    }
+    if (seen_.emplace(fault.kind, identity).second) log_.faults.push_back(std::move(fault));
+  }
+
+  OclgrindLog log_;
+  Entry entry_;
+  std::set<std::pair<FaultKind, std::string>> seen_;
+};
 
 }  // namespace
 
-std::string Incident::coordinates(std::string_view label) const {
-  const size_t start = entity.find(std::string(label) + "(");
-  if (start == std::string::npos) return "?";
-  std::string numbers = entity.substr(start + label.size() + 1);
-  numbers.resize(std::min(numbers.find(')'), numbers.size()));
-  while (numbers.ends_with(",0")) numbers.resize(numbers.size() - 2);
-  return numbers;
-}
-
-SimulatorLog parse_simulator_log(std::string_view text) {
-  SimulatorLog log;
-  std::set<std::string> seen;
-  SimulatorReport report;
-  const auto finish = [&] {
-    report.cause = cause_of(report.headline);
-    std::string identity =
-        report.cause ? std::string(cause_name(*report.cause)) : report.headline.substr(0, report.headline.find("0x"));
-    for (const Incident& incident : report.incidents) identity += formatted(" {}:{}", incident.file, incident.line);
-    if (!report.incidents.empty() && !is_false_alarm(report) && seen.insert(identity).second)
-      log.reports.push_back(report);
-    report = {};
-  };
-  for (const std::string& line : split(text, '\n')) {
-    if (line.starts_with('\t')) {
-      read_detail(line, report.incidents);
-    } else if (report.headline.starts_with("OCLGRIND FATAL ERROR")) {
-      if (log.fatal.empty()) log.fatal = line;
-      report = {};
-    } else {
-      finish();
-      report.headline = line;
-      log.cut_short |= contains(line, "suppressing further errors");
-    }
-  }
-  finish();
-  return log;
+OclgrindLog read_oclgrind_log(std::string_view text) {
+  LogReader reader;
+  for (const std::string& line : split(text, '\n')) reader.read(line);
+  return reader.finish();
 }
 
 }  // namespace clr

@@ -2,7 +2,10 @@
 
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/oclgrind_log.hpp"
 #include "replay/run/wrapper.hpp"
+#include "replay/source/language_features.hpp"
+#include "replay/source/tokens.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/terminal.hpp"
@@ -15,29 +18,41 @@
 namespace clr {
 namespace {
 
-[[noreturn]] void refuse(const Target& target, const std::vector<std::string>& lacks) {
+[[noreturn]] void refuse(const Target& target, const std::vector<std::string>& missing) {
   throw MissingFeature(
-      formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(lacks, "\n  ")));
+      formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(missing, "\n  ")));
 }
 
-/// A build that fails over a feature which only the recorded device has is no fault of this one.
-void refuse_if_feature_is_missing(const OpenTrace& trace, const Target& target, const Stop& stop) {
+/// A build that fails over a feature which only the recorded device has is no fault of this one. The program decides
+/// that, and not the log, which quotes whatever line the compiler stumbled over.
+void refuse_if_feature_is_missing(const OpenTrace& trace, const Configuration& configuration, const Stop& stop) {
   if (stop.kind != StopKind::failed || stop.log.empty() || !trace.survey.device) return;
+  const Device& recorded = *trace.survey.device;
+  const Device& device = configuration.target.device;
+  const FoundCommand command = find_command(trace.file, stop.command);
+  if (!command.built) return;
   const auto refuse_for = [&](const std::string& what) {
-    refuse(target,
-           {formatted("{}, first needed by {}:\n{}", what, describe_command(trace.file, stop.command), stop.log)});
+    refuse(configuration.target, {formatted("{}, first needed by {}:\n{}", what, command.description, stop.log)});
   };
-  const auto has_sub_groups = [](const Device& device) {
-    return contains(device.extensions, "subgroups") || limit_of(device, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0;
+  const auto has_sub_groups = [](const Device& each) {
+    return has_extension(each, "cl_khr_subgroups") || has_extension(each, "cl_intel_subgroups") ||
+           limit_of(each, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0;
   };
-  if (contains(stop.log, "sub_group") && !has_sub_groups(target.device) && has_sub_groups(*trace.survey.device))
-    refuse_for("sub-groups");
-  if (trace.survey.builds_beyond_1_2.contains(stop.command) && api_version(target.device) < 200)
-    refuse_for("OpenCL C 2.0 or later");
-  for (const std::string& line : split(stop.log, '\n')) {
-    for (const std::string& extension : split(trace.survey.device->extensions, ' ')) {
-      if (!contains(line, "error") || !contains(line, extension) || has_extension(target.device, extension)) continue;
-      refuse_for(extension);
+  std::vector<std::string> missing = split(recorded.extensions, ' ');
+  std::erase_if(missing, [&](const std::string& each) { return has_extension(device, each); });
+  for (const ProgramRef& unit : source_units(command.built)) {
+    std::set<std::string> dropped;
+    Step build(0, *unit->build);
+    change_flags(configuration.flags, dropped)(build);
+    ProgramInfo program = *unit;
+    program.build = *build.as<Build>();
+    if (!has_sub_groups(device) && has_sub_groups(recorded) && needs_sub_groups(program, trace.file, device))
+      refuse_for("sub-groups");
+    if (api_version(device) < 200 && is_one_of(language_standard(program.build->options), {"CL2.0", "CL3.0"}))
+      refuse_for("OpenCL C 2.0 or later");
+    if (!needs_extensions(program, trace.file, joined(missing, " "), device)) continue;
+    for (const std::string& extension : missing) {
+      if (needs_extensions(program, trace.file, extension, device)) refuse_for(extension);
     }
   }
 }
@@ -46,14 +61,11 @@ void refuse_if_feature_is_missing(const OpenTrace& trace, const Target& target, 
 void feed(const OpenTrace& trace, const Configuration& configuration, std::vector<Rewrite> rewrites, Session& session,
           Remarks& remarks, const std::function<void(const Step&)>& keep) {
   std::set<std::string> dropped;
-  const Edit adapt = adapt_to_device(trace.survey.facts.devices, configuration.target.device, remarks);
-  const Edit drop = change_flags({"", configuration.flags.drop}, dropped);
-  const Edit add = change_flags({configuration.flags.add, ""}, dropped);
+  const Edit fit = fit_to(configuration, trace.survey.facts.devices, remarks, dropped);
   const Emit send = chain(std::move(rewrites), [&](Step&& step) { session.send(std::move(step)); });
   StepReader reader(trace.file);
   for (Step step; reader.next(step);) {
-    // What the user adds is for this very device, so it is not adapted.
-    for (const Edit* edit : {&drop, &adapt, &add}) (*edit)(step);
+    fit(step);
     const auto* program = step.as<CreateProgram>();
     if (program != nullptr && program->form == ProgramForm::binary && !configuration.flags.empty()) {
       remarks.add("the trace holds a program only as a binary, which other build options do not change");
@@ -91,24 +103,27 @@ void remark_on_environment(const OpenTrace& trace, const Target& target, Remarks
   }
 }
 
-void remark_on_simulator(const std::string& diagnostics, Remarks& remarks) {
-  for (const std::string& line : split(diagnostics, '\n')) {
-    if (line.starts_with("Invalid") || contains(line, "divergence") || contains(line, "FATAL")) {
-      return remarks.add("Oclgrind reported a problem while running: " + line);
-    }
-  }
-}
-
 }  // namespace
 
 std::string Configuration::label() const {
   return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
 }
 
+Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_for, Remarks& remarks,
+            std::set<std::string>& dropped) {
+  // What the user adds is for this very device, so it is not adapted.
+  const std::array edits{change_flags({.drop = configuration.flags.drop}, dropped),
+                         adapt_to_device(made_for, configuration.target.device, remarks),
+                         change_flags({.add = configuration.flags.add}, dropped)};
+  return [edits](Step& step) {
+    for (const Edit& edit : edits) edit(step);
+  };
+}
+
 void require_device_suffices(const OpenTrace& trace, const Target& target) {
-  const std::vector<std::string> lacks =
+  const std::vector<std::string> missing =
       trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
-  if (!lacks.empty()) refuse(target, lacks);
+  if (!missing.empty()) refuse(target, missing);
 }
 
 Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options) {
@@ -117,9 +132,9 @@ Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOp
   PendingFile output(path);
   try {
     execute(trace, configuration, options, output.create());
-  } catch (const MissingFeatureAt& lack) {
+  } catch (const MissingFeatureAt& missing) {
     refuse(configuration.target,
-           {formatted("{}, first needed by {}", lack.what(), describe_command(trace.file, lack.command))});
+           {formatted("{}, first needed by {}", missing.what(), describe_command(trace.file, missing.command))});
   }
   output.commit();
   result_ = std::make_unique<TraceFile>(path);
@@ -175,13 +190,14 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   }
   facts_.stop = session.stop();
   if (facts_.stop) {
-    refuse_if_feature_is_missing(trace, target, *facts_.stop);
+    refuse_if_feature_is_missing(trace, configuration, *facts_.stop);
     if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
       pin_down_crash(trace, configuration, options, *facts_.stop);
     writer.append(*facts_.stop);
   }
   remark_on_environment(trace, target, remarks_);
-  if (target.is_simulator()) remark_on_simulator(session.diagnostics(), remarks_);
+  const std::string report = target.is_simulator() ? read_oclgrind_log(session.diagnostics()).first_headline : "";
+  if (!report.empty()) remarks_.add("Oclgrind reported a problem while running: " + report);
   for (const Note& note : trace.survey.facts.notes) {
     if (note.kind != NoteKind::output) facts_.notes.push_back(note);
   }

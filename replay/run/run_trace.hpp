@@ -14,6 +14,13 @@ struct Configuration {
   std::string label() const;
 };
 
+inline Configuration unoptimised(Target target) { return {std::move(target), {.add = "-cl-opt-disable"}}; }
+
+/// Makes steps that were written for other devices fit the configuration. `dropped` collects the options to drop that
+/// some build had.
+Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_for, Remarks& remarks,
+            std::set<std::string>& dropped);
+
 struct RunOptions {
   double timeout = default_timeout;
   /// What fresh memory holds. Zeros make a replay repeatable, and keep a stale right answer from hiding a dropped

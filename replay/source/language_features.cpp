@@ -1,53 +1,166 @@
 #include "replay/source/language_features.hpp"
 
+#include <algorithm>
+
 #include "replay/source/libclang.hpp"
+#include "replay/source/tokens.hpp"
+#include "replay/source/value_type.hpp"
+#include "trace/build_options.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
+namespace {
 
-bool needs_extension(const ProgramInfo& program, const ChunkSource& chunks, const std::string& extension,
-                     const Device& device) {
-  if (program.creation.form != ProgramForm::source || !program.build) return false;
-  const std::string_view type = extension == "cl_khr_fp64" ? "double" : "half";
-  const bool mentioned =
-      !program.build->files.empty() || !program.headers.empty() || contains(program.build->options, type);
-  if (!mentioned && !contains(read_text(program.creation.content, chunks), type)) return false;
-  const std::vector<std::string> errors = ParsedSource(program, chunks, &device).errors();
-  if (errors.empty()) return false;
-  Device equipped = device;
-  equipped.extensions += " " + extension;
-  return ParsedSource(program, chunks, &equipped).errors().size() < errors.size();
+/// CLK_FILTER_LINEAR, and the number of the local address space, as Clang has them.
+constexpr long long linear_filter_bit = 0x20;
+constexpr unsigned local_address_space = 2;
+
+/// For a function that the program calls and does not define.
+void note_built_in(std::string_view name, KernelFeatures& features) {
+  const auto starts_with_any = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+  };
+  features.atomics |= starts_with_any({"atomic_", "atom_"});
+  features.sub_groups |=
+      starts_with_any({"sub_group_", "intel_sub_group_", "get_sub_group_"}) ||
+      is_one_of(name, {"get_num_sub_groups", "get_max_sub_group_size", "get_enqueued_num_sub_groups"});
+  features.floats |= starts_with_any({"convert_float", "convert_double", "convert_half", "as_float", "as_double",
+                                      "vload_half", "vloada_half", "read_imagef", "read_imageh"});
+  const std::string_view exact = name.substr(name.find('_') + 1);
+  features.approximations |=
+      starts_with_any({"native_", "half_"}) &&
+      (is_one_of(exact, {"divide", "recip"}) || std::ranges::count(approximated_functions, exact) > 0);
 }
 
-std::optional<bool> calls_atomics(const KernelInfo& kernel, const ChunkSource& chunks) {
+void note_tokens(const Tokens& tokens, KernelFeatures& features) {
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    const Token& token = tokens[at];
+    if (token.kind == TokenKind::directive) note_tokens(words_of_directive(token), features);
+    features.integer_division |= is_one_of(token.text, {"/", "%", "/=", "%="});
+    features.floats |= token.kind == TokenKind::number && token.text.find('.') != std::string::npos;
+    if (token.kind != TokenKind::word) continue;
+    // A macro may stand for the bare name of a function, which then ends its definition.
+    if (at + 1 == tokens.size() || tokens[at + 1] == "(") note_built_in(token.text, features);
+    const std::optional<ValueType> type = built_in_type(token.text);
+    features.floats |= type && type->lanes[0].scalar.kind == ScalarKind::floating;
+    features.linear_filter |= token == "CLK_FILTER_LINEAR";
+    features.local_memory |= token == "local" || token == "__local";
+  }
+}
+
+Tokens tokens_of(const ProgramInfo& program, const ChunkSource& chunks) {
+  std::string all;
+  for (const BuildOption& option : parse_build_options(program.build->options)) {
+    if (option.flag == "-D") all += "#define " + unquoted(option.value) + "\n";
+  }
+  return tokenise(all + joined(texts_of(program, chunks), "\n"));
+}
+
+/// Visits a part of the syntax tree, and the definition of every function and variable that it names.
+class FeatureFinder {
+ public:
+  KernelFeatures from(CXCursor start) {
+    for (unvisited_ = {start}; !unvisited_.empty();) {
+      const CXCursor next = unvisited_.back();
+      unvisited_.pop_back();
+      const auto visit = [](CXCursor cursor, CXCursor parent, CXClientData finder) {
+        static_cast<FeatureFinder*>(finder)->note(cursor, parent);
+        return CXChildVisit_Recurse;
+      };
+      clang_.visitChildren(next, visit, this);
+    }
+    return features_;
+  }
+
+ private:
+  CXType type_of(CXCursor cursor) const { return clang_.getCanonicalType(clang_.getCursorType(cursor)); }
+
+  bool is_float(CXType type) const {
+    const CXTypeKind kind =
+        type.kind == CXType_ExtVector ? clang_.getCanonicalType(clang_.getElementType(type)).kind : type.kind;
+    return kind == CXType_Half || kind == CXType_Float16 || kind == CXType_Float || kind == CXType_Double;
+  }
+
+  std::optional<long long> constant_value(CXCursor cursor) const {
+    const std::unique_ptr<void, void (*)(CXEvalResult)> result(clang_.Cursor_Evaluate(cursor),
+                                                               clang_.EvalResult_dispose);
+    if (!result || clang_.EvalResult_getKind(result.get()) != CXEval_Int) return std::nullopt;
+    return clang_.EvalResult_getAsLongLong(result.get());
+  }
+
+  void note(CXCursor cursor, CXCursor parent) {
+    const CXType type = type_of(cursor);
+    if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl) {
+      const CXType memory = type.kind == CXType_Pointer ? clang_.getPointeeType(type) : type;
+      features_.local_memory |= memory.kind != CXType_Invalid && clang_.getAddressSpace(memory) == local_address_space;
+    }
+    if (clang_.isExpression(cursor.kind) == 0) return;
+    features_.floats |= is_float(type);
+    if (type_of(parent).kind == CXType_OCLSampler && type.kind != CXType_OCLSampler)
+      features_.linear_filter |= (constant_value(cursor).value_or(0) & linear_filter_bit) != 0;
+    if (cursor.kind != CXCursor_CallExpr && cursor.kind != CXCursor_DeclRefExpr) return;
+    const CXCursor definition = clang_.getCursorDefinition(cursor);
+    if (definition.kind == CXCursor_FunctionDecl || definition.kind == CXCursor_VarDecl) {
+      if (seen_.insert(clang_.hashCursor(definition)).second) unvisited_.push_back(definition);
+    } else if (cursor.kind == CXCursor_CallExpr) {
+      note_built_in(clang_.text(clang_.getCursorSpelling(cursor)), features_);
+    }
+  }
+
+  const Libclang& clang_ = *libclang();
+  std::vector<CXCursor> unvisited_;
+  std::set<unsigned> seen_;
+  KernelFeatures features_;
+};
+
+bool is_built_source(const ProgramInfo& program) {
+  return program.creation.form == ProgramForm::source && program.inputs.empty() && program.build;
+}
+
+}  // namespace
+
+std::vector<std::string> texts_of(const ProgramInfo& program, const ChunkSource& chunks) {
+  std::vector<std::string> texts{program.build->prelude, read_text(program.creation.content, chunks)};
+  for (const IncludedFile& file : program.build->files) texts.push_back(read_text(file.content, chunks));
+  for (const auto& [name, content] : program.headers) texts.push_back(read_text(content, chunks));
+  return texts;
+}
+
+bool needs_extensions(const ProgramInfo& program, const ChunkSource& chunks, const std::string& extensions,
+                      const Device& device) {
+  if (!is_built_source(program)) return false;
+  const size_t errors = ParsedSource(program, chunks, &device).errors().size();
+  Device equipped = device;
+  equipped.extensions += " " + extensions;
+  return errors > 0 && ParsedSource(program, chunks, &equipped).errors().size() < errors;
+}
+
+bool may_use_type(const ProgramInfo& program, const ChunkSource& chunks, std::string_view scalar) {
+  const std::function<bool(const Token&)> names_it = [&](const Token& token) {
+    if (token.kind == TokenKind::directive) return std::ranges::any_of(words_of_directive(token), names_it);
+    return token.kind == TokenKind::word && token.text.starts_with(scalar);
+  };
+  return is_built_source(program) && std::ranges::any_of(tokens_of(program, chunks), names_it);
+}
+
+bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, const Device& device) {
+  if (!is_built_source(program)) return false;
+  const ParsedSource parsed(program, chunks, &device);
+  return parsed.is_parsed() && FeatureFinder().from(parsed.root()).sub_groups;
+}
+
+KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) {
   const std::vector<ProgramRef> units = source_units(kernel.program);
-  if (units.size() != 1) return std::nullopt;
+  KernelFeatures named{.floats = units.empty()};
+  for (const ProgramRef& unit : units) note_tokens(tokens_of(*unit, chunks), named);
+  if (units.size() != 1) return named;
   const ParsedSource parsed(*units[0], chunks, nullptr);
   const std::optional<CXCursor> start = parsed.function(kernel.name);
-  if (!start || !parsed.errors().empty()) return std::nullopt;
-  struct CallGraph {
-    std::vector<CXCursor> unvisited;
-    std::set<size_t> seen;
-    bool has_atomics = false;
-  } graph{{*start}, {}};
-  const auto visit = [](CXCursor cursor, CXCursor, CXClientData data) {
-    auto& calls = *static_cast<CallGraph*>(data);
-    const Libclang& clang = *libclang();
-    if (cursor.kind != CXCursor_CallExpr) return CXChildVisit_Recurse;
-    const CXCursor definition = clang.getCursorDefinition(cursor);
-    if (definition.kind != CXCursor_FunctionDecl) {
-      calls.has_atomics |= contains(clang.text(clang.getCursorSpelling(cursor)), "atom");
-    } else if (calls.seen.insert(clang.hashCursor(definition)).second) {
-      calls.unvisited.push_back(definition);
-    }
-    return CXChildVisit_Recurse;
-  };
-  while (!graph.unvisited.empty()) {
-    const CXCursor function = graph.unvisited.back();
-    graph.unvisited.pop_back();
-    libclang()->visitChildren(function, visit, &graph);
-  }
-  return graph.has_atomics;
+  if (!start || !parsed.errors().empty()) return named;
+  KernelFeatures features = FeatureFinder().from(*start);
+  // libclang does not tell which operator an expression has.
+  features.integer_division = named.integer_division;
+  return features;
 }
 
 }  // namespace clr

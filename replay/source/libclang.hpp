@@ -24,7 +24,8 @@ class ScratchFolder;
   each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType) each(getCursorExtent) \
   each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
   each(getFile) each(File_isEqual) each(getDiagnosticOption) \
-  each(hashCursor)
+  each(hashCursor) each(Cursor_Evaluate) each(EvalResult_getKind) each(EvalResult_getAsLongLong) \
+  each(EvalResult_dispose) each(getAddressSpace) each(isExpression)
 // clang-format on
 
 struct Libclang {
@@ -41,9 +42,9 @@ struct Libclang {
 const Libclang* libclang();
 
 /// Each new source is first parsed in a process of its own, and counts as unparsable if that crashes or runs out of
-/// time or memory. This ends such trials, for a caller whose further sources are its own edits of those that have
+/// time or memory. This ends that precaution, for a caller whose further sources are its own edits of those that have
 /// passed.
-void parse_without_trials();
+void trust_further_sources();
 
 /// One built source program, parsed with its recorded options, headers and files, and no others.
 class ParsedSource {
@@ -60,7 +61,7 @@ class ParsedSource {
   std::optional<CXCursor> function(const std::string& name) const;
   std::vector<std::string> errors() const;
   /// The errors, and the options that name the warnings.
-  std::set<std::string> complaints() const;
+  std::set<std::string> diagnostics() const;
   bool is_parsed() const { return unit_ != nullptr; }
   CXCursor root() const;
   /// Nothing for a place in another file. Within a macro's expansion, it is where the source uses the macro.

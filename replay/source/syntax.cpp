@@ -4,6 +4,7 @@
 #include <map>
 
 #include "replay/source/libclang.hpp"
+#include "trace/build_options.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -39,7 +40,7 @@ NodeKind node_kind(CXCursorKind kind) {
                                                       {CXCursor_FloatingLiteral, NodeKind::literal},
                                                       {CXCursor_InitListExpr, NodeKind::list}};
   if (const auto found = kinds.find(kind); found != kinds.end()) return found->second;
-  return kind >= CXCursor_FirstExpr && kind <= CXCursor_LastExpr ? NodeKind::other_expression : NodeKind::other;
+  return libclang()->isExpression(kind) != 0 ? NodeKind::other_expression : NodeKind::other;
 }
 
 void describe_node_type(const Libclang& clang, CXType type, Node& node) {
@@ -129,7 +130,8 @@ class TreeBuilder {
       is_conversion_.push_back(false);
     }
     is_conversion_[index] = cursor.kind == CXCursor_UnexposedExpr;
-    if (node.kind >= NodeKind::function && node.kind <= NodeKind::field) {
+    if (node.is_any(
+            {NodeKind::function, NodeKind::parameter, NodeKind::variable, NodeKind::type_alias, NodeKind::field})) {
       node.name = std::min(token_at(clang_.getCursorLocation(cursor)).value_or(node.begin), node.end - 1);
       declared_[node.name] = index;
     } else if (node.kind == NodeKind::reference) {
@@ -154,15 +156,15 @@ class TreeBuilder {
     } else if (has_operator && tokens[syntax_.operator_of(node)] == "=") {
       node.kind = NodeKind::assignment;
     }
-    if (node.kind < NodeKind::block || node.kind > NodeKind::label || node.kind == NodeKind::declaration) return;
+    if (node.kind != NodeKind::block && !node.is_control()) return;
     for (size_t index = 0; index < count; ++index) {
       Node& part = syntax_.nodes[node.children[index]];
       part.is_statement = node.kind == NodeKind::block     ? true
                           : node.kind == NodeKind::branch  ? index > 0
                           : node.kind == NodeKind::do_loop ? index == 0
                                                            : index + 1 == count;
-      const bool ends_in_statement =
-          part.kind >= NodeKind::block && part.kind <= NodeKind::label && part.kind != NodeKind::do_loop;
+      const bool ends_in_statement = part.is_any({NodeKind::block, NodeKind::declaration}) ||
+                                     (part.is_control() && part.kind != NodeKind::do_loop);
       if (part.is_statement && !ends_in_statement && tokens[part.end - 1] != ";") {
         part.is_statement = part.end < tokens.size() && tokens[part.end] == ";";
         part.end += part.is_statement ? 1 : 0;
@@ -223,12 +225,11 @@ std::optional<Syntax> parse_syntax(const std::string& text, const std::string& b
   // Without -cl-std a driver may take more than OpenCL C 1.2, and sources rely on that.
   for (const char* standard : {"", "-cl-std=CL2.0 "}) {
     const ParsedSource parsed(text, standard + build_options);
-    Syntax syntax{tokenise(text), {}, parsed.complaints()};
-    const bool has_errors = !parsed.errors().empty();
-    if (best && has_errors) break;
+    Syntax syntax{tokenise(text), {}, parsed.diagnostics(), !parsed.is_parsed() || !parsed.errors().empty()};
+    if (best && syntax.has_errors) break;
     if (parsed.is_parsed()) TreeBuilder(parsed, syntax).build();
     best = std::move(syntax);
-    if (!has_errors || contains(build_options, "-cl-std=")) break;
+    if (!best->has_errors || !language_standard(build_options).empty()) break;
   }
   return best;
 }

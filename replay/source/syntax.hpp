@@ -2,6 +2,7 @@
 
 // The syntax tree of a source without macros of its own, from libclang, in terms of its tokens.
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -9,7 +10,6 @@
 
 namespace clr {
 
-/// Expressions come last.
 enum class NodeKind : uint8_t {
   other,
   function,
@@ -58,7 +58,18 @@ struct Node {
   std::vector<size_t> uses;      ///< The references to a function, parameter or variable.
   size_t declaration = no_node;  ///< What a reference names, if that is in this source.
 
-  bool is_expression() const { return kind >= NodeKind::other_expression; }
+  bool is_any(std::initializer_list<NodeKind> kinds) const { return std::ranges::count(kinds, kind) > 0; }
+  bool is_loop() const { return is_any({NodeKind::for_loop, NodeKind::while_loop, NodeKind::do_loop}); }
+  /// A statement with others in it, apart from a block.
+  bool is_control() const { return is_loop() || is_any({NodeKind::branch, NodeKind::selection, NodeKind::label}); }
+  /// An expression that may bind less tightly than a name.
+  bool is_operation() const {
+    return is_any({NodeKind::binary, NodeKind::assignment, NodeKind::unary, NodeKind::conditional, NodeKind::cast});
+  }
+  bool is_expression() const {
+    using enum NodeKind;
+    return is_operation() || is_any({other_expression, call, reference, subscript, parentheses, literal, list});
+  }
   /// Without the semicolon that an expression has as a statement.
   size_t expression_end() const { return is_statement ? end - 1 : end; }
 };
@@ -68,7 +79,8 @@ struct Syntax {
   /// Each before its children. Conversions that the source does not spell are left out.
   std::vector<Node> nodes;
   /// The errors, and the kinds of warning that point to undefined behaviour.
-  std::set<std::string> complaints;
+  std::set<std::string> diagnostics;
+  bool has_errors = false;
 
   const Node& child(const Node& node, size_t index) const { return nodes[node.children[index]]; }
   /// Null at the top level.

@@ -24,6 +24,8 @@ using Tokens = std::vector<Token>;
 
 /// Comments are dropped. Any text is accepted: what is not OpenCL C becomes punctuators.
 Tokens tokenise(std::string_view text);
+/// What follows the # of a directive.
+inline Tokens words_of_directive(const Token& directive) { return tokenise(directive.text.substr(1)); }
 /// Each comment becomes a space, and every line keeps its number.
 std::string without_comments(std::string_view text);
 

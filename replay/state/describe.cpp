@@ -34,15 +34,21 @@ std::string describe(const Step& step, const Effects& effects) {
   return formatted("command {} ({})", step.number, action_of(step, effects));
 }
 
-std::string describe_command(const TraceFile& trace, CommandNumber number) {
-  if (number == 0) return "the driver's start-up";
+FoundCommand find_command(const TraceFile& trace, CommandNumber number) {
+  if (number == 0) return {"the driver's start-up"};
   Tracker tracker;
   StepReader reader(trace);
   for (Step step; reader.next(step);) {
     const Effects& effects = tracker.apply(step);
-    if (step.number == number) return describe(step, effects);
+    if (step.number != number) continue;
+    FoundCommand found{describe(step, effects), effects.launch, effects.kernel};
+    const Id program = step.as<Build>() != nullptr  ? step.as<Build>()->program
+                       : step.as<Link>() != nullptr ? step.as<Link>()->id
+                                                    : 0;
+    if (const auto* built = tracker.find<ProgramRef>(program)) found.built = *built;
+    return found;
   }
-  return formatted("command {}", number);
+  return {formatted("command {}", number)};
 }
 
 std::string describe_argument(const KernelInfo& kernel, uint32_t index) {

@@ -8,8 +8,20 @@ namespace clr {
 
 /// "command 14 (launch 2 of kernel blur)".
 std::string describe(const Step& step, const Effects& effects);
-/// The same, by reading the trace up to the command.
-std::string describe_command(const TraceFile& trace, CommandNumber number);
+
+struct FoundCommand {
+  std::string description;
+  uint64_t launch = 0;
+  KernelRef kernel;  ///< That it launches or sets up.
+  ProgramRef built;  ///< By a build or a link.
+};
+
+/// Reads the trace up to the command.
+FoundCommand find_command(const TraceFile& trace, CommandNumber number);
+inline std::string describe_command(const TraceFile& trace, CommandNumber number) {
+  return find_command(trace, number).description;
+}
+
 /// "argument 1 (out)".
 std::string describe_argument(const KernelInfo& kernel, uint32_t index);
 /// "64x48".

@@ -27,6 +27,26 @@ bool Timing::follows(const Timing& earlier) const { return reach(after, earlier.
 
 std::string Work::description() const { return describe(step, effects); }
 
+std::map<Id, RootUse> roots_of(std::span<const Work> works) {
+  std::map<Id, RootUse> roots;
+  for (const Work& work : works) {
+    if (work.step.as<Release>() != nullptr) continue;
+    for (const Access& access : work.effects.accesses)
+      roots.try_emplace(access.memory->root, RootUse{root_of(access.memory)}).first->second.may_write |= access.writes;
+  }
+  return roots;
+}
+
+uint64_t work_items_of(const Launch& launch) {
+  uint64_t items = 1;
+  for (uint32_t axis = 0; axis < launch.dimensions; ++axis) items *= launch.global[axis];
+  return items;
+}
+
+bool same_kernel(const KernelRef& first, const KernelRef& second) {
+  return first && second && first->name == second->name && first->program->built_at == second->program->built_at;
+}
+
 bool WorkReader::next(Work& work) {
   for (Step step; ready_.empty() && reader_.next(step);) {
     throw_if_interrupted();
@@ -64,7 +84,7 @@ std::vector<Work> WorkReader::lower_stores(const Step& step, const Effects& effe
                         {at % rows.row_pitch / pixel, at % rows.slice_pitch / rows.row_pitch, at / rows.slice_pitch}};
       Work& work = works.emplace_back(Work{{step.number, Write{{}, place, Shape::linear(length / pixel)}}});
       work.step.upload = Blob::holding(ByteSpan(data).subspan(done, length));
-      work.effects.accesses = {{root, {at, Rows::linear(length)}, false, true}};
+      work.effects.accesses = {{.memory = root, .where = {at, Rows::linear(length)}, .writes = true}};
       work.is_bare_store = !root->allocation && tracker_.find<MemoryRef>(step.as<HostStore>()->memory) != nullptr;
       done += length;
     }
@@ -110,7 +130,7 @@ std::vector<Work> WorkReader::lower(Step& step, const Effects& effects) {
       const auto overlaps = [&mapped = open.second](const Access& access) {
         return access.memory->root == mapped.memory->root && access.where.bounds().overlaps(mapped.where.bounds());
       };
-      if (std::any_of(effects.accesses.begin(), effects.accesses.end(), overlaps)) work.open_maps.push_back(open);
+      if (std::ranges::any_of(effects.accesses, overlaps)) work.open_maps.push_back(open);
     }
   }
   std::vector<Work> works;
@@ -196,11 +216,12 @@ void WorkReader::retry_held(bool discard) {
 void WorkReader::release(Item& item) {
   Timing timing{.after = host_};
   if (item.on) {
-    QueueState& queue = queues_[timing.queue = item.on->queue];
+    timing.queue = item.on->queue;
+    QueueState& queue = queues_[timing.queue];
     for (const Id event : item.on->wait) join(timing.after, events_[event]);
     join(timing.after, queue.in_order || item.waits_for_queue ? queue.all : queue.fence);
-    auto chain = std::find_if(queue.chains.begin(), queue.chains.end(),
-                              [&](uint32_t each) { return reach(timing.after, each) == chain_lengths_[each]; });
+    auto chain = std::ranges::find_if(queue.chains,
+                                      [&](uint32_t each) { return reach(timing.after, each) == chain_lengths_[each]; });
     if (chain == queue.chains.end() && queue.chains.size() < most_chains_in_queue) {
       chain = queue.chains.insert(chain, static_cast<uint32_t>(chain_lengths_.size()));
       chain_lengths_.push_back(0);

@@ -19,6 +19,7 @@ struct Timing {
   Id queue = 0;
   Clock after;
 
+  bool is_hosts() const { return place == 0; }
   bool follows(const Timing& earlier) const;
 };
 
@@ -38,6 +39,21 @@ struct Work {
   bool is_launch() const { return effects.launch != 0; }
   std::string description() const;
 };
+
+struct RootUse {
+  MemoryRef root;
+  bool may_write = false;
+};
+
+/// The root memory objects that the work uses, by id.
+std::map<Id, RootUse> roots_of(std::span<const Work> works);
+uint64_t work_items_of(const Launch& launch);
+
+/// Kernels are told apart by program and name.
+using KernelKey = std::pair<ProgramRef, std::string>;
+inline KernelKey key_of(const KernelRef& kernel) { return {kernel->program, kernel->name}; }
+/// The same across separate readings of the trace.
+bool same_kernel(const KernelRef& first, const KernelRef& second);
 
 /// Streams a trace as work in one valid serial order: the recorded one, except that what a user event holds back comes
 /// when the event is set. Commands with an obstacle, and those held for good, are left out.

@@ -32,8 +32,8 @@ bool Needs::rises(std::string_view topic, uint64_t amount) {
   return true;
 }
 
-void Needs::add(std::string topic, Check check) {
-  needs_.push_back({std::move(topic), describe(*step_, *effects_), std::move(check)});
+void Needs::add(std::string topic, Test test) {
+  needs_.push_back({std::move(topic), describe(*step_, *effects_), std::move(test)});
 }
 
 void Needs::at_most(std::string_view topic, uint32_t limit, uint64_t amount) {
@@ -137,8 +137,9 @@ void Needs::observe_build(const ProgramRef& program) {
   for (const std::string extension : {"cl_khr_fp64", "cl_khr_fp16"}) {
     add(extension, [program, extension](const Candidate& candidate) {
       const auto has = [&](const Device& device) { return has_extension(device, extension); };
-      if (has(candidate.device) || std::none_of(candidate.recorded.begin(), candidate.recorded.end(), has) ||
-          !needs_extension(*program, candidate.chunks, extension, candidate.device)) {
+      if (has(candidate.device) || std::ranges::none_of(candidate.recorded, has) ||
+          !may_use_type(*program, candidate.chunks, extension == "cl_khr_fp64" ? "double" : "half") ||
+          !needs_extensions(*program, candidate.chunks, extension, candidate.device)) {
         return std::string();
       }
       return formatted("{} precision ({})", extension.ends_with("64") ? "double" : "half", extension);
@@ -220,7 +221,7 @@ std::vector<std::string> Needs::lacking(const Device& device, const std::vector<
   std::vector<std::string> lines;
   // The recording itself shows that this device can do it, whatever limits it declares.
   const auto is_this = [&](const Device& each) { return same_driver_and_device(each, device); };
-  if (!recorded.empty() && std::all_of(recorded.begin(), recorded.end(), is_this)) return lines;
+  if (!recorded.empty() && std::ranges::all_of(recorded, is_this)) return lines;
   for (const uint32_t property : {CL_DEVICE_ADDRESS_BITS, CL_DEVICE_ENDIAN_LITTLE}) {
     if (recorded.empty() || limit_of(recorded[0], property) == limit_of(device, property)) continue;
     lines.emplace_back(property == CL_DEVICE_ADDRESS_BITS
@@ -230,10 +231,10 @@ std::vector<std::string> Needs::lacking(const Device& device, const std::vector<
   std::set<std::string> reported;
   for (const Need& need : needs_) {
     if (reported.contains(need.topic)) continue;
-    const std::string lack = need.check({device, recorded, chunks});
-    if (lack.empty()) continue;
+    const std::string missing = need.test({device, recorded, chunks});
+    if (missing.empty()) continue;
     reported.insert(need.topic);
-    lines.push_back(formatted("{}, first needed by {}", lack, need.command));
+    lines.push_back(formatted("{}, first needed by {}", missing, need.command));
   }
   return lines;
 }

@@ -23,16 +23,16 @@ class Needs {
 
  private:
   /// Returns what is lacking, or nothing.
-  using Check = std::function<std::string(const Candidate&)>;
+  using Test = std::function<std::string(const Candidate&)>;
   struct Need {
     std::string topic;
     std::string command;
-    Check check;
+    Test test;
   };
 
   /// Keeps a need only if it asks for more than any before it on the same topic.
   bool rises(std::string_view topic, uint64_t amount);
-  void add(std::string topic, Check check);
+  void add(std::string topic, Test test);
   void at_most(std::string_view topic, uint32_t limit, uint64_t amount);
   void capability(std::string_view topic, uint32_t limit, uint64_t bits);
   void observe_memory(const MemoryInfo& memory);

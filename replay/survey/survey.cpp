@@ -56,10 +56,6 @@ struct Flaws {
 void count(Survey& survey, const Step& step) {
   survey.commands = std::max(survey.commands, step.number);
   if (is_readback(step)) ++survey.readbacks;
-  if (const auto* build = step.as<Build>();
-      build != nullptr && (contains(build->options, "-cl-std=CL2") || contains(build->options, "-cl-std=CL3"))) {
-    survey.builds_beyond_1_2.insert(step.number);
-  }
   if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && is_attempted(step)) ++survey.builds;
   if (step.failed() || step.as<FailedCall>() != nullptr) ++survey.failed_calls;
   if (const auto* program = step.as<CreateProgram>(); program != nullptr && program->binary != 0)

@@ -23,7 +23,12 @@ struct Survey {
   /// Memory that the device may read before anything has filled it.
   std::unordered_set<Id> read_while_fresh;
   std::unordered_set<Id> binaries_used;
-  std::unordered_set<CommandNumber> builds_beyond_1_2;
+
+  /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null if it has
+  /// none.
+  const Device* suspected_device() const {
+    return facts.fault_summary ? &facts.fault_summary->suspect : device ? &*device : nullptr;
+  }
 };
 
 Survey survey_trace(const TraceFile& trace);

@@ -39,12 +39,12 @@ void write_trace(const OpenTrace& trace, const Target& target, std::span<const W
   });
   const auto roots = roots_of(works);
   for (const auto& [id, use] : roots) {
-    if (before.contains(id)) rebuilder.upload(use.first, before.at(id));
+    if (before.contains(id)) rebuilder.upload(use.root, before.at(id));
   }
   for (const Work& work : works) rebuilder.perform(work);
   for (const auto& [id, use] : roots) {
-    if (use.second)
-      rebuilder.download(use.first, results.after.contains(id) ? std::optional(results.after.at(id)) : std::nullopt);
+    if (use.may_write)
+      rebuilder.download(use.root, results.after.contains(id) ? std::optional(results.after.at(id)) : std::nullopt);
   }
   writer.seal(Ending::complete);
 }
@@ -69,7 +69,7 @@ LaunchRange LaunchRange::parse(const std::string& text, uint64_t launches) {
 std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target& device, double timeout, File output) {
   require_device_suffices(trace, device);
   ChunkPool pool(trace.file);
-  Bench bench(trace, pool, {.configuration = {device}, .timeout = timeout});
+  Bench bench({pool, trace.survey.facts.devices, timeout}, {device});
   Progress progress("computing the inputs", trace.survey.commands);
   State state;
   std::vector<Work> works;

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 
+#include "tests/support/forged.hpp"
 #include "tests/support/harness.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr::test {
 namespace {
@@ -62,6 +64,30 @@ TEST_F(Portability, CachedBinaryTiesTheTraceUnlessSourceIsPreferred) {
 
   EXPECT_EQ(record(command, {"--prefer-source"}).out, cold);
   EXPECT_EQ(replay({"--device", "oclgrind"})["verdict"], "identical");
+}
+
+TEST_F(Portability, AFailedBuildIsAMissingFeatureOnlyIfTheCodeUsesIt) {
+  NEEDS_DRIVER("oclgrind");
+  const auto build_on_oclgrind = [&](const std::string& statement) {
+    Device device{.id = 100, .name = "rich", .extensions = "cl_khr_subgroups cl_amd_media_ops"};
+    device.limits = {{CL_DEVICE_ADDRESS_BITS, 64}, {CL_DEVICE_ENDIAN_LITTLE, 1}};
+    {
+      ForgedTrace forged(file(trace));
+      forged.add(device);
+      forged.add_build("kernel void k(global uint* out) { " + statement + " }");
+      forged.add_launch();
+    }
+    return replay({"--device", "oclgrind"});
+  };
+  EXPECT_TRUE(has(build_on_oclgrind("*out = sub_group_reduce_add(*out);").err, "It lacks:\n  sub-groups"));
+  EXPECT_TRUE(
+      has(build_on_oclgrind("\n#ifndef cl_amd_media_ops\n#error\n#endif\n").err, "It lacks:\n  cl_amd_media_ops"));
+  for (const char* statement :
+       {"uint sub_group_total = ;", "*out = ; /* error: cl_amd_media_ops, sub_group_any() */"}) {
+    const Result result = build_on_oclgrind(statement);
+    EXPECT_EQ(result["verdict"], "failed") << result;
+    EXPECT_EQ(clreplay({"check", trace, "--device", "oclgrind", "--json"})["failed"], "1");
+  }
 }
 
 TEST_F(Portability, EverythingThatTheDeviceLacksIsListed) {

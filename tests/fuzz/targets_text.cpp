@@ -5,6 +5,7 @@
 #include "layer/includes.hpp"
 #include "replay/archive/formats.hpp"
 #include "replay/archive/sidecar.hpp"
+#include "replay/checks/arithmetic.hpp"
 #include "replay/run/oclgrind_log.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/source_reader.hpp"
@@ -80,11 +81,9 @@ void includes(ByteSpan input) {
 }
 
 void checker(ByteSpan input) {
-  for (const SimulatorReport& report : parse_simulator_log(chars_of(input)).reports) {
-    for (const Incident& incident : report.incidents) {
-      for (const char* label : {"Global", "Local", "Group"}) incident.coordinates(label);
-    }
-  }
+  for (const Fault& fault : read_oclgrind_log(chars_of(input)).faults)
+    expect(!fault.incidents.empty(), "every fault has an incident");
+  arithmetic_faults(chars_of(input));
   expect(printable(chars_of(input)).find('\033') == std::string::npos, "no escape sequence reaches the terminal");
 }
 

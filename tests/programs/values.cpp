@@ -12,6 +12,20 @@ PROGRAM(fills_buffer) {
   host.read<uint8_t>(out, size);
 }
 
+/// Arguments: the source of a kernel k(out, in, n), how often to launch it, and build options. `out` starts as 64
+/// zeros, `in` holds 64 floats from 1 to 2, and `n` counts the launches.
+PROGRAM(repeats_kernel) {
+  std::vector<float> inputs;
+  for (const cl_uint word : noise(64)) inputs.push_back(1 + static_cast<float>(word % 1000) / 1000);
+  cl_mem out = host.buffer_of(Words(64));
+  cl_mem in = host.buffer_of(inputs);
+  cl_kernel kernel = kernel_of(host.build(host.arguments.at(0), host.arguments.at(2)), "k");
+  for (cl_uint launch = 0; launch < std::stoul(host.arguments.at(1)); ++launch) {
+    host.launch(with_arguments(kernel, out, in, launch), 64);
+    host.read<cl_uint>(out, 64);
+  }
+}
+
 namespace {
 
 /// A buffer that nothing has written, in memory that is unlikely to hold zeros.

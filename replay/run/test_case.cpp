@@ -1,4 +1,4 @@
-#include "replay/reduce/test_case.hpp"
+#include "replay/run/test_case.hpp"
 
 #include "replay/rewrite/runnable.hpp"
 #include "replay/state/references.hpp"
@@ -29,8 +29,7 @@ bool create_with_content(Step& step, const std::function<Blob(uint64_t size)>& c
 }  // namespace
 
 Step* TestCase::creation(Id id) {
-  const auto found =
-      std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return object_made(step.command) == id; });
+  const auto found = std::ranges::find_if(steps, [&](const Step& step) { return object_made(step.command) == id; });
   return found != steps.end() ? &*found : nullptr;
 }
 
@@ -90,7 +89,8 @@ Hash TestCase::identity() const {
   return hash_of(all);
 }
 
-TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, const Target& suspect, ChunkPool& pool) {
+TestCase case_of_launch(const Work& launch, const State& before, const OpenTrace& trace, const Target& suspect,
+                        ChunkPool& pool) {
   TestCase test;
   Remarks unsaid;
   const Edit adapt = adapt_to_device(trace.survey.facts.devices, suspect.device, unsaid);
@@ -100,18 +100,17 @@ TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, co
       step.returned = enqueue_of(step.command)->blocking = true;
     test.steps.push_back(std::move(step));
   });
-  rebuilder.build(divergence.work.effects.kernel->program);
-  const auto roots = roots_of({&divergence.work, 1});
+  rebuilder.build(launch.effects.kernel->program);
+  const auto roots = roots_of({&launch, 1});
   for (const auto& [id, use] : roots) {
-    const auto known = divergence.before.find(id);
-    const Blob content = known != divergence.before.end() ? known->second : zero_blob(use.first->size, pool);
-    rebuilder.memory_id(use.first);
-    if (!create_with_content(test.steps.back(), [&](uint64_t) { return content; }))
-      rebuilder.upload(use.first, content);
+    const auto known = before.find(id);
+    const Blob content = known != before.end() ? known->second : zero_blob(use.root->size, pool);
+    rebuilder.memory_id(use.root);
+    if (!create_with_content(test.steps.back(), [&](uint64_t) { return content; })) rebuilder.upload(use.root, content);
   }
-  rebuilder.perform(divergence.work);
+  rebuilder.perform(launch);
   for (const auto& [id, use] : roots) {
-    if (use.second) rebuilder.download(use.first, std::nullopt);
+    if (use.may_write) rebuilder.download(use.root, std::nullopt);
   }
   test.renumber();
   return test;
@@ -182,7 +181,7 @@ CaseSize size_of(const TestCase& test, const ChunkSource& chunks) {
   return size;
 }
 
-void write_case(const TestCase& test, const Observation& results, const std::vector<Record>& facts,
+void write_case(const TestCase& test, const Results& results, const std::vector<Record>& facts,
                 const ChunkSource& chunks, File output) {
   Writer writer(std::move(output));
   for (const Record& fact : facts) writer.append(fact);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/diagnose/experiments.hpp"
+#include "replay/run/bench.hpp"
 #include "replay/source/tokens.hpp"
 
 namespace clr {
@@ -25,7 +25,8 @@ struct TestCase {
 };
 
 /// One launch with its inputs, and a read of whatever it may write.
-TestCase case_of_launch(const Divergence& divergence, const OpenTrace& trace, const Target& suspect, ChunkPool& pool);
+TestCase case_of_launch(const Work& launch, const State& before, const OpenTrace& trace, const Target& suspect,
+                        ChunkPool& pool);
 /// The commands as they were recorded, with their queues, events and maps.
 TestCase case_of_trace(const OpenTrace& trace, const Target& suspect, ChunkPool& pool);
 
@@ -46,18 +47,8 @@ struct CaseSize {
 
 CaseSize size_of(const TestCase& test, const ChunkSource& chunks);
 
-/// What a device did with a test case.
-struct Observation {
-  std::map<CommandNumber, Blob> readbacks;  ///< With their bytes inside.
-  std::map<CommandNumber, std::vector<Parameter>> signatures;
-  std::optional<Stop> stop;
-  std::string diagnostics;
-  std::string output;
-  double seconds = 0;
-};
-
 /// Writes it as an ordinary trace made on `device`, with that device's read-backs and only the data that it names.
-void write_case(const TestCase& test, const Observation& results, const std::vector<Record>& facts,
+void write_case(const TestCase& test, const Results& results, const std::vector<Record>& facts,
                 const ChunkSource& chunks, File output);
 
 }  // namespace clr

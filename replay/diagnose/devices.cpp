@@ -1,0 +1,65 @@
+#include "replay/diagnose/devices.hpp"
+
+#include "trace/descriptions.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+std::optional<Target> choose_suspect(const Survey& survey, const std::string& name, Catalog& catalog) {
+  const Device* recorded = survey.suspected_device();
+  if (!name.empty() || recorded == nullptr) return catalog.choose(name.empty() ? "cpu" : name);
+  std::optional<Target> found = catalog.find_recorded(*recorded);
+  if (found && same_driver_and_device(found->device, *recorded)) return found;
+  if (!survey.facts.fault_summary) return std::nullopt;
+  throw Error(
+      formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device",
+                device_label(*recorded)));
+}
+
+}  // namespace
+
+Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, Catalog& catalog) {
+  Devices devices{.suspect = choose_suspect(trace.survey, options.device, catalog)};
+  if (devices.suspect) require_device_suffices(trace, *devices.suspect);
+  devices.suspected = devices.suspect ? devices.suspect->device : *trace.survey.suspected_device();
+
+  std::vector<Configuration>& references = devices.references;
+  const auto add = [&](const Configuration& candidate) {
+    const Device& device = candidate.target.device;
+    const auto is_it = [&](const Configuration& each) { return same_driver_and_device(each.target.device, device); };
+    if ((same_driver_and_device(device, devices.suspected) && candidate.flags.empty()) ||
+        std::ranges::any_of(references, is_it))
+      return;
+    if (trace.survey.needs.lacking(device, trace.survey.facts.devices, trace.file).empty())
+      references.push_back(candidate);
+  };
+  if (!options.reference.empty()) {
+    references.push_back({catalog.choose(options.reference)});
+    require_device_suffices(trace, references[0].target);
+  }
+  for (const Target& target : catalog.other_cpus({devices.suspected})) add({target});
+  for (const Target& target : catalog.other_cpus({})) add({target});
+  devices.simulator = catalog.find_simulator();
+  if (devices.simulator) {
+    // Its default limits are small, and nothing but a setting.
+    devices.simulator->driver.environment.insert({{"OCLGRIND_GLOBAL_MEM_SIZE", "4000000000"},
+                                                  {"OCLGRIND_LOCAL_MEM_SIZE", "4194304"},
+                                                  {"OCLGRIND_CONSTANT_MEM_SIZE", "134217728"},
+                                                  {"OCLGRIND_MAX_WGSIZE", "8192"}});
+    add(unoptimised(*devices.simulator));
+  } else {
+    devices.warnings.add(
+        "Oclgrind is not installed, so kernels cannot be checked for races, bounds or uninitialised values");
+  }
+  if (references.empty() && devices.suspect) {
+    references.push_back(unoptimised(*devices.suspect));
+    devices.warnings.add(
+        "no other implementation here can run the trace, so the reference is the same device, unoptimised");
+  }
+  if (references.empty()) require_device_suffices(trace, catalog.choose("cpu"));
+  if (references.empty()) throw Error("no device here can run the trace");
+  return devices;
+}
+
+}  // namespace clr

@@ -1,0 +1,159 @@
+#include "replay/report/evidence_text.hpp"
+
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+const char* pattern_of(Evidence::Kind kind) {
+  using enum Evidence::Kind;
+  switch (kind) {
+    case differs: return "from identical inputs, launch {launch} gives other results on the suspect than on {device}";
+    case stops: return "from identical inputs, launch {launch} runs on {device}, and on the suspect {quote}";
+    case stops_on_suspect: return "on the suspect, {quote}";
+    case stop_reason: return "{quote}";
+    case transfer_differs: return "from identical inputs, it leaves other bytes";
+    case values_close:
+      return "from identical inputs, {number} of {total} values in {memory} differ from {device}: at most {sample}";
+    case devices_happen_to_agree:
+      return "the suspect and the reference happen to agree on this launch, which another device need not";
+    case no_reference_runs_it:
+      return "it does not run on any reference either, so what follows it was examined without its results";
+    case run_alone: return "work-item {number} was run alone, so that no race or order of atomics could play a part";
+    case repeats_alike: return "alone, it shows again in {number} of {total} runs, always alike";
+    case repeats_varying: return "alone, it shows again in {number} of {total} runs, with varying results";
+    case not_repeated: return "it could not be repeated, since the recorded device is not here";
+    case simulator_report: return "Oclgrind, on launch {launch} alone: {quote}";
+    case zero_divisor:
+      return "Oclgrind, on launch {launch} alone: a divisor is zero, and the output changes with what that division "
+             "gives";
+    case groups_chosen: return "the launch leaves the work-group size to the driver; the check used groups of up to 64";
+    case simulator_clean:
+      return "ruled out by Oclgrind, on the whole launch: races, divergent barriers, bounds, uninitialised values";
+    case division_not_checked: return "not checked: integer division by zero, whose result is unspecified";
+    case guards_not_tried: return "guard zones could not be tried: {quote}";
+    case guards_clean: return "ruled out by guard zones: reads and writes beside its buffers";
+    case guard_written: return "it changed the guard zone around one of its buffers";
+    case guard_read: return "its results change with what the guard zones around its buffers hold";
+    case overflow_matters:
+      return "optimised, Oclgrind's results change too, unless it is told that signed integers wrap";
+    case equal_when_sorted: return "sorted, the two results are equal";
+    case group_size_ruled_out: return "ruled out: the work-group size, which the launch leaves to the driver";
+    case group_size_matters: return "on the reference too, its results change with the work-group size";
+    case options_ruled_out: return "ruled out: {options}";
+    case options_matter: return "without {options} the two agree";
+    case differs_without_options:
+      return "from identical inputs, launch {launch} gives other results on {device} without the options";
+    case triggering_options: return "each of these changes its results on its own: {option_list}";
+    case harmless_options: return "these do not: {option_list}";
+    case contraction_ruled_out: return "it still differs with {remedy}";
+    case contraction_matters: return "with {remedy} the two agree";
+    case nudge_ruled_out:
+      return "ruled out: sensitivity to rounding, since moving its float inputs by 2 ULP changes far less";
+    case nudge_matters: return "on the reference, moving its float inputs by 2 ULP changes its results about as much";
+    case cured_unoptimised: return "unoptimised, the suspect agrees with the reference";
+    case not_cured_unoptimised: return "turning the optimiser off does not cure it";
+    case siding_with_reference: return "agreeing with the reference: {names}";
+    case siding_with_suspect: return "agreeing with the suspect: {names}";
+    case build_stops: return "at the build (command {number}), {quote}";
+    case driver_log: return "the driver said: {quote}";
+    case builds_elsewhere: return "it builds on {device}";
+    case builds_unoptimised: return "it builds unoptimised";
+    case fails_unoptimised: return "it does not build unoptimised either";
+    case waiting_cures:
+      return "as recorded it goes wrong in {number} of {total} replays on the suspect, and in none of {total} that "
+             "wait for each command";
+    case waiting_does_not_cure: return "waiting for each command before the next does not cure it";
+    case waiting_needed_until: return "waiting after each command up to {number} is enough";
+    case ordering_ruled_out: return "ruled out: memory that the program uses with nothing to order the uses";
+    case replay_is_right:
+      return "in the replay no launch goes wrong, so the fault depends on timing or on the application's environment";
+    case recording_is_expected: return "expected is the recording, and actual the replay";
+    case readback_differs: return "what {command} returned differs from {device}";
+    case readback_depends_on_kernel: return "what {command} returned differs from {device}, and depends on this kernel";
+    case only_readbacks: return "the recorded device is not here, so only its read-backs narrow it down";
+    case fill_matters: return "what launch {launch} writes changes when fresh memory holds zeros, NaN or noise";
+    case reaches_host: return "that reaches the host in {command}";
+    case partly_written: return "not wholly written before it: {names}";
+    case bare_store:
+      return "at command {number} it had stored to the CL_MEM_USE_HOST_PTR memory without mapping it, and {command} "
+             "then uses it";
+    case device_keeps_copy: return "a device that keeps its own copy never sees such a store";
+    case unordered_in_queue:
+      return "they use the same memory in an out-of-order queue, with no event or barrier between them";
+    case unordered_across_queues:
+      return "they use the same memory from different queues, with no event or wait between them";
+    case order_matters: return "run one after the other in each order, they give different results in {memory}";
+    case write_may_be_pending:
+      return "a blocking write only frees the host's memory: it need not be complete when it returns";
+    case mapped_for_reading: return "command {number} mapped it for reading, and nothing had unmapped it";
+    case mapped_for_writing: return "command {number} mapped it for writing, and nothing had unmapped it";
+    case map_may_be_stale: return "that works where host and device share memory, and gives stale data elsewhere";
+    case doubt_omission: return "not ruled out: a fault in the kernel, since {omission}";
+    case doubt_overflow: return "not ruled out: a signed integer overflows at line {number}, which is undefined";
+    case doubt_earlier_state:
+      return "not ruled out: something earlier in the run, since the launch is right on its own";
+    case doubt_varies: return "not ruled out: its results vary from run to run";
+    case doubt_atomics: return "not ruled out: its program uses atomics, whose order is up to the device";
+    case doubt_group_size: return "not ruled out: the work-group size, which the launch leaves to the driver";
+    case doubt_options: return "not ruled out: {options}, since the recorded device is not here to try without";
+    case doubt_contraction:
+      return "not ruled out: rounding, since the recorded device is not here to try without contraction";
+    case doubt_off_by_one:
+      return "not ruled out: rounding, since integers differ by only 1 in a program that uses floats";
+    case doubt_filtering: return "not ruled out: linear filtering, whose precision is up to the device";
+    case doubt_third_result:
+      return "not ruled out: freedom that OpenCL leaves to the device, since {device} gives a third result";
+    case doubt_reference:
+      return "not ruled out: a fault in the reference, since no third implementation settles which is right";
+    case doubt_out_of_time: return "not ruled out: anything else, since the time ran out while {quote}";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string omission_text(const Omission& omission) {
+  using enum Omission::Kind;
+  switch (omission.kind) {
+    case no_simulator: return "Oclgrind is not installed";
+    case no_source: return "the trace does not hold its source";
+    case shared_memory: return "Oclgrind has no shared virtual memory or pipes";
+    case too_large: return "its memory is too large to simulate";
+    case too_large_for_races: return "its memory is too large to watch for races";
+    case sampled: return "it is too large to simulate whole, so only its first and last work-groups were checked";
+    case cut_short: return "Oclgrind stopped reporting before the launch ended";
+    case local_memory_with_images:
+      return "Oclgrind cannot follow uninitialised local memory in a kernel that reads images";
+    case unknown_report:
+      return formatted("Oclgrind reports \"{}\" at line {}, which is undefined behaviour", omission.detail,
+                       omission.line);
+    case simulator_failed: return "Oclgrind could not run it: " + omission.detail;
+  }
+  return "";
+}
+
+std::string with_particulars(std::string_view pattern, const Particulars& about, std::string_view kernel) {
+  using fmt::arg;
+  const Sample& sample = about.sample;
+  const char* remedy =
+      about.exact_functions ? "contraction off and exact functions for the native_ and half_ ones" : "contraction off";
+  return formatted_from(
+      pattern,
+      fmt::make_format_args(
+          arg("kernel", kernel), arg("launch", about.launch), arg("number", about.number), arg("total", about.total),
+          arg("device", about.device), arg("command", about.command), arg("earlier_command", about.earlier_command),
+          arg("memory", about.memory), arg("quote", about.quote), arg("names", joined(about.names, "; ")),
+          arg("options", joined(about.names, " ")), arg("option_list", joined(about.names, ", ")),
+          arg("remedy", remedy), arg("omission", omission_text(about.omission)),
+          arg("sample", formatted("{} against {}, at {}", sample.actual, sample.expected, sample.place))));
+}
+
+std::vector<std::string> evidence_of(const Finding& finding) {
+  std::vector<std::string> lines;
+  lines.reserve(finding.evidence.size());
+  for (const Evidence& each : finding.evidence) lines.push_back(with_particulars(pattern_of(each.kind), each.about));
+  return lines;
+}
+
+}  // namespace clr

@@ -1,0 +1,210 @@
+#include "replay/report/finding_text.hpp"
+
+#include "replay/report/evidence_text.hpp"
+#include "replay/text/terminal.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+struct Wording {
+  std::string verdict;  ///< A pattern for with_particulars().
+  std::string advice;
+};
+
+constexpr const char* workaround = "Build with -cl-opt-disable to work around it. ";
+
+/// "1" or "3,4": without trailing zeros.
+std::string coordinates(const Size3& at) {
+  return at[2] != 0   ? formatted("{},{},{}", at[0], at[1], at[2])
+         : at[1] != 0 ? formatted("{},{}", at[0], at[1])
+                      : std::to_string(at[0]);
+}
+
+const char* bounds_verb(AccessKind access) {
+  return access == AccessKind::write ? "writes" : access == AccessKind::read ? "reads" : "indexes";
+}
+
+std::string label_of(const Fault& fault, const Incident& incident) {
+  const std::string who = incident.item ? formatted("work-item {} ", coordinates(incident.item->global)) : "";
+  if (fault.kind == FaultKind::barrier_divergence) return "only some work-items get here";
+  if (fault.kind == FaultKind::out_of_bounds) return formatted("{}{} out of bounds", who, bounds_verb(incident.access));
+  if (fault.kind == FaultKind::division_by_zero) return who + "divides by zero";
+  if (fault.kind != FaultKind::race) return who + "uses it";
+  const char* verb = incident.access == AccessKind::read     ? "reads"
+                     : incident.access == AccessKind::write  ? "writes"
+                     : incident.access == AccessKind::atomic ? "updates"
+                                                             : "uses";
+  return formatted("{}{} it", incident.item ? formatted("{}of group {} ", who, coordinates(incident.item->group)) : "",
+                   verb);
+}
+
+/// Its verdict follows "Kernel k is at fault: ".
+Wording fault_wording(const Fault& fault) {
+  if (fault.kind == FaultKind::barrier_divergence)
+    return {"the work-items of a group do not all reach the same barrier",
+            "Move the barrier out of the condition or loop that differs between work-items, and let no work-item "
+            "return before it."};
+  if (fault.kind == FaultKind::out_of_bounds)
+    return {formatted("it {} outside its memory", bounds_verb(fault.incidents[0].access)),
+            "Check the index against the size of the buffer or array; a global size that was rounded up needs a guard "
+            "in the kernel."};
+  if (fault.kind == FaultKind::division_by_zero)
+    return {"it divides an integer by zero, which gives a result that OpenCL leaves unspecified",
+            "Test the divisor before this division, or make sure that it cannot be zero."};
+  if (fault.kind != FaultKind::race)
+    return {"it uses a value that nothing initialised",
+            "Give the variable, or the local memory, a value on every path before this use. Neither starts as zero."};
+  const bool is_local = fault.space == AddressSpace::local;
+  const bool across_groups =
+      fault.incidents.front().item.value_or(WorkItem()).group != fault.incidents.back().item.value_or(WorkItem()).group;
+  return {formatted("work-items of {} use the same {} memory with nothing to order them",
+                    across_groups ? "different work-groups" : "one work-group", is_local ? "local" : "global"),
+          across_groups
+              ? "A barrier orders only the work-items of one group. Use atomics for every access, or do the earlier "
+                "step in a launch of its own."
+              : formatted("Put barrier({}) between the two accesses, where every work-item reaches it, or use atomics.",
+                          is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE")};
+}
+
+std::string option(std::string_view flag, const std::string& value) {
+  return value.empty() ? "" : formatted(" {} {}", flag, shell_word(value));
+}
+
+Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
+  using enum Conclusion;
+  using enum Evidence::Kind;
+  const DiagnoseOptions& options = diagnosis.options;
+  const std::string device = option("--device", finding.blames_reference ? options.reference : options.device);
+  const std::string reduce = formatted("clreplay reduce {}{}{} -o bug.cltrace", shell_word(diagnosis.trace), device,
+                                       option("--reference", finding.blames_reference ? "" : options.reference));
+  const std::optional<StopKind>& stop = finding.about.stop;
+  const char* too_sensitive = "OpenCL permits this. If it matters, the kernel is too sensitive to rounding.";
+  const char* check_indices =
+      "Check its indices against the buffers' sizes; a global size that was rounded up needs a guard in the kernel.";
+  const char* add_finish =
+      "Call clFinish after that command to work around it, and have \"clreplay reduce\" find the few commands to "
+      "report.";
+  const char* go_there = "Run diagnose on the machine with that device, or record again there with --every-launch.";
+  switch (finding.conclusion) {
+    case kernel_fault:
+      return {"Kernel {kernel} is at fault: " + fault_wording(*finding.fault).verdict + ".",
+              fault_wording(*finding.fault).advice};
+    case writes_beside_buffer: return {"Kernel {kernel} is at fault: it writes outside a buffer.", check_indices};
+    case reads_beside_buffer: return {"Kernel {kernel} is at fault: it reads outside a buffer.", check_indices};
+    case probable_overflow:
+      return {
+          "Kernel {kernel} probably overflows a signed integer, which is undefined; no compiler is to blame for that.",
+          "Do the arithmetic that may overflow in an unsigned type, and diagnose again."};
+    case depends_on_group_size:
+      return {"Kernel {kernel} depends on the work-group size, which its launch leaves to each driver.",
+              "Pass a local size to clEnqueueNDRangeKernel, and diagnose again."};
+    case reads_fresh_memory:
+      return {
+          "The program is at fault: kernel {kernel} reads memory that nothing initialised.",
+          "A new buffer's content is undefined, even where it is usually zero. Fill or write it before this launch."};
+    case Conclusion::bare_store:
+      return {"The host program is at fault: it changes {memory} behind the API's back.",
+              "Map the buffer before the host touches that memory and unmap it afterwards, or use clEnqueueWriteBuffer "
+              "or clEnqueueFillBuffer."};
+    case unordered_commands:
+      return {"The host program is at fault: nothing makes {command} wait for {earlier_command}.",
+              "Put the earlier command's event in the later one's wait list, or call clFinish on the earlier one's "
+              "queue in between."};
+    case use_while_mapped:
+      return {"The host program is at fault: {command} uses {memory} while it is mapped.",
+              "Unmap the memory before the device uses it, and map it again afterwards."};
+    case breaks_under_fast_math:
+      return {"Kernel {kernel} does not survive {options}, which lets the compiler change its results.",
+              with_particulars("Build this kernel without {options}.", finding.about)};
+    case reordered_by_atomics:
+      return {"Kernel {kernel} gives the same values in another order, as its atomics allow.",
+              "Nothing is wrong unless later code relies on the order; if it does, sort the results first."};
+    case rounds_within_tolerance:
+      return {"The devices round differently, first in kernel {kernel}, and within the tolerance.",
+              "OpenCL permits this. A later threshold or long iteration can still magnify it."};
+    case magnifies_mad: return {"Kernel {kernel} magnifies the rounding of -cl-mad-enable.", too_sensitive};
+    case magnifies_contraction:
+      return {"Kernel {kernel} magnifies rounding that OpenCL leaves to the device.",
+              with_particulars(
+                  "OpenCL permits this. For equal results, build with {remedy} (#pragma OPENCL FP_CONTRACT OFF).",
+                  finding.about)};
+    case ill_conditioned:
+      return {"Kernel {kernel} magnifies rounding: its results are no better determined than this.", too_sensitive};
+    case miscompiled:
+      return {formatted("The compiler of {{device}} is at fault{}: kernel {{kernel}} {} there, and no fault of its own "
+                        "explains that.",
+                        finding.blames_reference ? ", not the suspect" : "",
+                        stop ? stop_verb(*stop) : "gives wrong results"),
+              formatted("{}To report it, shrink it{}: {}", finding.shows(cured_unoptimised) ? workaround : "",
+                        diagnosis.suspect_is_here ? "" : " on that device", reduce)};
+    case build_breaks_compiler:
+      return {formatted("The compiler of {{device}} is at fault: it {} while building the program.",
+                        stop == StopKind::failed ? "fails" : stop_verb(*stop)),
+              formatted("{}To report it, shrink it: {}", finding.shows(builds_unoptimised) ? workaround : "", reduce)};
+    case build_refused:
+      return {formatted("{{device}} refuses to build the program{}.",
+                        finding.shows(builds_elsewhere) ? ", which other compilers accept" : ""),
+              "Read the build log: if the source is valid OpenCL C for this device, the compiler is at fault."};
+    case runtime_reorders:
+      return {"The runtime of {device} is at fault: it does not keep {command} in its order.", add_finish};
+    case waiting_matters:
+      return {"Results depend on whether the host waits after {command}, but not reliably enough to blame the runtime.",
+              add_finish};
+    case unresolved:
+      return {formatted("Kernel {{kernel}} {} on one device, and the experiments cannot say whose fault that is.",
+                        stop ? stop_verb(*stop) : "gives other results"),
+              formatted("{}Look into what is not ruled out. To have the launch alone: clreplay trim {} --launch {}{} "
+                        "-o bug.cltrace",
+                        finding.shows(cured_unoptimised) ? "-cl-opt-disable avoids it, which undefined behaviour in "
+                                                           "the kernel would explain as well as a compiler bug. "
+                                                         : "",
+                        shell_word(diagnosis.trace), finding.launch, device)};
+    case runs_nowhere:
+      return {formatted("No device here gets through launch {} of kernel {{kernel}}.", finding.launch),
+              "A fault that every implementation shows is likely the kernel's own: look for an endless loop or a wild "
+              "pointer."};
+    case Conclusion::transfer_differs:
+      return {"The suspect and the reference disagree on {command}, which runs no kernel.",
+              "One of the two runtimes mishandles this transfer; replay on a third device to tell which."};
+    case replay_stops:
+      return {
+          "The replay stops at {command}, although no launch goes wrong on its own.",
+          "The fault lies in this call or in the state that earlier ones left. Send the whole trace to the vendor."};
+    case recording_differs:
+      return {"The application got other results from {command} than a replay on the same device does.",
+              "Record again with --every-launch, which shows the first launch that the application got wrong."};
+    case recording_wrong_by_command:
+      return {"The recording went wrong by {command}, with no launch to blame.", go_there};
+    case recording_wrong_in_launches:
+      return {"The recording went wrong somewhere from launch {launch} to launch {number}.", go_there};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string_view stop_verb(StopKind kind) {
+  return kind == StopKind::crashed ? "crashes" : kind == StopKind::hung ? "hangs" : "is refused";
+}
+
+std::string verdict_of(const Finding& finding) {
+  return with_particulars(wording_of(finding, {}).verdict, finding.about, finding.kernel ? finding.kernel->name : "");
+}
+
+std::string advice_for(const Finding& finding, const Diagnosis& diagnosis) {
+  return wording_of(finding, diagnosis).advice;
+}
+
+std::vector<SourceLine> lines_of(const Finding& finding) {
+  std::vector<SourceLine> lines;
+  if (!finding.fault) return lines;
+  for (const Incident& incident : finding.fault->incidents) {
+    const SourcePlace& place = incident.place;
+    if (place.line != 0)
+      lines.push_back({place.file, place.line, place.column, place.text, label_of(*finding.fault, incident)});
+  }
+  return lines;
+}
+
+}  // namespace clr
