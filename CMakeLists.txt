@@ -3,7 +3,7 @@ project(clreplay VERSION 0.1.0 LANGUAGES CXX)
 
 option(CLR_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(CLR_BUILD_TESTS "Build the tests and the sample programs" ON)
-option(CLR_BY_FOLDER "Compile each folder as one unit: a quicker first build, and slower rebuilds" OFF)
+option(CLR_LINT "Build the plug-in for clang-tidy, which needs the headers of LLVM" OFF)
 set(CLR_SANITIZER "" CACHE STRING "Build with these sanitizers, as -fsanitize names them")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,7 +15,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The build tree has the layout of an installed one, so the parts find each other in the same way in both.
@@ -23,6 +22,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CLR_PRIVATE_DIR lib/clreplay)
 
 include(cmake/Dependencies.cmake)
+
+# Programs get -fPIC like libraries, and not -fPIE, since a precompiled header suits only one of the two.
+add_compile_options(-fPIC)
 
 add_library(clr_settings INTERFACE)
 target_include_directories(clr_settings INTERFACE ${PROJECT_SOURCE_DIR})
@@ -42,26 +44,11 @@ else()
   target_link_options(clr_own_runtime INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 endif()
 
-# Most of a file's time goes into headers and templates that its neighbours need too. So each folder's files are compiled
-# as one, which takes a third as long, and their file-local names have to differ. Where files are compiled one by one,
-# for quick rebuilds, the standard headers are at least parsed only once.
-# clr_share_headers(TARGET [FURTHER-HEADER...])
-function(clr_share_headers target)
-  if(NOT CLR_BY_FOLDER)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
-      <mutex> <optional> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
-    return()
-  endif()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  # GCC takes an included source file for a header, where a file-local type would be a mistake.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-  get_target_property(sources ${target} SOURCES)
-  foreach(source IN LISTS sources)
-    if(source MATCHES "([^/]+)/[^/]+\\.cpp$")
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
-    endif()
-  endforeach()
-endfunction()
+include(cmake/PrecompiledHeaders.cmake)
+set(trace_headers trace/descriptions.hpp trace/error.hpp trace/step.hpp trace/text.hpp)
+clr_add_header_set(trace ${trace_headers})
+clr_add_header_set(layer ${trace_headers} layer/intercept.hpp layer/registry.hpp)
+clr_add_header_set(replay ${trace_headers} trace/step_reader.hpp replay/state/tracker.hpp)
 
 add_subdirectory(trace)
 add_subdirectory(layer)

@@ -19,14 +19,13 @@ file(CONFIGURE OUTPUT exports.map CONTENT "${exports}")
 file(CONFIGURE OUTPUT versions.map CONTENT "${versions}")
 
 add_library(clr_includes STATIC includes.cpp macros.cpp)
+clr_share_headers(clr_includes trace)
 target_link_libraries(clr_includes PUBLIC clr_trace)
 
 file(GLOB layer_sources CONFIGURE_DEPENDS *.cpp os/*_posix.cpp)
 list(FILTER layer_sources EXCLUDE REGEX "/(includes|macros|loader_stand_in)\\.cpp$")
 add_library(clrecord SHARED ${layer_sources})
-clr_share_headers(clrecord)
-# One redefines OpenCL's functions, and the other has a twin of each enqueue under the same name.
-set_source_files_properties(exports.cpp calls_command_buffer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+clr_share_headers(clrecord layer)
 target_link_libraries(clrecord PRIVATE clr_includes clr_own_runtime)
 target_link_options(clrecord PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map LINKER:-Bsymbolic LINKER:-z,nodelete)

@@ -201,21 +201,20 @@ TEST_F(Diagnose, RealCompilerBugs) {
     const char* right_digest;
     bool cured_unoptimised;
   };
-  int tried = 0;
   for (const Bug& bug :
        {Bug{"pocl-optimizer", "pocl", "6de6fa9c\n", true}, Bug{"pocl-regression", "pocl7", "1a1f570a\n", true},
         Bug{"rusticl-wrong-value", "rusticl", "becc1490\n", false},
         Bug{"rusticl-crash", "rusticl", "41573ec0\n", false}}) {
     const Environment there{{"OCL_ICD_VENDORS", driver(bug.driver)}, {"SAMPLE_PLATFORM", std::nullopt}};
-    if (driver(bug.driver).empty() ||
-        record({built("kernels/miscompile"), bug.name}, {}, there).out == bug.right_digest)
+    if (driver(bug.driver).empty()) continue;
+    if (record({built("kernels/miscompile"), bug.name}, {}, there).out == bug.right_digest) {
+      skip_part(formatted("this {} does not have the bug {}", bug.driver, bug.name));
       continue;
+    }
     const Result result = diagnose({"--device", driver(bug.driver)});
     EXPECT_EQ(result["findings.0.cause"], "compiler") << bug.name << result;
     EXPECT_EQ(contains(result["findings.0.advice"], "-cl-opt-disable"), bug.cured_unoptimised) << bug.name;
-    ++tried;
   }
-  if (tried == 0) GTEST_SKIP() << "no driver here has any of the bugs";
 }
 
 TEST_F(Diagnose, TextLeadsWithTheVerdictAndPointsAtTheLine) {

@@ -129,6 +129,7 @@ TEST_F(Export, JudgesFloatsAsAReplayDoes) {
       "  out[i].x = i == 0 ? NAN : i == 1 ? 0.0f + (ERROR) : 100.0f * (1.0f + (ERROR)); out[i].n = i; }";
   ASSERT_EQ(record(program("fills_buffer", {source, "512"})).status(), 0);
   const bool python = has_pyopencl();
+  if (!python) skip_part("PyOpenCL is not installed");
   for (const auto& [error, options, status] :
        std::vector<std::tuple<std::string, Words, int>>{{"1e-6f", {}, 0},
                                                         {"1e-4f", {}, 1},
@@ -234,7 +235,7 @@ TEST_F(Export, KeepsATracesTextAsText) {
   EXPECT_TRUE(has(report, "\\`\\`\\` \\<b\\>"));
   EXPECT_TRUE(has(report, "````c\nkernel void k() {}\n```\n````\n"));
   EXPECT_FALSE(contains(report, "\x1b"));
-  if (!std::filesystem::exists(system_python)) return;
+  if (!std::filesystem::exists(system_python)) GTEST_SKIP() << system_python << " is not installed";
   ASSERT_EQ(export_to("script", {"--python"}).status(), 0);
   EXPECT_EQ(run({system_python, "-m", "py_compile", "script/repro.py"}).status(), 0);
   EXPECT_FALSE(contains(text_of("script/repro.py"), "\n#error"));

@@ -8,10 +8,12 @@
 //   FAULT_REFUSE_LAUNCH=N       refuses the Nth launch
 //   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
 //   FAULT_INTRUDE=LIST          at the first launch, does what intrusions.cpp calls by those names
+//   FAULT_MISTAKE=KIND          at each launch, makes a use-after-free or a signed-overflow for a sanitizer to report
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <map>
 
 #include "tests/faults/intrusions.hpp"
@@ -102,6 +104,16 @@ void let_go() {
   held_back = nullptr;
 }
 
+void make_mistake(const std::string& kind) {
+  volatile int number = std::numeric_limits<int>::max();
+  if (kind == "signed-overflow") number = number + 1;
+  if (kind == "use-after-free") {
+    int* volatile freed = new int(0);
+    delete freed;
+    number = *freed;  // NOLINT(clang-analyzer-cplusplus.NewDelete)
+  }
+}
+
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
               const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   static int launches = 0;
@@ -110,6 +122,7 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   const bool faulty = is_faulty(context);
   if (faulty && std::to_string(++launches) == setting("FAULT_REFUSE_LAUNCH")) return CL_OUT_OF_RESOURCES;
   if (faulty && launches == 1) intrude(setting("FAULT_INTRUDE"));
+  if (faulty) make_mistake(setting("FAULT_MISTAKE"));
   if (faulty && held_back == nullptr &&
       query_text(query_of(next.clGetKernelInfo, kernel), CL_KERNEL_FUNCTION_NAME) == setting("FAULT_OVERTAKE")) {
     next.clFinish(queue);

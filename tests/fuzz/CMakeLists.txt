@@ -1,6 +1,6 @@
 add_library(fuzz_targets STATIC ${CMAKE_CURRENT_SOURCE_DIR}/targets_text.cpp ${CMAKE_CURRENT_SOURCE_DIR}/targets_trace.cpp)
-clr_share_headers(fuzz_targets)
-target_link_libraries(fuzz_targets PUBLIC clr_replay clr_includes)
+clr_share_headers(fuzz_targets test)
+target_link_libraries(fuzz_targets PUBLIC clr_replay clr_includes PRIVATE GTest::gtest)
 
 # Without libFuzzer the entry points are only compiled, which keeps them under the checks.
 if(CLR_SANITIZER MATCHES fuzzer)

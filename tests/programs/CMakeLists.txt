@@ -1,7 +1,8 @@
 file(GLOB program_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER program_sources EXCLUDE REGEX "/(plugin|opener)\\.cpp$")
 add_executable(test-programs ${program_sources})
-clr_share_headers(test-programs)
+clr_add_header_set(program tests/programs/program.hpp)
+clr_share_headers(test-programs program)
 target_link_libraries(test-programs PRIVATE sample_host)
 
 find_program(SPIRV_ASSEMBLER spirv-as REQUIRED)

@@ -1,7 +1,15 @@
 #!/usr/bin/env bash
-# Runs clang-tidy over every unit that the build compiles, the largest first. Usage: tidy.sh BUILD-FOLDER [PATTERN]
+# Runs clang-tidy over every source file and every set of precompiled headers, the largest first.
+# Usage: tidy.sh LINT-BUILD-FOLDER [PATTERN]
 set -euo pipefail
-build=$1
-sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" | grep -e "${2:-}" | sort -u | xargs -d '\n' ls -S |
+cd "$(dirname "$0")/../.."
+build=$(realpath "$1")
+# The analyser gives up on a function after this many steps, where its own default is 225,000. docs/testing.md says more.
+steps=${CLREPLAY_ANALYZER_STEPS:-10000}
+
+# Of the files that the build generates, only the sets of headers hold the project's code.
+sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" |
+  awk -v generated="$build/" 'index($0, generated) != 1 || /cmake_pch/' | grep -e "${2:-}" | sort -u | xargs -d '\n' ls -S |
   xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy -p "$build" --config-file .clang-tidy --quiet \
-    --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings\? generated' >&2)
+    --load "$build/tests/libown_code_only.so" --extra-arg={-Xclang,-analyzer-config,-Xclang,"max-nodes=$steps"} \
+    2> >(grep -v 'warnings\? generated' >&2)

@@ -20,6 +20,19 @@ void flatten(const nlohmann::json& value, const std::string& key, std::map<std::
   for (const auto& item : value.items()) flatten(item.value(), prefix + item.key(), into);
 }
 
+std::string find_driver(const std::string& name) {
+  if (name == "pocl7") return environment_variable("CLREPLAY_TEST_POCL7");
+  if (name == "intel") return environment_variable("CLREPLAY_TEST_INTEL");
+  if (name != "oclgrind") {
+    const std::string path = "/etc/OpenCL/vendors/" + name + ".icd";
+    return std::filesystem::exists(path) ? path : "";
+  }
+  for (const Driver& each : installed_drivers()) {
+    if (contains(each.library, name)) return each.library;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::ostream& operator<<(std::ostream& stream, const Result& result) {
@@ -42,21 +55,16 @@ Words program(const std::string& name, const Words& arguments) {
   return Words{built("tests/test-programs"), name} + arguments;
 }
 
+void skip_part(const std::string& reason) { GTEST_SKIP() << reason; }
+
 std::string driver(const std::string& name) {
-  if (name == "pocl7") return environment_variable("CLREPLAY_TEST_POCL7");
-  if (name == "intel") return environment_variable("CLREPLAY_TEST_INTEL");
-  if (name != "oclgrind") {
-    const std::string path = "/etc/OpenCL/vendors/" + name + ".icd";
-    return std::filesystem::exists(path) ? path : "";
-  }
-  for (const Driver& each : installed_drivers()) {
-    if (contains(each.library, name)) return each.library;
-  }
-  return {};
+  std::string found = find_driver(name);
+  if (found.empty()) skip_part(name + " is not installed");
+  return found;
 }
 
 EndToEnd::EndToEnd() {
-  environment = {{"OCL_ICD_VENDORS", driver("pocl")},
+  environment = {{"OCL_ICD_VENDORS", find_driver("pocl")},
                  {"OCL_ICD_FILENAMES", std::nullopt},
                  {"RUSTICL_ENABLE", "llvmpipe"},
                  // The tests trust their own traces, and share one cache for speed.

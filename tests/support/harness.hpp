@@ -31,8 +31,11 @@ Words operator+(Words first, const Words& second);
 std::string built(const std::string& relative);
 /// The command that runs one of tests/programs.
 Words program(const std::string& name, const Words& arguments = {});
-/// The driver of pocl, rusticl, oclgrind, pocl7 or intel, as a value for OCL_ICD_VENDORS and --device. Empty if it is
-/// absent. The last two are found through CLREPLAY_TEST_POCL7 and CLREPLAY_TEST_INTEL.
+/// Reports the running test as skipped, and lets it go on with the parts that it can do. A failure in those still
+/// counts. Without this, a test that leaves a part out would look like one that has passed.
+void skip_part(const std::string& reason);
+/// The driver of pocl, rusticl, oclgrind, pocl7 or intel, as a value for OCL_ICD_VENDORS and --device. The last two are
+/// found through CLREPLAY_TEST_POCL7 and CLREPLAY_TEST_INTEL. If it is absent, this calls skip_part and returns "".
 std::string driver(const std::string& name);
 
 /// Runs commands in a scratch folder of its own. Applications see only PoCL unless `environment` says otherwise.
@@ -61,4 +64,4 @@ class EndToEnd : public ::testing::Test {
 }  // namespace clr::test
 
 #define NEEDS_DRIVER(name) \
-  if (clr::test::driver(name).empty()) GTEST_SKIP() << (name) << " is not installed"
+  if (clr::test::driver(name).empty()) return
