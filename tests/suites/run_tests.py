@@ -47,7 +47,9 @@ def sampled_tests(listing: Path, names: list[str]) -> set[str]:
 
 def skipped_tests(report: Path) -> dict[str, str]:
     """The output of each test that neither passed nor failed, by its name. Disabled tests are among them."""
-    cases = ElementTree.parse(report).iter("testcase")
+    cases = ElementTree.parse(report).findall("testcase") if report.exists() else []
+    if not cases:
+        sys.exit("ctest has not reported on any test.")
     return {case.attrib["name"]: case.findtext("system-out", "") for case in cases
             if case.attrib["status"] not in ("run", "fail")}
 
@@ -74,8 +76,6 @@ def main() -> int:
         status = subprocess.run([*ctest, *further]).returncode
         if not os.environ.get("CI"):
             return status
-        if not report.exists():
-            sys.exit("ctest has not reported which tests ran.")
         unexcused = {name: output for name, output in skipped_tests(report).items() if name not in excused}
     for name, output in unexcused.items():
         print(f"\n{name} was skipped, and {options.allowed_skips} does not allow that.\n{output}", file=sys.stderr)
