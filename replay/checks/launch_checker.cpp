@@ -57,8 +57,8 @@ std::vector<Fault> LaunchChecker::placed(const Examination& examination, const W
     for (Incident& incident : fault.incidents)
       incident.place = in_users_files(incident.place, source_units(kernel.program), kernel.name, benches_.pool);
     // The plain store is usually what has to change, so it comes first.
-    std::ranges::stable_partition(fault.incidents,
-                                  [](const Incident& each) { return each.access == AccessKind::write; });
+    std::stable_partition(fault.incidents.begin(), fault.incidents.end(),
+                          [](const Incident& each) { return each.access == AccessKind::write; });
     faults.push_back(std::move(fault));
   }
   return faults;

@@ -194,7 +194,7 @@ class LaunchSearch {
           actual->stop ? Differences() : testbed_.comparer().compare(work, expected, *actual);
       if (actual->stop || !differences.agree()) {
         explained = true;
-        reference_is_right = pursue({work, state_, reference->setup().configuration, expected, *actual}, differences);
+        reference_is_right = pursue({work, state_, reference->configuration(), expected, *actual}, differences);
         if (!reference_is_right) record_of(work).unusable.insert(reference);
       } else if (!differences.close.empty() && work.is_launch()) {
         report_rounding(work, *reference, differences.close[0]);
@@ -202,7 +202,7 @@ class LaunchSearch {
     }
     if (!explained) check(work, suspect_ ? *suspect_ : *reference, actual ? *actual : expected);
     if (host_sync_.wants(work)) host_sync_.examine(work, state_, expected, *reference);
-    if (!suspect_) recording_.follow({&work, 1}, state_, expected, &reference->setup().configuration);
+    if (!suspect_) recording_.follow({&work, 1}, state_, expected, &reference->configuration());
     advance(state_, reference_is_right ? expected : *actual, {&work, 1});
     if (!suspect_) recording_.adopt(work, state_, *reference);
   }

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "replay/reduce/pass.hpp"
+#include "replay/source/kernel_types.hpp"
+#include "replay/source/pixels.hpp"
 #include "replay/state/references.hpp"
 #include "trace/build_options.hpp"
 #include "trace/opencl.hpp"

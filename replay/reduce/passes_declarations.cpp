@@ -241,7 +241,7 @@ Pass initialise_variables() {
           {node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
     }
   };
-  return source_pass("giving variables values", find, Batching::singly, Purpose::prepares);
+  return source_pass("giving variables values", find, Batching::singly, EditAim::prepares);
 }
 
 Pass zero_initialisers() {

@@ -55,7 +55,7 @@ void drop_argument(TestCase& test, Id program, const std::string& name, uint32_t
 
 /// Edits that touch the tokens of an earlier one are left out.
 std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& source, std::span<const SourceEdit> edits,
-                                   Purpose purpose) {
+                                   EditAim aim) {
   const Tokens& tokens = source.syntax.tokens;
   std::map<size_t, const Splice*> chosen;
   std::vector<std::pair<std::string, uint32_t>> arguments;
@@ -81,7 +81,7 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
     at = splice->end;
   }
   for (; at < tokens.size(); ++at) edited.push_back(tokens[at]);
-  if (purpose == Purpose::lightens && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
+  if (aim == EditAim::lightens && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
   // Without it the same difference could stay, and be permitted.
   const auto forbids_contraction = [](const Token& each) {
     const Tokens words = each.kind == TokenKind::directive ? words_of_directive(each) : Tokens();
@@ -120,8 +120,8 @@ EditedSource context_of(const TestCase& test, Id program, const Syntax& syntax) 
 
 }  // namespace
 
-Pass source_pass(std::string activity, FindEdits find, Batching batching, Purpose purpose) {
-  const auto plan = [find = std::move(find), purpose](const TestCase& test) {
+Pass source_pass(std::string activity, FindEdits find, Batching batching, EditAim aim) {
+  const auto plan = [find = std::move(find), aim](const TestCase& test) {
     const auto sources = std::make_shared<std::vector<ProgramEdits>>();
     size_t count = 0;
     for (const Id program : test.editable) {
@@ -131,12 +131,12 @@ Pass source_pass(std::string activity, FindEdits find, Batching batching, Purpos
       find(context_of(test, program, source.syntax), source.edits);
       count += source.edits.size();
     }
-    const auto apply = [&test, sources, purpose](size_t first, size_t last) {
+    const auto apply = [&test, sources, aim](size_t first, size_t last) {
       std::optional<TestCase> changed;
       for (const ProgramEdits& source : *sources) {
         const size_t size = source.edits.size();
         const auto edits = std::span(source.edits).first(std::min(last, size)).subspan(std::min(first, size));
-        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, purpose))
+        if (auto next = edits.empty() ? std::nullopt : with_edits(changed ? *changed : test, source, edits, aim))
           changed = std::move(next);
         first -= std::min(first, size);
         last -= std::min(last, size);

@@ -31,8 +31,8 @@ using SourceEdits = std::vector<SourceEdit>;
 using FindEdits = std::function<void(const EditedSource&, SourceEdits&)>;
 
 /// Edits that do not make the source lighter are skipped, unless they prepare for another pass.
-enum class Purpose : uint8_t { lightens, prepares };
-Pass source_pass(std::string activity, FindEdits find, Batching batching, Purpose purpose = Purpose::lightens);
+enum class EditAim : uint8_t { lightens, prepares };
+Pass source_pass(std::string activity, FindEdits find, Batching batching, EditAim aim = EditAim::lightens);
 
 /// Removes one of several things that commas separate, with a comma.
 Splice without_item(const Syntax& syntax, size_t begin, size_t end);

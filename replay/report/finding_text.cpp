@@ -73,7 +73,6 @@ std::string option(std::string_view flag, const std::string& value) {
 
 Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
   using enum Conclusion;
-  using enum Evidence::Kind;
   const DiagnoseOptions& options = diagnosis.options;
   const std::string device = option("--device", finding.blames_reference ? options.reference : options.device);
   const std::string reduce = formatted("clreplay reduce {}{}{} -o bug.cltrace", shell_word(diagnosis.trace), device,
@@ -103,7 +102,7 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
       return {
           "The program is at fault: kernel {kernel} reads memory that nothing initialised.",
           "A new buffer's content is undefined, even where it is usually zero. Fill or write it before this launch."};
-    case Conclusion::bare_store:
+    case bare_store:
       return {"The host program is at fault: it changes {memory} behind the API's back.",
               "Map the buffer before the host touches that memory and unmap it afterwards, or use clEnqueueWriteBuffer "
               "or clEnqueueFillBuffer."};
@@ -136,15 +135,17 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
                         "explains that.",
                         finding.blames_reference ? ", not the suspect" : "",
                         stop ? stop_verb(*stop) : "gives wrong results"),
-              formatted("{}To report it, shrink it{}: {}", finding.shows(cured_unoptimised) ? workaround : "",
+              formatted("{}To report it, shrink it{}: {}",
+                        finding.shows(Evidence::Kind::cured_unoptimised) ? workaround : "",
                         diagnosis.suspect_is_here ? "" : " on that device", reduce)};
     case build_breaks_compiler:
       return {formatted("The compiler of {{device}} is at fault: it {} while building the program.",
                         stop == StopKind::failed ? "fails" : stop_verb(*stop)),
-              formatted("{}To report it, shrink it: {}", finding.shows(builds_unoptimised) ? workaround : "", reduce)};
+              formatted("{}To report it, shrink it: {}",
+                        finding.shows(Evidence::Kind::builds_unoptimised) ? workaround : "", reduce)};
     case build_refused:
       return {formatted("{{device}} refuses to build the program{}.",
-                        finding.shows(builds_elsewhere) ? ", which other compilers accept" : ""),
+                        finding.shows(Evidence::Kind::builds_elsewhere) ? ", which other compilers accept" : ""),
               "Read the build log: if the source is valid OpenCL C for this device, the compiler is at fault."};
     case runtime_reorders:
       return {"The runtime of {device} is at fault: it does not keep {command} in its order.", add_finish};
@@ -156,15 +157,16 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
                         stop ? stop_verb(*stop) : "gives other results"),
               formatted("{}Look into what is not ruled out. To have the launch alone: clreplay trim {} --launch {}{} "
                         "-o bug.cltrace",
-                        finding.shows(cured_unoptimised) ? "-cl-opt-disable avoids it, which undefined behaviour in "
-                                                           "the kernel would explain as well as a compiler bug. "
-                                                         : "",
+                        finding.shows(Evidence::Kind::cured_unoptimised)
+                            ? "-cl-opt-disable avoids it, which undefined behaviour in "
+                              "the kernel would explain as well as a compiler bug. "
+                            : "",
                         shell_word(diagnosis.trace), finding.launch, device)};
     case runs_nowhere:
       return {formatted("No device here gets through launch {} of kernel {{kernel}}.", finding.launch),
               "A fault that every implementation shows is likely the kernel's own: look for an endless loop or a wild "
               "pointer."};
-    case Conclusion::transfer_differs:
+    case transfer_differs:
       return {"The suspect and the reference disagree on {command}, which runs no kernel.",
               "One of the two runtimes mishandles this transfer; replay on a third device to tell which."};
     case replay_stops:

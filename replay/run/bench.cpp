@@ -1,6 +1,7 @@
 #include "replay/run/bench.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "replay/os/stopwatch.hpp"
 #include "replay/state/references.hpp"

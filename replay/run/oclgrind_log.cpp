@@ -4,6 +4,7 @@
 #include <cinttypes>
 #include <cstdio>
 #include <set>
+#include <utility>
 
 #include "replay/source/tokens.hpp"
 #include "trace/text.hpp"

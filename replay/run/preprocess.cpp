@@ -5,6 +5,7 @@
 
 #include "replay/run/installation.hpp"
 #include "replay/sandbox/source_reader.hpp"
+#include "replay/source/language_features.hpp"
 #include "replay/source/staged_program.hpp"
 #include "trace/limits.hpp"
 #include "trace/opencl.hpp"
