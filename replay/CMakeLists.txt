@@ -1,5 +1,8 @@
-add_library(clr_staging STATIC source/staging.cpp)
-target_link_libraries(clr_staging PUBLIC clr_trace)
+# All that the worker shares with clreplay, besides its confinement.
+set(common_sources source/staging.cpp os/handle_posix.cpp os/this_process_posix.cpp)
+list(TRANSFORM common_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+add_library(clr_common STATIC ${common_sources})
+target_link_libraries(clr_common PUBLIC clr_trace)
 
 file(GLOB confined_sources CONFIGURE_DEPENDS sandbox/confined/*.cpp)
 add_library(clr_confined STATIC ${confined_sources})
@@ -12,20 +15,20 @@ target_link_libraries(clreplay-reader PRIVATE clr_confined clr_own_runtime)
 file(GLOB worker_sources CONFIGURE_DEPENDS run/worker/*.cpp)
 add_executable(clreplay-worker ${worker_sources})
 clr_share_headers(clreplay-worker)
-target_link_libraries(clreplay-worker PRIVATE clr_staging clr_confined clr_own_runtime)
+target_link_libraries(clreplay-worker PRIVATE clr_common clr_confined clr_own_runtime)
 set_target_properties(clreplay-worker clreplay-reader PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
-list(REMOVE_ITEM replay_sources ${command_sources} ${CMAKE_CURRENT_SOURCE_DIR}/source/staging.cpp)
+list(REMOVE_ITEM replay_sources ${command_sources} ${common_sources})
 file(GLOB page_assets CONFIGURE_DEPENDS page/*.css page/*.js export/runtime.*)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})
 add_library(clr_replay STATIC ${replay_sources} page_assets.cpp)
 clr_share_headers(clr_replay)
-target_link_libraries(clr_replay PUBLIC clr_staging clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
+target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE
   CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
 

@@ -1,11 +1,10 @@
 #include "replay/archive/check.hpp"
 
-#include <cmath>
+#include <thread>
 
-#include "replay/archive/entry.hpp"
-#include "replay/archive/formats.hpp"
+#include "replay/archive/entry_process.hpp"
 #include "replay/diagnose/lab.hpp"
-#include "replay/os/isolated.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
@@ -54,7 +53,7 @@ class ArchiveCheck {
   }
 
   void plan(const ArchivedTrace& trace) {
-    Sidecar& sidecar = sidecars_.emplace_back(trace.sidecar);
+    Sidecar sidecar = trace.sidecar;
     if (!options_.tolerance.is_default()) sidecar.tolerance = options_.tolerance;
     if (options_.timeout) sidecar.timeout = options_.timeout;
     sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
@@ -67,12 +66,12 @@ class ArchiveCheck {
         if (!flags.empty()) command += " --flags " + shell_word(flags);
         if (sidecar.timeout) command += formatted(" --timeout {}", *sidecar.timeout);
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
-        entries_.push_back({trace.path, &sidecar, {target, {flags, ""}}, reference_});
-        report_.results.push_back({.trace = trace.path,
-                                   .flags = flags,
-                                   .device = report_.add_device(checked_device(target)),
-                                   .description = sidecar.description,
-                                   .command = command});
+        const CheckResult result{.trace = trace.path,
+                                 .flags = flags,
+                                 .device = report_.add_device(checked_device(target)),
+                                 .description = sidecar.description,
+                                 .command = command};
+        entries_.push_back({sidecar, target, reference_, result});
         if (reference_ && flags.empty() && checked_device(*reference_) == checked_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
       }
@@ -80,30 +79,22 @@ class ArchiveCheck {
   }
 
   CheckReport run() {
-    // An entry may need a second driver as a witness. They are asked for their devices once, and not by every copy.
+    // An entry may need a second driver as a witness. They are asked for their devices once, and not by each entry.
     if (entries_.size() > 1) catalog_.all();
     Progress progress("checking", 0);
-    size_t finished = 0;
-    std::vector<std::vector<std::string>> gaps(entries_.size());
-    IsolatedJobs jobs{entries_.size(), options_.jobs};
-    jobs.work = [&](size_t job) { return answer_for(job); };
-    jobs.done = [&](size_t job, const std::optional<std::string>& answer, const Exit& exit) {
-      progress.describe(formatted("checked {} of {}", ++finished, entries_.size()));
-      CheckResult& result = report_.results[job];
-      if (!answer) {
-        result.reason = "the process that was checking it " + exit.text();
-        return;
-      }
-      CheckReport part = parse_check(*answer, "an entry's answer");
-      // JSON cannot carry a file's name that is not UTF-8.
-      part.results.at(0).trace = result.trace;
-      result = std::move(part.results[0]);
-      gaps[job] = std::move(part.warnings);
-    };
-    jobs.heartbeat = [&] { progress.show(0); };
-    run_isolated(jobs);
-    for (size_t job = 0; job < gaps.size(); ++job) {
-      for (const std::string& gap : gaps[job]) warnings_.add(one_line(entries_[job].trace) + ": " + gap);
+    std::map<size_t, EntryProcess> running;
+    for (size_t next = 0; next < entries_.size() || !running.empty();) {
+      for (; next < entries_.size() && running.size() < options_.jobs; ++next)
+        running.try_emplace(next, entries_[next], catalog_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      if (std::erase_if(running, [&](auto& each) { return each.second.collect(entries_[each.first]); }) > 0)
+        progress.describe(formatted("checked {} of {}", next - running.size(), entries_.size()));
+      throw_if_interrupted();
+      progress.show(0);
+    }
+    for (ArchiveEntry& entry : entries_) {
+      for (const std::string& gap : entry.gaps) warnings_.add(one_line(entry.result.trace) + ": " + gap);
+      report_.results.push_back(std::move(entry.result));
     }
     report_.warnings = warnings_.all();
     return std::move(report_);
@@ -130,25 +121,14 @@ class ArchiveCheck {
     return all.empty() ? catalog_.choose("cpu") : all[0];
   }
 
-  /// An entry travels back from its process as a report of its own.
-  std::string answer_for(size_t job) {
-    const auto start = std::chrono::steady_clock::now();
-    CheckReport part{report_.devices, {report_.results[job]}};
-    judge_entry(entries_[job], catalog_, part.results[0], part.warnings);
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    part.results[0].seconds = std::round(taken.count()) / 1000;
-    return check_json(part);
-  }
-
   const CheckOptions& options_;
   Remarks warnings_;
   Catalog catalog_;
   std::vector<std::pair<std::string, Target>> named_;
   std::optional<Target> reference_;
   std::string reference_words_;
-  std::deque<Sidecar> sidecars_;
-  std::vector<CheckEntry> entries_;
-  CheckReport report_;  ///< With a result for each entry, which is a failure until that has answered.
+  std::vector<ArchiveEntry> entries_;
+  CheckReport report_;
 };
 
 }  // namespace

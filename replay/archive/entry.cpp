@@ -8,22 +8,22 @@ namespace clr {
 namespace {
 
 /// A failure is known only if it is on a driver, and of a kind, that the sidecar names.
-void apply_known_failures(const CheckEntry& entry, CheckResult& result) {
+void apply_known_failures(const ArchiveEntry& entry, CheckResult& result) {
   std::vector<std::string> other_verdicts;
-  for (const KnownFailure& known : entry.sidecar->known_failures) {
-    if (!known.covers(entry.configuration.target.device, entry.configuration.flags.add)) continue;
+  for (const KnownFailure& known : entry.sidecar.known_failures) {
+    if (!known.covers(entry.target.device, result.flags)) continue;
     const std::string reason = known.reason.empty() ? "" : formatted(" ({})", known.reason);
     if (result.standing == Standing::unverified) {
       // Running to the end shows that a stop is cured, but not that wrong values are.
       if (known.verdict.empty() || known.verdict == verdict_name(Verdict::different)) continue;
       result.standing = Standing::fixed;
-      result.reason += formatted("; {} lists it as {}{}", sidecar_path(entry.trace), known.verdict, reason);
+      result.reason += formatted("; {} lists it as {}{}", sidecar_path(result.trace), known.verdict, reason);
       return;
     }
     if (result.standing == Standing::passed) {
       result.standing = Standing::fixed;
       result.reason =
-          formatted("it passes, though {} lists it as a known failure{}", sidecar_path(entry.trace), reason);
+          formatted("it passes, though {} lists it as a known failure{}", sidecar_path(result.trace), reason);
       return;
     }
     if (known.verdict.empty() || known.verdict == result.verdict) {
@@ -45,20 +45,21 @@ std::string without_device(const std::string& message, const Device& device) {
   return message.starts_with(label) ? "The device" + message.substr(label.size()) : message;
 }
 
-void replay_entry(const CheckEntry& entry, const OpenTrace& trace, Catalog& catalog, CheckResult& result) {
-  const Sidecar& sidecar = *entry.sidecar;
+void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, CheckResult& result) {
+  const Sidecar& sidecar = entry.sidecar;
   JudgeOptions options{{sidecar.tolerance, {}}, sidecar.timeout.value_or(default_timeout)};
   for (const std::string& type : sidecar.types) options.compare.types.push_back(TypeOverride::parse(type));
 
-  require_device_suffices(trace, entry.configuration.target);
+  require_device_suffices(trace, entry.target);
   Side expected = recorded_side(trace, "the trace");
   std::optional<Run> reference_run;
   if (entry.reference) {
     const Configuration reference{*entry.reference};
     expected = replayed_side(trace, reference_run.emplace(trace, reference, RunOptions{options.timeout}), reference);
   }
-  const Run run(trace, entry.configuration, {options.timeout});
-  Report report = judge_sides(expected, replayed_side(trace, run, entry.configuration), options, catalog);
+  const Configuration configuration{entry.target, {result.flags, ""}};
+  const Run run(trace, configuration, {options.timeout});
+  Report report = judge_sides(expected, replayed_side(trace, run, configuration), options, catalog);
   report.warnings.add(run.remarks());
   result.warnings = report.warnings.all();
   if (report.expected_side_stopped) {
@@ -76,20 +77,21 @@ void replay_entry(const CheckEntry& entry, const OpenTrace& trace, Catalog& cata
 
 }  // namespace
 
-void judge_entry(const CheckEntry& entry, Catalog& catalog, CheckResult& result, std::vector<std::string>& gaps) {
+void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
+  CheckResult& result = entry.result;
   try {
-    const OpenTrace trace(entry.trace);
+    const OpenTrace trace(result.trace);
     trace.file.verify();
     // What is left of a file could pass, or look like a fix, without the part that goes wrong.
-    if (trace.file.ending() == Ending::truncated) throw Error(entry.trace + " has lost its end");
-    gaps = trace.survey.warnings;
+    if (trace.file.ending() == Ending::truncated) throw Error(result.trace + " has lost its end");
+    entry.gaps = trace.survey.warnings;
     if (const auto& fault_summary = trace.survey.facts.fault_summary; fault_summary && result.description.empty())
       result.description = formatted("Found on {}: {}", device_label(fault_summary->suspect), fault_summary->symptom);
     replay_entry(entry, trace, catalog, result);
   } catch (const MissingFeature& lack) {
     result.standing = Standing::skipped;
     result.verdict.clear();
-    result.reason = without_device(lack.what(), entry.configuration.target.device);
+    result.reason = without_device(lack.what(), entry.target.device);
   } catch (const std::bad_alloc&) {
     result.reason = "out of memory";
   } catch (const std::exception& error) {

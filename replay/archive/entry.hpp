@@ -5,15 +5,17 @@
 
 namespace clr {
 
-/// One cell of the matrix, to be run.
-struct CheckEntry {
-  std::string trace;
-  const Sidecar* sidecar;
-  Configuration configuration;
+/// One cell of the matrix: a trace with one flag set on one device.
+struct ArchiveEntry {
+  Sidecar sidecar;
+  Target target;
   std::optional<Target> reference;
+  CheckResult result;  ///< It names the trace and the flags, and is a failure until the entry has been judged.
+  std::vector<std::string> gaps;  ///< What is missing from the trace.
+  CLR_FIELDS(sidecar, target, reference, result, gaps)
 };
 
-/// Fills in what `result` says of the run. What is missing from the trace goes to `gaps`.
-void judge_entry(const CheckEntry& entry, Catalog& catalog, CheckResult& result, std::vector<std::string>& gaps);
+/// Fills in the gaps, and what the result says of the run.
+void judge_entry(ArchiveEntry& entry, Catalog& catalog);
 
 }  // namespace clr

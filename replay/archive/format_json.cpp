@@ -2,20 +2,19 @@
 
 #include "replay/archive/formats.hpp"
 #include "replay/archive/listing.hpp"
+#include "replay/text/json.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-using CheckJson = nlohmann::ordered_json;
-
-CheckJson result_json(const CheckReport& report, const CheckResult& result) {
+Json result_json(const CheckReport& report, const CheckResult& result) {
   return {{"trace", result.trace},
           {"flags", result.flags},
           {"device", result.device},
           {"driver", report.heading(result.device)},
           {"status", standing_name(result.standing)},
-          {"verdict", result.verdict.empty() ? CheckJson() : CheckJson(result.verdict)},
+          {"verdict", result.verdict.empty() ? Json() : Json(result.verdict)},
           {"reason", result.reason},
           {"description", result.description},
           {"details", result.details},
@@ -24,7 +23,7 @@ CheckJson result_json(const CheckReport& report, const CheckResult& result) {
           {"seconds", result.seconds}};
 }
 
-CheckResult parse_result(const CheckJson& json, size_t devices) {
+CheckResult parse_result(const Json& json, size_t devices) {
   CheckResult result;
   json.at("trace").get_to(result.trace);
   json.at("flags").get_to(result.flags);
@@ -45,17 +44,16 @@ CheckResult parse_result(const CheckJson& json, size_t devices) {
   return result;
 }
 
-CheckReport parse_report(const CheckJson& json) {
+CheckReport parse_report(const Json& json) {
   if (json.contains("error")) throw Error("that check ended with an error: " + json.at("error").get<std::string>());
   CheckReport report;
-  for (const CheckJson& device : json.at("devices")) {
+  for (const Json& device : json.at("devices")) {
     const auto text = [&](const char* key) { return device.at(key).get<std::string>(); };
     report.devices.push_back({text("driver"), text("description"), text("library"), text("family")});
   }
-  for (const CheckJson& result : json.at("results"))
-    report.results.push_back(parse_result(result, report.devices.size()));
+  for (const Json& result : json.at("results")) report.results.push_back(parse_result(result, report.devices.size()));
   json.at("warnings").get_to(report.warnings);
-  const CheckJson& shards = json.at("shards");
+  const Json& shards = json.at("shards");
   shards.at("archive").get_to(report.archive);
   shards.at("options").get_to(report.options);
   shards.at("count").get_to(report.shard_count);
@@ -69,10 +67,10 @@ CheckReport parse_report(const CheckJson& json) {
 }  // namespace
 
 std::string check_json(const CheckReport& report) {
-  CheckJson json;
+  Json json;
   for (const Standing standing : all_standings) json[std::string(standing_name(standing))] = report.count(standing);
   json["complete"] = report.missing_shards.empty();
-  for (const char* list : {"devices", "results", "regressions", "repairs"}) json[list] = CheckJson::array();
+  for (const char* list : {"devices", "results", "regressions", "repairs"}) json[list] = Json::array();
   for (const CheckedDevice& device : report.devices) {
     json["devices"].push_back({{"driver", device.driver},
                                {"description", device.label},
@@ -92,12 +90,12 @@ std::string check_json(const CheckReport& report) {
                     {"archive", report.archive},
                     {"options", report.options}};
   json["warnings"] = report.warnings;
-  return json.dump(2, ' ', true, CheckJson::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 CheckReport parse_check(const std::string& text, const std::string& name) {
   try {
-    return parse_report(CheckJson::parse(text));
+    return parse_report(Json::parse(text));
   } catch (const std::exception& error) {
     // The library's messages start with a code in brackets.
     std::string_view reason = error.what();

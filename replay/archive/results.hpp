@@ -2,12 +2,10 @@
 
 // What a check found. It is plain text and numbers, so that shards can be merged without their traces or drivers.
 
-#include <array>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "replay/text/terminal.hpp"
+#include "trace/types.hpp"
 
 namespace clr {
 
@@ -52,6 +50,7 @@ struct CheckResult {
   std::string command;  ///< The replay that runs it again.
   std::vector<std::string> warnings;
   double seconds = 0;
+  CLR_FIELDS(trace, flags, device, description, standing, verdict, reason, details, command, warnings, seconds)
 
   /// The trace and its flag set.
   std::string title() const;

@@ -14,6 +14,7 @@ struct KnownFailure {
   std::optional<std::string> flags;
   std::string verdict;
   std::string reason;
+  CLR_FIELDS(driver, version, device, flags, verdict, reason)
 
   bool covers(const Device& on, const std::string& flag_set) const;
 };
@@ -26,6 +27,7 @@ struct Sidecar {
   /// Each is checked by itself. The empty one is the trace as it was recorded.
   std::vector<std::string> flag_sets{""};
   std::vector<KnownFailure> known_failures;
+  CLR_FIELDS(description, tolerance, types, timeout, flag_sets, known_failures)
 };
 
 inline constexpr std::string_view sidecar_extension = ".toml";

@@ -9,6 +9,7 @@
 
 #include "replay/cli/manual.hpp"
 #include "replay/sandbox/settings.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/suggestion.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/container.hpp"
@@ -29,8 +30,7 @@ int fail(const std::string& message, bool json) {
   print_to_stderr("clreplay: " + message + "\n");
   try {
     // On one line, since it may follow the lines of a dump.
-    const nlohmann::json object{{"error", message}};
-    if (json) print(object.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n");
+    if (json) print(json_text({{"error", message}}, JsonLayout::line));
   } catch (const Error&) {
     return cannot_do_job;
   }

@@ -6,6 +6,7 @@
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/editing.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -54,14 +55,13 @@ std::string extracted_summary(const std::string& path, const OutputFolder& folde
 
 std::string extracted_json(const std::string& path, const OutputFolder& folder, const std::string& device,
                            const Remarks& remarks) {
-  using Object = nlohmann::ordered_json;
-  Object result{{"folder", path},
-                {"device", device.empty() ? Object() : Object(device)},
-                {"files", Object::array()},
-                {"warnings", remarks.all()}};
+  Json result{{"folder", path},
+              {"device", device.empty() ? Json() : Json(device)},
+              {"files", Json::array()},
+              {"warnings", remarks.all()}};
   for (const OutputFolder::Entry& entry : folder.entries())
     result["files"].push_back({{"name", entry.name}, {"description", entry.description}});
-  return result.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+  return json_text(result);
 }
 
 void extract_replayed_readbacks(const Extraction& job, const Configuration& device, double timeout,
@@ -99,7 +99,8 @@ int extract(ExtractArguments arguments, const Invocation& invocation) {
   } else if (runs_anew) {
     remarks.add("the sources are written as recorded, whatever the device, flags or edits");
   }
-  OutputFolder folder(arguments.output, arguments.force, arguments.trace);
+  using enum OutputFolder::Existing;
+  OutputFolder folder(arguments.output, arguments.force ? replace : refuse_other_content, arguments.trace);
   const Extraction job{trace, folder, remarks};
   if (arguments.sources) extract_sources({versions.unedited(), folder, remarks});
   if (arguments.readbacks && runs_anew) extract_replayed_readbacks(job, *device, timeout, choice);

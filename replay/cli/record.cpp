@@ -1,9 +1,7 @@
-#include <unistd.h>
 
 #include <filesystem>
 
 #include "replay/cli/commands.hpp"
-#include "replay/os/application.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/record/environment.hpp"
 #include "replay/report/text_report.hpp"
@@ -60,16 +58,6 @@ bool write_empty_trace(const std::string& path, const std::string& application) 
   }
 }
 
-/// For the notes that the application's processes leave. A full disk must not keep it from running.
-std::string place_with_room() {
-  for (const std::string& place :
-       {usual_scratch_place(), environment_variable("XDG_RUNTIME_DIR"), std::string("/dev/shm"), std::string("/tmp"),
-        std::string("/var/tmp"), std::string(".")}) {
-    if (access(place.c_str(), W_OK | X_OK) == 0 && !is_nearly_full(place)) return place;
-  }
-  return usual_scratch_place();
-}
-
 int record(RecordArguments arguments) {
   if (arguments.application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
@@ -80,9 +68,10 @@ int record(RecordArguments arguments) {
 
   refuse_to_overwrite(find_program(arguments.application[0]), recording.file);
 
-  const ScratchFolder run(place_with_room());
+  // For the notes that the application's processes leave. A full disk must not keep it from running.
+  const ScratchFolder run(scratch_place_with_room());
   const Exit exit = run_application(arguments.application, recording_environment(recording, run));
-  const bool succeeded = exit.code == 0 && exit.signal == 0;
+  const bool succeeded = exit.succeeded();
   std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
   if (!fs::exists(run.file(contract::called_marker))) {
     print_to_stderr(
@@ -92,9 +81,9 @@ int record(RecordArguments arguments) {
   } else if (traces.empty() && succeeded && !fs::exists(run.file(contract::stopped_marker))) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
-  if (exit.signal != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
+  if (exit.killed_by != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
   for (const std::string& trace : traces) summarise(trace);
-  if (exit.signal != 0) throw Interrupted{exit.signal};
+  if (exit.killed_by != 0) throw Interrupted{exit.killed_by};
   return exit.code;
 }
 

@@ -6,6 +6,7 @@
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/scrub/proof.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/suggestion.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -58,18 +59,17 @@ std::string scrub_text(const ScrubReport& report, const std::string& output) {
 }
 
 std::string scrub_json(const ScrubReport& report, const std::string& output) {
-  using Object = nlohmann::ordered_json;
-  const Object result{{"output", output},
-                      {"bytes", report.size},
-                      {"proved", report.proof && report.proof->shows_anything()},
-                      {"device", report.proof ? Object(report.device) : Object()},
-                      {"readbacks", report.proof ? report.proof->readbacks : 0},
-                      {"stop", report.proof && !report.proof->stop.empty() ? Object(report.proof->stop) : Object()},
-                      {"hidden", report.scrubbed.users},
-                      {"renamed", report.scrubbed.names},
-                      {"remaining", report.scrubbed.remaining.all()},
-                      {"warnings", report.warnings.all()}};
-  return result.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+  const Json result{{"output", output},
+                    {"bytes", report.size},
+                    {"proved", report.proof && report.proof->shows_anything()},
+                    {"device", report.proof ? Json(report.device) : Json()},
+                    {"readbacks", report.proof ? report.proof->readbacks : 0},
+                    {"stop", report.proof && !report.proof->stop.empty() ? Json(report.proof->stop) : Json()},
+                    {"hidden", report.scrubbed.users},
+                    {"renamed", report.scrubbed.names},
+                    {"remaining", report.scrubbed.remaining.all()},
+                    {"warnings", report.warnings.all()}};
+  return json_text(result);
 }
 
 int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {

@@ -10,6 +10,7 @@ struct Tolerance {
   std::optional<double> ulp;
   std::optional<double> relative;
   std::optional<double> absolute;
+  CLR_FIELDS(exact, ulp, relative, absolute)
 
   bool is_default() const { return !exact && !ulp && !relative && !absolute; }
 };

@@ -2,7 +2,6 @@
 
 #include "replay/compare/default_tolerance.hpp"
 #include "replay/export/language.hpp"
-#include "replay/page/assets.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 

@@ -11,6 +11,12 @@
 #include "replay/export/phrases.hpp"
 #include "trace/records.hpp"
 
+/// The files of these names in this folder, which the build embeds.
+namespace clr::assets {
+extern const std::string_view runtime_c;
+extern const std::string_view runtime_py;
+}  // namespace clr::assets
+
 namespace clr::repro {
 
 using Words = std::vector<std::string>;

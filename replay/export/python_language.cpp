@@ -1,5 +1,4 @@
 #include "replay/export/language.hpp"
-#include "replay/page/assets.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 

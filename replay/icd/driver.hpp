@@ -12,6 +12,7 @@ struct Driver {
   std::string file;                 ///< Where the library was found.
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
+  CLR_FIELDS(library, environment, devices, file, loaded, cache)
 };
 
 /// One device, and how to get at it.
@@ -19,6 +20,7 @@ struct Target {
   Driver driver;
   size_t index = 0;  ///< Among the driver's devices.
   Device device;
+  CLR_FIELDS(driver, index, device)
 
   bool is_simulator() const { return device.platform == "Oclgrind"; }
 };

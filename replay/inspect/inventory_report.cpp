@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/inspect/inventory.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -95,13 +96,12 @@ std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, 
 }
 
 std::string with_inventory(const std::string& json, const TraceInventory& inventory, uint64_t file_size) {
-  using Object = nlohmann::ordered_json;
-  Object result = Object::parse(json);
-  result["programs"] = result["kernels"] = Object::array();
+  Json result = Json::parse(json);
+  result["programs"] = result["kernels"] = Json::array();
   for (const InventoryProgram& program : inventory.programs) {
     result["programs"].push_back({{"id", program.id},
                                   {"form", program.form},
-                                  {"file", program.file.empty() ? Object() : Object(program.file)},
+                                  {"file", program.file.empty() ? Json() : Json(program.file)},
                                   {"bytes", program.bytes},
                                   {"lines", program.lines},
                                   {"builds", program.builds},
@@ -118,7 +118,7 @@ std::string with_inventory(const std::string& json, const TraceInventory& invent
   result["included_files"] = inventory.included_files;
   result["folders"] = inventory.folders;
   result["build_logs"] = inventory.build_logs;
-  return result.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+  return json_text(result);
 }
 
 }  // namespace clr

@@ -1,9 +1,8 @@
 #include "replay/inspect/listing.hpp"
 
-#include <fnmatch.h>
-
 #include "replay/inspect/first_uses.hpp"
 #include "replay/inspect/salvage.hpp"
+#include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/source/signatures.hpp"
 #include "replay/state/soundness.hpp"
@@ -25,10 +24,6 @@ bool any_holds(const std::vector<NumberRange>& ranges, uint64_t number) {
 bool all_end_by(const std::vector<NumberRange>& ranges, uint64_t number) {
   return !ranges.empty() &&
          std::all_of(ranges.begin(), ranges.end(), [&](const NumberRange& range) { return range.last <= number; });
-}
-
-bool fits_pattern(const std::string& pattern, const std::string& name) {
-  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
 class Lister {
@@ -79,7 +74,9 @@ class Lister {
 
   bool passes(const Step& step, const Effects& effects) {
     if (!any_holds(filter_.commands, step.number) || !any_holds(filter_.launches, effects.launch)) return false;
-    const auto is_kernel = [&](const std::string& pattern) { return fits_pattern(pattern, effects.kernel->name); };
+    const auto is_kernel = [&](const std::string& pattern) {
+      return os::fits_wildcards(pattern, effects.kernel->name);
+    };
     if (!filter_.kernels.empty() &&
         (!effects.kernel || std::none_of(filter_.kernels.begin(), filter_.kernels.end(), is_kernel)))
       return false;
@@ -187,7 +184,8 @@ class Lister {
     }
     const std::vector<std::string> names(kernel_names_.begin(), kernel_names_.end());
     for (const std::string& pattern : filter_.kernels) {
-      if (std::any_of(names.begin(), names.end(), [&](const std::string& name) { return fits_pattern(pattern, name); }))
+      if (std::any_of(names.begin(), names.end(),
+                      [&](const std::string& name) { return os::fits_wildcards(pattern, name); }))
         continue;
       lines.push_back(formatted("no kernel is called \"{}\"{}; the trace has {}", pattern, suggestion(pattern, names),
                                 names.empty() ? "none" : some_of(names)));

@@ -1,28 +1,27 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/inspect/listing_text.hpp"
+#include "replay/text/json.hpp"
 
 namespace clr {
 namespace {
 
-using LineJson = nlohmann::ordered_json;
-
-LineJson field_json(const Field& field) {
+Json field_json(const Field& field) {
   using enum Field::Form;
   if (field.form == number) return field.number;
   if (field.form == signed_number) return static_cast<int64_t>(field.number);
   if (field.form == truth) return field.number != 0;
   if (field.form == data) return {{"bytes", field.number}};
   if (field.form != list && field.form != group) return field.text;
-  LineJson result = field.form == list ? LineJson::array() : LineJson::object();
+  Json result = field.form == list ? Json::array() : Json::object();
   for (const Field& item : field.items)
     (field.form == list ? result.emplace_back() : result[std::string(item.name)]) = field_json(item);
   return result;
 }
 
-LineJson text_or_null(const std::string& text) { return text.empty() ? LineJson() : LineJson(text); }
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-LineJson data_json(const ListedData& data) {
+Json data_json(const ListedData& data) {
   return {{"bytes", data.size}, {"type", text_or_null(data.type)}, {"first_values", data.first_values}};
 }
 
@@ -31,12 +30,12 @@ LineJson data_json(const ListedData& data) {
 void add_as_json(Printer& printer, const ListedCommand& command) {
   const Step& step = command.step;
   const Effects& effects = command.effects;
-  LineJson line{{"command", step.number}, {"kind", command.fields.name}};
+  Json line{{"command", step.number}, {"kind", command.fields.name}};
   if (effects.launch != 0) line["launch"] = effects.launch;
   if (effects.kernel) line["kernel"] = effects.kernel->name;
-  if (effects.launch != 0) line["arguments"] = LineJson::array();
+  if (effects.launch != 0) line["arguments"] = Json::array();
   for (const ListedArgument& argument : command.arguments) {
-    LineJson& entry = line["arguments"].emplace_back();
+    Json& entry = line["arguments"].emplace_back();
     entry["index"] = argument.index;
     entry["name"] = text_or_null(argument.name);
     entry["type"] = text_or_null(argument.type);
@@ -49,8 +48,7 @@ void add_as_json(Printer& printer, const ListedCommand& command) {
   if (step.outcome) line["status"] = step.outcome->status;
   if (step.outcome && !step.outcome->log.empty()) line["log"] = step.outcome->log;
   if (!effects.obstacle.empty()) line["not_replayed"] = effects.obstacle;
-  printer.add(line.dump(-1, ' ', true, LineJson::error_handler_t::replace));
-  printer.add("\n");
+  printer.add(json_text(line, JsonLayout::line));
 }
 
 }  // namespace clr

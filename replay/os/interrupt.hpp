@@ -6,12 +6,15 @@ namespace clr {
 
 /// Not a std::exception: only what has work to save catches it, and main() then ends the process all the same.
 struct Interrupted {
-  int signal;
+  int cause;  ///< As in Exit::killed_by.
+
+  static Interrupted by_ctrl_c();
+  static Interrupted by_closed_output();
 };
 
 void catch_interrupts();
 void throw_if_interrupted();
-/// Ends this process as the signal would have, without a core file.
-[[noreturn]] void die_by_signal(int signal);
+/// Ends this process as the interrupt would have, without a core file.
+[[noreturn]] void die_of(const Interrupted& interrupted);
 
 }  // namespace clr

@@ -6,6 +6,7 @@
 #include "replay/os/interrupt.hpp"
 #include "replay/os/scratch.hpp"
 #include "trace/error.hpp"
+#include "trace/invariant.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -18,31 +19,49 @@ bool files_are_equal(const std::filesystem::path& first, const std::filesystem::
   return one && other && std::equal(Letters(one), Letters(), Letters(other), Letters());
 }
 
+/// Folders that both have are merged.
+void move_content(const std::filesystem::path& from, const std::filesystem::path& to) {
+  for (const auto& entry : std::vector<std::filesystem::path>{std::filesystem::directory_iterator(from), {}}) {
+    const std::filesystem::path target = to / entry.filename();
+    is_directory(target) ? move_content(entry, target) : rename(entry, target);
+  }
+}
+
 }  // namespace
 
-OutputFolder::OutputFolder(const std::string& path, bool replaces, std::string input)
-    : path_(path), replaces_(replaces), input_(std::move(input)) {
+OutputFolder::OutputFolder(const std::string& path, Existing existing, std::string input)
+    : path_(path), existing_(existing), input_(std::move(input)) {
   std::error_code error;
   if (exists(path_, error) && !is_directory(path_, error)) throw Error(formatted("{} is not a folder", path));
-  for (std::filesystem::path each = absolute(path_); !exists(each, error) && each.has_relative_path();
+  if (existing == Existing::refuse_any && !is_empty(path_, error) && !error)
+    throw Error(formatted("{} is not empty; choose a new folder, or empty this one first", path));
+  for (auto each = absolute(path_); each.has_relative_path() && !exists(symlink_status(each, error));
        each = each.parent_path())
     made_.push_back(each);
   create_directories(path_, error);
-  std::string pending = path_ / ".part-XXXXXX";
-  if (error || mkdtemp(pending.data()) == nullptr)
-    throw Error(formatted("cannot write in {}: {}", path, error ? error.message() : std::strerror(errno)));
-  pending_ = pending;
+  if (!error) draft_ = canonical(path_) / ".part-XXXXXX";
+  if (!error) error = make_unique_folder(draft_);
+  if (!error) return;
+  clean_up();
+  throw Error(formatted("cannot write in {}: {}", path, error.message()));
 }
 
-OutputFolder::~OutputFolder() {
+void OutputFolder::clean_up() {
   std::error_code not_empty;
-  remove_all(pending_, not_empty);
-  for (const std::filesystem::path& folder : made_) remove(folder, not_empty);
+  std::filesystem::remove_all(draft_, not_empty);
+  for (const std::filesystem::path& folder : made_) {
+    if (is_directory(folder, not_empty)) remove(folder, not_empty);
+  }
+}
+
+const std::string& OutputFolder::draft_path() const {
+  expect(existing_ == Existing::refuse_any, "files that bypass add() have nothing to replace");
+  return draft_;
 }
 
 void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& write) {
   throw_if_interrupted();
-  const std::filesystem::path pending = pending_ / entry.name;
+  const std::filesystem::path pending = std::filesystem::path(draft_) / entry.name;
   const std::filesystem::path target = path_ / entry.name;
   refuse_to_overwrite(input_, target);
   create_directories(pending.parent_path());
@@ -56,7 +75,7 @@ void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& wr
   }
   if (exists(target) && !is_regular_file(target))
     throw Error(formatted("cannot write {}: it is not a regular file", target.string()));
-  if (exists(target) && !replaces_ && !files_are_equal(pending, target)) {
+  if (exists(target) && existing_ != Existing::replace && !files_are_equal(pending, target)) {
     throw Error(formatted("{} is there already, with other content; choose another folder, or replace it with --force",
                           target.string()));
   }
@@ -68,10 +87,7 @@ void OutputFolder::add(Entry entry, std::string_view content) {
 }
 
 void OutputFolder::commit() {
-  for (const Entry& entry : entries_) {
-    create_directories((path_ / entry.name).parent_path());
-    rename(pending_ / entry.name, path_ / entry.name);
-  }
+  move_content(draft_, path_);
   made_.clear();
 }
 

@@ -15,25 +15,35 @@ class OutputFolder {
     std::string description;
   };
 
-  /// Unless it `replaces`, a file that is there already with other content is an Error: it may hold someone's edits.
-  /// The `input` is never replaced.
-  OutputFolder(const std::string& path, bool replaces, std::string input);
+  /// What to do about files that are there already.
+  enum class Existing : unsigned char {
+    refuse_any,
+    refuse_other_content,  ///< It may hold someone's edits.
+    replace,
+  };
+
+  /// The `input` is never replaced. Throws Error.
+  OutputFolder(const std::string& path, Existing existing, std::string input = {});
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder();
+  ~OutputFolder() { clean_up(); }
 
   /// The name is relative, and never straight from a trace.
   void add(Entry entry, const std::function<void(std::ostream&)>& write);
   void add(Entry entry, std::string_view content);
+  /// An absolute path for files that are not written with add(), in a folder that had to be empty.
+  const std::string& draft_path() const;
   void commit();
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:
+  void clean_up();
+
   std::filesystem::path path_;
-  bool replaces_;
+  Existing existing_;
   std::string input_;
   std::vector<std::filesystem::path> made_;  ///< The folders on the way that were not there, the deepest first.
-  std::filesystem::path pending_;
+  std::string draft_;
   std::vector<Entry> entries_;
 };
 

@@ -2,26 +2,11 @@
 
 #include <map>
 #include <optional>
-#include <string>
-#include <vector>
+
+#include "replay/os/handle.hpp"
+#include "replay/os/this_process.hpp"
 
 namespace clr {
-
-/// Closes a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept { std::swap(number_, other.number_); }
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-  int get() const { return number_; }
-
- private:
-  int number_ = -1;
-};
 
 /// Changes to the environment. Nothing as a value removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
@@ -29,15 +14,24 @@ using Environment = std::map<std::string, std::optional<std::string>>;
 struct Launching {
   std::vector<std::string> arguments;
   Environment environment;
-  /// By the number that the child sees.
-  std::map<int, int> descriptors;
+  /// Null for this process's own.
+  const os::Handle* input = nullptr;
+  const os::Handle* output = nullptr;
+  const os::Handle* errors = nullptr;
+  std::vector<const os::Handle*> passed;
   /// A helper dies with this process, takes its children along, leaves no core file, and does not hear Ctrl-C.
   bool helper = false;
 };
 
+enum class Killed : uint8_t { no, by_ctrl_c, by_file_size_limit, otherwise };
+
 struct Exit {
   int code = 0;
-  int signal = 0;
+  int killed_by = 0;  ///< The system's number for what ended it by force; zero if it exited.
+
+  bool succeeded() const { return code == 0 && killed_by == 0; }
+  /// It, or the program that it ran, if it is a shell that passes that on.
+  Killed how_killed() const;
 
   /// "exited with status 3", "was killed by SIGSEGV (Segmentation fault)".
   std::string text() const;
@@ -54,8 +48,10 @@ class Process {
 
   int id() const { return id_; }
   Exit wait();
-  std::optional<Exit> poll();
-  void kill();
+  /// Nothing if it is still running after that time.
+  std::optional<Exit> poll(std::chrono::milliseconds patience = {});
+  /// With time to spare, it is first asked to end.
+  void kill(std::chrono::milliseconds grace = {});
 
  private:
   std::optional<Exit> reap(int flags);
@@ -65,11 +61,12 @@ class Process {
   std::optional<Exit> exit_;
 };
 
-/// Empty if it is unset.
-std::string environment_variable(const char* name);
+/// Runs a program with this process's standard streams, passing on the interrupts that are sent to this process.
+Exit run_application(const std::vector<std::string>& arguments, const Environment& environment);
+
+std::string own_executable();
 /// A path in the installed tree, which is found from where this executable is.
 std::string installed_path(std::string_view relative);
-
 /// The path of a program in PATH; empty if it is not there.
 std::string find_program(const std::string& name);
 

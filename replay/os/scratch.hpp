@@ -1,14 +1,19 @@
 #pragma once
 
 #include <string>
+#include <system_error>
 
 #include "trace/os/file.hpp"
 
 namespace clr {
 
 std::string usual_scratch_place();
+/// The usual place or, if that is full or cannot be written, one that will do.
+std::string scratch_place_with_room();
 /// Whether the file system has too little left for a compiler's files.
 bool is_nearly_full(const std::string& path);
+/// Makes a new folder for its owner alone, and puts its name in place of the "XXXXXX" that the path ends in.
+std::error_code make_unique_folder(std::string& path);
 /// Also the folders in it that were made without permissions. It fails in silence.
 void remove_tree(const std::string& path);
 
@@ -41,7 +46,7 @@ class PendingFile {
   void commit();
 
  private:
-  void check_replaceable() const;
+  void require_replaceable() const;
 
   std::string path_;
   std::string draft_;

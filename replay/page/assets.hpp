@@ -11,8 +11,4 @@ extern const std::string_view commands_js;
 extern const std::string_view value_map_js;
 extern const std::string_view pictures_js;
 
-// And these in replay/export.
-extern const std::string_view runtime_c;
-extern const std::string_view runtime_py;
-
 }  // namespace clr::assets

@@ -5,11 +5,10 @@
 #include "replay/page/sections.hpp"
 #include "replay/source/pixels.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/json.hpp"
 
 namespace clr {
 namespace {
-
-using PageJson = nlohmann::ordered_json;
 
 constexpr size_t most_bars = 10;
 
@@ -81,27 +80,27 @@ std::array<uint64_t, 2> group_size_of(const ValueMap& map) {
 }
 
 /// The keys are those of MapData in value_map.js.
-PageJson map_json(const ValueMap& map, const ValueComparison& values) {
+Json map_json(const ValueMap& map, const ValueComparison& values) {
   const std::optional<PixelDecoder> decoder = decoder_for(map);
   std::optional<ScreenColours> colours;
   if (decoder) colours.emplace(map, *decoder);
   const LaunchGrid& grid = map.writer.grid;
-  PageJson result{{"elementSize", map.element_size},
-                  {"cellSize", map.cell_size},
-                  {"isImage", map.is_image},
-                  {"origin", map.origin},
-                  {"width", map.width},
-                  {"sliceRows", map.slice_rows},
-                  {"perItem", map.per_item},
-                  {"followsLaunch", map.follows_launch},
-                  {"dimensions", grid.dimensions},
-                  {"offset", grid.offset},
-                  {"local", grid.local},
-                  {"group", group_size_of(map)},
-                  {"focus", {map.focus_x, map.focus_y}},
-                  {"focusLane", map.focus_lane},
-                  {"differs", values.different + values.close > 0}};
-  result["colourRange"] = colours ? PageJson{colours->low, colours->high} : PageJson();
+  Json result{{"elementSize", map.element_size},
+              {"cellSize", map.cell_size},
+              {"isImage", map.is_image},
+              {"origin", map.origin},
+              {"width", map.width},
+              {"sliceRows", map.slice_rows},
+              {"perItem", map.per_item},
+              {"followsLaunch", map.follows_launch},
+              {"dimensions", grid.dimensions},
+              {"offset", grid.offset},
+              {"local", grid.local},
+              {"group", group_size_of(map)},
+              {"focus", {map.focus_x, map.focus_y}},
+              {"focusLane", map.focus_lane},
+              {"differs", values.different + values.close > 0}};
+  result["colourRange"] = colours ? Json{colours->low, colours->high} : Json();
   for (const Lane& lane : map.lanes) {
     const ScalarKind kind = lane.scalar.kind;
     const bool is_signed = kind == ScalarKind::signed_integer || kind == ScalarKind::signed_normalized;
@@ -124,9 +123,9 @@ PageJson map_json(const ValueMap& map, const ValueComparison& values) {
                                {"stepY", view.step_y},
                                {"states", base64_of(view.states)},
                                {"chosen", base64_of(chosen)},
-                               {"values", PageJson::array({base64_of(view.expected), base64_of(view.actual)})},
-                               {"colours", PageJson::array({colours ? base64_of(colours->of(view.expected)) : "",
-                                                            colours ? base64_of(colours->of(view.actual)) : ""})}});
+                               {"values", Json::array({base64_of(view.expected), base64_of(view.actual)})},
+                               {"colours", Json::array({colours ? base64_of(colours->of(view.expected)) : "",
+                                                        colours ? base64_of(colours->of(view.actual)) : ""})}});
   }
   return result;
 }
@@ -208,7 +207,7 @@ Markup pictures_markup(const ValueComparison& values) {
   if (!values.map) return {};
   Markup data;
   // Inside a script element only "<" can end the text, and JSON has another way to write it.
-  for (const char letter : map_json(*values.map, values).dump(-1, ' ', true, PageJson::error_handler_t::replace))
+  for (const char letter : json_text(map_json(*values.map, values), JsonLayout::bare))
     letter == '<' ? data.html += "\\u003c" : data.html += letter;
   return markup(
       "<figure class=\"values\"><script type=\"application/json\">{}</script>\n<noscript>The pictures need "

@@ -1,7 +1,7 @@
 #include "replay/profile/timeline.hpp"
 
-#include "replay/report/json_report.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/json.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

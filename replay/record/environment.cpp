@@ -1,8 +1,5 @@
 #include "replay/record/environment.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include <filesystem>
 
 #include "trace/recording_contract.hpp"
@@ -13,11 +10,8 @@ namespace {
 
 /// The loader that a program with no run path of its own would get. Empty if there is none.
 std::string default_loader(const char* name) {
-  void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-  const link_map* map = nullptr;
-  return handle != nullptr && dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0
-             ? std::filesystem::absolute(map->l_name).string()
-             : "";
+  const std::string path = os::library_path(os::open_library(name));
+  return path.empty() ? "" : std::filesystem::absolute(path).string();
 }
 
 bool loads_layers(const std::string& loader) { return contains(read_whole_file(loader).value_or(""), "clInitLayer"); }

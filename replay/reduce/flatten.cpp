@@ -92,7 +92,7 @@ std::string preprocessed(const ProgramInfo& program, std::vector<std::string> ar
   arguments.insert(arguments.end(), {"-E", "-P", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path,
                                      "-o", scratch.file("out/flat")});
   const Exit exit = run_on_source(arguments, scratch);
-  if (exit.signal != 0) throw Error("the C preprocessor " + exit.text());
+  if (exit.killed_by != 0) throw Error("the C preprocessor " + exit.text());
   std::error_code absent;
   if (exit.code == 0 && is_regular_file(std::filesystem::symlink_status(scratch.file("out/flat"), absent))) {
     limits::source_bytes.check(std::filesystem::file_size(scratch.file("out/flat")));

@@ -9,10 +9,6 @@
 namespace clr {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string serialised(const Json& object) { return object.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
-
 Json device_json(const Device& device) {
   return {{"name", device.name},         {"vendor", device.vendor},
           {"version", device.version},   {"driver_version", device.driver_version},
@@ -88,10 +84,6 @@ Json profile_json(const Profile& profile) {
 
 }  // namespace
 
-std::string json_string(const std::string& text) {
-  return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
-}
-
 std::string report_json(const Report& report) {
   const Comparison& comparison = report.comparison;
   Json result{{"verdict", verdict_name(report.verdict)},
@@ -126,7 +118,7 @@ std::string report_json(const Report& report) {
                       {"side", report.expected_side_stopped ? "expected" : "actual"}};
   }
   if (!report.kernel_output.empty()) result["printf"] = report.kernel_output;
-  return serialised(result);
+  return json_text(result);
 }
 
 std::string diagnosis_json(const Diagnosis& diagnosis) {
@@ -147,15 +139,15 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
           mismatch_json({finding.command, {}, finding.difference->memory, 0, finding.difference->values});
     findings.push_back(std::move(entry));
   }
-  return serialised({{"findings", findings},
-                     {"complete", diagnosis.complete},
-                     {"suspect", diagnosis.suspect},
-                     {"reference", diagnosis.reference},
-                     {"launches", diagnosis.launches},
-                     {"launches_compared", diagnosis.launches_compared},
-                     {"kernels", diagnosis.kernels},
-                     {"kernels_checked", diagnosis.kernels_checked},
-                     {"warnings", diagnosis.warnings.all()}});
+  return json_text({{"findings", findings},
+                    {"complete", diagnosis.complete},
+                    {"suspect", diagnosis.suspect},
+                    {"reference", diagnosis.reference},
+                    {"launches", diagnosis.launches},
+                    {"launches_compared", diagnosis.launches_compared},
+                    {"kernels", diagnosis.kernels},
+                    {"kernels_checked", diagnosis.kernels_checked},
+                    {"warnings", diagnosis.warnings.all()}});
 }
 
 std::string info_json(const OpenTrace& trace) {
@@ -177,7 +169,7 @@ std::string info_json(const OpenTrace& trace) {
               {"environment", Json::object()}};
   for (const Device& device : survey.facts.devices) result["devices"].push_back(device_json(device));
   for (const Variable& variable : origin.environment) result["environment"][variable.name] = variable.value;
-  return serialised(result);
+  return json_text(result);
 }
 
 std::string devices_json(const Installation& installation) {
@@ -190,10 +182,10 @@ std::string devices_json(const Installation& installation) {
   Json parts = Json::array();
   for (const OptionalPart& part : installation.parts)
     parts.push_back({{"name", part.name}, {"present", part.present}, {"package", part.package}, {"cost", part.cost}});
-  return serialised({{"devices", list},
-                     {"warnings", installation.problems},
-                     {"explanation", installation.explanation},
-                     {"optional", parts}});
+  return json_text({{"devices", list},
+                    {"warnings", installation.problems},
+                    {"explanation", installation.explanation},
+                    {"optional", parts}});
 }
 
 }  // namespace clr

@@ -3,6 +3,7 @@
 // Each returns one JSON object and a newline. The keys are a promise to scripts: add to them, and change none.
 
 #include "replay/diagnose/finding.hpp"
+#include "replay/text/json.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {
@@ -13,8 +14,5 @@ std::string report_json(const Report& report);
 std::string diagnosis_json(const Diagnosis& diagnosis);
 std::string info_json(const OpenTrace& trace);
 std::string devices_json(const Installation& installation);
-
-/// Quoted, and all ASCII.
-std::string json_string(const std::string& text);
 
 }  // namespace clr

@@ -29,6 +29,7 @@ class Catalog {
     Driver driver;
     std::optional<std::vector<Target>> targets;
     std::string problem;
+    CLR_FIELDS(driver, targets, problem)
   };
 
   static const std::vector<Target>& targets_of(Entry& entry);
@@ -40,6 +41,9 @@ class Catalog {
 
   std::vector<Entry> entries_;
   std::vector<Target> unregistered_;
+
+ public:
+  CLR_FIELDS(entries_, unregistered_)
 };
 
 }  // namespace clr

@@ -1,6 +1,6 @@
 #pragma once
 
-// What clreplay and its worker say to each other, over a socket of their own: kernels print to standard output.
+// What clreplay and its worker say to each other, over a channel of their own: kernels print to standard output.
 
 #include <atomic>
 
@@ -9,8 +9,8 @@
 
 namespace clr {
 
-inline constexpr int channel_descriptor = 3;
-inline constexpr int progress_descriptor = 4;
+/// The places of the handles that a worker is passed.
+enum : size_t { channel_handle, progress_handle };
 
 enum class MessageKind : uint32_t {
   step,    ///< To the worker: the records of one step.

@@ -1,11 +1,11 @@
 #include "replay/run/sandbox_control.hpp"
 
-#include <sys/resource.h>
-
 #include <mutex>
+#include <set>
 
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
+#include "replay/source/driver_log.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
@@ -43,28 +43,28 @@ std::string run_control(const Driver& driver, size_t device, Purpose purpose) {
 
 }  // namespace
 
-void refuse_stop_for_want_of_room(const Stop& stop, const std::string& diagnostics,
+void refuse_stop_for_want_of_room(const Stop& stop, const Exit& worker, const std::string& diagnostics,
                                   const std::vector<std::string>& folders) {
-  const std::string said = stop.reason + stop.log + diagnostics;
-  if (std::any_of(folders.begin(), folders.end(), is_nearly_full) || contains(said, "No space left on device") ||
-      contains(said, "Disk quota exceeded")) {
+  std::set<int> failures;
+  for (const LogMessage& message : read_driver_log(stop.log + "\n" + diagnostics))
+    failures.insert(message.system_error.value());
+  // A driver may have removed the files that filled the disk.
+  if (std::ranges::any_of(folders, is_nearly_full) || failures.contains(ENOSPC) || failures.contains(EDQUOT)) {
     throw Error(
         "the driver stopped with a disk full, so there is no verdict; TMPDIR and XDG_CACHE_HOME choose where it "
         "writes");
   }
-  rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
-      (contains(said, "File size limit") || contains(said, "File too large")))
+  if (os::has_file_size_limit() && (worker.how_killed() == Killed::by_file_size_limit || failures.contains(EFBIG)))
     throw Error("the driver met the limit on the size of files (ulimit -f), so there is no verdict");
 }
 
 void refuse_stop_at_closed_file(const Stop& stop) {
-  for (const std::string& line : split(stop.kind == StopKind::failed ? stop.log : "", '\n')) {
-    if (!contains(line, "Permission denied")) continue;
+  for (const LogMessage& message : read_driver_log(stop.kind == StopKind::failed ? stop.log : "")) {
+    if (message.system_error != std::errc::permission_denied) continue;
     throw Error(
         formatted("the sandbox has kept the driver from a file that is not in the trace, so there is no verdict; {} "
                   "opens a path to it. The driver said: {}",
-                  sandbox_read_variable, line));
+                  sandbox_read_variable, message.text));
   }
 }
 

@@ -8,7 +8,7 @@
 namespace clr {
 
 /// `folders` are those that the driver writes to.
-void refuse_stop_for_want_of_room(const Stop& stop, const std::string& diagnostics,
+void refuse_stop_for_want_of_room(const Stop& stop, const Exit& worker, const std::string& diagnostics,
                                   const std::vector<std::string>& folders);
 void refuse_stop_at_closed_file(const Stop& stop);
 /// Tries a harmless kernel of our own, once for each device, and minds if it runs only outside the sandbox.

@@ -1,12 +1,5 @@
 #include "replay/run/session.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cstring>
 #include <filesystem>
 
@@ -26,36 +19,21 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 constexpr size_t batch_size = 128U << 10;
-constexpr int poll_milliseconds = 50;
+constexpr std::chrono::milliseconds between_looks{50};
 constexpr uint64_t longest_text = 64U << 20;
 /// A program's binary comes in one.
 constexpr uint64_t longest_message = limits::binary_bytes.most + chunk_size;
 constexpr size_t crash_log_size = 4000;
-
-Descriptor checked(int descriptor, std::string_view what) {
-  if (descriptor < 0) throw Error(formatted("cannot create {}: {}", what, std::strerror(errno)));
-  return Descriptor(descriptor);
-}
-
-Descriptor create(const std::string& path) {
-  return checked(open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600), path);
-}
 
 /// The list without the recorder, which a user may have left set up in the shell.
 std::optional<std::string> without_recorder(const char* variable) {
   std::string list = environment_variable(variable);
   if (std::string_view(variable) == "LD_PRELOAD") std::replace(list.begin(), list.end(), ' ', ':');
   std::vector<std::string> libraries = split(list, ':');
-  std::erase_if(libraries, [](const std::string& library) { return contains(library, "libclrecord.so"); });
+  std::erase_if(libraries, [](const std::string& library) {
+    return std::filesystem::path(library).filename().string().starts_with("libclrecord.so");
+  });
   return libraries.empty() ? std::nullopt : std::optional(joined(libraries, ":"));
-}
-
-std::string read_log(const Descriptor& file) {
-  struct stat status {};
-  fstat(file.get(), &status);
-  std::string text(std::min(static_cast<uint64_t>(status.st_size), longest_text), '\0');
-  text.resize(static_cast<size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
-  return text;
 }
 
 void refuse_plug_ins(const Step& step) {
@@ -80,11 +58,10 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
   // Every loader understands a folder of .icd files, so the worker's has just this driver.
   std::filesystem::create_directory(scratch_.file("vendors"));
   write_whole_file(scratch_.file("vendors/driver.icd"), driver.library + "\n");
-  Launching launching{
-      {installed_path(CLR_WORKER), device ? formatted("{}/{}", *device, driver.devices) : "list", scratch_.path()},
-      driver.environment,
-      {},
-      true};
+  Launching launching{.arguments = {installed_path(CLR_WORKER),
+                                    device ? formatted("{}/{}", *device, driver.devices) : "list", scratch_.path()},
+                      .environment = driver.environment,
+                      .helper = true};
   launching.arguments.insert(launching.arguments.end(), options_.traces.begin(), options_.traces.end());
   launching.environment.insert({{"OCL_ICD_VENDORS", scratch_.file("vendors/")},
                                 {"OCL_ICD_FILENAMES", std::nullopt},
@@ -93,26 +70,17 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
 
   prepare_folders(launching);
 
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  channel_ = checked(ends[0], "a socket");
-  const Descriptor workers_end(ends[1]);
-  const Descriptor shared = checked(memfd_create("progress", MFD_CLOEXEC | MFD_ALLOW_SEALING), "shared memory");
-  void* page = ftruncate(shared.get(), sizeof(WorkerProgress)) == 0
-                   ? mmap(nullptr, sizeof(WorkerProgress), PROT_READ, MAP_SHARED, shared.get(), 0)
-                   : MAP_FAILED;
-  if (page == MAP_FAILED) throw Error(formatted("cannot map shared memory: {}", std::strerror(errno)));
-  // A worker that shortened it would have this process killed.
-  fcntl(shared.get(), F_ADD_SEALS, F_SEAL_SHRINK);
-  progress_ = static_cast<WorkerProgress*>(page);
-  const Descriptor input = create(scratch_.file("input"));
-  output_ = create(scratch_.file("output"));
-  errors_ = create(scratch_.file("errors"));
-  launching.descriptors = {{STDIN_FILENO, input.get()},
-                           {STDOUT_FILENO, output_.get()},
-                           {STDERR_FILENO, errors_.get()},
-                           {channel_descriptor, workers_end.get()},
-                           {progress_descriptor, shared.get()}};
+  auto [own_end, workers_end] = os::make_channel();
+  channel_ = std::move(own_end);
+  const auto [shared, view] = os::make_shared_memory(sizeof(WorkerProgress));
+  progress_ = std::static_pointer_cast<const WorkerProgress>(view);
+  const os::Handle input = os::open_log(scratch_.file("input"));
+  output_ = os::open_log(scratch_.file("output"));
+  errors_ = os::open_log(scratch_.file("errors"));
+  launching.input = &input;
+  launching.output = &output_;
+  launching.errors = &errors_;
+  launching.passed = {&workers_end, &shared};
   if (options_.wrapper != nullptr && *options_.wrapper) {
     wrapped_ = std::make_unique<WrappedLaunch>(*options_.wrapper, launching);
     options_.timeout = std::numeric_limits<double>::infinity();
@@ -144,10 +112,7 @@ void Session::prepare_folders(Launching& launching) {
   if (options_.wrapper == nullptr || !*options_.wrapper) fit_environment(grants, launching.environment);
 }
 
-Session::~Session() {
-  worker_.reset();
-  munmap(progress_, sizeof(WorkerProgress));
-}
+Session::~Session() = default;
 
 void Session::send(Step step) {
   if (stop_) return;
@@ -176,13 +141,14 @@ bool Session::drain() {
 }
 
 void Session::finish_wrapped() {
-  shutdown(channel_.get(), SHUT_WR);
+  os::finish_sending(channel_);
   WrappedLaunch::wait(*worker_);
 }
 
 void Session::rule_out_own_causes() {
   if (options_.purpose != Purpose::trace || !device_) return;
-  refuse_stop_for_want_of_room(*stop_, diagnostics(), {scratch_.path(), cache_folder_});
+  refuse_stop_for_want_of_room(*stop_, worker_->poll().value_or(Exit()), diagnostics(),
+                               {scratch_.path(), cache_folder_});
   if (!is_confined_) return;
   refuse_stop_at_closed_file(*stop_);
   require_driver_works_confined(driver_, *device_);
@@ -191,27 +157,29 @@ void Session::rule_out_own_causes() {
 void Session::exchange(const std::function<bool()>& done) {
   uint64_t ticks = progress_->ticks;
   Steady::time_point last_tick = Steady::now();
+  std::array<uint8_t, 256U << 10> buffer;
+  // A child of the driver can keep the channel open after the worker has gone. What it had sent is still read.
+  bool has_gone = false;
   while (!stop_ && !done()) {
     throw_if_interrupted();
-    pollfd ready{channel_.get(), static_cast<short>(outgoing_.empty() ? POLLIN : POLLIN | POLLOUT), 0};
-    const bool quiet = poll(&ready, 1, poll_milliseconds) == 0;
-    // A child of the driver can keep the socket open after the worker has gone.
-    const bool gone = quiet && worker_->poll();
-    if (((ready.revents & ~POLLOUT) != 0 || gone) && !receive() && (gone || errno != EAGAIN)) {
+    const os::Exchanged moved = os::exchange(channel_, ByteSpan(outgoing_).subspan(sent_), buffer, between_looks);
+    if (moved.is_closed || (has_gone && moved.received == 0)) {
       worker_died();
       break;
     }
-    if ((ready.revents & POLLOUT) != 0) {
-      const ssize_t count =
-          ::send(channel_.get(), &outgoing_[sent_], outgoing_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
-      sent_ += static_cast<size_t>(std::max<ssize_t>(count, 0));
-      if (sent_ == outgoing_.size()) outgoing_.resize(sent_ = 0);
+    sent_ += moved.sent;
+    if (sent_ == outgoing_.size()) {
+      outgoing_.clear();
+      sent_ = 0;
     }
+    receive({buffer.data(), moved.received});
+    has_gone = moved.sent + moved.received == 0 && worker_->poll();
     if (options_.on_progress) options_.on_progress(blamed());
     if (const uint64_t now = progress_->ticks; now != ticks) {
       ticks = now;
       last_tick = Steady::now();
-    } else if (!stop_ && std::chrono::duration<double>(Steady::now() - last_tick).count() > options_.timeout) {
+    } else if (!stop_ && !has_gone &&
+               std::chrono::duration<double>(Steady::now() - last_tick).count() > options_.timeout) {
       worker_->kill();
       stop_ = Stop{StopKind::hung, blamed(), formatted("it did not finish within {} s", options_.timeout), {}};
     }
@@ -219,12 +187,8 @@ void Session::exchange(const std::function<bool()>& done) {
   if (stop_) rule_out_own_causes();
 }
 
-bool Session::receive() {
-  std::array<uint8_t, 256U << 10> buffer;
-  errno = 0;
-  const ssize_t count = recv(channel_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
-  if (count <= 0) return false;
-  append_bytes(incoming_, {buffer.data(), static_cast<size_t>(count)});
+void Session::receive(ByteSpan bytes) {
+  append_bytes(incoming_, bytes);
   size_t used = 0;
   for (MessageHeader header; !stop_ && incoming_.size() - used >= sizeof header; used += sizeof header + header.size) {
     std::memcpy(&header, &incoming_[used], sizeof header);
@@ -233,7 +197,6 @@ bool Session::receive() {
     handle(header, ByteSpan(incoming_).subspan(used + sizeof header, header.size));
   }
   incoming_.erase(incoming_.begin(), incoming_.begin() + static_cast<ptrdiff_t>(used));
-  return true;
 }
 
 void Session::handle(const MessageHeader& header, ByteSpan body) {
@@ -266,9 +229,9 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
 }
 
 void Session::worker_died() {
-  if (wrapped_) wrapped_->check_early_end(*worker_, blamed(), diagnostics());
-  // The socket closes a moment before the process has ended, or because a kernel overwrote the worker's memory.
-  for (int tries = 0; tries < 2000 && !worker_->poll(); ++tries) usleep(1000);
+  if (wrapped_) wrapped_->require_crash(*worker_, blamed(), diagnostics());
+  // The channel closes a moment before the process has ended, or because a kernel overwrote the worker's memory.
+  worker_->poll(std::chrono::seconds(2));
   worker_->kill();
   std::string log = diagnostics();
   if (log.size() > crash_log_size) log.erase(0, log.size() - crash_log_size);
@@ -277,12 +240,11 @@ void Session::worker_died() {
 
 std::string Session::take_diagnostics() {
   std::string text = diagnostics();
-  if (!text.empty() && ftruncate(errors_.get(), 0) != 0)
-    throw Error(formatted("cannot empty a log: {}", std::strerror(errno)));
+  if (!text.empty()) os::empty_log(errors_);
   return text;
 }
 
-std::string Session::output() const { return read_log(output_); }
-std::string Session::diagnostics() const { return read_log(errors_); }
+std::string Session::output() const { return os::read_log(output_, longest_text); }
+std::string Session::diagnostics() const { return os::read_log(errors_, longest_text); }
 
 }  // namespace clr

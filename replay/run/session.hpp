@@ -69,7 +69,7 @@ class Session {
   void prepare_folders(Launching& launching);
   void rule_out_own_causes();
   void exchange(const std::function<bool()>& done);
-  bool receive();
+  void receive(ByteSpan bytes);
   void handle(const MessageHeader& header, ByteSpan body);
   void worker_died();
   CommandNumber blamed() const { return progress_->command; }
@@ -82,10 +82,10 @@ class Session {
   std::optional<DriverCache> cache_;
   std::string cache_folder_;
   /// What the worker prints. Never opened by name again, since a worker could put a link there.
-  Descriptor output_;
-  Descriptor errors_;
-  Descriptor channel_;
-  WorkerProgress* progress_ = nullptr;
+  os::Handle output_;
+  os::Handle errors_;
+  os::Handle channel_;
+  std::shared_ptr<const WorkerProgress> progress_;
   std::unique_ptr<WrappedLaunch> wrapped_;
   std::optional<Process> worker_;
   Encoder encoder_;

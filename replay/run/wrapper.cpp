@@ -1,11 +1,9 @@
 #include "replay/run/wrapper.hpp"
 
-#include <unistd.h>
-#include <wordexp.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/run/worker/wrapped.hpp"
 #include "trace/error.hpp"
@@ -14,13 +12,8 @@
 namespace clr {
 
 Wrapper Wrapper::parse(const std::string& command, bool prints_to_stderr) {
-  Wrapper wrapper{{}, prints_to_stderr};
-  if (command.empty()) return wrapper;
-  wordexp_t split{};
-  if (wordexp(command.c_str(), &split, WRDE_NOCMD) == 0) {
-    wrapper.words.assign(split.we_wordv, split.we_wordv + split.we_wordc);
-    wordfree(&split);
-  }
+  if (command.empty()) return {};
+  Wrapper wrapper{os::split_command(command), prints_to_stderr};
   if (wrapper.words.empty()) {
     throw Error(formatted("--wrap {}: give one program and its options, with quotes closed and no pipe or redirection",
                           command));
@@ -32,39 +25,24 @@ Wrapper Wrapper::parse(const std::string& command, bool prints_to_stderr) {
   return wrapper;
 }
 
-WrappedLaunch::WrappedLaunch(const Wrapper& wrapper, Launching& launching) : name_(wrapper.words.at(0)) {
+WrappedLaunch::WrappedLaunch(const Wrapper& wrapper, Launching& launching)
+    : name_(wrapper.words.at(0)), terminal_loan_(os::lend_terminal()), standard_error_(os::standard_error()) {
   launching.arguments.insert(launching.arguments.begin(), wrapper.words.begin(), wrapper.words.end());
   launching.environment[worker::wrapped_variable] = "1";
   launching.helper = false;
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) launching.descriptors.erase(stream);
-  if (wrapper.prints_to_stderr) launching.descriptors[STDOUT_FILENO] = STDERR_FILENO;
-  if (termios modes{}; tcgetattr(STDIN_FILENO, &modes) == 0 && tcgetpgrp(STDIN_FILENO) == getpgrp()) terminal_ = modes;
-  // A handler, since the wrapper would inherit SIG_IGN.
-  struct sigaction overlook {};
-  overlook.sa_handler = [](int) {};
-  sigaction(SIGINT, &overlook, &on_interrupt_);
-}
-
-WrappedLaunch::~WrappedLaunch() {
-  sigaction(SIGINT, &on_interrupt_, nullptr);
-  // A debugger that had to be killed leaves the terminal in its own modes.
-  if (terminal_ && tcgetpgrp(STDIN_FILENO) == getpgrp()) tcsetattr(STDIN_FILENO, TCSANOW, &*terminal_);
+  launching.input = launching.errors = nullptr;
+  launching.output = wrapper.prints_to_stderr ? &standard_error_ : nullptr;
 }
 
 Exit WrappedLaunch::wait(Process& process) {
-  while (!process.poll()) {
-    throw_if_interrupted();
-    usleep(10'000);
-  }
+  while (!process.poll(std::chrono::milliseconds(10))) throw_if_interrupted();
   return process.wait();
 }
 
-void WrappedLaunch::check_early_end(Process& process, uint64_t command, const std::string& diagnostics) const {
+void WrappedLaunch::require_crash(Process& process, uint64_t command, const std::string& diagnostics) const {
   const Exit exit = wait(process);
-  // A shell passes a signal on as 128 plus its number.
-  const int signal = exit.signal != 0 ? exit.signal : exit.code - 128;
-  if (signal == SIGINT) throw Interrupted{SIGINT};
-  if (signal > 0 && signal < SIGRTMIN && command != 0) return;
+  if (exit.how_killed() == Killed::by_ctrl_c) throw Interrupted::by_ctrl_c();
+  if (exit.how_killed() != Killed::no && command != 0) return;
   const std::string when =
       command == 0 ? "before the replay had begun" : formatted("with the replay at command {}", command);
   throw Error(formatted("{} {} {}, so there is no verdict{}{}", name_, exit.text(), when,

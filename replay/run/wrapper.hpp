@@ -2,10 +2,6 @@
 
 // A debugger or profiler that the worker runs under.
 
-#include <termios.h>
-
-#include <csignal>
-
 #include "replay/os/process.hpp"
 
 namespace clr {
@@ -25,19 +21,16 @@ class WrappedLaunch {
  public:
   /// Changes how the worker is launched.
   WrappedLaunch(const Wrapper& wrapper, Launching& launching);
-  WrappedLaunch(const WrappedLaunch&) = delete;
-  WrappedLaunch& operator=(const WrappedLaunch&) = delete;
-  ~WrappedLaunch();
 
   /// For as long as it takes: a profiler writes its report, and a debugger waits for its user.
   static Exit wait(Process& process);
   /// For a wrapper that has gone in mid-run. Throws unless it passes on that the worker crashed.
-  void check_early_end(Process& process, uint64_t command, const std::string& diagnostics) const;
+  void require_crash(Process& process, uint64_t command, const std::string& diagnostics) const;
 
  private:
   std::string name_;
-  struct sigaction on_interrupt_ {};
-  std::optional<termios> terminal_;
+  std::shared_ptr<void> terminal_loan_;
+  os::Handle standard_error_;
 };
 
 }  // namespace clr

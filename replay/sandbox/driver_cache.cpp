@@ -42,10 +42,11 @@ std::string caches_folder() {
   return home.starts_with('/') ? home + "/.cache/clreplay" : "";
 }
 
-Descriptor locked_folder(const std::string& path, int how) {
-  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  return folder.get() >= 0 && (flock(folder.get(), how | LOCK_NB) == 0 || errno != EWOULDBLOCK) ? std::move(folder)
-                                                                                                : Descriptor();
+os::Handle locked_folder(const std::string& path, int how) {
+  os::Handle folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  return folder.native() >= 0 && (flock(folder.native(), how | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+             ? std::move(folder)
+             : os::Handle();
 }
 
 uint64_t bytes_below(const std::filesystem::path& folder) {
@@ -66,7 +67,7 @@ void sweep_caches(const std::filesystem::path& folder) {
   const std::filesystem::path stamp = folder / "swept";
   std::error_code error;
   if (const Time last = last_write_time(stamp, error); !error && last <= now && now - last < between_sweeps) return;
-  { const Descriptor made(open(stamp.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)); }
+  { const os::Handle made(open(stamp.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)); }
   last_write_time(stamp, now, error);
   std::vector<std::pair<Time, std::string>> caches;
   for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
@@ -77,7 +78,7 @@ void sweep_caches(const std::filesystem::path& folder) {
   uint64_t total = 0;
   for (const auto& [used, path] : caches) {
     if (used > now - longest_unused && (total += bytes_below(path)) <= most_cached_bytes) continue;
-    if (const Descriptor unused = locked_folder(path, LOCK_EX); unused.get() >= 0) remove_tree(path);
+    if (const os::Handle unused = locked_folder(path, LOCK_EX); unused.native() >= 0) remove_tree(path);
   }
 }
 
@@ -94,8 +95,8 @@ DriverCache::DriverCache(const std::string& trace) {
   const bool is_new = mkdir(path.c_str(), 0700) == 0;
   lock_ = locked_folder(path, LOCK_SH);
   struct stat status {};
-  if (fstat(lock_.get(), &status) != 0 || status.st_uid != geteuid() || status.st_nlink == 0 ||
-      futimens(lock_.get(), nullptr) != 0 || is_nearly_full(path)) {
+  if (fstat(lock_.native(), &status) != 0 || status.st_uid != geteuid() || status.st_nlink == 0 ||
+      futimens(lock_.native(), nullptr) != 0 || is_nearly_full(path)) {
     return;
   }
   path_ = path;

@@ -17,7 +17,7 @@ class DriverCache {
 
  private:
   std::string path_;
-  Descriptor lock_;
+  os::Handle lock_;
 };
 
 /// For a trace that the user's own edits have made of another.

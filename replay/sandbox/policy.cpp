@@ -1,12 +1,11 @@
 #include "replay/sandbox/policy.hpp"
 
-#include <fnmatch.h>
 #include <pwd.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <filesystem>
 
+#include "replay/os/console.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/text.hpp"
 
@@ -22,7 +21,7 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
 
 bool fits_any(const std::string& name, const Patterns& patterns) {
   return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const char* each) { return fnmatch(each, name.c_str(), 0) == 0; });
+                     [&](const char* each) { return os::fits_wildcards(each, name); });
 }
 
 std::vector<fs::path> entries_of(const fs::path& folder, const Patterns& patterns) {
@@ -154,8 +153,7 @@ Grants driver_grants(const Driver& driver) {
 }
 
 void fit_environment(const Grants& grants, Environment& environment) {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name(*entry, std::strcspn(*entry, "="));
+  for (const std::string& name : os::environment_names()) {
     if (fits_any(lower_case(name), {"*token*", "*secret*", "*passw*", "*credential*", "*cookie*", "*auth*", "*_key",
                                     "*_key_*", "*apikey*", "*_pass", "*_proxy", "*_url", "*_jwt*"})) {
       environment[name] = std::nullopt;

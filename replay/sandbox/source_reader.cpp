@@ -1,11 +1,9 @@
 #include "replay/sandbox/source_reader.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <future>
-#include <thread>
 
 #include "replay/os/interrupt.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
@@ -23,11 +21,9 @@ Grants grants_to_read(const std::vector<std::string>& folders) {
 
 Exit run_reader(const std::vector<std::string>& arguments, const std::function<Grants()>& granted,
                 const ScratchFolder& scratch) {
-  Launching launching{
-      {installed_path(CLR_READER), scratch.path(), std::to_string(reader_seconds), std::to_string(reader_bytes)},
-      {},
-      {},
-      true};
+  Launching launching{.arguments = {installed_path(CLR_READER), scratch.path(), std::to_string(reader_seconds),
+                                    std::to_string(reader_bytes)},
+                      .helper = true};
   launching.arguments.insert(launching.arguments.end(), arguments.begin(), arguments.end());
   std::filesystem::create_directory(scratch.file("out"));
   launching.environment["TMPDIR"] = scratch.file("out");
@@ -37,13 +33,14 @@ Exit run_reader(const std::vector<std::string>& arguments, const std::function<G
     write_grants(scratch.path(), grants);
     fit_environment(grants, launching.environment);
   }
-  const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-  const Descriptor log(open(scratch.file("log").c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  launching.descriptors = {{STDIN_FILENO, nothing.get()}, {STDOUT_FILENO, log.get()}, {STDERR_FILENO, log.get()}};
+  const os::Handle nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const os::Handle log = os::open_log(scratch.file("log"));
+  launching.input = &nothing;
+  launching.output = launching.errors = &log;
   Process process(launching);
   // The limit is on the processor's time, which a busy machine does not change. This is for a reader that only waits.
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10 * reader_seconds);
-  for (; !process.poll(); std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+  while (!process.poll(std::chrono::milliseconds(10))) {
     throw_if_interrupted();
     if (std::chrono::steady_clock::now() > deadline) process.kill();
   }
@@ -69,13 +66,8 @@ bool survives_parsing(const std::string& libclang, const std::string& headers, c
   std::vector<std::string> all{"parse", libclang, file};
   all.insert(all.end(), arguments.begin(), arguments.end());
   // With other files to see than the real parse has, a source could take another branch here.
-  const Exit exit = run_reader(
-      all,
-      [&] {
-        return grants_to_read({scratch.path(), headers});
-      },
-      scratch);
-  return exit.code == 0 && exit.signal == 0;
+  const auto granted = [&] { return grants_to_read({scratch.path(), headers}); };
+  return run_reader(all, granted, scratch).succeeded();
 }
 
 void with_files_only(const std::vector<std::string>& folders, const std::function<void()>& work) {

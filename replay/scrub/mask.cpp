@@ -1,12 +1,9 @@
 #include "replay/scrub/mask.hpp"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <cctype>
-#include <cstring>
 
-#include "replay/os/process.hpp"
+#include "replay/os/console.hpp"
+#include "replay/os/this_process.hpp"
 #include "replay/scrub/source_text.hpp"
 #include "trace/build_options.hpp"
 #include "trace/limits.hpp"
@@ -24,6 +21,7 @@ bool is_path_letter(char letter) {
 
 bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
+char in_lower_case(char letter) { return is_capital(letter) ? static_cast<char>(letter - 'A' + 'a') : letter; }
 bool takes_path(const BuildOption& option) { return option.flag == "-I" || option.flag == "-include"; }
 
 /// A space in place of one would split an option.
@@ -48,7 +46,7 @@ Mask::Mask(const std::vector<std::string>& words, bool hides_files)
     if (!word.empty()) users_.insert(lower_case(word));
   }
   for (const char* variable : {"USER", "LOGNAME"}) add_user(environment_variable(variable));
-  if (const passwd* account = getpwuid(getuid())) add_user(account->pw_name);
+  add_user(os::user_name());
 }
 
 void Mask::add_user(const std::string& name) {
@@ -127,8 +125,7 @@ Range Mask::find_user(std::string_view text, size_t from) const {
   for (size_t at = from; at < text.size() && !users_.empty(); ++at) {
     for (auto user = users_.rbegin(); user != users_.rend(); ++user) {
       const Range word{at, at + user->size()};
-      if (strncasecmp(&text[at], user->c_str(), std::min(user->size(), text.size() - at)) == 0 &&
-          word.end <= text.size() && is_whole_word(text, word))
+      if (std::ranges::equal(text.substr(at, user->size()), *user, {}, in_lower_case) && is_whole_word(text, word))
         return word;
     }
   }

@@ -1,7 +1,7 @@
 #include "replay/scrub/proof.hpp"
 
+#include "replay/source/driver_log.hpp"
 #include "replay/state/describe.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -27,15 +27,11 @@ std::string difference_between(const Side& first, const Side& second, double tim
 }
 
 /// The lines of the errors in the builds that fail, which a trace may be there to show.
-std::multiset<std::string> error_lines(const Run& run) {
-  std::multiset<std::string> lines;
-  for (const std::string& message :
-       split(joined(run.remarks(), "\n") + "\n" + run.facts().stop.value_or(Stop()).log, '\n')) {
-    if (!contains(message, "error:")) continue;
-    const std::vector<std::string> fields = split(message, ':');
-    const auto line = std::find_if(fields.begin(), fields.end(),
-                                   [](const std::string& field) { return whole_number(field).has_value(); });
-    if (line != fields.end()) lines.insert(*line);
+std::multiset<uint64_t> error_lines(const Run& run) {
+  std::multiset<uint64_t> lines;
+  for (const LogMessage& message :
+       read_driver_log(joined(run.remarks(), "\n") + "\n" + run.facts().stop.value_or(Stop()).log)) {
+    if (message.error_line) lines.insert(*message.error_line);
   }
   return lines;
 }

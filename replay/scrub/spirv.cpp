@@ -27,8 +27,8 @@ std::optional<Bytes> without_debug_text(ByteSpan module, const std::function<std
     // The language and its version, without a file or its text.
     if (code == source) instruction.resize(std::min<size_t>(length, 3));
     if (code == string && length > 2) {
-      const char* letters = reinterpret_cast<const char*>(&instruction[2]);
-      const std::string_view old_text(letters, strnlen(letters, (length - 2) * sizeof(uint32_t)));
+      const std::string_view letters(reinterpret_cast<const char*>(&instruction[2]), (length - 2) * sizeof(uint32_t));
+      const std::string_view old_text = letters.substr(0, letters.find('\0'));
       // Debug information may hold a whole source as a string.
       const std::string text = contains(old_text, "\n") ? "" : mask(old_text);
       instruction.resize(2);

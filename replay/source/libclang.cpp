@@ -1,7 +1,5 @@
 #include "replay/source/libclang.hpp"
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <filesystem>
 #include <mutex>
@@ -35,21 +33,19 @@ std::string find_resource_folder(const std::filesystem::path& library, int versi
 }
 
 std::optional<Libclang> load(const std::string& name, int version) {
-  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* library = os::open_library(name);
   if (library == nullptr) return std::nullopt;
   Libclang functions;
   bool complete = true;
-#define CLR_LOAD(name)                                                                         \
-  functions.name = reinterpret_cast<decltype(functions.name)>(dlsym(library, "clang_" #name)); \
+#define CLR_LOAD(name)                                                                                   \
+  functions.name = reinterpret_cast<decltype(functions.name)>(os::find_symbol(library, "clang_" #name)); \
   complete &= functions.name != nullptr;
   CLR_LIBCLANG_FUNCTIONS(CLR_LOAD)
 #undef CLR_LOAD
-  if (Dl_info info{}; complete && dladdr(reinterpret_cast<const void*>(functions.createIndex), &info) != 0) {
-    functions.file = info.dli_fname;
-    functions.resource_folder = find_resource_folder(functions.file, version);
-  }
+  functions.file = os::library_path(library);
+  if (complete) functions.resource_folder = find_resource_folder(functions.file, version);
   if (!functions.resource_folder.empty()) return functions;
-  dlclose(library);
+  os::close_library(library);
   return std::nullopt;
 }
 

@@ -1,11 +1,8 @@
 #include "replay/state/soundness.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <bit>
-#include <fstream>
 
+#include "replay/os/this_process.hpp"
 #include "trace/error.hpp"
 #include "trace/limits.hpp"
 #include "trace/opencl.hpp"
@@ -52,14 +49,8 @@ void check_own_memory(const Step& step, const std::string& path) {
                              step.as<CloneKernel>() != nullptr || step.as<Link>() != nullptr ||
                              step.as<SetExecInfo>() != nullptr || step.as<CreateKernel>() != nullptr;
   if (!may_take_much && step.number % steps_between_checks != 1) return;
-  static const auto page_size = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
-  rlimit allowed{};
-  getrlimit(RLIMIT_RSS, &allowed);
-  const uint64_t most = std::min<uint64_t>(allowed.rlim_cur, sysconf(_SC_PHYS_PAGES) * page_size / 4 * 3);
-  uint64_t mapped = 0;
-  uint64_t resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  if (resident * page_size > most)
+  const uint64_t most = std::min(os::resident_memory_limit(), os::physical_memory() / 4 * 3);
+  if (os::resident_memory() > most)
     throw Error(
         formatted("{} takes more than {} of memory to follow, at command {}", path, byte_size(most), step.number));
 }

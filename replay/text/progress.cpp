@@ -1,10 +1,8 @@
 #include "replay/text/progress.hpp"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <cstdio>
 
+#include "replay/os/console.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -13,7 +11,7 @@ namespace clr {
 Progress::Progress(std::string activity, uint64_t total)
     : activity_(std::move(activity)),
       total_(total),
-      on_terminal_(isatty(STDERR_FILENO) != 0),
+      on_terminal_(os::is_terminal(stderr)),
       next_(start_ + std::chrono::seconds(1)) {}
 
 Progress::~Progress() {
@@ -27,9 +25,8 @@ void Progress::show(uint64_t done) {
   std::string line =
       printable(total_ == 0 ? activity_ : formatted("{} s, command {} of {}: {}", seconds, done, total_, activity_));
   // A line that wraps cannot be written over.
-  winsize size{};
-  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 && line.size() >= size.ws_col)
-    line.resize(size.ws_col - 1);
+  if (const size_t columns = os::terminal_columns(stderr); columns > 0 && line.size() >= columns)
+    line.resize(columns - 1);
   std::fprintf(stderr, "\r%s\033[K", line.c_str());
   shown_ = true;
 }

@@ -1,15 +1,13 @@
 #include "replay/text/terminal.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 
+#include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
-#include "replay/os/process.hpp"
+#include "replay/os/this_process.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -59,7 +57,7 @@ Tone tone_of_heading(std::string_view word) {
        {Tone::strong, " clreplay "},
        {Tone::bad,
         " different failed crashed hung compiler runtime race barrier-divergence uninitialized out-of-bounds "
-        "host-sync fast-math "}}};
+        "host-sync fast-math undefined "}}};
   for (const auto& [tone, words] : headings) {
     if (contains(words, formatted(" {} ", word))) return tone;
   }
@@ -98,9 +96,9 @@ std::string one_line(std::string_view text) {
   return printable(result);
 }
 
-Printer::Printer(bool to_stderr)
-    : to_stderr_(to_stderr),
-      colours_(isatty(to_stderr ? STDERR_FILENO : STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").empty() &&
+Printer::Printer(std::FILE* stream)
+    : stream_(stream),
+      colours_(os::is_terminal(stream) && environment_variable("NO_COLOR").empty() &&
                environment_variable("TERM") != "dumb") {}
 
 void Printer::add(std::string_view text, Tone tone) {
@@ -112,18 +110,17 @@ void Printer::add(std::string_view text, Tone tone) {
 }
 
 void Printer::flush() {
-  std::FILE* stream = to_stderr_ ? stderr : stdout;
-  const bool written = std::fwrite(text_.data(), 1, text_.size(), stream) == text_.size() && std::fflush(stream) == 0;
+  const bool written = std::fwrite(text_.data(), 1, text_.size(), stream_) == text_.size() && std::fflush(stream_) == 0;
   const int error = errno;
   text_.clear();
-  if (written || to_stderr_) return;
+  if (written || stream_ == stderr) return;
   throw_if_interrupted();
-  if (error == EPIPE) throw Interrupted{SIGPIPE};
+  if (error == EPIPE) throw Interrupted::by_closed_output();
   throw Error(formatted("cannot write to standard output: {}", std::strerror(error)));
 }
 
 void print(std::string_view text) { print_lines(Printer(), text); }
-void print_to_stderr(std::string_view text) { print_lines(Printer(true), text); }
+void print_to_stderr(std::string_view text) { print_lines(Printer(stderr), text); }
 
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) print_to_stderr("warning: " + indented(warning).substr(2));

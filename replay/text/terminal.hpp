@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ enum class Tone : unsigned char { plain, strong, faint, good, doubtful, bad };
 /// bring its own; and only on a terminal, without NO_COLOR.
 class Printer {
  public:
-  explicit Printer(bool to_stderr = false);
+  explicit Printer(std::FILE* stream = stdout);
 
   void add(std::string_view text, Tone tone = Tone::plain);
   size_t waiting() const { return text_.size(); }
@@ -25,7 +26,7 @@ class Printer {
   void flush();
 
  private:
-  bool to_stderr_;
+  std::FILE* stream_;
   bool colours_;
   std::string text_;
 };

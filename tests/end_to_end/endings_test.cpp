@@ -47,7 +47,7 @@ TEST_F(Endings, ExitInASignalHandlerDoesNotWaitForTheRecorder) {
 
 TEST_F(Endings, BuildUnderWayIsInTheTrace) {
   const Environment fault = faulty({{"FAULT_ABORT_BUILD", "bump"}});
-  EXPECT_EQ(record(program("write_launch_read"), {}, fault).exit.signal, SIGABRT);
+  EXPECT_EQ(record(program("write_launch_read"), {}, fault).exit.killed_by, SIGABRT);
   EXPECT_EQ(info()["builds"], "1");
   EXPECT_TRUE(has(info().out, "still under way"));
   const Result replayed = replay({}, fault);

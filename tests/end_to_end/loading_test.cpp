@@ -119,7 +119,7 @@ TEST_F(Loading, PassesOnStreamsStatusAndSignals) {
   EXPECT_EQ(result.status(), 7);
   EXPECT_EQ(result.out, "out\n");
   EXPECT_TRUE(result.err.starts_with("err\n"));
-  EXPECT_EQ(record({"sh", "-c", "kill -USR1 $$"}).exit.signal, SIGUSR1);
+  EXPECT_EQ(record({"sh", "-c", "kill -USR1 $$"}).exit.killed_by, SIGUSR1);
   EXPECT_EQ(record({"sh", "-c", "trap 'exit 9' TERM; sh -c \"kill $PPID\"; while :; do sleep 0.05; done"}).status(), 9);
 }
 

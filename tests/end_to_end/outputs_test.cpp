@@ -84,7 +84,7 @@ TEST_F(Outputs, RecordingKilledAsItsFileAppearsOpens) {
   for (int attempt = 0; attempt < 5; ++attempt) {
     Environment recorded = environment;
     recorded.insert({{"OPENCL_LAYERS", built("lib/libclrecord.so")}, {"CLRECORD_FILE", file(trace)}});
-    Process process({rounds, recorded, {}, true});
+    Process process({.arguments = rounds, .environment = recorded, .helper = true});
     while (!std::filesystem::exists(file(trace)) && !process.poll()) continue;
     process.kill();
     EXPECT_EQ(info().status(), 0);
@@ -171,7 +171,7 @@ TEST_F(Outputs, CtrlCLeavesNoWorkerAndNoScratchFolder) {
         {Words{"env", "--default-signal=INT", built("bin/clreplay")} + command + Words{file(trace)}, environment});
     while (workers() == 0 && !process.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(10));
     kill(process.id(), SIGINT);
-    EXPECT_EQ(process.wait().signal, SIGINT) << command[0];
+    EXPECT_EQ(process.wait().killed_by, SIGINT) << command[0];
     EXPECT_EQ(workers(), 0U) << command[0];
     EXPECT_TRUE(names_in("tmp").empty()) << command[0];
     EXPECT_EQ(names_in(), std::set{trace}) << command[0];

@@ -166,7 +166,7 @@ TEST_F(Reduce, KeepsTheBestSoFarWhenInterrupted) {
   const std::string script = "(until [ -e small.cltrace ]; do sleep 0.05; done; kill -INT $$) & exec \"$@\"";
   const Result result =
       run(Words{"sh", "-c", script, "sh", built("bin/clreplay")} + reduce_command(), with_faults(wrong_rotate));
-  EXPECT_EQ(result.exit.signal, SIGINT) << result;
+  EXPECT_EQ(result.exit.killed_by, SIGINT) << result;
   EXPECT_EQ(result["complete"], "false");
   EXPECT_EQ(verdict_of_small(with_faults(wrong_rotate)), "different");
   EXPECT_TRUE(std::filesystem::is_empty(file("tmp")));

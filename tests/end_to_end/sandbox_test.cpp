@@ -43,7 +43,7 @@ class Sandbox : public EndToEnd {
 
   /// Returns the port.
   std::string listen_on_loopback(int type) {
-    const int end = sockets_.emplace_back(socket(AF_INET, type | SOCK_CLOEXEC, 0)).get();
+    const int end = sockets_.emplace_back(socket(AF_INET, type | SOCK_CLOEXEC, 0)).native();
     sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     EXPECT_EQ(bind(end, reinterpret_cast<sockaddr*>(&address), size), 0);
@@ -53,7 +53,7 @@ class Sandbox : public EndToEnd {
   }
 
   std::string listen_at(const std::string& name, int type) {
-    const int end = sockets_.emplace_back(socket(AF_UNIX, type | SOCK_CLOEXEC, 0)).get();
+    const int end = sockets_.emplace_back(socket(AF_UNIX, type | SOCK_CLOEXEC, 0)).native();
     sockaddr_un address{AF_UNIX};
     file(name).copy(address.sun_path, sizeof address.sun_path - 1);
     EXPECT_EQ(bind(end, reinterpret_cast<sockaddr*>(&address), sizeof address), 0);
@@ -70,7 +70,7 @@ class Sandbox : public EndToEnd {
   const std::string idle_kernel = "kernel void k(global int* out) {}";
 
  private:
-  std::vector<Descriptor> sockets_;
+  std::vector<os::Handle> sockets_;
 };
 
 class SandboxOn : public Sandbox, public ::testing::WithParamInterface<std::string> {};
@@ -82,7 +82,7 @@ TEST_P(SandboxOn, DriverWorksAndCannotReachFilesSocketsOrProcesses) {
   environment["DEPLOY_TOKEN"] = "1";
   write("elsewhere/victim", "mine");
   const std::string victim = file("elsewhere/victim");
-  const Process bystander({{"sleep", "60"}, {}, {}, true});
+  const Process bystander({.arguments = {"sleep", "60"}, .helper = true});
   const std::string process = std::to_string(bystander.id());
   const Words attempts{"read=" + file("home/secret.h"),
                        "list=" + file("home"),

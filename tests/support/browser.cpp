@@ -1,12 +1,11 @@
 #include "tests/support/browser.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <nlohmann/json.hpp>
 
-#include "replay/report/json_report.hpp"
+#include "replay/text/json.hpp"
 #include "trace/error.hpp"
 
 namespace clr::test {
@@ -14,31 +13,32 @@ namespace clr::test {
 std::string chromium() { return access("/usr/bin/chromium", X_OK) == 0 ? "/usr/bin/chromium" : ""; }
 
 Browser::Browser() {
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
-  channel_ = Descriptor(ends[0]);
-  const Descriptor other_end(ends[1]);
-  const Descriptor log(::open(profile_.file("log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  auto [own_end, other_end] = os::make_channel();
+  channel_ = std::move(own_end);
+  const os::Handle log = os::open_log(profile_.file("log"));
   // The sandbox does not start as root, and the pages are our own. No name resolves, so nothing reaches a network.
-  process_.emplace(Launching{
-      {chromium(), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run",
-       "--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
-       "--remote-debugging-pipe", "--window-size=1280,1000", "--user-data-dir=" + profile_.path(), "about:blank"},
-      {{"HOME", profile_.path()}},
-      {{1, log.get()}, {2, log.get()}, {3, other_end.get()}, {4, other_end.get()}},
-      true});
+  process_.emplace(
+      Launching{.arguments = {chromium(), "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage",
+                              "--no-first-run", "--disable-background-networking", "--disable-component-update",
+                              "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe",
+                              "--window-size=1280,1000", "--user-data-dir=" + profile_.path(), "about:blank"},
+                .environment = {{"HOME", profile_.path()}},
+                .output = &log,
+                .errors = &log,
+                .passed = {&other_end, &other_end},
+                .helper = true});
 }
 
 Browser::~Browser() {
   // It ends, with its children, when the pipe closes.
-  channel_ = Descriptor();
+  channel_ = os::Handle();
   process_->wait();
 }
 
 std::string Browser::receive() {
   while (incoming_.find('\0') == std::string::npos) {
     std::array<char, 65536> buffer;
-    const ssize_t count = read(channel_.get(), buffer.data(), buffer.size());
+    const ssize_t count = read(channel_.native(), buffer.data(), buffer.size());
     if (count <= 0) throw Error("Chromium has gone: " + read_whole_file(profile_.file("log")).value_or(""));
     incoming_.append(buffer.data(), static_cast<size_t>(count));
   }
@@ -57,7 +57,7 @@ std::string Browser::receive() {
 std::string Browser::call(const std::string& method, const std::string& parameters) {
   const std::string request = formatted(R"({{"id":{},"method":"{}","params":{}{}}})", ++calls_, method, parameters,
                                         session_.empty() ? "" : R"(,"sessionId":)" + json_string(session_));
-  send(channel_.get(), request.c_str(), request.size() + 1, MSG_NOSIGNAL);
+  send(channel_.native(), request.c_str(), request.size() + 1, MSG_NOSIGNAL);
   while (true) {
     const nlohmann::json message = nlohmann::json::parse(receive());
     if (message.value("id", 0) != calls_) continue;

@@ -31,7 +31,7 @@ class Browser {
   void mouse(const std::string& selector, double x, double y, const Words& events);
 
   ScratchFolder profile_;
-  Descriptor channel_;
+  os::Handle channel_;
   std::optional<Process> process_;
   std::string incoming_;
   std::string session_;

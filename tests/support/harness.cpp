@@ -70,11 +70,11 @@ EndToEnd::EndToEnd() {
 
 Result EndToEnd::run(const Words& command, const Environment& changes) const {
   const auto create = [&](const char* name) {
-    return Descriptor(open(file(name).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+    return os::Handle(open(file(name).c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   };
-  const Descriptor out = create(".out");
-  const Descriptor err = create(".err");
-  Launching launching{command, changes, {{1, out.get()}, {2, err.get()}}, true};
+  const os::Handle out = create(".out");
+  const os::Handle err = create(".err");
+  Launching launching{.arguments = command, .environment = changes, .output = &out, .errors = &err, .helper = true};
   launching.environment.insert(environment.begin(), environment.end());
   std::filesystem::current_path(folder_.path());
   Result result{Process(launching).wait(),

@@ -19,7 +19,7 @@ struct Result {
   /// Standard output as JSON, flattened: "readbacks.compared", "warnings.0", and "warnings.#" for a list's length.
   std::map<std::string, std::string> json;
 
-  int status() const { return exit.signal != 0 ? 128 + exit.signal : exit.code; }
+  int status() const { return exit.killed_by != 0 ? 128 + exit.killed_by : exit.code; }
   std::string operator[](const std::string& key) const { return json.contains(key) ? json.at(key) : "(absent)"; }
 };
 

@@ -1,8 +1,5 @@
 #include "replay/run/worker/api.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include <filesystem>
 
 #include "trace/error.hpp"
@@ -13,15 +10,14 @@
 namespace clr::worker {
 namespace {
 
-std::string driver_library() {
-  const char* folder = std::getenv("OCL_ICD_VENDORS");
-  return std::string(trimmed(read_whole_file(formatted("{}driver.icd", folder != nullptr ? folder : "")).value_or("")));
+void* open_driver() {
+  const std::string name = read_whole_file(environment_variable("OCL_ICD_VENDORS") + "driver.icd").value_or("");
+  return os::open_library(std::string(trimmed(name)));
 }
 
 /// The loader passes over a driver that it cannot load without a word.
 std::string why_no_platform() {
-  return dlopen(driver_library().c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr ? dlerror()
-                                                                             : "it offers no OpenCL platform";
+  return open_driver() == nullptr ? os::library_error() : "it offers no OpenCL platform";
 }
 
 }  // namespace
@@ -29,15 +25,16 @@ std::string why_no_platform() {
 cl_icd_dispatch api;
 
 void load_api() {
-  void* loader = dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void* loader = os::open_library("libOpenCL.so.1");
   if (loader == nullptr)
     throw Error("the OpenCL loader, libOpenCL.so.1, is not installed (Debian's ocl-icd-libopencl1 has it)");
-#define CLR_ENTRY(name, ...) api.name = reinterpret_cast<decltype(api.name)>(dlsym(loader, #name));
+#define CLR_ENTRY(name, ...) api.name = reinterpret_cast<decltype(api.name)>(os::find_symbol(loader, #name));
 #define CLR_WINDOWS_ENTRY(name)
+#include "replay/os/this_process.hpp"
 #include "trace/entry_points.def"
 }
 
-void check(cl_int status, std::string_view function) {
+void require_success(cl_int status, std::string_view function) {
   if (status != CL_SUCCESS) throw Refusal{formatted("{} returned {}", function, status_name(status))};
 }
 
@@ -79,14 +76,10 @@ std::vector<SupportedFormat> supported_formats(const Found& found) {
 }
 
 void for_each_library(const std::function<void(const std::string&, bool)>& visit) {
-  const link_map* driver = nullptr;
-  if (void* handle = dlopen(driver_library().c_str(), RTLD_LAZY | RTLD_NOLOAD))
-    dlinfo(handle, RTLD_DI_LINKMAP, &driver);
-  const link_map* each = nullptr;
-  dlinfo(dlopen(nullptr, RTLD_LAZY), RTLD_DI_LINKMAP, &each);
-  for (; each != nullptr; each = each->l_next) {
+  const std::string driver = os::library_path(open_driver());
+  for (const std::string& each : os::loaded_libraries()) {
     std::error_code not_a_file;
-    const std::filesystem::path path = std::filesystem::canonical(each->l_name, not_a_file);
+    const std::filesystem::path path = std::filesystem::canonical(each, not_a_file);
     if (!not_a_file) visit(path, each == driver);
   }
 }

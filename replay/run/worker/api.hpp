@@ -33,9 +33,9 @@ struct Refusal {
 };
 
 /// Throws Refusal.
-void check(cl_int status, std::string_view function);
+void require_success(cl_int status, std::string_view function);
 
-#define CLR_CALL(function, ...) check(api.function(__VA_ARGS__), #function)
+#define CLR_CALL(function, ...) require_success(api.function(__VA_ARGS__), #function)
 /// For the functions that return a handle, and take an error code last.
 #define CLR_CREATE(function, ...) create(#function, api.function, __VA_ARGS__)
 
@@ -43,7 +43,7 @@ template <class Function, class... Args>
 auto create(std::string_view name, Function function, Args... args) {
   cl_int status = CL_SUCCESS;
   auto result = function(args..., &status);
-  check(status, name);
+  require_success(status, name);
   return result;
 }
 

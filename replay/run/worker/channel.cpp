@@ -1,10 +1,5 @@
 #include "replay/run/worker/channel.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <cstring>
 
 #include "replay/rewrite/rewrite.hpp"
@@ -12,11 +7,9 @@
 namespace clr::worker {
 
 Channel::Channel()
-    : progress_(static_cast<WorkerProgress*>(
-          mmap(nullptr, sizeof(WorkerProgress), PROT_READ | PROT_WRITE, MAP_SHARED, progress_descriptor, 0))) {
-  if (progress_ == MAP_FAILED) throw Error("this program is a part of clreplay, and is started by it");
-  close(progress_descriptor);
-  fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
+    : progress_(std::static_pointer_cast<WorkerProgress>(
+          os::map_shared_memory(os::inherited_handle(progress_handle), sizeof(WorkerProgress)))) {
+  if (!progress_) throw Error("this program is a part of clreplay, and is started by it");
 }
 
 bool Channel::fill(size_t size) {
@@ -26,9 +19,8 @@ bool Channel::fill(size_t size) {
     used_ = 0;
     const size_t held = incoming_.size();
     incoming_.resize(held + read_size);
-    const ssize_t count = read(channel_descriptor, &incoming_[held], read_size);
-    incoming_.resize(held + static_cast<size_t>(std::max<ssize_t>(count, 0)));
-    if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    incoming_.resize(held + os::receive(handle_, std::span(incoming_).subspan(held)));
+    if (incoming_.size() == held) return false;
     tick();
   }
   return true;
@@ -57,20 +49,14 @@ void Channel::send(MessageKind kind, CommandNumber command, ByteSpan first, Byte
   message.reserve(sizeof(MessageHeader) + first.size() + second.size());
   const MessageHeader header{kind, 0, command, first.size() + second.size()};
   for (const ByteSpan part : {raw_bytes(header), first, second}) append_bytes(message, part);
-  for (ByteSpan rest = message; !rest.empty();) {
-    const ssize_t count = ::send(channel_descriptor, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) _exit(1);
-    rest = rest.subspan(static_cast<size_t>(std::max<ssize_t>(count, 0)));
-  }
+  if (!os::send(handle_, message)) std::_Exit(1);
   tick();
 }
 
 void Channel::send(const Record& record) { send(MessageKind::record, 0, encoder_.encode(record)); }
 
 void Channel::warn(const std::string& text) {
-  if (std::find(warned_.begin(), warned_.end(), text) != warned_.end()) return;
-  warned_.push_back(text);
-  send(Note{NoteKind::warning, text});
+  if (warned_.insert(text).second) send(Note{NoteKind::warning, text});
 }
 
 void Channel::working_on(CommandNumber command, uint64_t other_launches) {

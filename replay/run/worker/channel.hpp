@@ -1,12 +1,15 @@
 #pragma once
 
+#include <set>
+
+#include "replay/os/handle.hpp"
 #include "replay/run/protocol.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"
 
 namespace clr::worker {
 
-/// The worker's end of the socket, and of the shared progress.
+/// The worker's end of the channel, and of the shared progress.
 class Channel {
  public:
   Channel();
@@ -29,12 +32,13 @@ class Channel {
  private:
   bool fill(size_t size);
 
-  WorkerProgress* progress_;
+  os::Handle handle_ = os::inherited_handle(channel_handle);
+  std::shared_ptr<WorkerProgress> progress_;
   Encoder encoder_;
   Decoder decoder_;
   Bytes incoming_;
   size_t used_ = 0;
-  std::vector<std::string> warned_;
+  std::set<std::string> warned_;
 };
 
 }  // namespace clr::worker

@@ -119,8 +119,6 @@ class Executor {
   }
   void* extension_address(const char* name) const;
 
-  /// Zeroed and page-aligned.
-  static std::shared_ptr<void> host_storage(uint64_t size);
   void keep_memory(Id id, Memory memory, cl_mem handle, uint64_t flags, std::shared_ptr<void> storage);
   void free_allocation(Memory& memory);
   cl_command_queue private_queue(Context& context);

@@ -67,7 +67,7 @@ void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
     const uint8_t* pointer = memory->second.host.base + argument.amount;
     if (!memory->second.is_usm()) return CLR_CALL(clSetKernelArgSVMPointer, handle, index, pointer);
     const char* name = "clSetKernelArgMemPointerINTEL";
-    check(extension<clSetKernelArgMemPointerINTEL_fn>(name)(handle, index, pointer), name);
+    require_success(extension<clSetKernelArgMemPointerINTEL_fn>(name)(handle, index, pointer), name);
   } else if (memory != memories_.end()) {
     set_handle(memory->second.handle.get());
   } else if (const auto sampler = samplers_.find(argument.object); sampler != samplers_.end()) {
@@ -131,7 +131,7 @@ void Executor::run(const Launch& command) {
         on.queue, kernel.handle.get(), command.dimensions, command.offset == Size3{} ? nullptr : command.offset.data(),
         command.global.data(), command.local == Size3{} ? nullptr : command.local.data(), on.count, on.list, on.event);
     if (status != CL_SUCCESS) explain_refused_launch(kernel, command);
-    check(status, "clEnqueueNDRangeKernel");
+    require_success(status, "clEnqueueNDRangeKernel");
   });
 }
 

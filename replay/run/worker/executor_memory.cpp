@@ -1,9 +1,8 @@
 // Creating memory, and the host's direct access to it.
 
-#include <sys/mman.h>
-
 #include <cstring>
 
+#include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
 #include "trace/text.hpp"
 
@@ -44,22 +43,6 @@ bool Executor::Memory::host_can_touch() const {
                                                  : allocation->kind != AllocationKind::usm_device;
 }
 
-std::shared_ptr<void> Executor::host_storage(uint64_t size) {
-  constexpr uint64_t large = 16U << 20;
-  if (size < large) {
-    const uint64_t rounded = (size / page_size + 1) * page_size;
-    void* bytes = std::aligned_alloc(page_size, rounded);
-    if (bytes == nullptr) throw std::bad_alloc();
-    return {std::memset(bytes, 0, rounded), std::free};
-  }
-  // Only the pages that are touched cost anything, which matters for a small rectangle with a huge pitch.
-  void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (bytes == MAP_FAILED) throw std::bad_alloc();
-  // Faulting small pages in takes longer than the transfer itself.
-  if (size <= 8 * large) madvise(bytes, size, MADV_HUGEPAGE);
-  return {bytes, [size](void* mapped) { munmap(mapped, size); }};
-}
-
 void Executor::keep_memory(Id id, Memory memory, cl_mem handle, uint64_t flags, std::shared_ptr<void> storage) {
   memory.handle = own(handle, api.clReleaseMemObject);
   if ((flags & CL_MEM_USE_HOST_PTR) == 0) {
@@ -76,7 +59,7 @@ void Executor::run(const CreateBuffer& command) {
   if (command.backing.memory != 0) {
     memory.host = {memories_.at(command.backing.memory).host.base + command.backing.offset, command.size};
   } else if ((command.flags & from_host) != 0) {
-    storage = host_storage(command.size + page_size);
+    storage = os::zeroed_memory(command.size + page_size);
     memory.host = {static_cast<uint8_t*>(storage.get()) + command.page_offset % page_size, command.size};
     load_upload(memory.host, 0);
   }
@@ -100,7 +83,7 @@ void Executor::run(const CreateImage& command) {
   if ((command.flags & from_host) != 0 && command.parent == 0) {
     // The driver reads pixels of the size that it takes the format to have, before that can be asked.
     const uint64_t pixels = rows.packed_size() / command.pixel_size;
-    storage = host_storage(std::max(rows.span() + rows.slice_pitch, pixels * largest_pixel));
+    storage = os::zeroed_memory(std::max(rows.span() + rows.slice_pitch, pixels * largest_pixel));
     memory.host = {storage.get(), rows};
     load_upload(memory.host, 0);
   }
@@ -112,7 +95,7 @@ void Executor::run(const CreateImage& command) {
                                     memory.host.base, &status);
   if (status == CL_IMAGE_FORMAT_NOT_SUPPORTED)
     throw MissingFeature(formatted("the image format {} for this kind of access", format_name(command.format)));
-  check(status, "clCreateImage");
+  require_success(status, "clCreateImage");
   if (query_value<size_t>(query_of(api.clGetImageInfo, handle), CL_IMAGE_ELEMENT_SIZE) != command.pixel_size) {
     throw MissingFeature(
         formatted("the image format {} with pixels of {} bytes", format_name(command.format), command.pixel_size));
@@ -153,8 +136,8 @@ void Executor::free_allocation(Memory& memory) {
   jobs_.drain();
   relocation_.remove(memory.allocation->address);
   if (!memory.is_usm()) return api.clSVMFree(memory.context->handle.get(), memory.host.base);
-  check(extension<clMemFreeINTEL_fn>("clMemFreeINTEL")(memory.context->handle.get(), memory.host.base),
-        "clMemFreeINTEL");
+  require_success(extension<clMemFreeINTEL_fn>("clMemFreeINTEL")(memory.context->handle.get(), memory.host.base),
+                  "clMemFreeINTEL");
 }
 
 void Executor::run(const EnqueueFree& command) {

@@ -1,7 +1,6 @@
 // Reads, writes, copies, fills and maps: each is issued again as the kind of call that it was.
 
-#include <unistd.h>
-
+#include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
 
 namespace clr::worker {
@@ -20,8 +19,7 @@ void Executor::relocate_upload(std::span<uint8_t> bytes, uint64_t offset) {
 void Executor::load_upload(const HostRegion& into, uint64_t offset) {
   if (!step_->upload) return;
   // The storage is not reserved, so nothing else would refuse before the machine had run out of memory.
-  static const auto physical_memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (into.size() > physical_memory) throw std::bad_alloc();
+  if (into.size() > os::physical_memory()) throw std::bad_alloc();
   read_blob(*step_->upload, chunks_, 0, into);
   if (into.rows.contiguous()) relocate_upload({into.base, into.size()}, offset);
   channel_.tick();
@@ -54,8 +52,9 @@ void Executor::copy_pointers(const Memory& allocation, const Ordering& on, void*
   if (!allocation.is_usm())
     return CLR_CALL(clEnqueueSVMMemcpy, on.queue, on.blocking, to, from, size, on.count, on.list, on.event);
   const char* name = "clEnqueueMemcpyINTEL";
-  check(extension<clEnqueueMemcpyINTEL_fn>(name)(on.queue, on.blocking, to, from, size, on.count, on.list, on.event),
-        name);
+  require_success(
+      extension<clEnqueueMemcpyINTEL_fn>(name)(on.queue, on.blocking, to, from, size, on.count, on.list, on.event),
+      name);
 }
 
 void Executor::write_from(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch,
@@ -97,7 +96,7 @@ void Executor::read_into(const Ordering& on, const Place& from, const Shape& sha
 HostRegion Executor::stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch) {
   const Rows rows = host_rows(memories_.at(place.memory).as_image(), shape, pitch);
   // Some drivers touch the last row's padding too.
-  job.storage = host_storage(rows.contiguous() ? rows.span() : rows.span() + rows.slice_pitch);
+  job.storage = os::zeroed_memory(rows.contiguous() ? rows.span() : rows.span() + rows.slice_pitch);
   job.stored_bytes = rows.packed_size();
   return {job.storage.get(), rows};
 }
@@ -166,9 +165,9 @@ void Executor::run(const Fill& command) {
                command.shape.extent.data(), on.count, on.list, on.event);
     } else if (memory.is_usm()) {
       const char* name = "clEnqueueMemFillINTEL";
-      check(extension<clEnqueueMemFillINTEL_fn>(name)(on.queue, memory.host.base + offset, pattern.data(),
-                                                      pattern.size(), size, on.count, on.list, on.event),
-            name);
+      require_success(extension<clEnqueueMemFillINTEL_fn>(name)(on.queue, memory.host.base + offset, pattern.data(),
+                                                                pattern.size(), size, on.count, on.list, on.event),
+                      name);
     } else if (memory.allocation) {
       CLR_CALL(clEnqueueSVMMemFill, on.queue, memory.host.base + offset, pattern.data(), pattern.size(), size, on.count,
                on.list, on.event);

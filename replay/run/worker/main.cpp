@@ -1,11 +1,10 @@
 // The only part of clreplay that calls OpenCL. Compilers abort, kernels hang and drivers bring their own LLVM, so it is
 // a process of its own: clreplay-worker INDEX/DEVICES|list SCRATCH [TRACE...]
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <list>
 
+#include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
 #include "replay/run/worker/wrapped.hpp"
 #include "replay/sandbox/confined/confine.hpp"
@@ -29,18 +28,9 @@ void describe_devices(Channel& channel) {
 }
 
 void take_own_variables() {
-  std::vector<std::string> given;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::string_view(*entry).starts_with(workers_variable_prefix))
-      given.emplace_back(*entry + workers_variable_prefix.size());
-  }
-  for (const std::string& entry : given) {
-    const std::string name = entry.substr(0, entry.find('='));
-    if (name.size() + 1 >= entry.size()) {
-      unsetenv(name.c_str());
-    } else {
-      setenv(name.c_str(), &entry[name.size() + 1], 1);
-    }
+  for (const std::string& name : os::environment_names()) {
+    if (name.starts_with(workers_variable_prefix))
+      os::set_environment_variable(name.substr(workers_variable_prefix.size()), environment_variable(name.c_str()));
   }
 }
 
@@ -48,7 +38,7 @@ void take_own_variables() {
   std::fflush(nullptr);
   exit_if_wrapped();
   // Without destructors: releasing what the application did not release could crash or block in the driver.
-  _exit(0);
+  std::_Exit(0);
 }
 
 [[noreturn]] void serve(Channel& channel, const std::vector<std::string>& arguments) {

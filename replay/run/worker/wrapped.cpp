@@ -1,21 +1,16 @@
 #include "replay/run/worker/wrapped.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+
+#include "replay/os/this_process.hpp"
 
 namespace clr::worker {
 namespace {
 
-int users_folder = -1;
-
-void reopen_stream(int stream, const std::string& path) {
-  const int file = open(path.c_str(), O_RDWR | O_APPEND);
-  dup2(file, stream);
-  close(file);
-}
+/// Empty unless the worker is wrapped.
+std::filesystem::path users_folder;
 
 }  // namespace
 
@@ -23,16 +18,17 @@ void settle_under_wrapper(const std::string& scratch, bool has_run) {
   if (std::getenv(wrapped_variable) == nullptr) return;
   if (has_run) {
     std::fputs("clreplay: a replay runs only once; to run it again, quit and start clreplay anew\n", stderr);
-    _exit(2);
+    std::_Exit(2);
   }
-  users_folder = open(".", O_PATH | O_CLOEXEC);
-  reopen_stream(STDIN_FILENO, scratch + "/input");
-  reopen_stream(STDOUT_FILENO, scratch + "/output");
-  reopen_stream(STDERR_FILENO, scratch + "/errors");
+  std::error_code removed;
+  users_folder = std::filesystem::current_path(removed);
+  os::redirect_standard_streams(scratch + "/input", scratch + "/output", scratch + "/errors");
 }
 
 void exit_if_wrapped() {
-  if (users_folder >= 0 && fchdir(users_folder) == 0) std::exit(0);
+  std::error_code unreachable;
+  std::filesystem::current_path(users_folder, unreachable);
+  if (!unreachable) std::exit(0);
 }
 
 }  // namespace clr::worker

@@ -1,7 +1,8 @@
-#include "replay/os/application.hpp"
 
 #include <array>
 #include <csignal>
+
+#include "replay/os/process.hpp"
 
 namespace clr {
 namespace {

@@ -1,11 +1,11 @@
-#include "replay/os/scratch.hpp"
-
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
 
+#include "replay/os/scratch.hpp"
+#include "replay/os/this_process.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -32,8 +32,20 @@ void open_folders_up(const std::filesystem::path& folder) {
 }  // namespace
 
 std::string usual_scratch_place() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
+  const std::string chosen = environment_variable("TMPDIR");
+  return chosen.empty() ? "/tmp" : chosen;
+}
+
+std::string scratch_place_with_room() {
+  for (const std::string& place : std::initializer_list<std::string>{
+           usual_scratch_place(), environment_variable("XDG_RUNTIME_DIR"), "/dev/shm", "/tmp", "/var/tmp", "."}) {
+    if (access(place.c_str(), W_OK | X_OK) == 0 && !is_nearly_full(place)) return place;
+  }
+  return usual_scratch_place();
+}
+
+std::error_code make_unique_folder(std::string& path) {
+  return {mkdtemp(path.data()) != nullptr ? 0 : errno, std::generic_category()};
 }
 
 bool is_nearly_full(const std::string& path) {
@@ -55,16 +67,15 @@ void remove_tree(const std::string& path) {
 
 ScratchFolder::ScratchFolder(const std::string& place)
     : path_(std::filesystem::absolute(std::filesystem::path(place) / scratch_pattern).lexically_normal()) {
-  if (mkdtemp(path_.data()) == nullptr) {
-    throw Error(formatted("cannot make a scratch folder in {}: {} (TMPDIR chooses another place)", place,
-                          std::strerror(errno)));
-  }
+  if (const std::error_code error = make_unique_folder(path_))
+    throw Error(
+        formatted("cannot make a scratch folder in {}: {} (TMPDIR chooses another place)", place, error.message()));
 }
 
 ScratchFolder::~ScratchFolder() { remove_tree(path_); }
 
 PendingFile::PendingFile(std::string path) : path_(std::move(path)) {
-  check_replaceable();
+  require_replaceable();
   const std::string folder = std::filesystem::absolute(path_).parent_path();
   if (access(folder.c_str(), W_OK | X_OK) != 0)
     throw Error(formatted("cannot write {}: {}", path_, std::strerror(errno)));
@@ -72,7 +83,7 @@ PendingFile::PendingFile(std::string path) : path_(std::move(path)) {
 
 PendingFile::~PendingFile() { unlink(draft_.c_str()); }
 
-void PendingFile::check_replaceable() const {
+void PendingFile::require_replaceable() const {
   std::error_code unknown;
   if (!std::filesystem::exists(path_, unknown)) return;
   if (!std::filesystem::is_regular_file(path_, unknown))
@@ -89,7 +100,7 @@ File PendingFile::create() {
 void PendingFile::commit() {
   // After a power cut, the name could otherwise be there without the content.
   if (!is_in_scratch(path_)) File::open_to_read(draft_).sync();
-  check_replaceable();
+  require_replaceable();
   if (rename(draft_.c_str(), path_.c_str()) != 0)
     throw Error(formatted("cannot write {}: {}", path_, std::strerror(errno)));
 }

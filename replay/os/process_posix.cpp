@@ -1,5 +1,3 @@
-#include "replay/os/process.hpp"
-
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,7 +8,9 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <thread>
 
+#include "replay/os/process.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -38,39 +38,46 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Descriptor moved_aside(int descriptor) {
-  return Descriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, first_spare_descriptor));
+os::Handle moved_aside(const os::Handle& handle) {
+  return os::Handle(fcntl(handle.native(), F_DUPFD_CLOEXEC, first_spare_descriptor));
 }
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+Killed Exit::how_killed() const {
+  // A shell passes a signal on as 128 plus its number.
+  const int signal = killed_by != 0 ? killed_by : code - 128;
+  if (signal <= 0 || signal >= SIGRTMIN) return Killed::no;
+  return signal == SIGINT ? Killed::by_ctrl_c : signal == SIGXFSZ ? Killed::by_file_size_limit : Killed::otherwise;
 }
 
 std::string Exit::text() const {
-  if (signal == 0) return formatted("exited with status {}", code);
-  const char* abbreviation = sigabbrev_np(signal);
-  return formatted("was killed by SIG{} ({})", abbreviation != nullptr ? abbreviation : "?", strsignal(signal));
+  if (killed_by == 0) return formatted("exited with status {}", code);
+  const char* abbreviation = sigabbrev_np(killed_by);
+  return formatted("was killed by SIG{} ({})", abbreviation != nullptr ? abbreviation : "?", strsignal(killed_by));
 }
 
 Process::Process(const Launching& launching) : helper_(launching.helper) {
   const std::vector<std::string> environment = environment_with(launching.environment);
   const std::vector<char*> variables = pointers_to(environment);
   const std::vector<char*> arguments = pointers_to(launching.arguments);
+  std::vector<const os::Handle*> given{launching.input, launching.output, launching.errors};
+  given.insert(given.end(), launching.passed.begin(), launching.passed.end());
   // Moved aside, so that putting one in place cannot close another.
-  std::map<int, Descriptor> passed;
-  for (const auto& [number, descriptor] : launching.descriptors) passed.emplace(number, moved_aside(descriptor));
+  std::map<int, os::Handle> passed;
+  for (size_t number = 0; number < given.size(); ++number) {
+    if (given[number] != nullptr) passed.emplace(number, moved_aside(*given[number]));
+  }
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error(formatted("cannot make a pipe: {}", std::strerror(errno)));
-  const Descriptor failure(ends[0]);
-  Descriptor report = moved_aside(Descriptor(ends[1]).get());
+  const os::Handle failure(ends[0]);
+  os::Handle report = moved_aside(os::Handle(ends[1]));
 
   id_ = fork();
   if (id_ == 0) {
     // Whatever this process inherited, a log or a connection, is none of a helper's business.
     if (helper_) close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    for (const auto& [number, descriptor] : passed) dup2(descriptor.get(), number);
+    for (const auto& [number, descriptor] : passed) dup2(descriptor.native(), number);
     if (helper_) {
       const rlimit no_core{0, 0};
       setrlimit(RLIMIT_CORE, &no_core);
@@ -79,19 +86,17 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
     }
     execvpe(arguments[0], arguments.data(), variables.data());
     const int error = errno;
-    _exit(write(report.get(), &error, sizeof error) < 0 ? 126 : 127);
+    _exit(write(report.native(), &error, sizeof error) < 0 ? 126 : 127);
   }
   int error = id_ < 0 ? errno : 0;
-  { const Descriptor closed = std::move(report); }
-  while (id_ > 0 && read(failure.get(), &error, sizeof error) < 0 && errno == EINTR) continue;
+  report = os::Handle();
+  while (id_ > 0 && read(failure.native(), &error, sizeof error) < 0 && errno == EINTR) continue;
   if (error == 0) return;
   if (id_ > 0) wait();
   throw Error(formatted("cannot run {}: {}", launching.arguments[0], std::strerror(error)));
 }
 
-Process::~Process() {
-  if (!exit_) kill();
-}
+Process::~Process() { kill(); }
 
 std::optional<Exit> Process::reap(int flags) {
   while (!exit_) {
@@ -106,9 +111,16 @@ std::optional<Exit> Process::reap(int flags) {
 }
 
 Exit Process::wait() { return reap(0).value_or(Exit()); }
-std::optional<Exit> Process::poll() { return reap(WNOHANG); }
 
-void Process::kill() {
+std::optional<Exit> Process::poll(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!reap(WNOHANG) && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  return exit_;
+}
+
+void Process::kill(std::chrono::milliseconds grace) {
+  if (!exit_ && grace.count() > 0 && ::kill(id_, SIGTERM) == 0) poll(grace);
   if (exit_) return;
   // A driver may have started a compiler or a linker.
   if (helper_) ::kill(-id_, SIGKILL);
@@ -116,14 +128,10 @@ void Process::kill() {
   wait();
 }
 
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::string installed_path(std::string_view relative) {
-  const std::filesystem::path path =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+  const std::filesystem::path path = std::filesystem::path(own_executable()).parent_path().parent_path() / relative;
   if (!std::filesystem::exists(path))
     throw Error(formatted("{} is missing: clreplay is not installed whole", path.string()));
   return path;

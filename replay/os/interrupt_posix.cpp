@@ -1,10 +1,10 @@
-#include "replay/os/interrupt.hpp"
-
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <initializer_list>
+
+#include "replay/os/interrupt.hpp"
 
 namespace clr {
 namespace {
@@ -17,6 +17,9 @@ void remember(int signal) {
 }
 
 }  // namespace
+
+Interrupted Interrupted::by_ctrl_c() { return {SIGINT}; }
+Interrupted Interrupted::by_closed_output() { return {SIGPIPE}; }
 
 void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
@@ -33,7 +36,8 @@ void throw_if_interrupted() {
   if (received != 0) throw Interrupted{received};
 }
 
-void die_by_signal(int signal) {
+void die_of(const Interrupted& interrupted) {
+  const int signal = interrupted.cause;
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(signal, SIG_DFL);

@@ -1,0 +1,44 @@
+#pragma once
+
+// This process's own variables, streams, memory and libraries.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clr {
+
+/// Empty if it is unset.
+std::string environment_variable(const char* name);
+
+namespace os {
+
+std::vector<std::string> environment_names();
+/// An empty value unsets it. No other thread may be running.
+void set_environment_variable(const std::string& name, const std::string& value);
+/// To files that exist, and are added to.
+void redirect_standard_streams(const std::string& input, const std::string& output, const std::string& errors);
+bool has_file_size_limit();
+
+/// In bytes, like the next two.
+uint64_t physical_memory();
+uint64_t resident_memory();
+/// What the user lets resident_memory() rise to.
+uint64_t resident_memory_limit();
+/// Page-aligned, and for a large size not reserved. Throws std::bad_alloc.
+std::shared_ptr<void> zeroed_memory(uint64_t size);
+
+/// Its symbols stay out of the way of other libraries. Null on a failure, which library_error() then explains.
+void* open_library(const std::string& name);
+std::string library_error();
+void close_library(void* library);
+/// Null if it has none of that name.
+void* find_symbol(void* library, const char* name);
+/// Where it was found. Empty for null.
+std::string library_path(void* library);
+/// As library_path() names them. Some may be no files.
+std::vector<std::string> loaded_libraries();
+
+}  // namespace os
+}  // namespace clr
