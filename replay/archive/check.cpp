@@ -13,7 +13,7 @@
 namespace clr {
 namespace {
 
-CheckedDevice checked_device(const Target& target) {
+ReportedDevice reported_device(const Target& target) {
   const Device& device = target.device;
   const std::string name = driver_name(device);
   return {contains(device.driver_version, name) ? device.driver_version : name + " " + device.driver_version,
@@ -41,7 +41,7 @@ class ArchiveCheck {
     for (const std::string& name : options.devices) {
       device_words += " --device " + shell_word(name);
       const Target target = catalog_.choose(name);
-      if (const size_t known = report_.devices.size(); report_.add_device(checked_device(target)) < known) {
+      if (const size_t known = report_.devices.size(); report_.add_device(reported_device(target)) < known) {
         warnings_.add(formatted("\"{}\" names a device for the second time, and is left out", name));
       } else {
         named_.emplace_back(name, target);
@@ -66,19 +66,19 @@ class ArchiveCheck {
         if (!flags.empty()) command += " --flags " + shell_word(flags);
         if (sidecar.timeout) command += formatted(" --timeout {}", *sidecar.timeout);
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
-        const CheckResult result{.trace = trace.path,
+        const EntryResult result{.trace = trace.path,
                                  .flags = flags,
-                                 .device = report_.add_device(checked_device(target)),
+                                 .device = report_.add_device(reported_device(target)),
                                  .description = sidecar.description,
                                  .command = command};
         entries_.push_back({sidecar, target, reference_, result});
-        if (reference_ && flags.empty() && checked_device(*reference_) == checked_device(target))
+        if (reference_ && flags.empty() && reported_device(*reference_) == reported_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
       }
     }
   }
 
-  CheckReport run() {
+  ArchiveReport run() {
     // An entry may need a second driver as a witness. They are asked for their devices once, and not by each entry.
     if (entries_.size() > 1) catalog_.all();
     Progress progress("checking", 0);
@@ -128,7 +128,7 @@ class ArchiveCheck {
   std::optional<Target> reference_;
   std::string reference_words_;
   std::vector<ArchiveEntry> entries_;
-  CheckReport report_;
+  ArchiveReport report_;
 };
 
 }  // namespace
@@ -137,12 +137,12 @@ std::string driver_name(const Device& device) {
   return contains(lower_case(device.platform_vendor), "pocl") ? "PoCL" : device.platform;
 }
 
-CheckReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
+ArchiveReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
   ArchiveCheck check(options, std::move(warnings));
   for (const ArchivedTrace& trace : traces) {
     if (options.shard.holds(trace)) check.plan(trace);
   }
-  CheckReport report = check.run();
+  ArchiveReport report = check.run();
   report.archive = archive_fingerprint(traces);
   return report;
 }

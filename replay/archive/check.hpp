@@ -18,7 +18,7 @@ struct CheckOptions {
 };
 
 /// Throws Error only for what concerns every entry, such as a device that does not exist.
-CheckReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings);
+ArchiveReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings);
 
 /// The short name by which a platform is known.
 std::string driver_name(const Device& device);

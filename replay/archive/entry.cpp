@@ -8,26 +8,26 @@ namespace clr {
 namespace {
 
 /// A failure is known only if it is on a driver, and of a kind, that the sidecar names.
-void apply_known_failures(const ArchiveEntry& entry, CheckResult& result) {
+void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
   std::vector<std::string> other_verdicts;
   for (const KnownFailure& known : entry.sidecar.known_failures) {
     if (!known.covers(entry.target.device, result.flags)) continue;
     const std::string reason = known.reason.empty() ? "" : formatted(" ({})", known.reason);
-    if (result.standing == Standing::unverified) {
+    if (result.status == EntryStatus::unverified) {
       // Running to the end shows that a stop is cured, but not that wrong values are.
       if (known.verdict.empty() || known.verdict == verdict_name(Verdict::different)) continue;
-      result.standing = Standing::fixed;
+      result.status = EntryStatus::fixed;
       result.reason += formatted("; {} lists it as {}{}", sidecar_path(result.trace), known.verdict, reason);
       return;
     }
-    if (result.standing == Standing::passed) {
-      result.standing = Standing::fixed;
+    if (result.status == EntryStatus::passed) {
+      result.status = EntryStatus::fixed;
       result.reason =
           formatted("it passes, though {} lists it as a known failure{}", sidecar_path(result.trace), reason);
       return;
     }
     if (known.verdict.empty() || known.verdict == result.verdict) {
-      result.standing = Standing::known;
+      result.status = EntryStatus::known;
       result.reason += reason;
       return;
     }
@@ -45,7 +45,7 @@ std::string without_device(const std::string& message, const Device& device) {
   return message.starts_with(label) ? "The device" + message.substr(label.size()) : message;
 }
 
-void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, CheckResult& result) {
+void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, EntryResult& result) {
   const Sidecar& sidecar = entry.sidecar;
   JudgeOptions options{{sidecar.tolerance, {}}, sidecar.timeout.value_or(default_timeout)};
   for (const std::string& type : sidecar.types) options.compare.types.push_back(TypeOverride::parse(type));
@@ -69,16 +69,16 @@ void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& ca
   result.verdict = verdict_name(report.verdict);
   result.reason = headline(report);
   result.details = report_text(report);
-  result.standing = report.verdict == Verdict::unverified ? Standing::unverified
-                    : exit_status(report.verdict) == 0    ? Standing::passed
-                                                          : Standing::failed;
-  if (result.standing != Standing::unverified || report.comparison.excused == 0) apply_known_failures(entry, result);
+  result.status = report.verdict == Verdict::unverified ? EntryStatus::unverified
+                  : exit_status(report.verdict) == 0    ? EntryStatus::passed
+                                                        : EntryStatus::failed;
+  if (result.status != EntryStatus::unverified || report.comparison.excused == 0) apply_known_failures(entry, result);
 }
 
 }  // namespace
 
 void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
-  CheckResult& result = entry.result;
+  EntryResult& result = entry.result;
   try {
     const OpenTrace trace(result.trace);
     trace.file.verify();
@@ -88,10 +88,10 @@ void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
     if (const auto& fault_summary = trace.survey.facts.fault_summary; fault_summary && result.description.empty())
       result.description = formatted("Found on {}: {}", device_label(fault_summary->suspect), fault_summary->symptom);
     replay_entry(entry, trace, catalog, result);
-  } catch (const MissingFeature& lack) {
-    result.standing = Standing::skipped;
+  } catch (const MissingFeature& missing) {
+    result.status = EntryStatus::skipped;
     result.verdict.clear();
-    result.reason = without_device(lack.what(), entry.target.device);
+    result.reason = without_device(missing.what(), entry.target.device);
   } catch (const std::bad_alloc&) {
     result.reason = "out of memory";
   } catch (const std::exception& error) {

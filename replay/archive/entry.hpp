@@ -10,7 +10,7 @@ struct ArchiveEntry {
   Sidecar sidecar;
   Target target;
   std::optional<Target> reference;
-  CheckResult result;  ///< It names the trace and the flags, and is a failure until the entry has been judged.
+  EntryResult result;  ///< It names the trace and the flags, and is a failure until the entry has been judged.
   std::vector<std::string> gaps;  ///< What is missing from the trace.
   CLR_FIELDS(sidecar, target, reference, result, gaps)
 };

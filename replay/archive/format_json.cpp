@@ -8,12 +8,12 @@
 namespace clr {
 namespace {
 
-Json result_json(const CheckReport& report, const CheckResult& result) {
+Json result_json(const ArchiveReport& report, const EntryResult& result) {
   return {{"trace", result.trace},
           {"flags", result.flags},
           {"device", result.device},
           {"driver", report.heading(result.device)},
-          {"status", standing_name(result.standing)},
+          {"status", status_name(result.status)},
           {"verdict", result.verdict.empty() ? Json() : Json(result.verdict)},
           {"reason", result.reason},
           {"description", result.description},
@@ -23,17 +23,16 @@ Json result_json(const CheckReport& report, const CheckResult& result) {
           {"seconds", result.seconds}};
 }
 
-CheckResult parse_result(const Json& json, size_t devices) {
-  CheckResult result;
+EntryResult parse_result(const Json& json, size_t devices) {
+  EntryResult result;
   json.at("trace").get_to(result.trace);
   json.at("flags").get_to(result.flags);
   json.at("device").get_to(result.device);
   if (result.device >= devices) throw Error("a result names a device that is not listed");
-  const auto status = json.at("status").get<std::string>();
-  const auto standing = std::find_if(all_standings.begin(), all_standings.end(),
-                                     [&](Standing each) { return standing_name(each) == status; });
-  if (standing == all_standings.end()) throw Error(formatted("\"{}\" is no status", status));
-  result.standing = *standing;
+  const auto name = json.at("status").get<std::string>();
+  const auto status = std::ranges::find(all_statuses, name, status_name);
+  if (status == all_statuses.end()) throw Error(formatted("\"{}\" is no status", name));
+  result.status = *status;
   result.verdict = json.at("verdict").is_null() ? "" : json.at("verdict").get<std::string>();
   json.at("reason").get_to(result.reason);
   json.at("description").get_to(result.description);
@@ -44,9 +43,9 @@ CheckResult parse_result(const Json& json, size_t devices) {
   return result;
 }
 
-CheckReport parse_report(const Json& json) {
+ArchiveReport parse_report(const Json& json) {
   if (json.contains("error")) throw Error("that check ended with an error: " + json.at("error").get<std::string>());
-  CheckReport report;
+  ArchiveReport report;
   for (const Json& device : json.at("devices")) {
     const auto text = [&](const char* key) { return device.at(key).get<std::string>(); };
     report.devices.push_back({text("driver"), text("description"), text("library"), text("family")});
@@ -66,24 +65,24 @@ CheckReport parse_report(const Json& json) {
 
 }  // namespace
 
-std::string check_json(const CheckReport& report) {
+std::string archive_json(const ArchiveReport& report) {
   Json json;
-  for (const Standing standing : all_standings) json[std::string(standing_name(standing))] = report.count(standing);
+  for (const EntryStatus status : all_statuses) json[std::string(status_name(status))] = report.count(status);
   json["complete"] = report.missing_shards.empty();
   for (const char* list : {"devices", "results", "regressions", "repairs"}) json[list] = Json::array();
-  for (const CheckedDevice& device : report.devices) {
+  for (const ReportedDevice& device : report.devices) {
     json["devices"].push_back({{"driver", device.driver},
                                {"description", device.label},
                                {"library", device.library},
                                {"family", device.family}});
   }
-  for (const CheckResult& result : report.results) json["results"].push_back(result_json(report, result));
-  for (const Turn& turn : turns_of(report)) {
-    json[turn.breaks ? "regressions" : "repairs"].push_back(
-        {{"trace", turn.after->trace},
-         {"flags", turn.after->flags},
-         {turn.breaks ? "last_good" : "last_bad", report.heading(turn.before->device)},
-         {turn.breaks ? "first_bad" : "first_good", report.heading(turn.after->device)}});
+  for (const EntryResult& result : report.results) json["results"].push_back(result_json(report, result));
+  for (const VersionChange& change : version_changes(report)) {
+    json[change.breaks ? "regressions" : "repairs"].push_back(
+        {{"trace", change.after->trace},
+         {"flags", change.after->flags},
+         {change.breaks ? "last_good" : "last_bad", report.heading(change.before->device)},
+         {change.breaks ? "first_bad" : "first_good", report.heading(change.after->device)}});
   }
   json["shards"] = {{"count", report.shard_count},
                     {"present", report.shards},
@@ -93,7 +92,7 @@ std::string check_json(const CheckReport& report) {
   return json_text(json);
 }
 
-CheckReport parse_check(const std::string& text, const std::string& name) {
+ArchiveReport parse_archive_json(const std::string& text, const std::string& name) {
   try {
     return parse_report(Json::parse(text));
   } catch (const std::exception& error) {

@@ -7,7 +7,7 @@ namespace {
 constexpr size_t longest_details = 30'000;
 
 /// Everything that is known about an entry, for a reader who sees it alone.
-Markup full_account(const CheckResult& result) {
+Markup full_account(const EntryResult& result) {
   std::vector<std::string> parts{result.description, std::string(trimmed(result.details))};
   if (!contains(result.details, result.reason)) parts.insert(parts.begin() + 1, result.reason);
   for (const std::string& warning : result.warnings) parts.push_back("warning: " + warning);
@@ -17,14 +17,14 @@ Markup full_account(const CheckResult& result) {
 }
 
 /// JUnit has no word for a known failure or an unverified run. As in other tools they are skips, with their own type.
-Markup junit_case(const CheckResult& result, const std::string& suite, const std::string& turn) {
-  const Markup account = markup("{}{}", full_account(result), turn);
+Markup junit_case(const EntryResult& result, const std::string& suite, const std::string& change) {
+  const Markup account = markup("{}{}", full_account(result), change);
   Markup body = markup("<system-out>{}</system-out>", account);
-  if (result.standing == Standing::failed) {
+  if (result.status == EntryStatus::failed) {
     body = markup("<{0} type=\"{1}\" message=\"{2}\">{3}</{0}>", result.verdict == error_verdict ? "error" : "failure",
                   result.verdict, result.reason, account);
-  } else if (result.standing != Standing::passed && result.standing != Standing::fixed) {
-    const std::string_view type = result.standing == Standing::known ? "known failure" : standing_name(result.standing);
+  } else if (result.status != EntryStatus::passed && result.status != EntryStatus::fixed) {
+    const std::string_view type = result.status == EntryStatus::known ? "known failure" : status_name(result.status);
     body = markup("<skipped type=\"{0}\" message=\"{0}: {1}\"/>{2}", type, result.reason, body);
   }
   return markup("<testcase classname=\"{}\" name=\"{}\" time=\"{}\">{}</testcase>\n", suite, result.title(),
@@ -34,11 +34,11 @@ Markup junit_case(const CheckResult& result, const std::string& suite, const std
 struct JunitCounts {
   uint64_t tests = 0, failures = 0, errors = 0, skipped = 0;
 
-  void add(const CheckResult& result) {
+  void add(const EntryResult& result) {
     ++tests;
-    if (result.standing == Standing::failed) {
+    if (result.status == EntryStatus::failed) {
       ++(result.verdict == error_verdict ? errors : failures);
-    } else if (result.standing != Standing::passed && result.standing != Standing::fixed) {
+    } else if (result.status != EntryStatus::passed && result.status != EntryStatus::fixed) {
       ++skipped;
     }
   }
@@ -47,30 +47,22 @@ struct JunitCounts {
   }
 };
 
-Markup standing_markup(const CheckResult& result) {
-  const Tone tone = standing_tone(result.standing);
-  return markup("<span class=\"word {}\">{}</span>",
-                tone == Tone::good       ? "good"
-                : tone == Tone::bad      ? "bad"
-                : tone == Tone::doubtful ? "doubtful"
-                                         : "plain",
-                result.cell());
-}
+Markup status_markup(const EntryResult& result) { return word_markup(status_tone(result.status), result.cell()); }
 
-bool needs_account(const CheckResult& result) { return result.standing != Standing::passed; }
+bool needs_account(const EntryResult& result) { return result.status != EntryStatus::passed; }
 
-Markup matrix_markup(const CheckReport& report) {
+Markup matrix_markup(const ArchiveReport& report) {
   Markup body{"<tr><th>Trace</th>"};
   for (size_t device = 0; device < report.devices.size(); ++device)
     body += markup("<th>{}</th>", report.heading(device));
   body.html += "</tr>\n";
-  for (const CheckRow& row : check_rows(report)) {
+  for (const ResultRow& row : result_rows(report)) {
     std::vector<Markup> cells(report.devices.size());
-    for (const CheckResult* result : row) {
-      cells[result->device] = needs_account(*result) ? markup("<a href=\"#entry-{}\">{}</a>",
-                                                              static_cast<uint64_t>(result - report.results.data()),
-                                                              standing_markup(*result))
-                                                     : standing_markup(*result);
+    for (const EntryResult* result : row) {
+      cells[result->device] =
+          needs_account(*result) ? markup("<a href=\"#entry-{}\">{}</a>",
+                                          static_cast<uint64_t>(result - report.results.data()), status_markup(*result))
+                                 : status_markup(*result);
     }
     body += markup("<tr><td>{}<div class=\"note\">{}</div></td>", row[0]->title(), row[0]->description);
     for (const Markup& cell : cells) body += markup("<td>{}</td>", cell);
@@ -81,26 +73,27 @@ Markup matrix_markup(const CheckReport& report) {
 
 }  // namespace
 
-std::string check_junit(const CheckReport& report) {
-  std::map<const CheckResult*, std::string> turns;
-  for (const Turn& turn : turns_of(report)) turns[turn.after] = "\nBetween versions: " + turn_text(report, turn);
+std::string archive_junit(const ArchiveReport& report) {
+  std::map<const EntryResult*, std::string> changes;
+  for (const VersionChange& change : version_changes(report))
+    changes[change.after] = "\nBetween versions: " + change_text(report, change);
   Markup suites;
   JunitCounts all;
-  const auto add_suite = [&](const std::string& name, const std::vector<const CheckResult*>& results) {
+  const auto add_suite = [&](const std::string& name, const std::vector<const EntryResult*>& results) {
     if (results.empty()) return;
     JunitCounts counts;
     Markup cases;
-    for (const CheckResult* result : results) {
+    for (const EntryResult* result : results) {
       counts.add(*result);
       all.add(*result);
-      cases += junit_case(*result, name, turns[result]);
+      cases += junit_case(*result, name, changes[result]);
     }
     suites += markup("<testsuite name=\"{}\" {}>\n{}</testsuite>\n", name, counts.attributes(), cases);
   };
-  std::vector<std::vector<const CheckResult*>> by_device(report.devices.size());
-  for (const CheckResult& result : report.results) by_device[result.device].push_back(&result);
+  std::vector<std::vector<const EntryResult*>> by_device(report.devices.size());
+  for (const EntryResult& result : report.results) by_device[result.device].push_back(&result);
   for (size_t device = 0; device < by_device.size(); ++device) add_suite(report.heading(device), by_device[device]);
-  const CheckResult missing{.trace = "every shard has a report", .reason = report.sentence()};
+  const EntryResult missing{.trace = "every shard has a report", .reason = report.sentence()};
   if (!report.missing_shards.empty()) add_suite("shards", {&missing});
   std::string xml =
       markup("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"clreplay\" {}>\n{}</testsuites>\n",
@@ -108,19 +101,18 @@ std::string check_junit(const CheckReport& report) {
           .html;
   // The two characters that are printable, and yet not allowed in XML.
   for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
-    for (size_t at = 0; (at = xml.find(forbidden, at)) != std::string::npos;) xml.replace(at, 3, "\xef\xbf\xbd");
+    for (size_t at = xml.find(forbidden); at != std::string::npos; at = xml.find(forbidden, at))
+      xml.replace(at, 3, "\xef\xbf\xbd");
   }
   return xml;
 }
 
-std::string check_page(const CheckReport& report) {
-  Markup body = verdict_markup(report.status() != 0        ? Tone::bad
-                               : report.word() == "passed" ? Tone::good
-                                                           : Tone::doubtful,
-                               report.word(), report.sentence());
-  std::vector<std::string> turns;
-  for (const Turn& turn : turns_of(report)) turns.push_back(turn.after->title() + ": " + turn_text(report, turn));
-  body += section_markup("Between versions of a driver", list_markup(turns));
+std::string archive_page(const ArchiveReport& report) {
+  Markup body = verdict_markup(report.tone(), report.word(), report.sentence());
+  std::vector<std::string> changes;
+  for (const VersionChange& change : version_changes(report))
+    changes.push_back(change.after->title() + ": " + change_text(report, change));
+  body += section_markup("Between versions of a driver", list_markup(changes));
   body += section_markup("Results", matrix_markup(report));
   std::vector<std::vector<std::string>> devices;
   for (size_t device = 0; device < report.devices.size(); ++device)
@@ -128,13 +120,13 @@ std::string check_page(const CheckReport& report) {
   body += section_markup("Devices", facts_markup(devices));
   body += section_markup("Warnings", list_markup(report.warnings));
   Markup accounts;
-  for (const Standing standing :
-       {Standing::failed, Standing::fixed, Standing::known, Standing::unverified, Standing::skipped}) {
+  for (const EntryStatus status :
+       {EntryStatus::failed, EntryStatus::fixed, EntryStatus::known, EntryStatus::unverified, EntryStatus::skipped}) {
     for (size_t at = 0; at < report.results.size(); ++at) {
-      const CheckResult& result = report.results[at];
-      if (result.standing != standing) continue;
+      const EntryResult& result = report.results[at];
+      if (result.status != status) continue;
       accounts += markup("<h3 id=\"entry-{}\">{} {} on {}</h3>\n<pre class=\"code\">{}</pre>\n", at,
-                         standing_markup(result), result.title(), report.heading(result.device), full_account(result));
+                         status_markup(result), result.title(), report.heading(result.device), full_account(result));
     }
   }
   body += section_markup("Entries", accounts);

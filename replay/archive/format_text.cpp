@@ -4,19 +4,18 @@
 namespace clr {
 namespace {
 
-void add_matrix(Printer& printer, const CheckReport& report) {
+void add_matrix(Printer& printer, const ArchiveReport& report) {
   using Cell = std::pair<std::string, Tone>;
   std::vector<std::vector<Cell>> lines{{{"", Tone::plain}}};
   for (size_t device = 0; device < report.devices.size(); ++device)
     lines[0].emplace_back(report.heading(device), Tone::strong);
-  for (const CheckRow& row : check_rows(report)) {
+  for (const ResultRow& row : result_rows(report)) {
     std::vector<Cell>& line = lines.emplace_back(report.devices.size() + 1, Cell("-", Tone::faint));
     line[0] = {row[0]->title(), Tone::plain};
-    for (const CheckResult* result : row) line[result->device + 1] = {result->cell(), standing_tone(result->standing)};
+    for (const EntryResult* result : row) line[result->device + 1] = {result->cell(), status_tone(result->status)};
   }
   const auto width_of = [](const std::string& text) {
-    return static_cast<size_t>(
-        std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; }));
+    return static_cast<size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
   };
   std::vector<size_t> widths(lines[0].size());
   for (const auto& line : lines) {
@@ -34,17 +33,17 @@ void add_matrix(Printer& printer, const CheckReport& report) {
   }
 }
 
-void add_legend(Printer& printer, const CheckReport& report) {
+void add_legend(Printer& printer, const ArchiveReport& report) {
   std::vector<std::vector<std::string>> rows;
   for (size_t device = 0; device < report.devices.size(); ++device) {
-    const CheckedDevice& each = report.devices[device];
+    const ReportedDevice& each = report.devices[device];
     rows.push_back({report.heading(device), one_line(each.label), one_line(each.library)});
   }
   printer.add("\nDevices:\n" + table(rows));
 }
 
-std::string explanation_of(const CheckResult& result) {
-  if (result.standing != Standing::failed) return result.reason;
+std::string explanation_of(const EntryResult& result) {
+  if (result.status != EntryStatus::failed) return result.reason;
   std::string text(result.details.empty() ? result.reason : trimmed(result.details));
   if (!result.description.empty()) text = result.description + "\n" + text;
   for (const std::string& warning : result.warnings) text += "\nwarning: " + warning;
@@ -52,13 +51,13 @@ std::string explanation_of(const CheckResult& result) {
 }
 
 /// Devices with the same thing to say about a trace say it together.
-void add_explanations(Printer& printer, const CheckReport& report, Standing standing, std::string_view heading) {
-  if (report.count(standing) == 0) return;
-  printer.add(formatted("\n{}:\n", heading), standing_tone(standing));
-  for (const CheckRow& row : check_rows(report)) {
+void add_explanations(Printer& printer, const ArchiveReport& report, EntryStatus status, std::string_view heading) {
+  if (report.count(status) == 0) return;
+  printer.add(formatted("\n{}:\n", heading), status_tone(status));
+  for (const ResultRow& row : result_rows(report)) {
     std::vector<std::pair<std::string, std::string>> devices_and_texts;
-    for (const CheckResult* result : row) {
-      if (result->standing != standing) continue;
+    for (const EntryResult* result : row) {
+      if (result->status != status) continue;
       const std::string text = explanation_of(*result);
       if (!devices_and_texts.empty() && devices_and_texts.back().second == text) {
         devices_and_texts.back().first += ", " + report.heading(result->device);
@@ -73,25 +72,24 @@ void add_explanations(Printer& printer, const CheckReport& report, Standing stan
 
 }  // namespace
 
-void print_check(const CheckReport& report) {
+void print_archive_report(const ArchiveReport& report) {
   Printer printer;
-  printer.add(report.word(), report.status() != 0        ? Tone::bad
-                             : report.word() == "passed" ? Tone::good
-                                                         : Tone::doubtful);
+  printer.add(report.word(), report.tone());
   printer.add(formatted(": {}\n", report.sentence()));
   if (!report.results.empty()) {
     printer.add("\n");
     add_matrix(printer, report);
     add_legend(printer, report);
   }
-  add_explanations(printer, report, Standing::skipped, "Skipped");
-  add_explanations(printer, report, Standing::unverified, "Unverified");
-  add_explanations(printer, report, Standing::known, "Known failures");
-  add_explanations(printer, report, Standing::fixed, "Fixed");
-  add_explanations(printer, report, Standing::failed, "Failed");
-  std::vector<std::vector<std::string>> turns;
-  for (const Turn& turn : turns_of(report)) turns.push_back({turn.after->title(), turn_text(report, turn)});
-  if (!turns.empty()) printer.add("\nBetween versions of a driver:\n" + table(turns));
+  add_explanations(printer, report, EntryStatus::skipped, "Skipped");
+  add_explanations(printer, report, EntryStatus::unverified, "Unverified");
+  add_explanations(printer, report, EntryStatus::known, "Known failures");
+  add_explanations(printer, report, EntryStatus::fixed, "Fixed");
+  add_explanations(printer, report, EntryStatus::failed, "Failed");
+  std::vector<std::vector<std::string>> changes;
+  for (const VersionChange& change : version_changes(report))
+    changes.push_back({change.after->title(), change_text(report, change)});
+  if (!changes.empty()) printer.add("\nBetween versions of a driver:\n" + table(changes));
   printer.flush();
 }
 

@@ -6,11 +6,11 @@
 
 namespace clr {
 
-void print_check(const CheckReport& report);
-std::string check_junit(const CheckReport& report);
-std::string check_page(const CheckReport& report);
-std::string check_json(const CheckReport& report);
-/// Reads what check_json() wrote. Throws Error, which calls the text `name`.
-CheckReport parse_check(const std::string& text, const std::string& name);
+void print_archive_report(const ArchiveReport& report);
+std::string archive_junit(const ArchiveReport& report);
+std::string archive_page(const ArchiveReport& report);
+std::string archive_json(const ArchiveReport& report);
+/// Reads what archive_json() wrote. Throws Error, which calls the text `name`.
+ArchiveReport parse_archive_json(const std::string& text, const std::string& name);
 
 }  // namespace clr

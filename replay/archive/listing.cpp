@@ -1,8 +1,8 @@
 #include "replay/archive/listing.hpp"
 
-#include <charconv>
 #include <filesystem>
 
+#include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -49,7 +49,7 @@ class ArchiveFinder {
     if (error) throw Error(formatted("cannot read the folder {}: {}", folder.string(), error.message()));
     const std::set<Path> children(first, {});
     const auto is_trace = [](const Path& path) { return lower_case(path.extension().string()) == ".cltrace"; };
-    const bool has_traces = std::any_of(children.begin(), children.end(), is_trace);
+    const bool has_traces = std::ranges::any_of(children, is_trace);
     for (const Path& child : children) {
       if (std::filesystem::is_directory(child, error)) {
         add_folder(child, below / child.filename());
@@ -86,19 +86,14 @@ std::vector<ArchivedTrace> list_archive(const std::vector<std::string>& paths, R
 std::string archive_fingerprint(const std::vector<ArchivedTrace>& traces) {
   std::vector<std::string> names;
   for (const ArchivedTrace& trace : traces) names.push_back(trace.name);
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return formatted("{:016x}", hash_of(bytes_of(joined(names, "//"))).low);
 }
 
 Shard Shard::parse(const std::string& text) {
-  const auto whole_number = [](std::string_view digits) {
-    uint64_t value = 0;
-    const char* end = digits.data() + digits.size();
-    return std::from_chars(digits.data(), end, value).ptr == end ? value : 0;
-  };
   const size_t slash = text.find('/');
-  const Shard shard{whole_number(text.substr(0, slash)),
-                    slash == std::string::npos ? 0 : whole_number(text.substr(slash + 1))};
+  const Shard shard{whole_number(text.substr(0, slash)).value_or(0),
+                    slash == std::string::npos ? 0 : whole_number(text.substr(slash + 1)).value_or(0)};
   if (shard.index == 0 || shard.index > shard.count || shard.count > most_shards) {
     throw Error(formatted("--shard takes I/N, with I from 1 to N and N up to {}, and not \"{}\"", most_shards, text));
   }

@@ -3,64 +3,76 @@
 #include <algorithm>
 #include <map>
 
+#include "replay/text/look_up.hpp"
+#include "replay/text/remarks.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 
-std::string_view standing_name(Standing standing) {
-  constexpr std::array names{"passed", "failed", "skipped", "known", "fixed", "unverified"};
-  return names[static_cast<size_t>(standing)];
+std::string_view status_name(EntryStatus status) {
+  using enum EntryStatus;
+  return look_up(status, {{passed, "passed"},
+                          {failed, "failed"},
+                          {skipped, "skipped"},
+                          {known, "known"},
+                          {fixed, "fixed"},
+                          {unverified, "unverified"}});
 }
 
-Tone standing_tone(Standing standing) {
-  constexpr std::array tones{Tone::good, Tone::bad, Tone::faint, Tone::doubtful, Tone::good, Tone::doubtful};
-  return tones[static_cast<size_t>(standing)];
+Tone status_tone(EntryStatus status) {
+  using enum EntryStatus;
+  return look_up<Tone>(status, {{passed, Tone::good},
+                                {failed, Tone::bad},
+                                {skipped, Tone::faint},
+                                {known, Tone::doubtful},
+                                {fixed, Tone::good},
+                                {unverified, Tone::doubtful}});
 }
 
-std::string CheckResult::title() const { return one_line(flags.empty() ? trace : trace + " with " + flags); }
+std::string EntryResult::title() const { return one_line(flags.empty() ? trace : trace + " with " + flags); }
 
-std::string CheckResult::cell() const {
-  const std::string name(standing == Standing::failed ? "FAILED" : standing_name(standing));
+std::string EntryResult::cell() const {
+  const std::string name(status == EntryStatus::failed ? "FAILED" : status_name(status));
   if (verdict.empty() || verdict == "identical" || verdict == name) return name;
   return formatted("{} ({})", name, verdict == "failed" ? "refused" : one_line(verdict));
 }
 
-size_t CheckReport::add_device(const CheckedDevice& device) {
-  const auto place = static_cast<size_t>(std::find(devices.begin(), devices.end(), device) - devices.begin());
+size_t ArchiveReport::add_device(const ReportedDevice& device) {
+  const auto place = static_cast<size_t>(std::ranges::find(devices, device) - devices.begin());
   if (place == devices.size()) devices.push_back(device);
   return place;
 }
 
-std::string CheckReport::heading(size_t device) const {
-  const auto is_alike = [&](const CheckedDevice& each) { return each.driver == devices[device].driver; };
+std::string ArchiveReport::heading(size_t device) const {
+  const auto is_alike = [&](const ReportedDevice& each) { return each.driver == devices[device].driver; };
   const std::string driver = one_line(devices[device].driver);
-  if (std::count_if(devices.begin(), devices.end(), is_alike) == 1) return driver;
+  if (std::ranges::count_if(devices, is_alike) == 1) return driver;
   return formatted("{} #{}", driver,
                    1 + std::count_if(devices.begin(), devices.begin() + static_cast<ptrdiff_t>(device), is_alike));
 }
 
-size_t CheckReport::count(Standing standing) const {
-  return std::count_if(results.begin(), results.end(), [&](const auto& each) { return each.standing == standing; });
+size_t ArchiveReport::count(EntryStatus status) const {
+  return std::ranges::count(results, status, &EntryResult::status);
 }
 
-int CheckReport::status() const { return !missing_shards.empty() ? 2 : count(Standing::failed) > 0 ? 1 : 0; }
+int ArchiveReport::exit_status() const { return !missing_shards.empty() ? 2 : count(EntryStatus::failed) > 0 ? 1 : 0; }
 
-std::string_view CheckReport::word() const {
+std::string_view ArchiveReport::word() const {
   if (!missing_shards.empty()) return "incomplete";
-  if (count(Standing::failed) > 0) return "failed";
-  if (count(Standing::passed) + count(Standing::fixed) > 0) return "passed";
-  return count(Standing::known) > 0 ? "known" : "skipped";
+  if (count(EntryStatus::failed) > 0) return "failed";
+  if (count(EntryStatus::passed) + count(EntryStatus::fixed) > 0) return "passed";
+  return count(EntryStatus::known) > 0 ? "known" : "skipped";
 }
 
-std::string CheckReport::sentence() const {
+std::string ArchiveReport::sentence() const {
   std::vector<std::string> counts;
-  for (const Standing standing : all_standings) {
-    const size_t number = count(standing);
+  for (const EntryStatus status : all_statuses) {
+    const size_t number = count(status);
     if (number == 0) continue;
-    counts.push_back(standing == Standing::known ? counted(number, "known failure")
-                                                 : formatted("{} {}", number, standing_name(standing)));
+    counts.push_back(status == EntryStatus::known ? counted(number, "known failure")
+                                                  : formatted("{} {}", number, status_name(status)));
   }
   const std::string text = counts.empty() ? "no traces" : joined(counts, ", ");
   if (!missing_shards.empty()) {
@@ -70,9 +82,9 @@ std::string CheckReport::sentence() const {
   return shards.size() == shard_count ? text : formatted("{} in shard {} of {}", text, *shards.begin(), shard_count);
 }
 
-std::vector<CheckRow> check_rows(const CheckReport& report) {
-  std::vector<CheckRow> rows;
-  for (const CheckResult& result : report.results) {
+std::vector<ResultRow> result_rows(const ArchiveReport& report) {
+  std::vector<ResultRow> rows;
+  for (const EntryResult& result : report.results) {
     if (rows.empty() || rows.back()[0]->trace != result.trace || rows.back()[0]->flags != result.flags)
       rows.emplace_back();
     rows.back().push_back(&result);
@@ -80,36 +92,36 @@ std::vector<CheckRow> check_rows(const CheckReport& report) {
   return rows;
 }
 
-std::vector<Turn> turns_of(const CheckReport& report) {
-  const auto is_good = [](const CheckResult* result) {
-    return result->standing != Standing::failed && result->standing != Standing::known;
+std::vector<VersionChange> version_changes(const ArchiveReport& report) {
+  const auto is_good = [](const EntryResult* result) {
+    return result->status != EntryStatus::failed && result->status != EntryStatus::known;
   };
-  std::vector<Turn> turns;
-  for (const CheckRow& row : check_rows(report)) {
+  std::vector<VersionChange> changes;
+  for (const ResultRow& row : result_rows(report)) {
     // Against a crash, a run without values to compare is good enough.
-    const bool is_about_values =
-        std::any_of(row.begin(), row.end(), [](const CheckResult* each) { return each->verdict == "different"; });
-    std::map<std::string, const CheckResult*> latest;
-    for (const CheckResult* result : row) {
-      if (result->standing == Standing::skipped || result->verdict == error_verdict) continue;
+    const bool is_about_values = std::ranges::count(row, "different", &EntryResult::verdict) > 0;
+    std::map<std::string, const EntryResult*> latest;
+    for (const EntryResult* result : row) {
+      if (result->status == EntryStatus::skipped || result->verdict == error_verdict) continue;
       if (result->verdict == "unverified" && is_about_values) continue;
-      const CheckResult*& before = latest[report.devices[result->device].family];
-      if (before != nullptr && is_good(before) != is_good(result)) turns.push_back({before, result, is_good(before)});
+      const EntryResult*& before = latest[report.devices[result->device].family];
+      if (before != nullptr && is_good(before) != is_good(result)) changes.push_back({before, result, is_good(before)});
       before = result;
     }
   }
-  return turns;
+  return changes;
 }
 
-std::string turn_text(const CheckReport& report, const Turn& turn) {
-  return formatted("last {} {}, first {} {}", turn.breaks ? "good" : "bad", report.heading(turn.before->device),
-                   turn.breaks ? "bad" : "good", report.heading(turn.after->device));
+std::string change_text(const ArchiveReport& report, const VersionChange& change) {
+  return formatted("last {} {}, first {} {}", change.breaks ? "good" : "bad", report.heading(change.before->device),
+                   change.breaks ? "bad" : "good", report.heading(change.after->device));
 }
 
-CheckReport merge_reports(const std::vector<std::pair<std::string, CheckReport>>& parts) {
+ArchiveReport merge_reports(const std::vector<std::pair<std::string, ArchiveReport>>& parts) {
   const auto& [first_file, first] = parts.at(0);
-  CheckReport all{.archive = first.archive, .options = first.options, .shard_count = first.shard_count, .shards = {}};
+  ArchiveReport all{.archive = first.archive, .options = first.options, .shard_count = first.shard_count, .shards = {}};
   std::map<uint64_t, std::string> files;
+  Remarks warnings;
   for (const auto& [file, part] : parts) {
     const char* mismatch = part.shard_count != all.shard_count ? "were split into different numbers of shards"
                            : part.archive != all.archive       ? "are of archives with different traces"
@@ -123,18 +135,15 @@ CheckReport merge_reports(const std::vector<std::pair<std::string, CheckReport>>
             formatted("shard {} of {} is repeated: in {} and in {}", shard, all.shard_count, files[shard], file));
       files[shard] = file;
     }
-    for (const CheckedDevice& device : part.devices) all.add_device(device);
-    for (CheckResult result : part.results) {
+    for (const ReportedDevice& device : part.devices) all.add_device(device);
+    for (EntryResult result : part.results) {
       result.device = all.add_device(part.devices[result.device]);
       all.results.push_back(std::move(result));
     }
-    for (const std::string& warning : part.warnings) {
-      if (std::find(all.warnings.begin(), all.warnings.end(), warning) == all.warnings.end())
-        all.warnings.push_back(warning);
-    }
+    warnings.add(part.warnings);
   }
-  std::stable_sort(all.results.begin(), all.results.end(),
-                   [](const CheckResult& one, const CheckResult& other) { return one.trace < other.trace; });
+  all.warnings = warnings.all();
+  std::ranges::stable_sort(all.results, {}, &EntryResult::trace);
   for (uint64_t shard = 1; shard <= all.shard_count; ++shard) {
     if (!all.shards.contains(shard)) all.missing_shards.push_back(std::to_string(shard));
   }

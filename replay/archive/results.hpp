@@ -9,7 +9,7 @@
 
 namespace clr {
 
-enum class Standing : unsigned char {
+enum class EntryStatus : unsigned char {
   passed,
   failed,
   skipped,     ///< The device lacks a feature.
@@ -18,39 +18,39 @@ enum class Standing : unsigned char {
   unverified,  ///< It ran, and nothing shows that it was right.
 };
 
-inline constexpr std::array all_standings{Standing::passed, Standing::failed, Standing::skipped,
-                                          Standing::known,  Standing::fixed,  Standing::unverified};
+inline constexpr std::array all_statuses{EntryStatus::passed, EntryStatus::failed, EntryStatus::skipped,
+                                         EntryStatus::known,  EntryStatus::fixed,  EntryStatus::unverified};
 
-std::string_view standing_name(Standing standing);
-Tone standing_tone(Standing standing);
+std::string_view status_name(EntryStatus status);
+Tone status_tone(EntryStatus status);
 
-struct CheckedDevice {
+struct ReportedDevice {
   std::string driver;  ///< Its name and version: "PoCL 7.1".
   std::string label;
   std::string library;
   /// Devices that share it are one device under several versions of its driver.
   std::string family;
 
-  bool operator==(const CheckedDevice&) const = default;
+  bool operator==(const ReportedDevice&) const = default;
 };
 
 /// The verdict of an entry that could not be judged, such as a damaged trace.
 inline constexpr std::string_view error_verdict = "error";
 
 /// One trace, with one flag set, on one device.
-struct CheckResult {
+struct EntryResult {
   std::string trace;
   std::string flags;
   size_t device = 0;  ///< In the report's list.
   std::string description;
-  Standing standing = Standing::failed;
+  EntryStatus status = EntryStatus::failed;
   std::string verdict{error_verdict};  ///< Otherwise a replay's, or empty for a skip.
   std::string reason;
   std::string details;
   std::string command;  ///< The replay that runs it again.
   std::vector<std::string> warnings;
   double seconds = 0;
-  CLR_FIELDS(trace, flags, device, description, standing, verdict, reason, details, command, warnings, seconds)
+  CLR_FIELDS(trace, flags, device, description, status, verdict, reason, details, command, warnings, seconds)
 
   /// The trace and its flag set.
   std::string title() const;
@@ -58,10 +58,10 @@ struct CheckResult {
   std::string cell() const;
 };
 
-struct CheckReport {
-  std::vector<CheckedDevice> devices;
+struct ArchiveReport {
+  std::vector<ReportedDevice> devices;
   /// Those of one trace and flag set are together, in the order in which the devices were named.
-  std::vector<CheckResult> results;
+  std::vector<EntryResult> results;
   std::vector<std::string> warnings;
   /// The archive's fingerprint, and the options that bear on results. Shards of one check agree in both.
   std::string archive;
@@ -72,33 +72,34 @@ struct CheckReport {
   std::vector<std::string> missing_shards;
 
   /// Returns its place in the list, where it may be already.
-  size_t add_device(const CheckedDevice& device);
+  size_t add_device(const ReportedDevice& device);
   /// The driver, with a number if another device has the same one.
   std::string heading(size_t device) const;
-  size_t count(Standing standing) const;
-  int status() const;
+  size_t count(EntryStatus status) const;
+  int exit_status() const;
   /// "incomplete", "failed" or "passed"; and if no entry passed or failed, "known" or "skipped".
   std::string_view word() const;
+  Tone tone() const { return exit_status() != 0 ? Tone::bad : word() == "passed" ? Tone::good : Tone::doubtful; }
   /// "12 passed, 1 failed, 2 known failures".
   std::string sentence() const;
 };
 
 /// A line of the matrix.
-using CheckRow = std::vector<const CheckResult*>;
-std::vector<CheckRow> check_rows(const CheckReport& report);
+using ResultRow = std::vector<const EntryResult*>;
+std::vector<ResultRow> result_rows(const ArchiveReport& report);
 
 /// Two versions of a driver with no verdict between them, of which one is right and the other wrong.
-struct Turn {
-  const CheckResult* before;
-  const CheckResult* after;
+struct VersionChange {
+  const EntryResult* before;
+  const EntryResult* after;
   bool breaks;
 };
 
-std::vector<Turn> turns_of(const CheckReport& report);
+std::vector<VersionChange> version_changes(const ArchiveReport& report);
 /// "last good PoCL 3.1, first bad PoCL 7.1".
-std::string turn_text(const CheckReport& report, const Turn& turn);
+std::string change_text(const ArchiveReport& report, const VersionChange& change);
 
 /// Each comes with the name of its file. Throws Error if they are not different shards of one check.
-CheckReport merge_reports(const std::vector<std::pair<std::string, CheckReport>>& parts);
+ArchiveReport merge_reports(const std::vector<std::pair<std::string, ArchiveReport>>& parts);
 
 }  // namespace clr

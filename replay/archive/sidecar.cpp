@@ -52,7 +52,7 @@ class SidecarReader {
 
   void allow_keys(const toml::table& table, const std::vector<std::string>& known) const {
     for (const auto& [key, value] : table) {
-      if (std::find(known.begin(), known.end(), key.str()) != known.end()) continue;
+      if (std::ranges::find(known, key.str()) != known.end()) continue;
       refuse(key.source(), formatted("\"{}\" is no key here{}; the keys are {}", key.str(),
                                      suggestion(key.str(), known), joined(known, ", ")));
     }
@@ -108,8 +108,8 @@ class SidecarReader {
     if (!node.is_table()) refuse(node.source(), "tolerance must be a table, as in tolerance = { ulp = 4 }");
     const toml::table& table = *node.as_table();
     allow_keys(table, {"exact", "ulp", "rel", "abs"});
-    Tolerance& tolerance =
-        sidecar_.tolerance = {false, number(table, "ulp"), number(table, "rel"), number(table, "abs")};
+    Tolerance& tolerance = sidecar_.tolerance;
+    tolerance = {.ulp = number(table, "ulp"), .relative = number(table, "rel"), .absolute = number(table, "abs")};
     const toml::node* exact = table.get("exact");
     if (exact == nullptr) return;
     if (!exact->is_boolean()) refuse(exact->source(), "exact must be true or false");
@@ -124,12 +124,12 @@ class SidecarReader {
                              text(table, "flags"),     pattern(table, "verdict"), text(table, "reason").value_or("")};
     if (known.driver.empty()) refuse(table.source(), R"(a known failure needs a driver, as in driver = "pocl")");
     const std::vector<std::string>& sets = sidecar_.flag_sets;
-    if (known.flags && std::find(sets.begin(), sets.end(), *known.flags) == sets.end())
+    if (known.flags && std::ranges::find(sets, *known.flags) == sets.end())
       refuse(table.get("flags")->source(), formatted("\"{}\" is not one of this file's flag sets", *known.flags));
     std::vector<std::string> verdicts;
     for (const Verdict verdict : {Verdict::different, Verdict::failed, Verdict::crashed, Verdict::hung})
       verdicts.emplace_back(verdict_name(verdict));
-    if (!known.verdict.empty() && std::find(verdicts.begin(), verdicts.end(), known.verdict) == verdicts.end()) {
+    if (!known.verdict.empty() && std::ranges::find(verdicts, known.verdict) == verdicts.end()) {
       refuse(table.get("verdict")->source(), formatted("\"{}\" is not one of {}{}", known.verdict,
                                                        joined(verdicts, ", "), suggestion(known.verdict, verdicts)));
     }

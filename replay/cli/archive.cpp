@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "replay/archive/admit.hpp"
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
@@ -57,7 +57,7 @@ std::string admission_json(const Admission& admission, const std::string& path) 
 
 int run_archive(ArchiveArguments arguments, const Invocation& invocation) {
   const ComparingArguments& comparing = arguments.comparing;
-  arguments.options.judge = comparing.checked();
+  arguments.options.judge = comparing.judge_options();
   const std::filesystem::path path = archived_path(arguments);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   std::error_code error;
@@ -75,23 +75,21 @@ int run_archive(ArchiveArguments arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_archive(Options& options) {
-  const auto arguments = std::make_shared<ArchiveArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to keep");
-  options.text("-o,--output", "OUT", arguments->output, "The archive's folder, or a new .cltrace file in it");
-  options.text("--reference", "D", arguments->options.reference,
+void declare_archive(Options& options, ArchiveArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to keep");
+  options.text("-o,--output", "OUT", arguments.output, "The archive's folder, or a new .cltrace file in it");
+  options.text("--reference", "D", arguments.options.reference,
                "The device whose values are right; a reduced trace needs none");
-  options.text("--device", "D", arguments->options.device, "The device that goes wrong (default: the recorded one)");
-  options.text("--description", "TEXT", arguments->description, "What the trace guards against");
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation& invocation) { return run_archive(*arguments, invocation); };
+  options.text("--device", "D", arguments.options.device, "The device that goes wrong (default: the recorded one)");
+  options.text("--description", "TEXT", arguments.description, "What the trace guards against");
+  arguments.comparing.declare(options);
 }
 
 const CommandEntry archive_entry(120, {"archive", "Add a trace to an archive, with a reference's values",
                                        "clreplay archive bug.cltrace --reference cpu -o archive\n"
                                        "clreplay archive reduced.cltrace -o archive/lost-store.cltrace --description "
                                        "'A store in a loop is dropped'",
-                                       true, declare_archive});
+                                       with_arguments(declare_archive, run_archive)});
 
 }  // namespace
 }  // namespace clr

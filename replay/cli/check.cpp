@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "replay/archive/formats.hpp"
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "trace/text.hpp"
@@ -28,17 +28,17 @@ struct CheckOutputs {
     options.text("--html", "FILE", html, "Also write the results as one page");
   }
 
-  int deliver(const CheckReport& report, const Invocation& invocation) const {
-    if (!junit.empty()) write_output(junit, check_junit(report));
-    if (!html.empty()) write_output(html, check_page(report));
+  int deliver(const ArchiveReport& report, const Invocation& invocation) const {
+    if (!junit.empty()) write_output(junit, archive_junit(report));
+    if (!html.empty()) write_output(html, archive_page(report));
     if (invocation.json) {
-      print(check_json(report));
+      print(archive_json(report));
     } else {
-      print_check(report);
+      print_archive_report(report);
     }
     print_warnings(report.warnings);
     if (invocation.json && !report.missing_shards.empty()) print_to_stderr("clreplay: " + report.sentence() + "\n");
-    return report.status();
+    return report.exit_status();
   }
 };
 
@@ -52,11 +52,10 @@ struct CheckArguments {
 };
 
 /// In a folder, a damaged trace is a failure of the archive. Named on its own, it is input that cannot be read.
-bool judged_no_named_file(const std::vector<std::string>& paths, const CheckReport& report) {
+bool judged_no_named_file(const std::vector<std::string>& paths, const ArchiveReport& report) {
   const auto is_folder = [](const std::string& path) { return std::filesystem::is_directory(path); };
-  const auto is_error = [](const CheckResult& result) { return result.verdict == error_verdict; };
-  return std::none_of(paths.begin(), paths.end(), is_folder) &&
-         std::all_of(report.results.begin(), report.results.end(), is_error);
+  const auto is_error = [](const EntryResult& result) { return result.verdict == error_verdict; };
+  return std::ranges::none_of(paths, is_folder) && std::ranges::all_of(report.results, is_error);
 }
 
 int run_check(CheckArguments arguments, const Invocation& invocation) {
@@ -64,7 +63,7 @@ int run_check(CheckArguments arguments, const Invocation& invocation) {
   paths.insert(paths.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
   if (paths.empty()) throw Error("check needs a trace, or a folder of them; see clreplay check --help");
   CheckOptions& options = arguments.options;
-  options.tolerance = arguments.comparing.checked().compare.tolerance;
+  options.tolerance = arguments.comparing.judge_options().compare.tolerance;
   options.types = arguments.comparing.types;
   options.timeout = arguments.comparing.timeout;
   if (!arguments.shard.empty()) options.shard = Shard::parse(arguments.shard);
@@ -78,25 +77,23 @@ int run_check(CheckArguments arguments, const Invocation& invocation) {
   const std::vector<ArchivedTrace> traces = list_archive(paths, warnings);
   std::vector<std::string> inputs;
   for (const ArchivedTrace& trace : traces) inputs.insert(inputs.end(), {trace.path, sidecar_path(trace.path)});
-  check_outputs(inputs, {arguments.outputs.junit, arguments.outputs.html});
-  const CheckReport report = check_archive(traces, options, std::move(warnings));
+  require_writable_outputs(inputs, {arguments.outputs.junit, arguments.outputs.html});
+  const ArchiveReport report = check_archive(traces, options, std::move(warnings));
   const int status = arguments.outputs.deliver(report, invocation);
   return arguments.shard.empty() && judged_no_named_file(paths, report) ? 2 : status;
 }
 
-Action declare_check(Options& options) {
-  const auto arguments = std::make_shared<CheckArguments>();
-  options.positionals("PATH", arguments->paths, "Traces, or folders to search for *.cltrace");
-  options.texts("--device", "D", arguments->options.devices,
+void declare_check(Options& options, CheckArguments& arguments) {
+  options.positionals("PATH", arguments.paths, "Traces, or folders to search for *.cltrace");
+  options.texts("--device", "D", arguments.options.devices,
                 "A device to check; give versions of a driver oldest first (default: each trace's own, or the CPU)");
-  options.text("--reference", "D", arguments->options.reference,
+  options.text("--reference", "D", arguments.options.reference,
                "Take the expected values from this device instead of from each trace");
-  options.number("--jobs", "N", arguments->jobs,
+  options.number("--jobs", "N", arguments.jobs,
                  formatted("Entries to run at once (default: one for each core, up to {})", most_default_check_jobs));
-  options.text("--shard", "I/N", arguments->shard, "Check only part I of N, counting from 1");
-  arguments->outputs.declare(options);
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation& invocation) { return run_check(*arguments, invocation); };
+  options.text("--shard", "I/N", arguments.shard, "Check only part I of N, counting from 1");
+  arguments.outputs.declare(options);
+  arguments.comparing.declare(options);
 }
 
 struct MergeArguments {
@@ -108,32 +105,32 @@ int run_merge(MergeArguments arguments, const Invocation& invocation) {
   std::vector<std::string>& files = arguments.files;
   files.insert(files.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
   if (files.empty()) throw Error("merge needs the files that \"clreplay check --shard I/N --json\" printed");
-  check_outputs(files, {arguments.outputs.junit, arguments.outputs.html});
-  std::vector<std::pair<std::string, CheckReport>> parts;
+  require_writable_outputs(files, {arguments.outputs.junit, arguments.outputs.html});
+  std::vector<std::pair<std::string, ArchiveReport>> parts;
   for (const std::string& file : files) {
     const std::optional<std::string> text = read_whole_file(file);
     if (!text) throw Error(formatted("{} is not a file that can be read", file));
-    parts.emplace_back(file, parse_check(*text, file));
+    parts.emplace_back(file, parse_archive_json(*text, file));
   }
   return arguments.outputs.deliver(merge_reports(parts), invocation);
 }
 
-Action declare_merge(Options& options) {
-  const auto arguments = std::make_shared<MergeArguments>();
-  options.positionals("FILE", arguments->files, "What \"clreplay check --shard I/N --json\" printed, for each shard");
-  arguments->outputs.declare(options);
-  return [arguments](const Invocation& invocation) { return run_merge(*arguments, invocation); };
+void declare_merge(Options& options, MergeArguments& arguments) {
+  options.positionals("FILE", arguments.files, "What \"clreplay check --shard I/N --json\" printed, for each shard");
+  arguments.outputs.declare(options);
 }
 
 const CommandEntry check_entry(130, {"check", "Replay an archive of traces on each of several devices",
                                      "clreplay check archive --device gpu --device cpu --junit results.xml\n"
                                      "clreplay check archive --device old/vendor.icd --device new/vendor.icd\n"
                                      "clreplay check archive --device gpu --shard 2/8 --json > shard-2.json",
-                                     true, declare_check});
+                                     with_arguments(declare_check, run_check)});
 
-const CommandEntry merge_entry(140, {"merge", "Join the shards of a check into one report",
-                                     "clreplay merge shard-*.json --junit results.xml --html results.html", true,
-                                     declare_merge, false});
+const CommandEntry merge_entry(140, {"merge",
+                                     "Join the shards of a check into one report",
+                                     "clreplay merge shard-*.json --junit results.xml --html results.html",
+                                     with_arguments(declare_merge, run_merge),
+                                     {CommonOption::no_sandbox}});
 
 }  // namespace
 }  // namespace clr

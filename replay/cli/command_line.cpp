@@ -26,6 +26,11 @@ constexpr const char* general_notes =
     "\"clreplay TRACE\" is short for \"clreplay replay TRACE\", and \"clreplay COMMAND --help\" has examples.\n"
     "Exit status: 0 if nothing is wrong, 1 for a difference, failure, crash or hang, 2 if the job could not be done.";
 
+std::multimap<int, CommandSpec>& commands_by_place() {
+  static std::multimap<int, CommandSpec> commands;
+  return commands;
+}
+
 int fail(const std::string& message, bool json) {
   print_to_stderr("clreplay: " + message + "\n");
   try {
@@ -51,22 +56,23 @@ std::vector<OptionEntry> options_of(const CLI::App& command) {
   return entries;
 }
 
-Manual manual_of(const CLI::App& app, const std::vector<CommandSpec>& commands) {
+Manual manual_of(const CLI::App& app) {
   Manual manual{app.get_description(), general_notes, first_examples};
-  for (const CommandSpec& spec : commands)
+  for (const auto& [place, spec] : commands_by_place())
     manual.commands.push_back({spec.name, spec.summary, spec.examples, options_of(*app.get_subcommand(spec.name))});
   return manual;
 }
 
 /// An unknown option comes first: it makes its value look like another argument, and other errors follow from that.
 std::string usage_problem(const CLI::ParseError& error, const CLI::App& app, const std::string& name) {
-  for (const std::string& word : app.remaining(true)) {
+  constexpr bool of_commands_too = true;
+  for (const std::string& word : app.remaining(of_commands_too)) {
     if (!word.starts_with('-') || word.size() == 1) continue;
     const std::string given = word.substr(0, word.find('='));
     std::vector<std::string> known{"--version"};
     for (const OptionEntry& option : options_of(*app.get_subcommand(name)))
       known.insert(known.end(), option.names.begin(), option.names.end());
-    if (std::find(known.begin(), known.end(), given) == known.end())
+    if (std::ranges::find(known, given) == known.end())
       return formatted("{} has no option {}{}", name, given, suggestion(given, known));
   }
   return error.what();
@@ -111,7 +117,7 @@ void Options::text(const std::string& name, const std::string& placeholder, std:
 void Options::choice(const std::string& name, const std::vector<std::string>& choices, std::string& value,
                      const std::string& help) {
   const auto is_choice = [choices](const std::string& given) {
-    return std::find(choices.begin(), choices.end(), given) != choices.end()
+    return std::ranges::find(choices, given) != choices.end()
                ? ""
                : formatted("\"{}\" is not one of {}{}", given, joined(choices, ", "), suggestion(given, choices));
   };
@@ -136,9 +142,12 @@ void Options::number(const std::string& name, const std::string& placeholder, st
   command_.add_option_function<std::string>(name, take, help)->type_name(placeholder);
 }
 
-int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::string> arguments) {
+CommandEntry::CommandEntry(int place, CommandSpec spec) { commands_by_place().emplace(place, std::move(spec)); }
+
+int run_command_line(std::vector<std::string> arguments) {
+  const std::string& default_command = commands_by_place().begin()->second.name;
   Invocation invocation;
-  if (const auto dashes = std::find(arguments.begin(), arguments.end(), "--"); dashes != arguments.end()) {
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
     invocation.after_dashes.assign(dashes + 1, arguments.end());
     arguments.erase(dashes, arguments.end());
   }
@@ -150,21 +159,22 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
   bool no_sandbox = false;
   std::map<std::string, Action> actions;
   std::vector<std::string> names{"help"};
-  for (const CommandSpec& spec : commands) {
+  for (const auto& [place, spec] : commands_by_place()) {
     CLI::App& command = *app.add_subcommand(spec.name, spec.summary);
     command.footer("Examples:\n" + indented(spec.examples));
     Options options(command);
     actions[spec.name] = spec.declare(options);
     names.push_back(spec.name);
-    if (spec.reports) options.flag("--json", invocation.json, "Print the report as JSON");
-    if (spec.can_confine)
+    if (!spec.does_not_take.contains(CommonOption::json))
+      options.flag("--json", invocation.json, "Print the report as JSON");
+    if (!spec.does_not_take.contains(CommonOption::no_sandbox))
       options.flag("--no-sandbox", no_sandbox, "Do not confine the trace's code: only for a trace that you trust");
   }
   if (arguments.empty()) {
     print_to_stderr(app.help());
     return cannot_do_job;
   }
-  const bool wants_json = std::find(arguments.begin(), arguments.end(), "--json") != arguments.end();
+  const bool wants_json = std::ranges::find(arguments, "--json") != arguments.end();
   if (arguments[0] == "help") arguments[0] = "--help";
   if ((arguments[0] == "--json" || arguments[0] == "--no-sandbox" || arguments[0] == "--help") && arguments.size() > 1)
     std::rotate(arguments.begin(), arguments.begin() + 1, arguments.end());
@@ -178,15 +188,15 @@ int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::
           formatted("\"{}\" is neither a command nor a file{}; see clreplay --help", word, suggestion(word, names)),
           wants_json);
     }
-    arguments.insert(arguments.begin(), commands.front().name);
+    arguments.insert(arguments.begin(), default_command);
   }
-  const std::string name = actions.contains(arguments[0]) ? arguments[0] : commands.front().name;
+  const std::string name = actions.contains(arguments[0]) ? arguments[0] : default_command;
   try {
     if (writes_manual) {
-      write_manual(manual_of(app, commands), arguments[1]);
+      write_manual(manual_of(app), arguments[1]);
       return 0;
     }
-    std::reverse(arguments.begin(), arguments.end());
+    std::ranges::reverse(arguments);
     app.parse(arguments);
     if (no_sandbox) switch_sandbox_off();
     return actions.at(name)(invocation);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,17 +43,33 @@ struct Invocation {
 /// Returns the exit status.
 using Action = std::function<int(const Invocation&)>;
 
+enum class CommonOption : unsigned char { json, no_sandbox };
+
 struct CommandSpec {
   std::string name;
   std::string summary;
   std::string examples;
-  bool reports = true;  ///< It takes --json.
   /// Declares the options, and returns what to run once they are parsed.
   std::function<Action(Options&)> declare;
-  bool can_confine = true;  ///< It takes --no-sandbox.
+  std::set<CommonOption> does_not_take;
+};
+
+/// A `declare` that keeps the arguments from the parsing until the run.
+template <class Arguments, class Run>
+auto with_arguments(void (*declare)(Options&, Arguments&), Run run) {
+  return [=](Options& options) -> Action {
+    const auto arguments = std::make_shared<Arguments>();
+    declare(options, *arguments);
+    return [=](const Invocation& invocation) { return run(*arguments, invocation); };
+  };
+}
+
+/// Each command's file defines one of these, which adds it to the program. Help lists commands by rising `place`.
+struct CommandEntry {
+  CommandEntry(int place, CommandSpec spec);
 };
 
 /// Parses and runs. A first word that is no command's name is a trace for the first command.
-int run_command_line(const std::vector<CommandSpec>& commands, std::vector<std::string> arguments);
+int run_command_line(std::vector<std::string> arguments);
 
 }  // namespace clr

@@ -9,6 +9,16 @@
 
 namespace clr {
 
+void declare_timeout(Options& options, std::optional<double>& timeout) {
+  options.number("--timeout", "SECONDS", timeout,
+                 formatted("Call one command hung after this long (default {})", default_timeout));
+}
+
+double timeout_or_default(std::optional<double> timeout) {
+  if (timeout == 0) throw Error("--timeout must be more than 0 seconds");
+  return timeout.value_or(default_timeout);
+}
+
 void ComparingArguments::declare(Options& options) {
   options.flag("--exact", tolerance.exact, "Allow no floating-point tolerance");
   options.number("--ulp", "N", tolerance.ulp, "Floats this many representable values apart are close");
@@ -16,15 +26,13 @@ void ComparingArguments::declare(Options& options) {
   options.number("--abs", "X", tolerance.absolute, "Floats within this distance are close");
   options.texts("--type", "[WHAT=]TYPE", types,
                 "Compare as this type; WHAT is a buffer's number, an argument's name or KERNEL.ARGUMENT");
-  options.number("--timeout", "SECONDS", timeout,
-                 formatted("Call one command hung after this long (default {})", default_timeout));
+  declare_timeout(options, timeout);
 }
 
-JudgeOptions ComparingArguments::checked() const {
+JudgeOptions ComparingArguments::judge_options() const {
   if (tolerance.exact && (tolerance.ulp || tolerance.relative || tolerance.absolute))
     throw Error("--exact cannot be combined with --ulp, --rel or --abs");
-  if (timeout == 0) throw Error("--timeout must be more than 0 seconds");
-  JudgeOptions options{{tolerance, {}}, timeout.value_or(default_timeout)};
+  JudgeOptions options{{tolerance, {}}, timeout_or_default(timeout)};
   for (const std::string& text : types) options.compare.types.push_back(TypeOverride::parse(text));
   return options;
 }

@@ -14,8 +14,12 @@ struct ComparingArguments {
 
   void declare(Options& options);
   /// Throws Error if they make no sense.
-  JudgeOptions checked() const;
+  JudgeOptions judge_options() const;
 };
+
+void declare_timeout(Options& options, std::optional<double>& timeout);
+/// Throws Error for zero.
+double timeout_or_default(std::optional<double> timeout);
 
 /// Opens a trace and checks all of it, so that damage is found before any driver is started.
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);

@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
@@ -14,7 +14,7 @@ int list_devices(const Invocation& invocation) {
 
 const CommandEntry devices_entry(200, {"devices",
                                        "List the devices that a trace can be replayed on, and what is missing here",
-                                       "clreplay devices", true, [](Options&) { return Action(list_devices); }});
+                                       "clreplay devices", [](Options&) { return Action(list_devices); }});
 
 }  // namespace
 }  // namespace clr

@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/diagnose/stages.hpp"
@@ -21,9 +21,9 @@ struct DiagnoseArguments {
 
 int run_diagnosis(DiagnoseArguments arguments, const Invocation& invocation) {
   if (arguments.budget == 0) throw Error("--budget must be more than 0 seconds");
-  arguments.options.judge = arguments.comparing.checked();
+  arguments.options.judge = arguments.comparing.judge_options();
   arguments.options.budget = arguments.budget.value_or(default_budget);
-  check_outputs({arguments.trace}, {arguments.html});
+  require_writable_outputs({arguments.trace}, {arguments.html});
   if (!arguments.html.empty()) arguments.options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   const Diagnosis diagnosis = diagnose(*trace, arguments.options);
@@ -50,7 +50,7 @@ Action declare_diagnose(Options& options) {
 const CommandEntry diagnose_entry(30, {"diagnose", "Find the launch that went wrong, and say whose fault it is",
                                        "clreplay diagnose app.cltrace\n"
                                        "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html",
-                                       true, declare_diagnose});
+                                       declare_diagnose});
 
 }  // namespace
 }  // namespace clr

@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
@@ -14,8 +14,8 @@ struct DiffArguments {
 };
 
 int diff(const DiffArguments& arguments, const Invocation& invocation) {
-  JudgeOptions options = arguments.comparing.checked();
-  check_outputs({arguments.expected, arguments.actual}, {arguments.html});
+  JudgeOptions options = arguments.comparing.judge_options();
+  require_writable_outputs({arguments.expected, arguments.actual}, {arguments.html});
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   const std::unique_ptr<OpenTrace> expected = open_verified(arguments.expected);
   const std::unique_ptr<OpenTrace> actual = open_verified(arguments.actual);
@@ -27,19 +27,17 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   return deliver(report, invocation);
 }
 
-Action declare_diff(Options& options) {
-  const auto arguments = std::make_shared<DiffArguments>();
-  options.positional("TRACE_A", arguments->expected, "The trace with the expected results");
-  options.positional("TRACE_B", arguments->actual, "The trace to hold against it");
-  declare_html(options, arguments->html);
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation& invocation) { return diff(*arguments, invocation); };
+void declare_diff(Options& options, DiffArguments& arguments) {
+  options.positional("TRACE_A", arguments.expected, "The trace with the expected results");
+  options.positional("TRACE_B", arguments.actual, "The trace to hold against it");
+  declare_html(options, arguments.html);
+  arguments.comparing.declare(options);
 }
 
 const CommandEntry diff_entry(70, {"diff", "Line two traces up, and say where they part",
                                    "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
                                    "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html",
-                                   true, declare_diff});
+                                   with_arguments(declare_diff, diff)});
 
 }  // namespace
 }  // namespace clr

@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/inspect/listing_text.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
@@ -40,23 +40,21 @@ int dump(const DumpArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_dump(Options& options) {
-  const auto arguments = std::make_shared<DumpArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to list");
-  options.texts("--range", "N[-M]", arguments->ranges, "Only the commands with these numbers; N- goes to the end");
-  options.texts("--launch", "N[-M]", arguments->launches, "Only these launches");
-  options.texts("--kernel", "NAME", arguments->kernels,
+void declare_dump(Options& options, DumpArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to list");
+  options.texts("--range", "N[-M]", arguments.ranges, "Only the commands with these numbers; N- goes to the end");
+  options.texts("--launch", "N[-M]", arguments.launches, "Only these launches");
+  options.texts("--kernel", "NAME", arguments.kernels,
                 "Only this kernel's creation, arguments and launches; * and ? are wildcards");
-  options.texts("--object", "N", arguments->objects,
+  options.texts("--object", "N", arguments.objects,
                 "Only the commands that use this buffer, image, queue, event or other object");
-  return [arguments](const Invocation& invocation) { return dump(*arguments, invocation); };
 }
 
 const CommandEntry dump_entry(100, {"dump", "List a trace's commands, one to a line",
                                     "clreplay dump app.cltrace | less\n"
                                     "clreplay dump app.cltrace --kernel 'blur*' --launch 1-20\n"
                                     "clreplay dump app.cltrace --object 7 --json",
-                                    true, declare_dump});
+                                    with_arguments(declare_dump, dump)});
 
 }  // namespace
 }  // namespace clr

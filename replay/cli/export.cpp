@@ -1,6 +1,6 @@
 #include "replay/export/export.hpp"
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -28,8 +28,8 @@ std::string export_summary(const Exported& exported, const std::string& folder) 
                           shell_word(folder), exported.command);
 }
 
-int run_export(const ExportArguments& arguments) {
-  ExportOptions options{arguments.output, arguments.python, std::nullopt, arguments.comparing.checked()};
+int run_export(const ExportArguments& arguments, const Invocation&) {
+  ExportOptions options{arguments.output, arguments.python, std::nullopt, arguments.comparing.judge_options()};
   if (arguments.output.empty()) throw Error("export needs -o DIR, the folder to write");
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   Catalog catalog;
@@ -40,21 +40,21 @@ int run_export(const ExportArguments& arguments) {
   return 0;
 }
 
-Action declare_export(Options& options) {
-  const auto arguments = std::make_shared<ExportArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to export, reduced or whole");
-  options.text("-o,--output", "DIR", arguments->output, "The folder to write, which has to be new or empty");
-  options.text("--reference", "D", arguments->reference,
+void declare_export(Options& options, ExportArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to export, reduced or whole");
+  options.text("-o,--output", "DIR", arguments.output, "The folder to write, which has to be new or empty");
+  options.text("--reference", "D", arguments.reference,
                "Take the expected values from this device instead of from the trace");
-  options.flag("--python", arguments->python, "Write a PyOpenCL script instead of C");
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation&) { return run_export(*arguments); };
+  options.flag("--python", arguments.python, "Write a PyOpenCL script instead of C");
+  arguments.comparing.declare(options);
 }
 
-const CommandEntry export_entry(60, {"export", "Write a trace as a C program that stands alone, with a bug report",
+const CommandEntry export_entry(60, {"export",
+                                     "Write a trace as a C program that stands alone, with a bug report",
                                      "clreplay export bug.cltrace -o bug\n"
                                      "clreplay export app.cltrace --reference cpu --python -o bug",
-                                     false, declare_export});
+                                     with_arguments(declare_export, run_export),
+                                     {CommonOption::json}});
 
 }  // namespace
 }  // namespace clr

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/editing.hpp"
 #include "replay/state/describe.hpp"
@@ -77,8 +77,7 @@ void extract_replayed_readbacks(const Extraction& job, const Configuration& devi
 
 int extract(ExtractArguments arguments, const Invocation& invocation) {
   if (arguments.output.empty()) throw Error("extract needs -o DIR, the folder to write to");
-  if (arguments.timeout == 0) throw Error("--timeout must be more than 0 seconds");
-  const double timeout = arguments.timeout.value_or(default_timeout);
+  const double timeout = timeout_or_default(arguments.timeout);
   const Moments moments = moments_of(arguments);
   const bool at_launches = !moments.before.empty() || !moments.after.empty();
   MemoryChoice choice{arguments.objects};
@@ -89,7 +88,7 @@ int extract(ExtractArguments arguments, const Invocation& invocation) {
   const bool runs_anew = !arguments.device.empty() || !arguments.flags.empty() || !arguments.edits.empty();
 
   Remarks remarks;
-  const EditedTrace versions(open_verified(arguments.trace), arguments.edits, false, remarks);
+  const EditedTrace versions(open_verified(arguments.trace), arguments.edits, remarks);
   const OpenTrace& trace = versions.edited();
   remarks.add(trace.survey.warnings);
   std::optional<Configuration> device;
@@ -119,35 +118,31 @@ int extract(ExtractArguments arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_extract(Options& options) {
-  const auto arguments = std::make_shared<ExtractArguments>();
-  options.positional("TRACE", arguments->trace,
-                     "The trace to take from; with no selection, its sources and read-backs");
-  options.text("-o,--output", "DIR", arguments->output, "The folder to write to");
-  options.flag("--sources", arguments->sources, "Select the sources, with their includes and build options");
-  options.flag("--readbacks", arguments->readbacks,
+void declare_extract(Options& options, ExtractArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to take from; with no selection, its sources and read-backs");
+  options.text("-o,--output", "DIR", arguments.output, "The folder to write to");
+  options.flag("--sources", arguments.sources, "Select the sources, with their includes and build options");
+  options.flag("--readbacks", arguments.readbacks,
                "Select the read-backs: the recorded ones or, with --device, --flags or an edit, a replay's");
-  options.texts("--before", "N[-M]", arguments->before, "Select the buffers and images of these launches, before each");
-  options.texts("--after", "N[-M]", arguments->after, "Select them after each");
-  options.texts("--launch", "N[-M]", arguments->launches, "Select them before and after each");
-  options.flag("--binaries", arguments->binaries, "Select the binary and the log that --device gives for each build");
-  options.texts("--object", "WHAT", arguments->objects,
+  options.texts("--before", "N[-M]", arguments.before, "Select the buffers and images of these launches, before each");
+  options.texts("--after", "N[-M]", arguments.after, "Select them after each");
+  options.texts("--launch", "N[-M]", arguments.launches, "Select them before and after each");
+  options.flag("--binaries", arguments.binaries, "Select the binary and the log that --device gives for each build");
+  options.texts("--object", "WHAT", arguments.objects,
                 "Only this buffer or image: its number, an argument's name or KERNEL.ARGUMENT");
-  options.texts("--type", "[WHAT=]TYPE", arguments->types, "Write it as this built-in type, or as \"bytes\"");
-  options.text("--device", "D", arguments->device, "The device to replay or build on (default: the recorded one)");
-  options.texts("--flags", "F", arguments->flags, "Add build options");
-  declare_edits(options, arguments->edits);
-  options.number("--timeout", "SECONDS", arguments->timeout,
-                 formatted("Call one command hung after this long (default {})", default_timeout));
-  options.flag("--force", arguments->force, "Replace files in DIR that have other content, edited ones too");
-  return [arguments](const Invocation& invocation) { return extract(*arguments, invocation); };
+  options.texts("--type", "[WHAT=]TYPE", arguments.types, "Write it as this built-in type, or as \"bytes\"");
+  options.text("--device", "D", arguments.device, "The device to replay or build on (default: the recorded one)");
+  options.texts("--flags", "F", arguments.flags, "Add build options");
+  declare_edits(options, arguments.edits);
+  declare_timeout(options, arguments.timeout);
+  options.flag("--force", arguments.force, "Replace files in DIR that have other content, edited ones too");
 }
 
 const CommandEntry extract_entry(110, {"extract", "Write sources, buffers, images or binaries to files",
                                        "clreplay extract app.cltrace -o out\n"
                                        "clreplay extract app.cltrace -o out --after 31 --object result --device gpu\n"
                                        "clreplay extract app.cltrace -o out --binaries --device gpu",
-                                       true, declare_extract});
+                                       with_arguments(declare_extract, extract)});
 
 }  // namespace
 }  // namespace clr

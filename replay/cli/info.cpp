@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/inspect/inventory.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
@@ -22,16 +22,15 @@ int info(const InfoArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_info(Options& options) {
-  const auto arguments = std::make_shared<InfoArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to describe");
-  options.flag("--all", arguments->all, "List every program, kernel, build option and path");
-  options.flag("--verify", arguments->verify, "Check the bulk data of a trace over 256 MiB too");
-  return [arguments](const Invocation& invocation) { return info(*arguments, invocation); };
+void declare_info(Options& options, InfoArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to describe");
+  options.flag("--all", arguments.all, "List every program, kernel, build option and path");
+  options.flag("--verify", arguments.verify, "Check the bulk data of a trace over 256 MiB too");
 }
 
 const CommandEntry info_entry(90, {"info", "Say what a trace holds, what it lacks, and what it gives away",
-                                   "clreplay info app.cltrace\nclreplay info app.cltrace --all", true, declare_info});
+                                   "clreplay info app.cltrace\nclreplay info app.cltrace --all",
+                                   with_arguments(declare_info, info)});
 
 }  // namespace
 }  // namespace clr

@@ -1,14 +1,13 @@
 #include "replay/archive/entry_process.hpp"
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
 
 int main(int count, char** values) {
   using namespace clr;
   catch_interrupts();
   try {
-    const int status = count == 3 && values[1] == entry_option
-                           ? judge_entry_in(values[2])
-                           : run_command_line(all_commands(), {values + 1, values + count});
+    const int status = count == 3 && values[1] == entry_option ? judge_entry_in(values[2])
+                                                               : run_command_line({values + 1, values + count});
     throw_if_interrupted();
     return status;
   } catch (const Interrupted& interrupted) {

@@ -7,7 +7,7 @@
 
 namespace clr {
 
-void check_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+void require_writable_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
   std::set<std::filesystem::path> taken;
   for (const std::string& output : outputs) {
     if (output.empty()) continue;

@@ -9,7 +9,7 @@ namespace clr {
 
 /// Throws Error now, before the work is done, if an output could not be written or would destroy an input or another
 /// output. Empty paths are ignored.
-void check_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
+void require_writable_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
 
 struct TimingArguments {
   bool profile = false;

@@ -1,7 +1,7 @@
 
 #include <filesystem>
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/record/environment.hpp"
 #include "replay/report/text_report.hpp"
@@ -58,7 +58,9 @@ bool write_empty_trace(const std::string& path, const std::string& application) 
   }
 }
 
-int record(RecordArguments arguments) {
+int record(RecordArguments arguments, const Invocation& invocation) {
+  arguments.application.insert(arguments.application.end(), invocation.after_dashes.begin(),
+                               invocation.after_dashes.end());
   if (arguments.application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
   Recording& recording = arguments.recording;
@@ -87,9 +89,8 @@ int record(RecordArguments arguments) {
   return exit.code;
 }
 
-Action declare_record(Options& options) {
-  const auto arguments = std::make_shared<RecordArguments>();
-  Recording& recording = arguments->recording;
+void declare_record(Options& options, RecordArguments& arguments) {
+  Recording& recording = arguments.recording;
   options.text("-o,--output", "FILE", recording.file,
                "The trace (default: APP.cltrace); further processes get numbered files beside it");
   options.choice("--via", {"auto", "layer", "preload"}, recording.via, "How the recorder gets into the application");
@@ -98,18 +99,15 @@ Action declare_record(Options& options) {
   options.flag("--every-launch", recording.every_launch, "Also record what each launch wrote");
   options.flag("--sync", recording.sync,
                "Force the trace to disk before each launch and build, for hangs that take the machine down");
-  options.positionals("APP", arguments->application, "The application and its arguments, after \"--\"");
-  return [arguments](const Invocation& invocation) {
-    arguments->application.insert(arguments->application.end(), invocation.after_dashes.begin(),
-                                  invocation.after_dashes.end());
-    return record(*arguments);
-  };
+  options.positionals("APP", arguments.application, "The application and its arguments, after \"--\"");
 }
 
 const CommandEntry record_entry(
-    20, {"record", "Run an application and record its OpenCL work",
+    20, {"record",
+         "Run an application and record its OpenCL work",
          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-         false, declare_record, false});
+         with_arguments(declare_record, record),
+         {CommonOption::json, CommonOption::no_sandbox}});
 
 }  // namespace
 }  // namespace clr

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <thread>
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/report/reduction_report.hpp"
 #include "replay/text/terminal.hpp"
@@ -33,7 +33,7 @@ int run_reduction(ReduceArguments arguments, const Invocation& invocation) {
   if (jobs < 1 || jobs > most_reduce_jobs || jobs != std::floor(jobs))
     throw Error(formatted("--jobs must be a whole number from 1 to {}", most_reduce_jobs));
   options.jobs = static_cast<size_t>(jobs);
-  options.diagnosis.judge = arguments.comparing.checked();
+  options.diagnosis.judge = arguments.comparing.judge_options();
   options.diagnosis.budget = arguments.budget.value_or(default_reduce_budget);
   refuse_to_overwrite(arguments.trace, options.output);
   // A path that cannot be written should not take minutes to find out.
@@ -64,7 +64,7 @@ Action declare_reduce(Options& options) {
 const CommandEntry reduce_entry(50, {"reduce", "Shrink a trace to the least that still goes wrong",
                                      "clreplay reduce app.cltrace -o bug.cltrace\nclreplay reduce app.cltrace --device "
                                      "gpu --reference pocl --budget 300 -o bug.cltrace",
-                                     true, declare_reduce});
+                                     declare_reduce});
 
 }  // namespace
 }  // namespace clr

@@ -1,4 +1,4 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
@@ -18,7 +18,7 @@ struct RepackArguments {
 
 int repack(const RepackArguments& arguments, const Invocation& invocation) {
   if (arguments.output.empty()) throw Error("repack needs -o OUT, the trace to write");
-  check_outputs({arguments.trace}, {arguments.output});
+  require_writable_outputs({arguments.trace}, {arguments.output});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   PendingFile output(arguments.output);
   Writer writer(output.create(), arguments.quick ? Effort::usual : Effort::utmost);
@@ -39,16 +39,15 @@ int repack(const RepackArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_repack(Options& options) {
-  const auto arguments = std::make_shared<RepackArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to copy, which may be interrupted or cut short");
-  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
-  options.flag("--quick", arguments->quick, "Compress only as the recorder does");
-  return [arguments](const Invocation& invocation) { return repack(*arguments, invocation); };
+void declare_repack(Options& options, RepackArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to copy, which may be interrupted or cut short");
+  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
+  options.flag("--quick", arguments.quick, "Compress only as the recorder does");
 }
 
 const CommandEntry repack_entry(114, {"repack", "Copy a trace as a whole file, as small as it can be",
-                                      "clreplay repack app.cltrace -o attachment.cltrace", true, declare_repack});
+                                      "clreplay repack app.cltrace -o attachment.cltrace",
+                                      with_arguments(declare_repack, repack)});
 
 }  // namespace
 }  // namespace clr

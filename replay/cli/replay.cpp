@@ -1,10 +1,9 @@
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/run/wrapper.hpp"
-#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -25,15 +24,16 @@ struct ReplayArguments {
   ComparingArguments comparing;
 };
 
-int replay(const ReplayArguments& arguments, const Invocation& invocation) {
-  JudgeOptions options = arguments.comparing.checked();
+int replay(ReplayArguments arguments, const Invocation& invocation) {
+  JudgeOptions options = arguments.comparing.judge_options();
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
-  check_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timing.timeline});
+  require_writable_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timing.timeline});
   const Wrapper wrapper = Wrapper::parse(arguments.wrap, invocation.json);
   Remarks remarks;
-  const EditedTrace versions(open_verified(arguments.trace), arguments.edits, !arguments.reference.empty(), remarks);
+  arguments.edits.reads_last_launch = !arguments.reference.empty();
+  const EditedTrace versions(open_verified(arguments.trace), arguments.edits, remarks);
   const OpenTrace* trace = &versions.edited();
   Catalog catalog;
   const Configuration suspect{chosen_or_recorded(arguments.device, trace->survey, catalog, remarks),
@@ -66,28 +66,26 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   return deliver(report, invocation);
 }
 
-Action declare_replay(Options& options) {
-  const auto arguments = std::make_shared<ReplayArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to replay");
-  options.text("--device", "D", arguments->device,
+void declare_replay(Options& options, ReplayArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to replay");
+  options.text("--device", "D", arguments.device,
                "cpu, gpu, a number or part of a name from \"clreplay devices\", or a driver's path (default: the "
                "recorded device)");
-  options.text("--reference", "D", arguments->reference,
+  options.text("--reference", "D", arguments.reference,
                "Compare with a replay on this device instead of with the recording");
-  options.texts("--flags", "F", arguments->flags,
+  options.texts("--flags", "F", arguments.flags,
                 "Add build options on --device; a -D replaces a recorded one of that name");
-  options.texts("--drop-flags", "F", arguments->drop_flags, "Remove recorded build options on --device");
-  declare_edits(options, arguments->edits);
-  options.text("--stop-at", "N", arguments->edits.stop_at, "End after this launch and the read-backs that follow it");
-  options.text("--wrap", "COMMAND", arguments->wrap,
+  options.texts("--drop-flags", "F", arguments.drop_flags, "Remove recorded build options on --device");
+  declare_edits(options, arguments.edits);
+  options.text("--stop-at", "N", arguments.edits.stop_at, "End after this launch and the read-backs that follow it");
+  options.text("--wrap", "COMMAND", arguments.wrap,
                "Run the driver's process for --device under gdb or a profiler, with no timeout; a profiler that works "
                "inside the process needs --no-sandbox");
-  options.texts("--reference-flags", "F", arguments->reference_flags, "Add build options on --reference");
-  options.text("--save", "OUT", arguments->save, "Keep the --device run as a trace");
-  declare_html(options, arguments->html);
-  arguments->timing.declare(options);
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation& invocation) { return replay(*arguments, invocation); };
+  options.texts("--reference-flags", "F", arguments.reference_flags, "Add build options on --reference");
+  options.text("--save", "OUT", arguments.save, "Keep the --device run as a trace");
+  declare_html(options, arguments.html);
+  arguments.timing.declare(options);
+  arguments.comparing.declare(options);
 }
 
 const CommandEntry replay_entry(
@@ -97,7 +95,7 @@ const CommandEntry replay_entry(
          "clreplay app.cltrace --device gpu --reference cpu --profile --timeline timeline.json\n"
          "clreplay app.cltrace --source out --set-arg blur.radius=1 --stop-at 31\n"
          "clreplay app.cltrace --flags -cl-opt-disable --save unoptimised.cltrace",
-         true, declare_replay});
+         with_arguments(declare_replay, replay)});
 
 }  // namespace
 }  // namespace clr

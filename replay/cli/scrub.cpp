@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/scrub/proof.hpp"
@@ -74,10 +74,10 @@ std::string scrub_json(const ScrubReport& report, const std::string& output) {
 
 int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
   if (arguments.output.empty()) throw Error("scrub needs -o OUT, the trace to write");
-  if (arguments.timeout == 0) throw Error("--timeout must be more than 0 seconds");
+  const double timeout = timeout_or_default(arguments.timeout);
   if (arguments.no_check && !arguments.device.empty())
     throw Error("--device is for the replay that --no-check leaves out");
-  check_outputs({arguments.trace}, {arguments.output});
+  require_writable_outputs({arguments.trace}, {arguments.output});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   PendingFile output(arguments.output);
   ScrubReport report{scrub(*trace, arguments.options, output.create())};
@@ -88,8 +88,7 @@ int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
     Catalog catalog;
     const Configuration device{chosen_or_recorded(arguments.device, trace->survey, catalog, report.warnings)};
     report.device = device.label();
-    report.proof =
-        prove_same_results(*trace, copy, device, arguments.timeout.value_or(default_timeout), catalog, report.warnings);
+    report.proof = prove_same_results(*trace, copy, device, timeout, catalog, report.warnings);
   }
   find_remains(copy, report.scrubbed);
   for (const std::string& remains : report.scrubbed.remaining.all())
@@ -100,27 +99,24 @@ int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_scrub(Options& options) {
-  const auto arguments = std::make_shared<ScrubArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to copy");
-  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
-  options.flag("--rename", arguments->options.renames, "Also give identifiers, kernels and files meaningless names");
-  options.texts("--hide", "WORD", arguments->options.hidden, "Also take this word out, as a user's name would be");
-  options.texts("--keep", "NAME", arguments->options.kept, "Do not rename this identifier");
-  options.flag("--keep-strings", arguments->options.keeps_strings,
+void declare_scrub(Options& options, ScrubArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to copy");
+  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
+  options.flag("--rename", arguments.options.renames, "Also give identifiers, kernels and files meaningless names");
+  options.texts("--hide", "WORD", arguments.options.hidden, "Also take this word out, as a user's name would be");
+  options.texts("--keep", "NAME", arguments.options.kept, "Do not rename this identifier");
+  options.flag("--keep-strings", arguments.options.keeps_strings,
                "Leave paths and names in the source's string literals");
-  options.text("--device", "D", arguments->device,
+  options.text("--device", "D", arguments.device,
                "The device that proves the results unchanged (default: the recorded one)");
-  options.flag("--no-check", arguments->no_check, "Write the copy without replaying it");
-  options.number("--timeout", "SECONDS", arguments->timeout,
-                 formatted("Call one command hung after this long (default {})", default_timeout));
-  return [arguments](const Invocation& invocation) { return run_scrub(*arguments, invocation); };
+  options.flag("--no-check", arguments.no_check, "Write the copy without replaying it");
+  declare_timeout(options, arguments.timeout);
 }
 
 const CommandEntry scrub_entry(112, {"scrub", "Copy a trace without users' names, paths and comments",
                                      "clreplay scrub app.cltrace -o public.cltrace\n"
                                      "clreplay scrub app.cltrace -o public.cltrace --rename --hide acme",
-                                     true, declare_scrub});
+                                     with_arguments(declare_scrub, run_scrub)});
 
 }  // namespace
 }  // namespace clr

@@ -1,6 +1,6 @@
 #include "replay/trim/trim.hpp"
 
-#include "replay/cli/commands.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
@@ -19,7 +19,7 @@ struct TrimArguments {
 };
 
 int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
-  const JudgeOptions options = arguments.comparing.checked();
+  const JudgeOptions options = arguments.comparing.judge_options();
   if (arguments.launches.empty() || arguments.output.empty()) throw Error("trim needs --launch N[-M] and -o OUT");
   refuse_to_overwrite(arguments.trace, arguments.output);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
@@ -49,19 +49,18 @@ int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-Action declare_trim(Options& options) {
-  const auto arguments = std::make_shared<TrimArguments>();
-  options.positional("TRACE", arguments->trace, "The trace to cut from");
-  options.text("--launch", "N[-M]", arguments->launches, "The launch, or the range of launches, to keep");
-  options.text("-o,--output", "OUT", arguments->output, "The trace to write");
-  options.text("--device", "D", arguments->device,
+void declare_trim(Options& options, TrimArguments& arguments) {
+  options.positional("TRACE", arguments.trace, "The trace to cut from");
+  options.text("--launch", "N[-M]", arguments.launches, "The launch, or the range of launches, to keep");
+  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
+  options.text("--device", "D", arguments.device,
                "The device that computes the inputs and results (default: the recorded one)");
-  arguments->comparing.declare(options);
-  return [arguments](const Invocation& invocation) { return run_trim(*arguments, invocation); };
+  arguments.comparing.declare(options);
 }
 
 const CommandEntry trim_entry(40, {"trim", "Cut launches out, with their inputs, as a small trace",
-                                   "clreplay trim app.cltrace --launch 31 -o bug.cltrace", true, declare_trim});
+                                   "clreplay trim app.cltrace --launch 31 -o bug.cltrace",
+                                   with_arguments(declare_trim, run_trim)});
 
 }  // namespace
 }  // namespace clr

@@ -2,13 +2,14 @@
 
 #include "replay/compare/discrepancy_details.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/look_up.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
 /// Each look at the bytes behind two digests reads both traces again.
-constexpr int most_input_checks = 8;
+constexpr int most_looks_at_inputs = 8;
 
 struct NodePair {
   const Lined::Node* expected;
@@ -16,9 +17,9 @@ struct NodePair {
   bool leads_to_difference;
 };
 
-class PartingSearch {
+class DiscrepancySearch {
  public:
-  PartingSearch(const LineUp& lined, Comparison& comparison) : lined_(lined), comparison_(comparison) {
+  DiscrepancySearch(const LineUp& lined, Comparison& comparison) : lined_(lined), comparison_(comparison) {
     const std::vector<Lined::Node>& readbacks = lined.actual.readbacks;
     std::vector<bool> leading(lined.actual.launches.size());
     for (size_t index = 0; index < readbacks.size() && comparison.first; ++index) {
@@ -28,21 +29,20 @@ class PartingSearch {
     }
     result_.launches = gather(lined.expected.launches, lined.actual.launches, leading);
     result_.readbacks = gather(lined.expected.readbacks, readbacks, std::vector<bool>(readbacks.size()));
-    std::sort(pairs_.begin(), pairs_.end(),
-              [](const NodePair& a, const NodePair& b) { return a.actual->command < b.actual->command; });
+    std::ranges::sort(pairs_,
+                      [](const NodePair& a, const NodePair& b) { return a.actual->command < b.actual->command; });
     for (size_t index = 1; index < pairs_.size(); ++index)
       result_.reordered += pairs_[index].expected->command < pairs_[index - 1].expected->command ? 1 : 0;
-    std::stable_partition(pairs_.begin(), pairs_.end(), [](const NodePair& pair) { return pair.leads_to_difference; });
+    std::ranges::stable_partition(pairs_, [](const NodePair& pair) { return pair.leads_to_difference; });
   }
 
   Correspondence run() {
     search_calls();
-    search_programs(&Lined::Program::source, source_parting);
-    search_programs(&Lined::Program::options, options_parting);
+    search_programs(&Lined::Program::source, source_discrepancy);
+    search_programs(&Lined::Program::options, options_discrepancy);
     search_inputs();
     if (differing_ != nullptr) add_results();
-    std::stable_sort(found_.begin(), found_.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    for (auto& [rank, parting] : found_) result_.partings.push_back(std::move(parting));
+    for (auto& [rank, discrepancy] : found_) result_.discrepancies.push_back(std::move(discrepancy));
     return std::move(result_);
   }
 
@@ -59,13 +59,15 @@ class PartingSearch {
   }
 
   /// Those that decide the verdict come first, and among equals the earliest.
-  void add(Discrepancy parting, bool decides, CommandNumber at) {
-    found_.emplace_back(std::pair(!decides, at), std::move(parting));
-  }
+  struct Rank {
+    bool is_incidental = false;
+    CommandNumber at = 0;
+    auto operator<=>(const Rank&) const = default;
+  };
 
-  void add(Discrepancy parting, const NodePair& pair) {
-    parting.leads_to_difference = pair.leads_to_difference;
-    add(std::move(parting), pair.leads_to_difference, pair.actual->command);
+  void add(Discrepancy discrepancy, const NodePair& pair) {
+    discrepancy.leads_to_difference = pair.leads_to_difference;
+    found_.emplace(Rank{!pair.leads_to_difference, pair.actual->command}, std::move(discrepancy));
   }
 
   /// The first launch without a counterpart or, failing that, the first such read-back.
@@ -87,7 +89,8 @@ class PartingSearch {
     place.detail += formatted("{}at command {}, {}", place.detail.empty() ? "" : "; ", first->first, first->second);
   }
 
-  void add_unpaired(bool work_differs) {
+  void add_unpaired() {
+    const bool work_differs = lined_.work_differs();
     std::vector<std::string> clauses;
     for (const Lined* side : {&lined_.expected, &lined_.actual}) {
       std::vector<std::string> surplus;
@@ -97,22 +100,23 @@ class PartingSearch {
         surplus.push_back(counted(count, "read-back"));
       if (!surplus.empty()) clauses.push_back(formatted("{} in {}", joined(surplus, " and "), side->file->path()));
     }
-    Discrepancy parting{Aspect::calls, "nothing corresponds to " + joined(clauses, ", or to "),
-                        first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
+    Discrepancy discrepancy{Aspect::calls, "nothing corresponds to " + joined(clauses, ", or to "),
+                            first_unpaired(lined_.expected), first_unpaired(lined_.actual)};
     for (const Lined* side : {&lined_.expected, &lined_.actual}) {
       if (side->file->ending() != Ending::complete)
-        parting.summary += formatted("; {} lacks its end", side->file->path());
+        discrepancy.summary += formatted("; {} lacks its end", side->file->path());
     }
-    mention_failure(lined_.expected, lined_.actual, parting.expected);
-    mention_failure(lined_.actual, lined_.expected, parting.actual);
-    const CommandNumber at = parting.actual.command != 0 ? parting.actual.command : parting.expected.command;
+    mention_failure(lined_.expected, lined_.actual, discrepancy.expected);
+    mention_failure(lined_.actual, lined_.expected, discrepancy.actual);
+    const CommandNumber at =
+        discrepancy.actual.command != 0 ? discrepancy.actual.command : discrepancy.expected.command;
     if (work_differs) {
-      comparison_.parting =
-          formatted("{} has {} where {} has {}", lined_.expected.file->path(), parting.expected.description,
-                    lined_.actual.file->path(), parting.actual.description);
-      comparison_.parting_command = at;
+      comparison_.other_work =
+          formatted("{} has {} where {} has {}", lined_.expected.file->path(), discrepancy.expected.description,
+                    lined_.actual.file->path(), discrepancy.actual.description);
+      comparison_.other_work_command = at;
     }
-    add(std::move(parting), work_differs, at);
+    found_.emplace(Rank{!work_differs, at}, std::move(discrepancy));
   }
 
   void add_call(const NodePair& pair, std::string summary) {
@@ -122,7 +126,7 @@ class PartingSearch {
   }
 
   void search_calls() {
-    if (lined_.work_differs()) return add_unpaired(true);
+    if (lined_.work_differs()) return add_unpaired();
     for (const NodePair& pair : pairs_) {
       if (pair.expected->grouping != pair.actual->grouping)
         return add_call(pair, "a launch has another work-group size, or other local memory");
@@ -132,7 +136,7 @@ class PartingSearch {
       return add_call(pairs_.front(), "launches that may write to the same memory come in another order");
     }
     const auto nodes_of = [](const Lined& side) { return side.launches.size() + side.readbacks.size(); };
-    if (std::max(nodes_of(lined_.expected), nodes_of(lined_.actual)) > pairs_.size()) add_unpaired(false);
+    if (std::max(nodes_of(lined_.expected), nodes_of(lined_.actual)) > pairs_.size()) add_unpaired();
   }
 
   void search_programs(uint64_t Lined::Program::*digest,
@@ -146,14 +150,14 @@ class PartingSearch {
   }
 
   void search_inputs() {
-    int checks = 0;
+    int looks = 0;
     for (const NodePair& pair : pairs_) {
       if (pair.expected->own_inputs == pair.actual->own_inputs) continue;
-      result_.inputs_unsettled = ++checks > most_input_checks;
+      result_.inputs_unsettled = ++looks > most_looks_at_inputs;
       unsettled_leads_ = result_.inputs_unsettled && pair.leads_to_difference;
       if (result_.inputs_unsettled) return;
-      if (auto parting = inputs_parting(lined_, pair.expected->command, pair.actual->command))
-        return add(std::move(*parting), pair);
+      if (auto discrepancy = inputs_discrepancy(lined_, pair.expected->command, pair.actual->command))
+        return add(std::move(*discrepancy), pair);
     }
   }
 
@@ -162,24 +166,26 @@ class PartingSearch {
       return pair.leads_to_difference && pair.expected->grouping != pair.actual->grouping;
     };
     const bool explained =
-        std::any_of(found_.begin(), found_.end(), [](const auto& each) { return each.second.leads_to_difference; }) ||
-        std::any_of(pairs_.begin(), pairs_.end(), is_regrouped);
+        std::ranges::any_of(found_, [](const auto& each) { return each.second.leads_to_difference; }) ||
+        std::ranges::any_of(pairs_, is_regrouped);
     const Sample& sample = comparison_.first->values.samples.front();
     const CommandNumber expected = lined_.expected.readbacks[differing_->partner].command;
-    add({Aspect::results,
-         explained || unsettled_leads_
-             ? "a read-back differs"
-             : "a read-back differs, though the calls, source, options and inputs behind it are the same",
-         {expected, describe_command(*lined_.expected.file, expected), sample.expected + " at " + sample.place},
-         {differing_->command, comparison_.first->description, sample.actual + " at " + sample.place}},
-        true, differing_->command);
+    found_.emplace(
+        Rank{.at = differing_->command},
+        Discrepancy{
+            Aspect::results,
+            explained || unsettled_leads_
+                ? "a read-back differs"
+                : "a read-back differs, though the calls, source, options and inputs behind it are the same",
+            {expected, describe_command(*lined_.expected.file, expected), sample.expected + " at " + sample.place},
+            {differing_->command, comparison_.first->description, sample.actual + " at " + sample.place}});
   }
 
   const LineUp& lined_;
   Comparison& comparison_;
   const Lined::Node* differing_ = nullptr;
   std::vector<NodePair> pairs_;  ///< Those that lead to the first difference, and then the rest; each part in order.
-  std::vector<std::pair<std::pair<bool, CommandNumber>, Discrepancy>> found_;
+  std::multimap<Rank, Discrepancy> found_;
   bool unsettled_leads_ = false;
   Correspondence result_;
 };
@@ -187,12 +193,13 @@ class PartingSearch {
 }  // namespace
 
 std::string_view aspect_name(Aspect aspect) {
-  constexpr std::array names{"calls", "source", "options", "inputs", "results"};
-  return names[static_cast<size_t>(aspect)];
+  using enum Aspect;
+  return look_up(
+      aspect, {{calls, "calls"}, {source, "source"}, {options, "options"}, {inputs, "inputs"}, {results, "results"}});
 }
 
 std::string_view Correspondence::state_of(Aspect aspect, const Comparison& comparison) const {
-  if (std::any_of(partings.begin(), partings.end(), [&](const Discrepancy& each) { return each.aspect == aspect; }))
+  if (std::ranges::any_of(discrepancies, [&](const Discrepancy& each) { return each.aspect == aspect; }))
     return "different";
   if (aspect == Aspect::results)
     return comparison.compared == 0 ? "not compared" : comparison.close > 0 ? "close" : "same";
@@ -200,8 +207,8 @@ std::string_view Correspondence::state_of(Aspect aspect, const Comparison& compa
   return aspect == Aspect::calls || launches > 0 ? "same" : "not compared";
 }
 
-Correspondence find_partings(const LineUp& lined, Comparison& comparison) {
-  return PartingSearch(lined, comparison).run();
+Correspondence find_discrepancies(const LineUp& lined, Comparison& comparison) {
+  return DiscrepancySearch(lined, comparison).run();
 }
 
 }  // namespace clr

@@ -35,14 +35,14 @@ struct Correspondence {
   uint64_t reordered = 0;
   /// At most one for each aspect. The first is where they part: what the first wrong result comes from, if there is
   /// one.
-  std::vector<Discrepancy> partings;
+  std::vector<Discrepancy> discrepancies;
   bool inputs_unsettled = false;
 
   /// "same", "close", "different" or "not compared".
   std::string_view state_of(Aspect aspect, const Comparison& comparison) const;
 };
 
-/// Also sets the comparison's `parting` if the work differs.
-Correspondence find_partings(const LineUp& lined, Comparison& comparison);
+/// Also sets the comparison's `other_work` if the work differs.
+Correspondence find_discrepancies(const LineUp& lined, Comparison& comparison);
 
 }  // namespace clr

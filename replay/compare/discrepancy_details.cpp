@@ -40,14 +40,15 @@ std::string line_around(std::string_view text, size_t at) {
 }
 
 std::string value_text(const ValueType* type, ByteSpan bytes) {
-  std::vector<std::string> lanes;
-  if (type != nullptr && type->size == bytes.size() && type->lanes.size() <= 16) {
-    for (const Lane& lane : type->lanes) lanes.push_back(lane.scalar.text(&bytes[lane.offset]));
-    return lanes.size() == 1 ? lanes[0] : "(" + joined(lanes, ", ") + ")";
+  std::vector<std::string> components;
+  if (type != nullptr && type->size == bytes.size() && type->components.size() <= 16) {
+    for (const Component& component : type->components)
+      components.push_back(component.scalar.text(&bytes[component.offset]));
+    return components.size() == 1 ? components[0] : "(" + joined(components, ", ") + ")";
   }
   for (const uint8_t byte : bytes.first(std::min(bytes.size(), widest_detail / 3)))
-    lanes.push_back(formatted("{:02x}", byte));
-  return bytes.empty() ? "no value" : "bytes " + joined(lanes, " ");
+    components.push_back(formatted("{:02x}", byte));
+  return bytes.empty() ? "no value" : "bytes " + joined(components, " ");
 }
 
 std::string argument_in_kernel(Signatures& signatures, const KernelInfo& kernel, uint32_t index) {
@@ -55,7 +56,7 @@ std::string argument_in_kernel(Signatures& signatures, const KernelInfo& kernel,
   return formatted("argument {}{} of kernel {}", index, name.empty() ? "" : " (" + name + ")", kernel.name);
 }
 
-std::optional<Discrepancy> argument_parting(const FlowAt& expected, const FlowAt& actual) {
+std::optional<Discrepancy> argument_discrepancy(const FlowAt& expected, const FlowAt& actual) {
   std::map<uint32_t, Bytes> first = expected.plain_arguments();
   std::map<uint32_t, Bytes> second = actual.plain_arguments();
   for (const auto& entry : first) second[entry.first];
@@ -88,8 +89,8 @@ std::optional<uint64_t> first_other_byte(const Strand& first, const ChunkSource&
   return std::nullopt;
 }
 
-std::optional<Discrepancy> memory_parting(const FlowAt& expected, const Access& first, const FlowAt& actual,
-                                          const Access& second) {
+std::optional<Discrepancy> memory_discrepancy(const FlowAt& expected, const Access& first, const FlowAt& actual,
+                                              const Access& second) {
   const std::vector<StrandPiece> left = expected.pieces(first);
   const std::vector<StrandPiece> right = actual.pieces(second);
   for (auto a = left.begin(), b = right.begin(); a != left.end() && b != right.end();
@@ -106,7 +107,7 @@ std::optional<Discrepancy> memory_parting(const FlowAt& expected, const Access& 
                      : pointee != nullptr ? *pointee
                                           : ValueType::bytes();
     Range element{*byte - *byte % type.size, *byte - *byte % type.size + type.size};
-    if (!both.covers(element) || type.lanes.size() > 16)
+    if (!both.covers(element) || type.components.size() > 16)
       std::tie(type, element) = std::pair(ValueType::bytes(), Range{*byte, *byte + 1});
     const auto held = [&](const FlowAt& flow, const Strand& strand) {
       if (!strand.host) return flow.place("the host did not write it");
@@ -145,17 +146,17 @@ Discrepancy::Place call_at(const Lined& side, CommandNumber command) {
                         : formatted("{} bytes from byte {}", size, access.where.offset - access.memory->offset));
   }
   if (!flow.producers().empty())
-    parts.push_back(formatted("after launch {}", *std::max_element(flow.producers().begin(), flow.producers().end())));
+    parts.push_back(formatted("after launch {}", *std::ranges::max_element(flow.producers())));
   return flow.place(joined(parts, ", "));
 }
 
-Discrepancy source_parting(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual) {
+Discrepancy source_discrepancy(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual) {
   const ProgramText first = portable_text(expected, *lined.expected.file);
   const ProgramText second = portable_text(actual, *lined.actual.file);
   const auto first_unlike = [](const ProgramText& text, const ProgramText& other) {
     for (const ProgramText::Piece& piece : text.pieces) {
       const auto is_it = [&](const ProgramText::Piece& each) { return each.text == piece.text; };
-      if (std::none_of(other.pieces.begin(), other.pieces.end(), is_it)) return piece;
+      if (std::ranges::none_of(other.pieces, is_it)) return piece;
     }
     return ProgramText::Piece();
   };
@@ -173,11 +174,11 @@ Discrepancy source_parting(const LineUp& lined, const ProgramRef& expected, cons
           build_place(actual, line_around(right.text, has_source ? at : 0))};
 }
 
-Discrepancy options_parting(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual) {
+Discrepancy options_discrepancy(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual) {
   const std::vector<std::string> first = portable_text(expected, *lined.expected.file).options;
   const std::vector<std::string> second = portable_text(actual, *lined.actual.file).options;
   const auto only_in = [](std::vector<std::string> options, const std::vector<std::string>& others) {
-    std::erase_if(options, [&](const std::string& each) { return std::count(others.begin(), others.end(), each) > 0; });
+    std::erase_if(options, [&](const std::string& each) { return std::ranges::count(others, each) > 0; });
     return joined(options, " ");
   };
   std::string left = only_in(first, second);
@@ -190,12 +191,12 @@ Discrepancy options_parting(const LineUp& lined, const ProgramRef& expected, con
           build_place(actual, right.empty() ? "without " + left : "with " + right)};
 }
 
-std::optional<Discrepancy> inputs_parting(const LineUp& lined, CommandNumber expected, CommandNumber actual) {
+std::optional<Discrepancy> inputs_discrepancy(const LineUp& lined, CommandNumber expected, CommandNumber actual) {
   const FlowAt first(lined.expected, expected);
   const FlowAt second(lined.actual, actual);
-  if (auto parting = argument_parting(first, second)) return parting;
+  if (auto discrepancy = argument_discrepancy(first, second)) return discrepancy;
   const auto in_order = [](std::vector<Access> accesses) {
-    std::sort(accesses.begin(), accesses.end(), [](const Access& a, const Access& b) {
+    std::ranges::sort(accesses, [](const Access& a, const Access& b) {
       return std::tie(a.argument, a.memory->size, a.memory->id) < std::tie(b.argument, b.memory->size, b.memory->id);
     });
     return accesses;
@@ -203,7 +204,7 @@ std::optional<Discrepancy> inputs_parting(const LineUp& lined, CommandNumber exp
   const std::vector<Access> left = in_order(first.effects().accesses);
   const std::vector<Access> right = in_order(second.effects().accesses);
   for (size_t index = 0; index < std::min(left.size(), right.size()); ++index) {
-    if (auto parting = memory_parting(first, left[index], second, right[index])) return parting;
+    if (auto discrepancy = memory_discrepancy(first, left[index], second, right[index])) return discrepancy;
   }
   return std::nullopt;
 }

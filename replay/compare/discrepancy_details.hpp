@@ -9,9 +9,9 @@ namespace clr {
 
 /// A launch or read-back, with its sizes.
 Discrepancy::Place call_at(const Lined& side, CommandNumber command);
-Discrepancy source_parting(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual);
-Discrepancy options_parting(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual);
+Discrepancy source_discrepancy(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual);
+Discrepancy options_discrepancy(const LineUp& lined, const ProgramRef& expected, const ProgramRef& actual);
 /// Nothing if the bytes prove to be the same, and were only uploaded in another way.
-std::optional<Discrepancy> inputs_parting(const LineUp& lined, CommandNumber expected, CommandNumber actual);
+std::optional<Discrepancy> inputs_discrepancy(const LineUp& lined, CommandNumber expected, CommandNumber actual);
 
 }  // namespace clr

@@ -154,7 +154,8 @@ std::vector<Access> Flow::launch_accesses() const {
   if (kernel() == nullptr) return accesses;
   for (const auto& [index, argument] : kernel()->arguments) {
     if (const MemoryRef memory = tracker_.memory_argument(*kernel(), argument); memory && memory->is_pipe)
-      accesses.push_back({memory, {0, Rows::linear(1)}, true, true, index});
+      accesses.push_back(
+          {.memory = memory, .where = {0, Rows::linear(1)}, .reads = true, .writes = true, .argument = index});
   }
   return accesses;
 }
@@ -172,7 +173,7 @@ void Flow::enter_launch(const Launch& launch) {
     if (!access.writes || (access.argument && rules_.read_only.contains({name, *access.argument}))) continue;
     if (rules_.observed_roots && !rules_.observed_roots->contains(access.memory->root)) {
       const std::vector<StrandPiece> found = pieces(access);
-      if (std::all_of(found.begin(), found.end(), [](const StrandPiece& each) { return each.strand.host; })) continue;
+      if (std::ranges::all_of(found, [](const StrandPiece& each) { return each.strand.host; })) continue;
     }
     outputs_.push_back(std::move(access));
   }

@@ -17,8 +17,9 @@ using LinedNodes = std::vector<Lined::Node>;
 constexpr size_t most_failures_kept = 256;
 
 /// Notes the arguments that every kernel of a name only reads, and returns the roots whose content goes anywhere.
-std::set<Id> look_ahead(Lined& side, std::set<std::pair<std::string, uint32_t>>& read_only) {
-  std::map<std::pair<std::string, uint32_t>, bool> declared;
+std::set<Id> look_ahead(Lined& side, KernelArguments& read_only) {
+  KernelArguments constant;
+  KernelArguments writable;
   std::set<Id> observed;
   Tracker tracker;
   StepReader reader(*side.file);
@@ -26,8 +27,7 @@ std::set<Id> look_ahead(Lined& side, std::set<std::pair<std::string, uint32_t>>&
     throw_if_interrupted();
     const Effects& effects = tracker.apply(step);
     for (uint32_t index = 0; step.as<CreateKernel>() != nullptr && index < step.parameters.size(); ++index) {
-      declared.try_emplace({step.as<CreateKernel>()->name, index}, true).first->second &=
-          is_read_only(step.parameters[index]);
+      (is_read_only(step.parameters[index]) ? constant : writable).emplace(step.as<CreateKernel>()->name, index);
     }
     if (effects.launch != 0 && effects.kernel && effects.kernel->parameters.empty())
       side.untold_kernels.try_emplace({effects.kernel->program->built_at, effects.kernel->name}, effects.kernel);
@@ -39,9 +39,7 @@ std::set<Id> look_ahead(Lined& side, std::set<std::pair<std::string, uint32_t>>&
                                     status_name(call != nullptr ? call->status : step.outcome->status)),
                           step.number);
   }
-  for (const auto& [argument, is_so] : declared) {
-    if (is_so) read_only.insert(argument);
-  }
+  std::ranges::set_difference(constant, writable, std::inserter(read_only, read_only.end()));
   return observed;
 }
 
@@ -87,7 +85,7 @@ void pair_by(LinedNodes& first, LinedNodes& second, uint64_t (*also)(const Lined
       if (nodes[index].partner == no_partner)
         keyed.emplace_back(mixed({nodes[index].lineage.calls, also(nodes[index])}), index);
     }
-    std::sort(keyed.begin(), keyed.end());
+    std::ranges::sort(keyed);
     return keyed;
   };
   const auto left = unpaired_by_key(first);
@@ -130,15 +128,15 @@ void pair_producers(Lined& first, Lined& second) {
 }
 
 bool has_unpaired(const LinedNodes& nodes) {
-  return std::any_of(nodes.begin(), nodes.end(), [](const Lined::Node& node) { return node.partner == no_partner; });
+  return std::ranges::any_of(nodes, [](const Lined::Node& node) { return node.partner == no_partner; });
 }
 
 /// Whether the side reads back something that the other never does, however often.
 bool reads_more(const Lined& side, const Lined& other) {
   std::unordered_set<uint64_t> known;
   for (const Lined::Node& node : other.readbacks) known.insert(node.lineage.calls);
-  return std::any_of(side.readbacks.begin(), side.readbacks.end(),
-                     [&](const Lined::Node& node) { return !known.contains(node.lineage.calls); });
+  return std::ranges::any_of(side.readbacks,
+                             [&](const Lined::Node& node) { return !known.contains(node.lineage.calls); });
 }
 
 }  // namespace
@@ -174,15 +172,15 @@ bool LineUp::learn_constness() {
   const size_t known = expected.rules.read_only.size();
   for (const Lined* side : {&expected, &actual}) {
     KernelTypes types(*side->file);
-    std::map<std::pair<std::string, uint32_t>, bool> declared;
+    KernelArguments constant;
+    KernelArguments writable;
     for (const auto& [key, kernel] : side->untold_kernels) {
       uint32_t index = 0;
       for (const DeclaredParameter& parameter : types.declared(*kernel))
-        declared.try_emplace({kernel->name, index++}, true).first->second &= parameter.is_read_only;
+        (parameter.is_read_only ? constant : writable).emplace(kernel->name, index++);
     }
-    for (const auto& [argument, is_so] : declared) {
-      if (is_so) expected.rules.read_only.insert(argument);
-    }
+    std::ranges::set_difference(constant, writable,
+                                std::inserter(expected.rules.read_only, expected.rules.read_only.end()));
   }
   actual.rules.read_only = expected.rules.read_only;
   return expected.rules.read_only.size() > known;
@@ -190,7 +188,7 @@ bool LineUp::learn_constness() {
 
 bool LineUp::data_differs() const {
   const auto differs = [](const LinedNodes& nodes, const LinedNodes& others) {
-    return std::any_of(nodes.begin(), nodes.end(), [&](const Lined::Node& node) {
+    return std::ranges::any_of(nodes, [&](const Lined::Node& node) {
       return node.partner != no_partner && node.lineage.data != others[node.partner].lineage.data;
     });
   };

@@ -1,6 +1,7 @@
 #include "replay/compare/program_text.hpp"
 
 #include "replay/compare/flow.hpp"
+#include "replay/source/tokens.hpp"
 #include "trace/build_options.hpp"
 #include "trace/text.hpp"
 
@@ -12,24 +13,20 @@ constexpr std::string_view masked_path = "<path>";
 /// Whether it names one of the build's included files, or a folder above one. What those hold is compared instead.
 bool leads_to_included_file(const Build& build, std::string_view path) {
   while (path.ends_with('/')) path.remove_suffix(1);
-  return path.starts_with('/') && std::any_of(build.files.begin(), build.files.end(), [&](const IncludedFile& file) {
+  return path.starts_with('/') && std::ranges::any_of(build.files, [&](const IncludedFile& file) {
            return file.path.starts_with(path) && (file.path.size() == path.size() || file.path[path.size()] == '/');
          });
 }
 
 std::string without_directive_paths(const Build& build, std::string_view source) {
-  std::string result;
-  while (!source.empty()) {
-    const std::string_view line = source.substr(0, std::min(source.find('\n'), source.size() - 1) + 1);
-    source.remove_prefix(line.size());
-    const size_t open = line.find("\"/");
-    const size_t close = open == std::string_view::npos ? open : line.find('"', open + 1);
-    const bool masked =
-        trimmed(line).starts_with('#') && close != std::string_view::npos &&
-        (!contains(line, "define") || leads_to_included_file(build, line.substr(open + 1, close - open - 1)));
-    result += masked ? formatted("{}{}{}", line.substr(0, open + 1), masked_path, line.substr(close)) : line;
-  }
-  return result;
+  return respelt(source, tokenise(source), [&](const Token& token) {
+    const Tokens words = words_of_directive(token);
+    return respelt(token.text, words, [&](const Token& word) {
+      const bool is_masked =
+          word.text.starts_with("\"/") && (words[0] != "define" || leads_to_included_file(build, unquoted(word.text)));
+      return is_masked ? formatted("\"{}\"", masked_path) : word.text;
+    });
+  });
 }
 
 void add_portable_options(const Build& build, ProgramText& into) {
@@ -62,7 +59,7 @@ void add_portable_text(const ProgramInfo& program, const ChunkSource& chunks, Pr
   std::vector<IncludedFile> files = build.files;
   for (const auto& [name, header] : program.headers) files.push_back({name, header});
   for (IncludedFile& file : files) file.path.erase(0, file.path.rfind('/') + 1);
-  std::stable_sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+  std::ranges::stable_sort(files, {}, &IncludedFile::path);
   for (const IncludedFile& file : files) into.pieces.push_back({file.path, text_of(file.content)});
   // Building a binary that the trace has the source of compiles nothing anew.
   if (program.creation.form != ProgramForm::exported_binary) add_portable_options(build, into);

@@ -48,8 +48,9 @@ class Comparer {
   ValueComparison compare() {
     if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
     for_each_stretch([this](const Stretch& stretch) {
-      for_each_value(stretch,
-                     [&](uint64_t at, Scalar scalar, const Lane& lane) { compare(stretch, at, scalar, lane); });
+      for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
+        compare(stretch, at, scalar, component);
+      });
     });
     return std::move(result_);
   }
@@ -57,9 +58,9 @@ class Comparer {
   void show_each(const std::function<void(const JudgedValue&)>& visit) {
     if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
     for_each_stretch([&](const Stretch& stretch) {
-      for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Lane& lane) {
-        const ValueState state = compare(stretch, at, scalar, lane);
-        visit({stretch.type, lane, scalar, offset_of(stretch, at), expected_.at(stretch.packed) + at,
+      for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
+        const ValueState state = compare(stretch, at, scalar, component);
+        visit({stretch.type, component, scalar, offset_of(stretch, at), expected_.at(stretch.packed) + at,
                actual_.at(stretch.packed) + at, state});
       });
     });
@@ -71,9 +72,7 @@ class Comparer {
     for (const Contents::Segment& segment : pair_.segments) {
       if (segment.provenance.never_written()) continue;
       const ValueType& type = types_.type_of(*pair_.access.memory, segment.provenance.typing);
-      const auto size = static_cast<int64_t>(type.size);
-      auto phase = static_cast<uint64_t>(
-          ((static_cast<int64_t>(segment.in_root) - segment.provenance.typing.base) % size + size) % size);
+      uint64_t phase = segment.phase(type.size);
       const uint64_t longest = std::max<uint64_t>(window_size / type.size, 1) * type.size;
       for (uint64_t done = 0; done < segment.size; phase = 0) {
         const uint64_t length = std::min(longest - phase, segment.size - done);
@@ -88,37 +87,37 @@ class Comparer {
   static void for_each_value(const Stretch& stretch, const Visit& visit) {
     const uint64_t end = stretch.phase + stretch.packed.size();
     for (uint64_t element = 0; element < end; element += stretch.type.size) {
-      for (const Lane& lane : stretch.type.lanes) {
-        const Range bytes{element + lane.offset, element + lane.offset + lane.scalar.size};
+      for (const Component& component : stretch.type.components) {
+        const Range bytes{element + component.offset, element + component.offset + component.scalar.size};
         if (Range{stretch.phase, end}.covers(bytes)) {
-          visit(bytes.begin - stretch.phase, lane.scalar, lane);
+          visit(bytes.begin - stretch.phase, component.scalar, component);
           continue;
         }
         for (uint64_t at = std::max(bytes.begin, stretch.phase); at < std::min(bytes.end, end); ++at)
-          visit(at - stretch.phase, Scalar(), lane);
+          visit(at - stretch.phase, Scalar(), component);
       }
     }
   }
 
   std::vector<double>& scales_of(const ValueType& type) {
     std::vector<double>& scales = scales_[&type];
-    scales.resize(type.lanes.size());
+    scales.resize(type.components.size());
     return scales;
   }
 
   // The smaller of each pair counts, so that garbage on one side cannot loosen the tolerance.
   void measure(const Stretch& stretch) {
-    const auto is_float = [](const Lane& lane) { return lane.scalar.kind == ScalarKind::floating; };
-    if (std::none_of(stretch.type.lanes.begin(), stretch.type.lanes.end(), is_float)) return;
+    const auto is_float = [](const Component& component) { return component.scalar.kind == ScalarKind::floating; };
+    if (std::ranges::none_of(stretch.type.components, is_float)) return;
     const uint8_t* expected = expected_.at(stretch.packed);
     const uint8_t* actual = actual_.at(stretch.packed);
     std::vector<double>& scales = scales_of(stretch.type);
-    for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Lane& lane) {
+    for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
       if (scalar.kind != ScalarKind::floating) return;
       const double first = scalar.value(expected + at);
       const double second = scalar.value(actual + at);
       if (is_ordinary(scalar, first) && is_ordinary(scalar, second)) {
-        scales[lane.group] = std::max(scales[lane.group], std::min(std::abs(first), std::abs(second)));
+        scales[component.group] = std::max(scales[component.group], std::min(std::abs(first), std::abs(second)));
       }
     });
   }
@@ -150,7 +149,7 @@ class Comparer {
     return stretch.segment.in_root + (stretch.packed.begin - stretch.segment.packed) + at - pair_.access.memory->offset;
   }
 
-  Sample sample(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
+  Sample sample(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
     const MemoryInfo& memory = *pair_.access.memory;
     const uint64_t offset = offset_of(stretch, at);
     std::string place = formatted("[{}]", offset / stretch.type.size);
@@ -162,7 +161,7 @@ class Comparer {
       place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
     }
     return {offset,
-            place + lane.path,
+            place + component.path,
             scalar.name(),
             scalar.text(expected_.at(stretch.packed) + at),
             scalar.text(actual_.at(stretch.packed) + at),
@@ -170,7 +169,7 @@ class Comparer {
             scalar.size};
   }
 
-  ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Lane& lane) {
+  ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
     const uint8_t* expected = expected_.at(stretch.packed) + at;
     const uint8_t* actual = actual_.at(stretch.packed) + at;
     ++result_.values;
@@ -185,7 +184,7 @@ class Comparer {
       result_.unwritten_bytes += scalar.size;
       return ValueState::unwritten;
     }
-    const Closeness closeness = judge(tolerance_, scalar, expected, actual, scales_of(stretch.type)[lane.group]);
+    const Closeness closeness = judge(tolerance_, scalar, expected, actual, scales_of(stretch.type)[component.group]);
     // Garbage is often a tiny number, which would pass for rounding noise beside the zeros of a replay.
     const bool maybe_garbage =
         closeness == Closeness::different || scalar.value(expected) == 0 || scalar.value(actual) == 0;
@@ -204,7 +203,7 @@ class Comparer {
         result_.depends_on_fill = probed.depends_on_fill;
         result_.written_on_one_side = probed.untouched > 0;
       }
-      if (result_.samples.size() < samples_kept) result_.samples.push_back(sample(stretch, at, scalar, lane));
+      if (result_.samples.size() < samples_kept) result_.samples.push_back(sample(stretch, at, scalar, component));
     } else {
       if (result_.close++ == 0 && result_.different == 0) result_.largest_error = -1;
       result_.close_to_zero += closeness == Closeness::close_to_zero ? 1 : 0;
@@ -217,7 +216,7 @@ class Comparer {
     const ValueState state = different ? ValueState::different : ValueState::close;
     if (error <= result_.largest_error) return state;
     result_.largest_error = error;
-    result_.largest = sample(stretch, at, scalar, lane);
+    result_.largest = sample(stretch, at, scalar, component);
     result_.largest_ulp.reset();
     if (scalar.kind == ScalarKind::floating && std::isfinite(error))
       result_.largest_ulp = ulp_distance(scalar, expected, actual);
@@ -239,7 +238,7 @@ class Comparer {
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance) {
   ValueComparison result;
   const auto shows_fill = [](const ProbedData& probe) { return *probe.plain.blob != *probe.poisoned.blob; };
-  if (*pair.expected.blob != *pair.actual.blob || std::any_of(pair.probes.begin(), pair.probes.end(), shows_fill))
+  if (*pair.expected.blob != *pair.actual.blob || std::ranges::any_of(pair.probes, shows_fill))
     result = Comparer(pair, types, tolerance).compare();
   for (const Contents::Segment& segment : pair.segments) {
     types.overridden(*pair.access.memory, segment.provenance.typing);

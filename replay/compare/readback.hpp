@@ -69,13 +69,14 @@ struct ReadbackPair {
 /// Compares value by value, in bounded memory.
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance);
 
-/// From the least to the most telling. A value is absent if it was not read, or no command could have written it.
-enum class ValueState : uint8_t { absent, unwritten, equal, excused, close, different };
+/// The number is a rank, from the least to the most telling, which value_map.js shares.
+/// A value is absent if it was not read, or no command could have written it.
+enum class ValueState : uint8_t { absent = 0, unwritten = 1, equal = 2, excused = 3, close = 4, different = 5 };
 
 struct JudgedValue {
   const ValueType& type;
-  const Lane& lane;
-  Scalar scalar;    ///< The lane's, or a byte where only part of that is there.
+  const Component& component;
+  Scalar scalar;    ///< The component's, or a byte where only part of that is there.
   uint64_t offset;  ///< In the memory object.
   const uint8_t* expected;
   const uint8_t* actual;

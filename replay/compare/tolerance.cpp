@@ -40,8 +40,7 @@ Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expect
                 double scale) {
   using enum Closeness;
   if (scalar.bits(expected) == scalar.bits(actual)) return identical;
-  if (tolerance.exact || scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::unsigned_integer)
-    return different;
+  if (tolerance.exact || scalar.is_integer()) return different;
   const double first = scalar.value(expected);
   const double second = scalar.value(actual);
   const double error = std::abs(first - second);

@@ -6,6 +6,7 @@
 #include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/state/tracker.hpp"
+#include "trace/invariant.hpp"
 #include "trace/step_reader.hpp"
 
 namespace clr {
@@ -36,6 +37,7 @@ class Readbacks {
 
   std::optional<Readback> take(size_t index) {
     if (auto passed = passed_.extract(index)) return std::move(passed.mapped());
+    expect(index >= count_, "a read-back that is taken out of order was wanted, and is taken once");
     while (index >= count_ && reader_.next(step_)) {
       throw_if_interrupted();
       const Effects& effects = tracker_.apply(step_);
@@ -96,9 +98,9 @@ struct Counterparts {
   /// Separate recordings can disagree on what was uploaded; bytes that either side wrote have to be compared.
   const Readback& fuller() const { return initialised_bytes(expected) > initialised_bytes(actual) ? expected : actual; }
 
-  ReadbackPair pair(bool excuse_gaps) const {
+  ReadbackPair pair(const CompareOptions& options) const {
     ReadbackPair result{fuller().access, fuller().segments, expected.view(), actual.view()};
-    for (Contents::Segment& segment : result.segments) segment.provenance.tainted &= excuse_gaps;
+    for (Contents::Segment& segment : result.segments) segment.provenance.tainted &= options.excuses_gaps;
     for (const auto& [plain, poisoned] : probes) result.probes.push_back({plain.view(), poisoned.view()});
     return result;
   }
@@ -107,7 +109,7 @@ struct Counterparts {
   bool both_lack_the_work() const {
     const std::vector<Contents::Segment>& segments = fuller().segments;
     return expected.data == actual.data &&
-           std::all_of(segments.begin(), segments.end(), [](const auto& each) { return each.provenance.tainted; });
+           std::ranges::all_of(segments, [](const auto& each) { return each.provenance.tainted; });
   }
 };
 
@@ -115,7 +117,7 @@ struct Counterparts {
 bool is_better_example(const Comparison& comparison, const Mismatch& candidate, const Readback& readback) {
   const auto from_kernel = [](const Contents::Segment& segment) { return segment.provenance.writer.kernel != nullptr; };
   return candidate.size <= largest_example && (!comparison.example || candidate.size >= comparison.example->size) &&
-         std::any_of(readback.segments.begin(), readback.segments.end(), from_kernel);
+         std::ranges::any_of(readback.segments, from_kernel);
 }
 
 /// Returns where it has put the read-back, if that is now the most telling one.
@@ -163,7 +165,7 @@ std::vector<bool> partnered(const std::vector<size_t>& partners) {
 }  // namespace
 
 Comparison compare_traces(TraceView expected_view, TraceView actual_view, const std::vector<ProbeView>& probes,
-                          const CompareOptions& options, bool excuse_gaps, const std::vector<size_t>* partners) {
+                          const CompareOptions& options, const std::vector<size_t>* partners) {
   Comparison comparison;
   const ChunkSources sources({actual_view.chunks, expected_view.chunks});
   TypeChoice types(sources, options.types);
@@ -194,12 +196,12 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
       if (plain && plain->holds(size) && poisoned && poisoned->holds(size))
         both.probes.emplace_back(std::move(*plain), std::move(*poisoned));
     }
-    if (!excuse_gaps && both.both_lack_the_work()) {
+    if (!options.excuses_gaps && both.both_lack_the_work()) {
       ++comparison.unverified;
       continue;
     }
     Mismatch mismatch{both.actual.command, both.actual.description, both.actual.access.memory, size,
-                      compare_values(both.pair(excuse_gaps), types, options.tolerance)};
+                      compare_values(both.pair(options), types, options.tolerance)};
     if (auto* place = tally(comparison, std::move(mismatch), options.map_budget > 0 ? &both.actual : nullptr)) {
       telling_place = place;
       telling = std::move(both);
@@ -209,7 +211,7 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
   if (telling) {
     ValueComparison& values = (*telling_place)->values;
-    values.map = map_values(telling->pair(excuse_gaps), values, types, options);
+    values.map = map_values(telling->pair(options), values, types, options);
   }
   return comparison;
 }

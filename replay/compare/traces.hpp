@@ -22,6 +22,8 @@ struct CompareOptions {
   std::vector<TypeOverride> types;
   /// How many bytes a map of the values may take. Zero if none is wanted.
   uint64_t map_budget = 0;
+  /// One side had inputs that the other lacks, so differences that depend on them prove nothing.
+  bool excuses_gaps = false;
 };
 
 /// A read-back that is not identical.
@@ -46,16 +48,15 @@ struct Comparison {
   std::optional<Mismatch> least_close;
   /// A result that is the same on both sides, if a map is wanted and nothing differs.
   std::optional<Mismatch> example;
-  /// Where two separate recordings stop doing the same thing.
-  std::string parting;
-  CommandNumber parting_command = 0;
+  /// Where two separate recordings stop doing the same thing; empty if they never do.
+  std::string other_work;
+  CommandNumber other_work_command = 0;
   std::vector<std::string> warnings;
 };
 
-/// Holds the read-backs of two traces against each other. With `excuse_gaps`, one side had inputs that the other lacks.
+/// Holds the read-backs of two traces against each other.
 /// They are runs of one trace, unless `partners` names the expected read-back, counting from 0, for each actual one.
 Comparison compare_traces(TraceView expected, TraceView actual, const std::vector<ProbeView>& probes,
-                          const CompareOptions& options, bool excuse_gaps,
-                          const std::vector<size_t>* partners = nullptr);
+                          const CompareOptions& options, const std::vector<size_t>* partners = nullptr);
 
 }  // namespace clr

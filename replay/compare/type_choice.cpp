@@ -1,6 +1,7 @@
 #include "replay/compare/type_choice.hpp"
 
 #include "replay/source/libclang.hpp"
+#include "replay/source/signatures.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
@@ -13,8 +14,7 @@ bool names(const std::string& subject, const MemoryInfo& memory, const Typing& t
   if (!typing.kernel) return false;
   const KernelInfo& kernel = *typing.kernel;
   const std::string name = typing.argument < kernel.parameters.size() ? kernel.parameters[typing.argument].name : "";
-  return subject == name || subject == kernel.name + "." + name ||
-         subject == formatted("{}.{}", kernel.name, typing.argument);
+  return names_parameter(subject, kernel.name, typing.argument, name);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace clr {
 namespace {
 
-constexpr size_t most_drawn_lanes = 16;
+constexpr size_t most_drawn_components = 16;
 constexpr uint64_t detail_side = 64;
 constexpr uint64_t longest_sampled_side = 768;
 constexpr uint64_t most_per_item = 4;
@@ -45,8 +45,9 @@ void shape_buffer(ValueMap& map, const std::array<uint64_t, 2>& counts, uint64_t
   const LaunchGrid& grid = map.writer.grid;
   if (grid.reach(0) > 1 && (grid.reach(1) > 1 || grid.reach(2) > 1)) {
     map.follows_launch = fit_rows(map, grid, counts[0]) || fit_rows(map, grid, counts[1]);
-    if (!map.follows_launch && grid.reach(0) < shown)
-      std::tie(map.width, map.follows_launch) = std::pair(grid.reach(0), true);
+    if (map.follows_launch) return;
+    map.follows_launch = grid.reach(0) < shown;
+    map.width = grid.reach(0);
     if (map.follows_launch) return;
   }
   // Whole work-groups in each row, so that a fault at one place in every group is a vertical stripe.
@@ -69,7 +70,7 @@ class Mapper {
     const int64_t base = map_.typing.base - static_cast<int64_t>(memory_.offset);
     phase_ = static_cast<uint64_t>((base % size + size) % size);
     focus = std::max(focus, phase_);
-    choose_lanes((focus - phase_) % type.size);
+    choose_components((focus - phase_) % type.size);
     const uint64_t first = std::max(pair.access.where.offset - memory_.offset, phase_);
     const uint64_t last = std::max(pair.access.where.bounds().end - memory_.offset - 1, first);
     map_.is_image = memory_.image && memory_.image->extent[1] * memory_.image->extent[2] > 1;
@@ -91,20 +92,21 @@ class Mapper {
 
   void add(const JudgedValue& value) {
     const uint64_t error = count_error(value);
-    const auto lane = static_cast<size_t>(&value.lane - value.type.lanes.data()) - first_lane_;
-    const uint64_t start = value.offset - value.lane.offset;
-    if (value.type.size != type_.size || lane >= map_.lanes.size() || value.scalar != map_.lanes[lane].scalar ||
-        value.lane.offset != type_.lanes[first_lane_ + lane].offset || value.offset < value.lane.offset ||
-        start % type_.size != phase_) {
+    const auto component = static_cast<size_t>(&value.component - value.type.components.data()) - first_component_;
+    const uint64_t start = value.offset - value.component.offset;
+    if (value.type.size != type_.size || component >= map_.components.size() ||
+        value.scalar != map_.components[component].scalar ||
+        value.component.offset != type_.components[first_component_ + component].offset ||
+        value.offset < value.component.offset || start % type_.size != phase_) {
       map_.different_not_drawn += value.state == ValueState::different ? 1 : 0;
       return;
     }
     if (start != open_.start) commit();
     open_.start = start;
-    open_.rank = std::max(open_.rank, Rank(value.state, error));
-    open_.states[lane] = static_cast<uint8_t>(value.state);
-    std::memcpy(&open_.expected[map_.lanes[lane].offset], value.expected, value.scalar.size);
-    std::memcpy(&open_.actual[map_.lanes[lane].offset], value.actual, value.scalar.size);
+    open_.rank = std::max(open_.rank, Rank(static_cast<uint8_t>(value.state), error));
+    open_.states[component] = static_cast<uint8_t>(value.state);
+    std::memcpy(&open_.expected[map_.components[component].offset], value.expected, value.scalar.size);
+    std::memcpy(&open_.actual[map_.components[component].offset], value.actual, value.scalar.size);
   }
 
   ValueMap finish() {
@@ -114,25 +116,28 @@ class Mapper {
 
  private:
   using Point = std::pair<uint64_t, uint64_t>;
-  using Rank = std::pair<ValueState, uint64_t>;
+  using Rank = std::pair<uint8_t, uint64_t>;  ///< The state's, and then the error.
   struct Element {
     uint64_t start = UINT64_MAX;
     Rank rank{};
-    std::array<uint8_t, most_drawn_lanes> states{};
-    std::array<uint8_t, most_drawn_lanes * 8> expected{};
-    std::array<uint8_t, most_drawn_lanes * 8> actual{};
+    std::array<uint8_t, most_drawn_components> states{};
+    std::array<uint8_t, most_drawn_components * 8> expected{};
+    std::array<uint8_t, most_drawn_components * 8> actual{};
   };
 
-  void choose_lanes(uint64_t focus_in_element) {
-    const auto holds_focus = [&](const Lane& lane) { return lane.offset + lane.scalar.size > focus_in_element; };
-    const size_t focus = static_cast<size_t>(std::find_if(type_.lanes.begin(), type_.lanes.end() - 1, holds_focus) -
-                                             type_.lanes.begin());
-    first_lane_ = focus - focus % most_drawn_lanes;
-    map_.focus_lane = focus - first_lane_;
-    map_.has_all_lanes = type_.lanes.size() <= most_drawn_lanes;
-    for (size_t index = first_lane_; index < std::min(type_.lanes.size(), first_lane_ + most_drawn_lanes); ++index) {
-      map_.lanes.emplace_back(type_.lanes[index]).offset = map_.cell_size;
-      map_.cell_size += type_.lanes[index].scalar.size;
+  void choose_components(uint64_t focus_in_element) {
+    const auto holds_focus = [&](const Component& component) {
+      return component.offset + component.scalar.size > focus_in_element;
+    };
+    const size_t focus = static_cast<size_t>(
+        std::find_if(type_.components.begin(), type_.components.end() - 1, holds_focus) - type_.components.begin());
+    first_component_ = focus - focus % most_drawn_components;
+    map_.focus_component = focus - first_component_;
+    map_.has_all_components = type_.components.size() <= most_drawn_components;
+    for (size_t index = first_component_;
+         index < std::min(type_.components.size(), first_component_ + most_drawn_components); ++index) {
+      map_.components.emplace_back(type_.components[index]).offset = map_.cell_size;
+      map_.cell_size += type_.components[index].scalar.size;
     }
   }
 
@@ -161,7 +166,7 @@ class Mapper {
     const uint64_t cells = view.columns * view.rows;
     view.expected.resize(cells * map_.cell_size);
     view.actual.resize(cells * map_.cell_size);
-    view.states.resize(cells * map_.lanes.size());
+    view.states.resize(cells * map_.components.size());
     if (view.step_x * view.step_y > 1) view.chosen.resize(cells);
     ranks_.emplace_back(cells);
     map_.views.push_back(std::move(view));
@@ -172,7 +177,7 @@ class Mapper {
     const uint64_t columns = std::max(last.first, first.first) - first.first + 1;
     const uint64_t rows = last.second - first.second + 1;
     // A page adds each pixel's colour on both sides.
-    const uint64_t cell_bytes = 2 * map_.cell_size + map_.lanes.size() + (map_.typing.pixel_size != 0 ? 6 : 0);
+    const uint64_t cell_bytes = 2 * map_.cell_size + map_.components.size() + (map_.typing.pixel_size != 0 ? 6 : 0);
     ValueMap::View all{first.first, first.second, columns, rows};
     if (columns * rows <= budget / cell_bytes) return add_view(std::move(all));
 
@@ -199,7 +204,7 @@ class Mapper {
   }
 
   uint64_t count_error(const JudgedValue& value) {
-    if (value.state < ValueState::close) return 0;
+    if (value.state != ValueState::close && value.state != ValueState::different) return 0;
     const Scalar scalar = value.scalar;
     const double first = scalar.value(value.expected);
     const double second = scalar.value(value.actual);
@@ -230,7 +235,7 @@ class Mapper {
       ranks_[index][cell] = open_.rank;
       std::memcpy(&view.expected[cell * map_.cell_size], open_.expected.data(), map_.cell_size);
       std::memcpy(&view.actual[cell * map_.cell_size], open_.actual.data(), map_.cell_size);
-      std::memcpy(&view.states[cell * map_.lanes.size()], open_.states.data(), map_.lanes.size());
+      std::memcpy(&view.states[cell * map_.components.size()], open_.states.data(), map_.components.size());
       if (!view.chosen.empty())
         view.chosen[cell] =
             static_cast<uint32_t>((y - view.y) % view.step_y * view.step_x + (x - view.x) % view.step_x);
@@ -242,7 +247,7 @@ class Mapper {
   const ValueType& type_;
   Rows pitches_;
   uint64_t phase_ = 0;  ///< Elements start this far into the memory.
-  size_t first_lane_ = 0;
+  size_t first_component_ = 0;
   Element open_;
   std::vector<std::vector<Rank>> ranks_;
   ValueMap map_;
@@ -258,10 +263,10 @@ std::shared_ptr<const ValueMap> map_values(const ReadbackPair& pair, const Value
     return focus != nullptr ? focus->offset + memory.offset - segment.in_root < segment.size
                             : segment.provenance.writer.kernel != nullptr;
   };
-  const auto segment = std::find_if(pair.segments.begin(), pair.segments.end(), is_focus);
+  const auto segment = std::ranges::find_if(pair.segments, is_focus);
   if (options.map_budget == 0 || segment == pair.segments.end()) return nullptr;
   const ValueType& type = types.type_of(memory, segment->provenance.typing);
-  if (type.lanes.empty()) return nullptr;
+  if (type.components.empty()) return nullptr;
   Mapper mapper(pair, *segment, type, focus != nullptr ? focus->offset : segment->in_root - memory.offset,
                 options.map_budget);
   visit_values(pair, types, options.tolerance, [&](const JudgedValue& value) { mapper.add(value); });

@@ -14,9 +14,9 @@ struct ValueMap {
     uint64_t rows = 0;
     uint64_t step_x = 1;
     uint64_t step_y = 1;
-    Bytes expected;  ///< For each cell, its lanes end to end.
+    Bytes expected;  ///< For each cell, its components end to end.
     Bytes actual;
-    Bytes states;                  ///< A ValueState for each lane of each cell.
+    Bytes states;                  ///< A ValueState for each component of each cell.
     std::vector<uint32_t> chosen;  ///< Which of its elements each cell holds, row by row. Empty if both steps are 1.
   };
   /// Bin N holds errors of 2^(N-1) up to 2^N - 1 steps, which for floats are ULP. The last is for NaN and infinity.
@@ -24,8 +24,8 @@ struct ValueMap {
 
   std::string type;
   uint64_t element_size = 1;
-  std::vector<Lane> lanes;  ///< At most 16 of the type's, with their offsets in a cell.
-  bool has_all_lanes = true;
+  std::vector<Component> components;  ///< At most 16 of the type's, with their offsets in a cell.
+  bool has_all_components = true;
   uint64_t cell_size = 0;
   Typing typing;
   LastWriter writer;
@@ -41,8 +41,8 @@ struct ValueMap {
   std::vector<View> views;  ///< All of it; and, if that is not exact, the surroundings of the focus.
   uint64_t focus_x = 0;     ///< The first difference, or else the largest rounding.
   uint64_t focus_y = 0;
-  size_t focus_lane = 0;
-  uint64_t different_not_drawn = 0;  ///< Values of another type, or in other lanes.
+  size_t focus_component = 0;
+  uint64_t different_not_drawn = 0;  ///< Values of another type, or in other components.
 
   std::array<uint64_t, error_bins> close_errors{};
   std::array<uint64_t, error_bins> different_errors{};

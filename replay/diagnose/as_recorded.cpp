@@ -23,7 +23,7 @@ class Replays {
 
   std::optional<Mismatch> mismatch(const Run& expected, const Run& actual) const {
     return compare_traces({&expected.result(), &expected.chunks()}, {&actual.result(), &actual.chunks()}, {},
-                          lab_.options.judge.compare, false)
+                          lab_.options.judge.compare)
         .first;
   }
 

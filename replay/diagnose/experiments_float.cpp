@@ -140,14 +140,14 @@ void nudge_inputs(Trial& trial) {
     if (type == nullptr || !nudged.contains(access.memory->root)) continue;
     Bytes bytes = read_blob(trial.subject.before.at(access.memory->root), trial.lab.pool);
     for (uint64_t element = access.pointer; element + type->size <= access.where.bounds().end; element += type->size) {
-      for (const Lane& lane : type->lanes) {
-        uint8_t* at = &bytes[element + lane.offset];
-        if (lane.scalar.kind != ScalarKind::floating || !std::isnormal(lane.scalar.value(at)) ||
-            !is_ordinary(lane.scalar, lane.scalar.value(at)))
+      for (const Component& component : type->components) {
+        uint8_t* at = &bytes[element + component.offset];
+        if (component.scalar.kind != ScalarKind::floating || !std::isnormal(component.scalar.value(at)) ||
+            !is_ordinary(component.scalar, component.scalar.value(at)))
           continue;
-        const uint64_t moved =
-            lane.scalar.bits(at) + (checksum_of({at, lane.scalar.size}, element) % 2 == 0 ? steps : 0 - steps);
-        std::memcpy(at, &moved, lane.scalar.size);
+        const uint64_t moved = component.scalar.bits(at) +
+                               (checksum_of({at, component.scalar.size}, element) % 2 == 0 ? steps : 0 - steps);
+        std::memcpy(at, &moved, component.scalar.size);
         any = true;
       }
     }

@@ -101,8 +101,7 @@ std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut&
 
 }  // namespace
 
-EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits, bool reads_last_launch,
-                         Remarks& remarks)
+EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits, Remarks& remarks)
     : unedited_(std::move(recorded)) {
   if (edits.empty()) return;
   remarks.add(std::exchange(unedited_->survey.warnings, {}));
@@ -110,7 +109,7 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   TraceCut cut;
   if (!edits.stop_at.empty()) {
     const uint64_t launch = launch_to_stop_at(edits.stop_at, unedited_->survey.launches);
-    cut = cut_after(unedited_->file, launch, reads_last_launch, remarks);
+    cut = cut_after(unedited_->file, launch, edits.reads_last_launch, remarks);
     label_ = formatted(", up to launch {}", launch);
   }
   // The files' names are those of the whole trace, so the edits come before the cut.

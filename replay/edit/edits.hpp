@@ -13,6 +13,7 @@ struct Edits {
   std::string source;                  ///< A folder that `extract` wrote.
   std::vector<std::string> arguments;  ///< [KERNEL.]ARGUMENT=[TYPE:]VALUE
   std::string stop_at;                 ///< A launch's number.
+  bool reads_last_launch = false;      ///< A trace that is stopped early ends by reading what that launch could write.
 
   bool empty() const { return source.empty() && arguments.empty() && stop_at.empty(); }
 };
@@ -32,9 +33,8 @@ std::unique_ptr<UserEdit> edit_arguments(const TraceFile& trace, const std::vect
 
 class EditedTrace {
  public:
-  /// With `reads_last_launch`, a trace that is stopped early ends by reading what its last launch could write.
   /// The trace's warnings move to `remarks`, since they are the same for each version of it.
-  EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits, bool reads_last_launch, Remarks& remarks);
+  EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits, Remarks& remarks);
 
   /// It ends where the edited one does, but has the recorded sources and arguments.
   const OpenTrace& unedited() const { return *unedited_; }

@@ -82,17 +82,17 @@ Bytes set_value(const ArgumentSetting& setting, const ValueType& type, Bytes byt
   if (type.size != bytes.size())
     setting.fail(
         formatted("{} takes {}, and the argument has {}", type.name, byte_size(type.size), byte_size(bytes.size())));
-  const bool for_every_lane = setting.values.size() == 1 && built_in_type(type.name);
-  if (setting.values.size() != type.lanes.size() && !for_every_lane) {
-    setting.fail(formatted("{} takes {}; it was {}", type.name, counted(type.lanes.size(), "value"),
+  const bool for_every_component = setting.values.size() == 1 && built_in_type(type.name);
+  if (setting.values.size() != type.components.size() && !for_every_component) {
+    setting.fail(formatted("{} takes {}; it was {}", type.name, counted(type.components.size(), "value"),
                            element_text(type, bytes.data())));
   }
-  for (size_t index = 0; index < type.lanes.size(); ++index) {
-    const Scalar& scalar = type.lanes[index].scalar;
-    const std::string& text = setting.values[for_every_lane ? 0 : index];
+  for (size_t index = 0; index < type.components.size(); ++index) {
+    const Scalar& scalar = type.components[index].scalar;
+    const std::string& text = setting.values[for_every_component ? 0 : index];
     const auto bits = scalar.kind == ScalarKind::floating ? float_bits(text, scalar.size) : integer_bits(text, scalar);
     if (!bits) setting.fail(formatted("\"{}\" is not a value of type {}", text, scalar.name()));
-    std::memcpy(&bytes[type.lanes[index].offset], &*bits, scalar.size);
+    std::memcpy(&bytes[type.components[index].offset], &*bits, scalar.size);
   }
   return bytes;
 }

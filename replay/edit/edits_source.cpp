@@ -27,11 +27,12 @@ std::string read_users_file(const std::filesystem::path& path) {
   return std::move(*content);
 }
 
-Blob text_to_compile(const std::filesystem::path& path, const std::string& content, bool is_options) {
+Blob text_to_compile(const std::filesystem::path& path, const std::string& content, SourceKind kind) {
+  const bool is_options = kind == SourceKind::options;
   if (content.find('\0') != std::string::npos)
     throw Error(formatted("{} has NUL bytes, as a UTF-16 file does; save it as UTF-8", path.string()));
   std::string text = without_editor_marks(content);
-  if (is_options) std::replace(text.begin(), text.end(), '\n', ' ');
+  if (is_options) std::ranges::replace(text, '\n', ' ');
   return Blob::holding(bytes_of(is_options ? text : text + "\n"));
 }
 
@@ -115,7 +116,7 @@ class SourceFolderEdit final : public UserEdit {
     const std::string recorded = extracted_text(file, trace);
     if (!file.is_text() && content != recorded) edits_[file.name] = Blob::holding(bytes_of(content));
     if (file.is_text() && without_editor_marks(content) != without_editor_marks(recorded))
-      edits_[file.name] = text_to_compile(folder_ / file.name, content, file.kind == SourceKind::options);
+      edits_[file.name] = text_to_compile(folder_ / file.name, content, file.kind);
   }
 
   /// An edit may include a header of the user's own.
@@ -136,7 +137,8 @@ class SourceFolderEdit final : public UserEdit {
         ++other;
         continue;
       }
-      texts += chars_of((added_[*other] = text_to_compile(path, read_users_file(path), false)).bytes);
+      added_[*other] = text_to_compile(path, read_users_file(path), SourceKind::included);
+      texts += chars_of(added_[*other].bytes);
       others.erase(other);
       other = others.begin();
     }

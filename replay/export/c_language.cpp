@@ -3,6 +3,7 @@
 #include "replay/compare/default_tolerance.hpp"
 #include "replay/export/language.hpp"
 #include "replay/text/terminal.hpp"
+#include "trace/invariant.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {
@@ -48,6 +49,7 @@ class CLanguage final : public Language {
   }
 
   std::string literal(Scalar scalar, const uint8_t* bytes) const override {
+    expect(std::isfinite(scalar.value(bytes)), "only a finite value is written as a literal");
     std::string text = scalar.text(bytes);
     if (scalar.kind == ScalarKind::floating)
       return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + (scalar.size == 4 ? "f" : "");
@@ -83,13 +85,8 @@ class CLanguage final : public Language {
     std::string text = "/*\n";
     for (const std::string& line : listing.heading) text += line.empty() ? " *\n" : " * " + line + "\n";
     text += formatted(" */\n{}\n", c_includes);
-    const auto define = [&](std::string_view name, const std::string& value) {
+    for (const auto& [name, value] : listing.constants())
       text += formatted("static const char {}[] = {};\n", name, string_literal(value));
-    };
-    define("reported_platform", listing.reported.platform);
-    define("reported_device", listing.reported.name);
-    define("reported_driver", listing.reported.driver_version);
-    define("expected_origin", listing.expected_origin);
     return formatted("{}\n/* ---- Helpers ---- */\n\n{}\n/* ---- The test ---- */\n\n{}", text,
                      joined(sections_used(helpers(), test), "\n"), test);
   }
@@ -103,10 +100,8 @@ class CLanguage final : public Language {
         continue;
       }
       for (const auto& [name, scalar] : compared_) {
-        const bool is_signed =
-            scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::signed_normalized;
-        std::string format = is_signed ? "%lld" : "%llu";
-        std::string shown = is_signed ? "(long long)$0" : "(unsigned long long)$0";
+        std::string format = scalar.is_signed() ? "%lld" : "%llu";
+        std::string shown = scalar.is_signed() ? "(long long)$0" : "(unsigned long long)$0";
         if (scalar.kind == ScalarKind::floating) {
           format = scalar.size == 8 ? "%.17g" : "%.9g";
           shown = scalar.size == 2 ? "half_value($0)" : "$0";
@@ -158,7 +153,7 @@ class CLanguage final : public Language {
 
   /// The condition under which `a` is wrong beside `e`. It follows judge().
   std::string wrong_if(Scalar scalar, const std::string& expected, const std::string& actual) const {
-    if (scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::unsigned_integer) return "a != e";
+    if (scalar.is_integer()) return "a != e";
     if (scalar.kind != ScalarKind::floating) return "abs(a - e) > values.absolute";
     std::string differs = "memcmp(&a, &e, sizeof a) != 0";
     if (tolerance_.exact) return differs;

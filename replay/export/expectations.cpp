@@ -40,7 +40,7 @@ Bytes written_bytes(const Expected& expected, CommandNumber number, ProbeReaders
   for (const Contents::Segment& segment : expected.segments) {
     if (!segment.provenance.initialised) std::fill_n(&written[segment.packed], segment.size, 0);
   }
-  const auto is_complete = [&] { return std::find(written.begin(), written.end(), 0) == written.end(); };
+  const auto is_complete = [&] { return std::ranges::find(written, 0) == written.end(); };
   if (probes.empty() || is_complete()) return {};
   for (auto& [plain_run, poisoned_run] : probes) {
     const std::optional<Bytes> plain = plain_run.readback(number, size);
@@ -76,7 +76,7 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
       if (reference_accepts(step)) refused_build_ = step;
     }
   }
-  if (!compare_traces(side_.view, side_.view, {}, {}, false).has_unproven_bytes) return;
+  if (!compare_traces(side_.view, side_.view, {}, {}).has_unproven_bytes) return;
   // A reference needs no witness to what it leaves untouched, and a device that stores everything needs none either.
   const bool shows = probes_.fill_shows(side_);
   const bool trusted = reference || trace.survey.facts.fault_summary;
@@ -84,9 +84,9 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
   views_ = probes_.views();
   // Where no result depends on it, the other fill also shows a dropped store of zero.
   const auto is_indifferent = [&](const ProbeView& probe) {
-    return compare_traces(probe.plain, probe.poisoned, {probe}, options.compare, false).different == 0;
+    return compare_traces(probe.plain, probe.poisoned, {probe}, options.compare).different == 0;
   };
-  if (!views_.empty() && std::all_of(views_.begin(), views_.end(), is_indifferent)) fill_ = poison_fill;
+  if (!views_.empty() && std::ranges::all_of(views_, is_indifferent)) fill_ = poison_fill;
 }
 
 // A run tells this in a remark only.
@@ -94,13 +94,14 @@ bool Expectations::reference_accepts(const Step& step) const {
   if (!reference_run_ || !step.failed() || !is_attempted(step)) return false;
   const std::string remark = formatted("the build at command {} failed when recorded, and succeeds here", step.number);
   const std::vector<std::string>& remarks = reference_run_->remarks();
-  return std::find(remarks.begin(), remarks.end(), remark) != remarks.end();
+  return std::ranges::find(remarks, remark) != remarks.end();
 }
 
 std::optional<Comparison> Expectations::recording_against_reference() const {
   if (!reference_) return std::nullopt;
-  return compare_traces(side_.view, {&trace_.file, &trace_.file}, views_, options_.compare,
-                        !trace_.survey.facts.origin.replayed);
+  CompareOptions compare = options_.compare;
+  compare.excuses_gaps = !trace_.survey.facts.origin.replayed;
+  return compare_traces(side_.view, {&trace_.file, &trace_.file}, views_, compare);
 }
 
 void Expectations::for_each_step(const Visit& visit) const {

@@ -1,5 +1,6 @@
 #include "replay/export/language.hpp"
 
+#include "replay/source/tokens.hpp"
 #include "trace/text.hpp"
 
 namespace clr::repro {
@@ -31,26 +32,6 @@ std::string wrapped(const Words& items, std::string_view indent) {
   return result;
 }
 
-std::set<std::string> identifiers_in(std::string_view code) {
-  const auto in_word = [](char letter) {
-    return letter == '_' || std::isalnum(static_cast<unsigned char>(letter)) != 0;
-  };
-  std::set<std::string> names;
-  for (size_t at = 0; at < code.size();) {
-    const size_t start = at++;
-    if (code[start] == '"') {
-      while (at < code.size() && code[at] != '"') at += code[at] == '\\' ? 2 : 1;
-      ++at;
-    } else if (code.substr(start, 2) == "/*") {
-      at = std::min(code.find("*/", at), code.size()) + 2;
-    } else if (in_word(code[start])) {
-      while (at < code.size() && in_word(code[at])) ++at;
-      if (code[start] > '9') names.emplace(code.substr(start, at - start));
-    }
-  }
-  return names;
-}
-
 std::vector<Section> sections_of(std::string_view runtime, std::string_view marker) {
   const std::string opening = "\n" + std::string(marker);
   std::vector<Section> sections;
@@ -65,12 +46,17 @@ std::vector<Section> sections_of(std::string_view runtime, std::string_view mark
 }
 
 std::vector<std::string> sections_used(const std::vector<Section>& sections, std::string_view code) {
-  std::set<std::string> used = identifiers_in(code);
+  std::set<std::string> used;
+  // Python is near enough to C for this, as long as no helper's name follows "//" in a line.
+  const auto add_words_of = [&](std::string_view text) {
+    for (const Token& token : tokenise_into_directives(text)) used.insert(token.text);
+  };
+  add_words_of(code);
   std::vector<std::string> texts;
   for (auto section = sections.rbegin(); section != sections.rend(); ++section) {
     const auto is_used = [&](const std::string& name) { return used.contains(name); };
     if (std::none_of(section->names.begin(), section->names.end(), is_used)) continue;
-    used.merge(identifiers_in(section->text));
+    add_words_of(section->text);
     texts.insert(texts.begin(), section->text);
   }
   return texts;

@@ -44,6 +44,13 @@ struct Listing {
   Words arrays;                            ///< Definitions.
   std::map<std::string, Words> variables;  ///< By their type in C.
   std::vector<Block> blocks;
+
+  std::vector<std::pair<std::string_view, std::string>> constants() const {
+    return {{"reported_platform", reported.platform},
+            {"reported_device", reported.name},
+            {"reported_driver", reported.driver_version},
+            {"expected_origin", expected_origin}};
+  }
 };
 
 class Language {
@@ -73,8 +80,6 @@ std::string filled_in(std::string_view pattern, const Words& arguments,
                       const std::map<char, std::string>& letters = {});
 /// Items with commas between them, in lines that fit.
 std::string wrapped(const Words& items, std::string_view indent);
-/// The names in code, leaving out strings and C's comments.
-std::set<std::string> identifiers_in(std::string_view code);
 
 /// A runtime's sections, each of which starts at a line with this marker.
 std::vector<Section> sections_of(std::string_view runtime, std::string_view marker);

@@ -29,12 +29,8 @@ class PythonLanguage final : public Language {
   }
 
   std::string type_name(Scalar scalar) const override {
-    const bool is_signed = scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::signed_normalized;
-    return formatted("np.{}{}",
-                     scalar.kind == ScalarKind::floating ? "float"
-                     : is_signed                         ? "int"
-                                                         : "uint",
-                     8 * scalar.size);
+    const char* integer = scalar.is_signed() ? "int" : "uint";
+    return formatted("np.{}{}", scalar.kind == ScalarKind::floating ? "float" : integer, 8 * scalar.size);
   }
 
   std::string literal(Scalar scalar, const uint8_t* bytes) const override {
@@ -72,13 +68,7 @@ class PythonLanguage final : public Language {
     std::string text = "#!/usr/bin/env python3\n";
     for (const std::string& line : listing.heading) text += line.empty() ? "#\n" : "# " + line + "\n";
     text += "from __future__ import annotations\n\n";
-    const auto define = [&](std::string_view name, const std::string& value) {
-      text += formatted("{} = {}\n", name, string_literal(value));
-    };
-    define("reported_platform", listing.reported.platform);
-    define("reported_device", listing.reported.name);
-    define("reported_driver", listing.reported.driver_version);
-    define("expected_origin", listing.expected_origin);
+    for (const auto& [name, value] : listing.constants()) text += formatted("{} = {}\n", name, string_literal(value));
     return formatted("{}\n# ---- Helpers ----\n\n{}\n\n# ---- The test ----\n\n{}", text,
                      joined(sections_used(helpers(), test + "choose_device"), "\n\n"), test);
   }

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "replay/export/order.hpp"
+#include "trace/invariant.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
@@ -71,7 +72,10 @@ void Script::add(std::string statement) {
   if (!statement.empty()) statements_.push_back(std::move(statement));
 }
 
-void Script::remark(std::string_view text) { statements_.back() += spell(phrase::comment, {harmless(text)}); }
+void Script::remark(std::string_view text) {
+  expect(!statements_.empty(), "a comment follows a statement");
+  statements_.back() += spell(phrase::comment, {harmless(text)});
+}
 
 std::string Script::sizes(const Size3& values, size_t count) const {
   Words numbers;
@@ -156,7 +160,7 @@ HostData Script::data(ByteSpan bytes, std::string_view hint, std::string_view no
 HostData Script::host(const Phrase& phrase, Words arguments) {
   arguments.insert(arguments.begin(), variable("", "host", host_pointer));
   say(phrase, arguments);
-  return {arguments[0], true};
+  return {.expression = arguments[0], .owned = true};
 }
 
 void Script::free(const HostData& data) {

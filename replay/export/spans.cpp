@@ -22,9 +22,7 @@ std::vector<TypedRange> typed_ranges(const Expected& expected, const Access& acc
   std::vector<TypedRange> all;
   for (const Contents::Segment& segment : expected.segments) {
     const ValueType& type = types.type_of(*access.memory, segment.provenance.typing);
-    const auto size = static_cast<int64_t>(type.size);
-    const auto phase = static_cast<uint64_t>(
-        ((static_cast<int64_t>(segment.in_root) - segment.provenance.typing.base) % size + size) % size);
+    const uint64_t phase = segment.phase(type.size);
     const bool goes_on =
         !all.empty() && all.back().range.end == segment.packed &&
         (all.back().type == &type || (all.back().type->name == type.name && built_in_type(type.name))) &&
@@ -50,28 +48,29 @@ std::optional<std::vector<TypedRange>> without_gaps(const std::vector<TypedRange
 }
 
 bool is_one_kind_of_scalar(const ValueType& type) {
-  const Lane& first = type.lanes[0];
-  const auto is_alike = [&](const Lane& lane) {
-    return lane.scalar == first.scalar && (lane.group == first.group || lane.scalar.kind != ScalarKind::floating);
+  const Component& first = type.components[0];
+  const auto is_alike = [&](const Component& component) {
+    return component.scalar == first.scalar &&
+           (component.group == first.group || component.scalar.kind != ScalarKind::floating);
   };
-  return type.lanes.size() * first.scalar.size == type.size &&
-         std::all_of(type.lanes.begin(), type.lanes.end(), is_alike);
+  return type.components.size() * first.scalar.size == type.size && std::ranges::all_of(type.components, is_alike);
 }
 
-/// Adds the lane's whole scalars, and byte by byte those that the range holds only part of.
-void add_lane(std::vector<Span>& spans, const TypedRange& typed, const Lane& lane, uint64_t stride, uint64_t start) {
+/// Adds the component's whole scalars, and byte by byte those that the range holds only part of.
+void add_component(std::vector<Span>& spans, const TypedRange& typed, const Component& component, uint64_t stride,
+                   uint64_t start) {
   const auto [begin, end] = typed.range;
-  const uint64_t size = lane.scalar.size;
-  const uint64_t first = begin + (lane.offset + stride - typed.phase % stride) % stride;
+  const uint64_t size = component.scalar.size;
+  const uint64_t first = begin + (component.offset + stride - typed.phase % stride) % stride;
   const uint64_t count = first + size <= end ? (end - first - size) / stride + 1 : 0;
   const auto add_bytes = [&](uint64_t from, uint64_t to) {
-    if (from < to) spans.push_back({Scalar(), true, "", to - from, from, 0, start + from});
+    if (from < to) spans.push_back({.flattened = true, .count = to - from, .offset = from, .index = start + from});
   };
   if (first + size > begin + stride) add_bytes(begin, std::min(end, first + size - stride));
   add_bytes(first + count * stride, end);
   if (count == 0) return;
-  spans.push_back({lane.scalar, stride != typed.type->size, lane.path, count, first, stride == size ? 0 : stride,
-                   (start + first) / stride});
+  spans.push_back({component.scalar, stride != typed.type->size, component.path, count, first,
+                   stride == size ? 0 : stride, (start + first) / stride});
 }
 
 /// The expected values alone give the scale. A replay takes the smaller of each pair, which differs only where the
@@ -87,8 +86,7 @@ double scale_of(const Span& span, const Bytes& data) {
 }
 
 std::vector<std::pair<std::string, double>> bounds_for(Scalar scalar, const Tolerance& tolerance, double scale) {
-  if (tolerance.exact || scalar.kind == ScalarKind::signed_integer || scalar.kind == ScalarKind::unsigned_integer)
-    return {};
+  if (tolerance.exact || scalar.is_integer()) return {};
   if (scalar.kind != ScalarKind::floating) return {{"absolute", pixel_steps(tolerance, scalar)}};
   if (tolerance.is_default()) {
     const DefaultTolerance& defaults = default_tolerance(scalar);
@@ -120,9 +118,9 @@ std::vector<Span> spans_of(Expected& expected, const Access& access, TypeChoice&
   for (const TypedRange& each : ranges) {
     const ValueType& type = *each.type;
     const bool flat = is_one_kind_of_scalar(type);
-    for (const Lane& lane : flat ? std::vector<Lane>{{0, type.lanes[0].scalar}} : type.lanes) {
-      add_lane(spans, each, lane, flat ? lane.scalar.size : type.size, start);
-      groups.resize(spans.size(), {&type, lane.group});
+    for (const Component& component : flat ? std::vector<Component>{{0, type.components[0].scalar}} : type.components) {
+      add_component(spans, each, component, flat ? component.scalar.size : type.size, start);
+      groups.resize(spans.size(), {&type, component.group});
     }
   }
   std::map<std::pair<const ValueType*, uint32_t>, double> scales;

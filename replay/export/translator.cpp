@@ -76,7 +76,8 @@ Inventory Translator::write(const Expectations& expectations) {
 std::string Translator::hint(Id id) const { return hints_.contains(id) ? hints_.at(id) : ""; }
 
 const std::string& Translator::declare(Id id, std::string_view noun, std::string_view kind, Id context) {
-  return (objects_[id] = {script_.variable(hint(id), noun, type_in_c(kind)), kind, context}).name;
+  objects_[id] = {script_.variable(hint(id), noun, type_in_c(kind)), kind, context};
+  return name(id);
 }
 
 void Translator::release(const std::string& variable, std::string_view kind) {
@@ -203,5 +204,12 @@ void Translator::add(const SetUserEvent& command) {
 }
 
 void Translator::add(const Flush& command) { script_.say(phrase::flush, {name(command.queue)}); }
+// The plan holds all that these do.
+void Translator::add(const Finish&) {}
+void Translator::add(const Wait&) {}
+void Translator::add(const Await&) {}
+// Expectations::for_each_step() leaves these out, or refuses them.
+void Translator::add(const FailedCall&) {}
+void Translator::add(const UnsupportedCall&) {}
 
 }  // namespace clr::repro

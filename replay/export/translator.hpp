@@ -3,6 +3,7 @@
 #include "replay/export/order.hpp"
 #include "replay/export/script.hpp"
 #include "replay/export/spans.hpp"
+#include "replay/state/each_command.hpp"
 
 namespace clr::repro {
 
@@ -30,6 +31,10 @@ class Translator {
   Inventory write(const Expectations& expectations);
 
  private:
+  enum class Direction : uint8_t { to_device, to_host };
+  /// The allocations that a word of data is taken to point into.
+  enum class Targets : uint8_t { live, freed_too };
+
   struct Object {
     std::string name;
     std::string_view kind;  ///< As in clReleaseKIND; empty for an allocation.
@@ -75,49 +80,7 @@ class Translator {
     std::string event;
   };
 
-  // One for each kind of command: a new kind does not compile until it has one.
-  void add(const CreateContext& command);
-  void add(const CreateQueue& command);
-  void add(const SetDefaultQueue& command);
-  void add(const Release& command);
-  void add(const CreateBuffer& command);
-  void add(const CreateSubBuffer& command);
-  void add(const CreateImage& command);
-  void add(const CreatePipe& command);
-  void add(const Allocate& command);
-  void add(const CreateSampler& command);
-  void add(const Prefill& command);
-  void add(const CreateProgram& command);
-  void add(const ExportBinary& command);
-  void add(const Build& command);
-  void add(const Link& command);
-  void add(const SetSpecConstant& command);
-  void add(const CreateKernel& command);
-  void add(const CloneKernel& command);
-  void add(const SetArg& command);
-  void add(const SetExecInfo& command);
-  void add(const Write& command);
-  void add(const Read& command);
-  void add(const Copy& command);
-  void add(const Fill& command);
-  void add(const Map& command);
-  void add(const Unmap& command);
-  void add(const Launch& command);
-  void add(const Marker& command);
-  void add(const Migrate& command);
-  void add(const EnqueueFree& command);
-  void add(const HostStore& command);
-  void add(const HostLoad& command);
-  void add(const CreateUserEvent& command);
-  void add(const SetUserEvent& command);
-  void add(const Flush& command);
-  // The plan holds all that these do.
-  void add(const Finish&) {}
-  void add(const Wait&) {}
-  void add(const Await&) {}
-  // Expectations::for_each_step() leaves these out, or refuses them.
-  void add(const FailedCall&) {}
-  void add(const UnsupportedCall&) {}
+  CLR_OVERLOAD_FOR_EACH_COMMAND(add)
 
   /// Learns which events are used, and what objects are good names for.
   void look_ahead(const Expectations& expectations);
@@ -138,15 +101,15 @@ class Translator {
   void free_first_content(Id id, const HostData& content);
   Scalar scalar_in(const MemoryInfo& memory);
   /// The recorded addresses of the allocations that the bytes hold pointers into.
-  std::set<uint64_t> pointed_into(ByteSpan bytes, uint64_t offset, bool freed_too) const;
+  std::set<uint64_t> pointed_into(ByteSpan bytes, uint64_t offset, Targets among) const;
   /// Bytes that will lie at `offset` in their memory object, with their pointers into allocations relocated.
   HostData relocated(ByteSpan bytes, uint64_t offset, std::string_view hint, std::string_view noun, Scalar scalar,
-                     bool freed_too = false);
+                     Targets among = Targets::live);
   HostData upload(const MemoryInfo& memory, uint64_t offset);
   Region region(const std::string& pointer, const Rows& rows) const;
   void store(const Region& to, const std::string& from, Range packed);
   HostData staging(const Rows& rows);
-  void transfer(bool writes, const Ordering& on, const Place& place, const Shape& shape, const HostPitch& pitch,
+  void transfer(Direction direction, const Ordering& on, const Place& place, const Shape& shape, const HostPitch& pitch,
                 const std::string& host);
   void enqueue_upload(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch);
   /// Compares the region with the current step's read-back, when it is called.

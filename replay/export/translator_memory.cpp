@@ -40,16 +40,17 @@ std::string Translator::memory_flags(uint64_t flags) const {
 }
 
 Scalar Translator::scalar_in(const MemoryInfo& memory) {
-  if (memory.image) return pixel_type(memory.image->format, memory.image->pixel_size).lanes[0].scalar;
+  if (memory.image) return pixel_type(memory.image->format, memory.image->pixel_size).components[0].scalar;
   const auto use = uses_.find(memory.id);
   const ValueType* type = use != uses_.end() ? types_.pointee(use->second.kernel, use->second.argument) : nullptr;
   if (type == nullptr) return {};
-  const auto is_like_first = [&](const Lane& lane) { return lane.scalar == type->lanes[0].scalar; };
-  return std::all_of(type->lanes.begin(), type->lanes.end(), is_like_first) ? type->lanes[0].scalar : Scalar();
+  const auto is_like_first = [&](const Component& component) { return component.scalar == type->components[0].scalar; };
+  return std::all_of(type->components.begin(), type->components.end(), is_like_first) ? type->components[0].scalar
+                                                                                      : Scalar();
 }
 
 // As in a replay, any aligned 64-bit word that points into an allocation is taken for a pointer.
-std::set<uint64_t> Translator::pointed_into(ByteSpan bytes, uint64_t offset, bool freed_too) const {
+std::set<uint64_t> Translator::pointed_into(ByteSpan bytes, uint64_t offset, Targets among) const {
   uint64_t word = 0;
   const uint64_t first = (0 - offset) % sizeof word;
   std::set<uint64_t> targets;
@@ -58,14 +59,15 @@ std::set<uint64_t> Translator::pointed_into(ByteSpan bytes, uint64_t offset, boo
     const auto next = allocations_.upper_bound(word);
     if (next == allocations_.begin()) continue;
     const auto& [address, allocation] = *std::prev(next);
-    if (word - address <= allocation.size && (freed_too || memories_.contains(allocation.id))) targets.insert(address);
+    if (word - address <= allocation.size && (among == Targets::freed_too || memories_.contains(allocation.id)))
+      targets.insert(address);
   }
   return targets;
 }
 
 HostData Translator::relocated(ByteSpan bytes, uint64_t offset, std::string_view hint, std::string_view noun,
-                               Scalar scalar, bool freed_too) {
-  const std::set<uint64_t> targets = pointed_into(bytes, offset, freed_too);
+                               Scalar scalar, Targets among) {
+  const std::set<uint64_t> targets = pointed_into(bytes, offset, among);
   HostData recorded = script_.data(bytes, hint, noun, scalar);
   if (targets.empty()) return recorded;
   const std::string size = number(bytes.size());
@@ -216,7 +218,8 @@ void Translator::add(const Prefill& command) {
   const HostData pattern = script_.data(command.pattern, "", "fresh_memory", Scalar());
   const HostData host =
       script_.host(phrase::repeat, {pattern.expression, number(command.pattern.size()), number(memory.size)});
-  transfer(true, {queue, true}, {command.memory}, memory.whole(), {}, host.expression);
+  transfer(Direction::to_device, {.queue = queue, .blocking = true}, {command.memory}, memory.whole(), {},
+           host.expression);
   script_.say(phrase::finish, {queue});
   script_.free(host);
   script_.free(pattern);

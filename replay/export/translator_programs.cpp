@@ -102,7 +102,7 @@ const std::string& Translator::program_name(Id program) const {
 void Translator::note_build(const std::string& file, const std::string& options) {
   const Inventory::Unit unit{file, options};
   std::vector<Inventory::Unit>& builds = inventory_.builds;
-  if (std::find(builds.begin(), builds.end(), unit) == builds.end()) builds.push_back(unit);
+  if (std::ranges::find(builds, unit) == builds.end()) builds.push_back(unit);
 }
 
 void Translator::add(const Build& command) {
@@ -203,9 +203,9 @@ Parameter Translator::described(const KernelRef& kernel, uint32_t index) {
 void Translator::set_value(Words target, const Bytes& value, const Parameter& parameter) {
   const bool is_word = std::has_single_bit(value.size()) && value.size() <= sizeof(uint64_t);
   Scalar scalar{ScalarKind::unsigned_integer, is_word ? static_cast<uint32_t>(value.size()) : 1};
-  if (const auto type = built_in_type(parameter.type)) scalar = type->lanes[0].scalar;
+  if (const auto type = built_in_type(parameter.type)) scalar = type->components[0].scalar;
   const bool is_float = scalar.kind == ScalarKind::floating;
-  if (scalar.size != value.size() || !pointed_into(value, 0, false).empty() ||
+  if (scalar.size != value.size() || !pointed_into(value, 0, Targets::live).empty() ||
       (is_float && (scalar.size == 2 || !std::isfinite(scalar.value(value.data()))))) {
     const HostData data = relocated(value, 0, parameter.name, "value", scalar);
     target.insert(target.end(), {number(value.size()), data.expression});
@@ -276,8 +276,7 @@ void Translator::add(const Launch& command) {
   }
   ++inventory_.launches;
   Words& launched = inventory_.kernels;
-  if (std::find(launched.begin(), launched.end(), kernel.info->name) == launched.end())
-    launched.push_back(kernel.info->name);
+  if (std::ranges::find(launched, kernel.info->name) == launched.end()) launched.push_back(kernel.info->name);
   const auto optional = [&](const Size3& sizes) {
     return sizes == Size3{} ? script_.spell(phrase::null) : script_.sizes(sizes, command.dimensions);
   };

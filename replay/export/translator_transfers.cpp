@@ -42,7 +42,8 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
   return [=, this, expected = std::move(*known), spans = std::move(spans)] {
     ++inventory_.compared;
     const std::string size = number(actual.size);
-    const HostData right = relocated(expected.data, offset, subject, "expected", spans.back().scalar, true);
+    const HostData right =
+        relocated(expected.data, offset, subject, "expected", spans.back().scalar, Targets::freed_too);
     HostData seen{actual.pointer};
     if (!actual.rows.empty()) seen = script_.host(phrase::gather, {actual.pointer, actual.rows, size});
     if (!expected.written.empty()) {
@@ -62,9 +63,10 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
   };
 }
 
-void Translator::transfer(bool writes, const Ordering& on, const Place& place, const Shape& shape,
+void Translator::transfer(Direction direction, const Ordering& on, const Place& place, const Shape& shape,
                           const HostPitch& pitch, const std::string& host) {
   const MemoryInfo& memory = *memories_.at(place.memory).info;
+  const bool writes = direction == Direction::to_device;
   const std::string& object = name(place.memory);
   const std::string size = number(shape.extent[0]);
   if (memory.allocation) {
@@ -90,7 +92,7 @@ void Translator::enqueue_upload(const Ordering& on, const Place& to, const Shape
     store(region(source.expression, rows), packed.expression, {0, rows.packed_size()});
     script_.free(packed);
   }
-  transfer(true, on, to, shape, pitch, source.expression);
+  transfer(Direction::to_device, on, to, shape, pitch, source.expression);
   when_complete([this, source] { script_.free(source); });
 }
 
@@ -99,7 +101,7 @@ void Translator::add(const Write& command) { enqueue_upload(ordering(), command.
 void Translator::add(const Read& command) {
   const Rows rows = host_rows(memories_.at(command.from.memory).info->as_image(), command.shape, command.host);
   const HostData host = staging(rows);
-  transfer(false, ordering(), command.from, command.shape, command.host, host.expression);
+  transfer(Direction::to_host, ordering(), command.from, command.shape, command.host, host.expression);
   when_complete([this, host, compare = comparison_of(region(host.expression, rows), command.from.origin[0])] {
     compare();
     script_.free(host);
@@ -114,8 +116,9 @@ void Translator::add(const Copy& command) {
     return script_.spell(phrase::first_bytes, {script_.from_byte(name(place.memory), place.origin[0]), size});
   };
   if (source.allocation && target.allocation != AllocationKind::svm)
-    return transfer(true, ordering(), command.to, command.shape, {}, pointer(command.from));
-  if (target.allocation) return transfer(false, ordering(), command.from, command.shape, {}, pointer(command.to));
+    return transfer(Direction::to_device, ordering(), command.to, command.shape, {}, pointer(command.from));
+  if (target.allocation)
+    return transfer(Direction::to_host, ordering(), command.from, command.shape, {}, pointer(command.to));
   const bool linear = !source.image && !target.image && !command.shape.rectangular;
   const auto corner = [&](const MemoryInfo& memory, const Place& place) {
     const bool has_rows = memory.image || (command.shape.rectangular && !source.image && !target.image);
@@ -202,7 +205,7 @@ void Translator::add(const Unmap& command) {
   enqueue(memory.allocation ? phrase::unmap_svm : phrase::unmap, {mapping.region.pointer, name(memory.id)}, on);
   for (const std::string& variable : mapping.variables) script_.drop(variable);
   if (!written_later) return;
-  enqueue_upload({on.queue, false, {on.event}, last_event}, place, mapping.command.shape, {});
+  enqueue_upload({.queue = on.queue, .waits = {on.event}, .event = last_event}, place, mapping.command.shape, {});
   release(on.event, "Event");
 }
 

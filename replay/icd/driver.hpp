@@ -13,6 +13,9 @@ struct Driver {
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
   CLR_FIELDS(library, environment, devices, file, loaded, cache)
+
+  /// Whether its library is named after that implementation, as libpocl.so is after "pocl". Its folder says nothing.
+  bool is_named(std::string_view implementation) const;
 };
 
 /// One device, and how to get at it.

@@ -30,6 +30,10 @@ std::optional<std::string> find_oclgrind() {
 
 }  // namespace
 
+bool Driver::is_named(std::string_view implementation) const {
+  return contains(lower_case(fs::path(library).filename().string()), implementation);
+}
+
 std::vector<Driver> drivers_at(const std::string& path) {
   std::error_code error;
   std::vector<std::string> files{path};
@@ -38,7 +42,7 @@ std::vector<Driver> drivers_at(const std::string& path) {
     for (const auto& entry : fs::directory_iterator(path, error)) {
       if (entry.path().extension() == ".icd") files.push_back(entry.path());
     }
-    std::sort(files.begin(), files.end());
+    std::ranges::sort(files);
   }
   std::vector<Driver> drivers;
   for (const std::string& file : files) {
@@ -61,14 +65,14 @@ std::vector<Driver> installed_drivers() {
   if (!chosen.empty() || fs::is_directory(folder, error)) places.push_back(chosen.empty() ? folder : chosen);
 
   std::vector<Driver> drivers;
-  const auto has = [&](const auto& test) { return std::any_of(drivers.begin(), drivers.end(), test); };
+  const auto has = [&](const auto& test) { return std::ranges::any_of(drivers, test); };
   for (const std::string& place : places) {
     for (Driver& driver : drivers_at(place)) {
       if (!has([&](const Driver& each) { return each.library == driver.library; }))
         drivers.push_back(std::move(driver));
     }
   }
-  if (has([](const Driver& each) { return contains(each.library, "oclgrind"); })) return drivers;
+  if (has([](const Driver& each) { return each.is_named("oclgrind"); })) return drivers;
   if (const auto oclgrind = find_oclgrind()) drivers.push_back({*oclgrind, {}});
   return drivers;
 }

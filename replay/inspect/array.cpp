@@ -22,9 +22,9 @@ std::string python_tuple(const std::vector<uint64_t>& numbers) {
   return text + ")";
 }
 
-/// The step of the lane's path that starts at `from`: ".name" or "[3]".
-std::string_view path_step(const Lane& lane, size_t from) {
-  return std::string_view(lane.path).substr(from, lane.path.find_first_of(".[", from + 1) - from);
+/// The step of the component's path that starts at `from`: ".name" or "[3]".
+std::string_view path_step(const Component& component, size_t from) {
+  return std::string_view(component.path).substr(from, component.path.find_first_of(".[", from + 1) - from);
 }
 
 std::string python_name(std::string_view name, size_t place) {
@@ -36,28 +36,26 @@ std::string python_name(std::string_view name, size_t place) {
   return result.empty() ? formatted("member {}", place) : result;
 }
 
-/// The type of lanes whose paths agree up to `from`.
-NumpyType numpy_type(std::span<const Lane> lanes, size_t from) {
-  const Lane& first = lanes.front();
-  const auto is_component = [&](const Lane& lane) {
-    return lane.in_vector && from + path_step(lane, from).size() == lane.path.size();
+/// The type of components whose paths agree up to `from`.
+NumpyType numpy_type(std::span<const Component> components, size_t from) {
+  const Component& first = components.front();
+  const auto is_component = [&](const Component& component) {
+    return component.in_vector && from + path_step(component, from).size() == component.path.size();
   };
   if (first.path.size() == from || is_component(first)) {
-    using enum ScalarKind;
-    const ScalarKind kind = first.scalar.kind;
-    const char letter = kind == floating ? 'f' : kind == signed_integer || kind == signed_normalized ? 'i' : 'u';
+    const char letter = first.scalar.kind == ScalarKind::floating ? 'f' : first.scalar.is_signed() ? 'i' : 'u';
     NumpyType type{formatted("'<{}{}'", letter, first.scalar.size)};
-    if (lanes.size() > 1) type.axes.push_back(lanes.size());
+    if (components.size() > 1) type.axes.push_back(components.size());
     return type;
   }
   std::vector<std::string> fields;
-  for (std::span<const Lane> rest = lanes; !rest.empty();) {
+  for (std::span<const Component> rest = components; !rest.empty();) {
     const std::string_view step = path_step(rest.front(), from);
     size_t count = 1;
     while (count < rest.size() && path_step(rest[count], from) == step) ++count;
     NumpyType member = numpy_type(rest.first(count), from + step.size());
     if (step.starts_with('[')) {
-      member.axes.insert(member.axes.begin(), lanes.size() / count);
+      member.axes.insert(member.axes.begin(), components.size() / count);
       return member;
     }
     fields.push_back(formatted("('{}', {}{})", python_name(step.substr(1), fields.size()), member.base,
@@ -102,12 +100,12 @@ std::string Array::description() const {
 
 void write_npy(const Array& array, std::ostream& file) {
   const ValueType& type = array.type;
-  NumpyType numpy = numpy_type(type.lanes, 0);
+  NumpyType numpy = numpy_type(type.components, 0);
   uint64_t packed_size = 0;
   bool is_packed = true;
-  for (const Lane& lane : type.lanes) {
-    is_packed &= lane.offset == packed_size;
-    packed_size += lane.scalar.size;
+  for (const Component& component : type.components) {
+    is_packed &= component.offset == packed_size;
+    packed_size += component.scalar.size;
   }
   is_packed &= packed_size == type.size;
   if (numpy.base.size() > longest_dtype) {
@@ -119,7 +117,8 @@ void write_npy(const Array& array, std::ostream& file) {
   array.for_each_batch([&](ByteSpan batch) {
     packed.clear();
     for (size_t at = 0; !is_packed && at < batch.size(); at += type.size) {
-      for (const Lane& lane : type.lanes) packed += chars_of(batch.subspan(at + lane.offset, lane.scalar.size));
+      for (const Component& component : type.components)
+        packed += chars_of(batch.subspan(at + component.offset, component.scalar.size));
     }
     file << (is_packed ? chars_of(batch) : packed);
   });

@@ -23,11 +23,12 @@ void for_each_colour(const Array& pixels, const PixelDecoder& decoder,
 
 ShadeRange shade_range(const Scalar& scalar, double lowest, double highest) {
   if (scalar.kind == ScalarKind::unsigned_normalized) return {};
-  if (scalar.kind == ScalarKind::signed_normalized) return {-1, 1, false};
+  if (scalar.kind == ScalarKind::signed_normalized) return {.black = -1, .is_natural = false};
   if (scalar.kind == ScalarKind::unsigned_integer && scalar.size <= 2) return {0, scalar.size == 1 ? 255. : 65535.};
   if (lowest >= 0 && highest <= 1) return {};
-  return lowest < highest ? ShadeRange{lowest, highest, false}
-                          : ShadeRange{std::min(lowest, 0.), std::max(highest, 0.), false};
+  return {.black = lowest < highest ? lowest : std::min(lowest, 0.),
+          .white = lowest < highest ? highest : std::max(highest, 0.),
+          .is_natural = false};
 }
 
 }  // namespace

@@ -44,10 +44,9 @@ class Snapshots {
     std::set<Id> written;
     const auto offer = [&](const MemoryRef& memory, const Access* argument) {
       const Access whole{memory, memory->in_root({}, memory->whole())};
-      const Typing typing =
-          argument != nullptr && argument->argument
-              ? Typing{launch.effects.kernel, *argument->argument, {}, 0, static_cast<int64_t>(argument->pointer)}
-              : files_.typing_of(whole);
+      const Typing typing = argument != nullptr && argument->argument
+                                ? Typing::by_argument(launch.effects.kernel, *argument)
+                                : files_.typing_of(whole);
       if (!files_.is_chosen(*memory, typing) || !written.insert(memory->id).second) return;
       if (const auto content = state_.find(memory->root); content != state_.end())
         return files_.write(stem, whole, typing, content->second, whole.where);

@@ -1,17 +1,12 @@
 #include "replay/inspect/extract.hpp"
 #include "replay/rewrite/rebuild.hpp"
+#include "replay/state/references.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
-
-/// Zero unless the step is a build or a link.
-Id program_built_by(const Step& step) {
-  if (const auto* link = step.as<Link>()) return link->id;
-  return step.as<Build>() != nullptr ? step.as<Build>()->program : 0;
-}
 
 std::string source_description(const ExtractedFile& file) {
   switch (file.kind) {
@@ -52,8 +47,8 @@ class ProgramBuilder {
       session_->send(std::move(request));
       session_->drain();
       built_.stop = session_->stop();
-    } catch (const MissingFeature& lack) {
-      built_.stop = Stop{StopKind::failed, 0, std::string("it lacks ") + lack.what()};
+    } catch (const MissingFeature& missing) {
+      built_.stop = Stop{StopKind::failed, 0, std::string("it lacks ") + missing.what()};
     }
     if (!built_.stop) return built_;
     built_.log += built_.stop->log;
@@ -73,7 +68,7 @@ class ProgramBuilder {
                            change_flags(device_.flags, dropped_)};
     rebuilder_.emplace([this, edits](Step&& step) {
       for (const Edit& edit : edits) edit(step);
-      if (const Id program = program_built_by(step)) last_program_ = program;
+      if (const Id program = program_built_by(step.command)) last_program_ = program;
       session_->send(std::move(step));
     });
   }
@@ -96,7 +91,7 @@ void extract_sources(const Extraction& job) {
   StepReader reader(job.trace.file);
   for (Step step; reader.next(step);) {
     sources.observe(step);
-    const Id program = program_built_by(step);
+    const Id program = program_built_by(step.command);
     if (program == 0 || !step.outcome || trimmed(step.outcome->log).empty()) continue;
     logs.push_back({{formatted("program-{}-build-{}.recorded.log", program, step.number),
                      formatted("the recorded log of command {}", step.number)},
@@ -119,7 +114,7 @@ void extract_binaries(const Extraction& job, const Configuration& device, double
   StepReader reader(job.trace.file);
   for (Step step; reader.next(step);) {
     const bool is_sound = tracker.apply(step).obstacle.empty() && is_attempted(step);
-    const Id id = program_built_by(step);
+    const Id id = program_built_by(step.command);
     const auto* program = is_sound ? tracker.find<ProgramRef>(id) : nullptr;
     if (program == nullptr || (*program)->creation.form == ProgramForm::exported_binary) continue;
     const std::string stem = formatted("program-{}-build-{}", id, step.number);

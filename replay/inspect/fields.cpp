@@ -64,7 +64,7 @@ void describe_field(Field& field, const Value& value) {
 }  // namespace
 
 bool Field::is_unset() const {
-  return number == 0 && text.empty() && std::all_of(items.begin(), items.end(), std::mem_fn(&Field::is_unset));
+  return number == 0 && text.empty() && std::ranges::all_of(items, std::mem_fn(&Field::is_unset));
 }
 
 bool Field::names_object() const {
@@ -72,12 +72,12 @@ bool Field::names_object() const {
   constexpr std::array<std::string_view, 18> names{"id",     "context",  "device",  "devices",  "queue",  "parent",
                                                    "memory", "memories", "program", "programs", "binary", "kernel",
                                                    "source", "object",   "wait",    "event",    "events", "map"};
-  return form == Form::number && std::find(names.begin(), names.end(), name) != names.end();
+  return form == Form::number && std::ranges::find(names, name) != names.end();
 }
 
 bool Field::mentions(Id object) const {
   return (number == object && names_object()) ||
-         std::any_of(items.begin(), items.end(), [&](const Field& item) { return item.mentions(object); });
+         std::ranges::any_of(items, [&](const Field& item) { return item.mentions(object); });
 }
 
 Field fields_of(const Command& command) {

@@ -20,6 +20,7 @@ class FirstUses {
   StepReader reader_;
   Tracker tracker_;
   CommandNumber reached_ = 0;
+  CommandNumber last_asked_ = 0;
   bool ended_ = false;
   std::unordered_map<Id, Typing> typings_;
   std::deque<std::pair<CommandNumber, Id>> releases_;

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "replay/os/interrupt.hpp"
+#include "replay/text/look_up.hpp"
 #include "trace/build_options.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/text.hpp"
@@ -34,7 +35,7 @@ class Stocktaker {
       program.bytes = file->content.size;
       if (file->kind == SourceKind::header) program.form = "header";
       const std::string text = file->is_text() ? extracted_text(*file, trace) : "";
-      program.lines = std::count(text.begin(), text.end(), '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
+      program.lines = std::ranges::count(text, '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
     }
     for (const ExtractedFile& file : sources_.all()) {
       if (file.kind != SourceKind::included) continue;
@@ -44,8 +45,7 @@ class Stocktaker {
     for (const Note& note : facts.notes)
       inventory_.printed_bytes += note.kind == NoteKind::output ? note.text.size() : 0;
     if (facts.stop && !trimmed(facts.stop->log).empty()) ++inventory_.build_logs;
-    std::stable_sort(inventory_.kernels.begin(), inventory_.kernels.end(),
-                     [](const InventoryKernel& a, const InventoryKernel& b) { return a.launches > b.launches; });
+    std::ranges::stable_sort(inventory_.kernels, std::greater(), &InventoryKernel::launches);
     return std::move(inventory_);
   }
 
@@ -85,13 +85,16 @@ class Stocktaker {
   }
 
   void follow(const CreateProgram& program, const Step&) {
-    constexpr std::array forms{"source", "il", "binary", "binary", "built-in"};
+    using enum ProgramForm;
+    const std::string_view form = look_up(
+        program.form,
+        {{source, "source"}, {il, "il"}, {binary, "binary"}, {exported_binary, "binary"}, {built_in, "built-in"}});
     const ExtractedFile* file = sources_.content_of(program.id);
     const auto same = programs_.find(file != nullptr ? file->program : program.binary);
     if (same != programs_.end()) {
       programs_.emplace(program.id, same->second);
     } else {
-      add_program(program.id, forms.at(static_cast<size_t>(program.form)));
+      add_program(program.id, std::string(form));
     }
   }
 

@@ -13,9 +13,9 @@ using InventoryRows = std::vector<std::vector<std::string>>;
 constexpr size_t most_inventory_rows = 20;
 constexpr size_t widest_options = 70;
 
-std::string inventory_section(std::string_view title, InventoryRows rows, bool in_full) {
+std::string inventory_section(std::string_view title, InventoryRows rows, size_t most_rows = SIZE_MAX) {
   if (rows.empty()) return {};
-  const size_t left_out = in_full ? 0 : rows.size() - std::min(rows.size(), most_inventory_rows);
+  const size_t left_out = rows.size() - std::min(rows.size(), most_rows);
   rows.resize(rows.size() - left_out);
   for (auto& row : rows) {
     for (std::string& cell : row) cell = one_line(cell);
@@ -89,10 +89,11 @@ std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, 
   InventoryRows paths;
   for (const std::string& folder : inventory.folders) paths.push_back({folder});
   for (const std::string& file : inventory.included_files) paths.push_back({file});
-  return inventory_section("Programs", programs, in_full) + inventory_section("Kernels", kernels, in_full) +
-         inventory_section("Data", data, true) +
-         inventory_section("What a recipient of this file would learn", disclosure_rows(inventory), true) +
-         inventory_section("Paths that they would see", paths, in_full);
+  const size_t most_rows = in_full ? SIZE_MAX : most_inventory_rows;
+  return inventory_section("Programs", programs, most_rows) + inventory_section("Kernels", kernels, most_rows) +
+         inventory_section("Data", data) +
+         inventory_section("What a recipient of this file would learn", disclosure_rows(inventory)) +
+         inventory_section("Paths that they would see", paths, most_rows);
 }
 
 std::string with_inventory(const std::string& json, const TraceInventory& inventory, uint64_t file_size) {

@@ -13,17 +13,15 @@
 namespace clr {
 namespace {
 
-constexpr size_t previewed_lanes = 4;
+constexpr size_t previewed_components = 4;
 constexpr size_t previewed_bytes = 8;
 
 bool any_holds(const std::vector<NumberRange>& ranges, uint64_t number) {
-  return ranges.empty() ||
-         std::any_of(ranges.begin(), ranges.end(), [&](const NumberRange& range) { return range.holds(number); });
+  return ranges.empty() || std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(number); });
 }
 
 bool all_end_by(const std::vector<NumberRange>& ranges, uint64_t number) {
-  return !ranges.empty() &&
-         std::all_of(ranges.begin(), ranges.end(), [&](const NumberRange& range) { return range.last <= number; });
+  return !ranges.empty() && std::ranges::all_of(ranges, [&](const NumberRange& range) { return range.last <= number; });
 }
 
 class Lister {
@@ -36,9 +34,9 @@ class Lister {
     for (Step step; is_whole && trace_.next(step);) {
       throw_if_interrupted();
       if (step.number == 0) continue;
-      const Effects* checked = check(step);
-      if (checked == nullptr) break;
-      const Effects& effects = *checked;
+      const Effects* validated = validate(step);
+      if (validated == nullptr) break;
+      const Effects& effects = *validated;
       commands_ = step.number;
       contents_.apply(step, effects);
       if (const auto* kernel = step.as<CreateKernel>()) kernel_names_.insert(kernel->name);
@@ -54,9 +52,9 @@ class Lister {
   }
 
  private:
-  const Effects* check(const Step& step) {
+  const Effects* validate(const Step& step) {
     try {
-      return &apply_checked(tracker_, step, path_);
+      return &apply_validated(tracker_, step, path_);
     } catch (const Error& error) {
       trace_.note_damage(error.what());
       return nullptr;
@@ -77,9 +75,7 @@ class Lister {
     const auto is_kernel = [&](const std::string& pattern) {
       return os::fits_wildcards(pattern, effects.kernel->name);
     };
-    if (!filter_.kernels.empty() &&
-        (!effects.kernel || std::none_of(filter_.kernels.begin(), filter_.kernels.end(), is_kernel)))
-      return false;
+    if (!filter_.kernels.empty() && (!effects.kernel || std::ranges::none_of(filter_.kernels, is_kernel))) return false;
     if (filter_.objects.empty()) return true;
     const Field fields = fields_of(step.command);
     bool mentioned = false;
@@ -87,7 +83,7 @@ class Lister {
       const auto touches = [&](const Access& access) {
         return access.memory->id == object || access.memory->root == object;
       };
-      if (!fields.mentions(object) && std::none_of(effects.accesses.begin(), effects.accesses.end(), touches)) continue;
+      if (!fields.mentions(object) && std::ranges::none_of(effects.accesses, touches)) continue;
       objects_seen_.insert(object);
       mentioned = true;
     }
@@ -130,7 +126,8 @@ class Lister {
       result.value =
           byte_size(argument.amount) + (parameter.is_local ? " of local memory" : " of local memory, or NULL");
     } else if (argument.kind == ArgKind::object || argument.kind == ArgKind::pointer) {
-      const auto* memory = tracker_.find<MemoryRef>(result.object = argument.object);
+      result.object = argument.object;
+      const auto* memory = tracker_.find<MemoryRef>(argument.object);
       const bool is_sampler = tracker_.find<CreateSampler>(argument.object) != nullptr;
       result.value = memory != nullptr ? (*memory)->label()
                                        : formatted("{} {}", is_sampler ? "sampler" : "object", argument.object);
@@ -160,14 +157,14 @@ class Lister {
     std::optional<ValueType> type = type_at(access);
     if (type && type->size > blob.size) type.reset();
     const uint64_t wanted =
-        type ? type->size * std::max<size_t>(previewed_lanes / type->lanes.size(), 1) : previewed_bytes;
+        type ? type->size * std::max<size_t>(previewed_components / type->components.size(), 1) : previewed_bytes;
     Bytes bytes(std::min(wanted, blob.size));
     read_blob(blob, trace_.file(), 0, {bytes.data(), bytes.size()});
     data.has_more = bytes.size() < blob.size;
     if (!type) return data.first_values.push_back(hex_digits(bytes));
     data.type = type->name;
     for (size_t at = 0; at + type->size <= bytes.size(); at += type->size)
-      data.first_values.push_back(element_text(*type, &bytes[at], previewed_lanes));
+      data.first_values.push_back(element_text(*type, &bytes[at], previewed_components));
   }
 
   /// The filters' values that fit nothing, as sentences.
@@ -184,8 +181,7 @@ class Lister {
     }
     const std::vector<std::string> names(kernel_names_.begin(), kernel_names_.end());
     for (const std::string& pattern : filter_.kernels) {
-      if (std::any_of(names.begin(), names.end(),
-                      [&](const std::string& name) { return os::fits_wildcards(pattern, name); }))
+      if (std::ranges::any_of(names, [&](const std::string& name) { return os::fits_wildcards(pattern, name); }))
         continue;
       lines.push_back(formatted("no kernel is called \"{}\"{}; the trace has {}", pattern, suggestion(pattern, names),
                                 names.empty() ? "none" : some_of(names)));

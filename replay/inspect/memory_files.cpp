@@ -92,7 +92,7 @@ ValueType MemoryFiles::element_type(const Access& access, const Typing& typing, 
   } else if (memory.image || typing.pixel_size != 0) {
     type = memory.image ? pixel_type(memory.image->format, memory.image->pixel_size)
                         : pixel_type(typing.format, typing.pixel_size);
-    if (type.lanes.size() == 3) type.size = uint64_t{3} * type.lanes[0].scalar.size;
+    if (type.components.size() == 3) type.size = uint64_t{3} * type.components[0].scalar.size;
   } else if (const ValueType* pointee = typing.kernel ? signatures_.pointee(typing.kernel, typing.argument) : nullptr) {
     type = *pointee;
   } else {
@@ -105,8 +105,9 @@ ValueType MemoryFiles::element_type(const Access& access, const Typing& typing, 
   };
   const auto is_whole = [&](uint64_t size) { return starts_with_one(size) && rows.extent[0] % size == 0; };
   if (is_whole(type.size)) return type;
-  const Scalar scalar = type.lanes[0].scalar;
-  const bool is_uniform = std::ranges::all_of(type.lanes, [&](const Lane& lane) { return lane.scalar == scalar; });
+  const Scalar scalar = type.components[0].scalar;
+  const bool is_uniform =
+      std::ranges::all_of(type.components, [&](const Component& component) { return component.scalar == scalar; });
   // A pool of memory rounds sizes up as it likes.
   const bool has_odd_end =
       starts_with_one(type.size) && rows.packed_size() == rows.extent[0] && rows.extent[0] > type.size;

@@ -61,6 +61,7 @@ const std::string& OutputFolder::draft_path() const {
 
 void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& write) {
   throw_if_interrupted();
+  expect(std::filesystem::path(entry.name).is_relative(), "a file is named within its output folder");
   const std::filesystem::path pending = std::filesystem::path(draft_) / entry.name;
   const std::filesystem::path target = path_ / entry.name;
   refuse_to_overwrite(input_, target);

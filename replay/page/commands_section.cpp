@@ -115,10 +115,10 @@ placeholder="Search by kernel, buffer, value or command number"> <output></outpu
 )",
                          body);
   if (plan.listed == trace.survey.commands) return result;
-  return result += markup(
-             "<p class=\"note\">{} of the {} commands are listed, and the rest summarised. "
-             "<code>clreplay dump</code> prints them all.</p>\n",
-             plan.listed, trace.survey.commands);
+  return result + markup(
+                      "<p class=\"note\">{} of the {} commands are listed, and the rest summarised. "
+                      "<code>clreplay dump</code> prints them all.</p>\n",
+                      plan.listed, trace.survey.commands);
 }
 
 }  // namespace clr

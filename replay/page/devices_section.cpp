@@ -67,8 +67,8 @@ Markup devices_markup(const DeviceColumn& first, const DeviceColumn& second) {
   if (!first.device || !second.device) return result;
   std::vector<std::string> shared = split(first.device->extensions, ' ');
   std::erase_if(shared, [&](const std::string& name) { return !has_extension(*second.device, name); });
-  return result += markup("<details><summary>{} that both have</summary><p>{}</p></details>\n",
-                          counted(shared.size(), "extension"), escaped(joined(shared, " "), longest_list));
+  return result + markup("<details><summary>{} that both have</summary><p>{}</p></details>\n",
+                         counted(shared.size(), "extension"), escaped(joined(shared, " "), longest_list));
 }
 
 }  // namespace clr

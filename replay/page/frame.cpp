@@ -40,7 +40,7 @@ Markup escaped(std::string_view text, size_t longest) {
 Markup as_many_as_fit(size_t count, size_t budget, const std::function<Markup(size_t)>& item) {
   Markup result;
   const size_t rest = add_while_fitting(result, count, budget, item);
-  return result += left_out(rest);
+  return result + left_out(rest);
 }
 
 Markup list_markup(const std::vector<std::string>& items, size_t budget) {
@@ -70,13 +70,16 @@ Markup section_markup(std::string_view heading, const Markup& body) {
   return body.html.empty() ? Markup() : markup("<section>\n<h2>{}</h2>\n{}</section>\n", heading, body);
 }
 
-Markup verdict_markup(Tone tone, std::string_view word, std::string_view sentence, std::string_view tag) {
+Markup word_markup(Tone tone, std::string_view word) {
   const char* style = tone == Tone::good       ? "good"
                       : tone == Tone::doubtful ? "doubtful"
                       : tone == Tone::bad      ? "bad"
                                                : "plain";
-  return markup("<{0} class=\"verdict\"><span class=\"word {1}\">{2}</span> <span>{3}</span></{0}>\n", tag, style, word,
-                sentence);
+  return markup("<span class=\"word {}\">{}</span>", style, word);
+}
+
+Markup verdict_markup(Tone tone, std::string_view word, std::string_view sentence, std::string_view tag) {
+  return markup("<{0} class=\"verdict\">{1} <span>{2}</span></{0}>\n", tag, word_markup(tone, word), sentence);
 }
 
 std::string whole_page(std::string_view title, const Markup& body) {

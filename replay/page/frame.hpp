@@ -17,6 +17,7 @@ struct Markup {
     html += more.html;
     return *this;
   }
+  Markup operator+(const Markup& more) const { return {html + more.html}; }
 };
 
 /// Good between tags and in a quoted attribute. Control characters are spelt out, and text beyond `longest` bytes is
@@ -42,6 +43,7 @@ Markup table_markup(const std::vector<std::vector<std::string>>& rows, std::stri
 /// Nothing if the body is empty.
 Markup section_markup(std::string_view heading, const Markup& body);
 
+Markup word_markup(Tone tone, std::string_view word);
 /// The first thing on a page: one word, and one sentence.
 Markup verdict_markup(Tone tone, std::string_view word, std::string_view sentence, std::string_view tag = "h1");
 std::string whole_page(std::string_view title, const Markup& body);

@@ -6,6 +6,7 @@
 #include "replay/page/sections.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/state/references.hpp"
 #include "trace/descriptions.hpp"
 
 namespace clr {
@@ -46,30 +47,29 @@ Markup source_at(const TraceView& view, CommandNumber number) {
     if (step.number != number) continue;
     if (effects.kernel)
       return source_markup(effects.kernel->program, effects.kernel->name, {}, *view.chunks, source_budget);
-    const Id id = step.as<Build>() != nullptr  ? step.as<Build>()->program
-                  : step.as<Link>() != nullptr ? step.as<Link>()->id
-                                               : 0;
-    const auto* program = tracker.find<ProgramRef>(id);
+    const auto* program = tracker.find<ProgramRef>(program_built_by(step.command));
     return program != nullptr ? source_markup(*program, "", {}, *view.chunks, source_budget) : Markup();
   }
   return {};
 }
 
-Markup partings_markup(const Correspondence& lined, const Comparison& comparison) {
+Markup discrepancies_markup(const Correspondence& lined, const Comparison& comparison) {
   Markup states;
   for (const Aspect aspect : all_aspects) {
     const std::string_view state = lined.state_of(aspect, comparison);
-    states += markup("<span class=\"word {}\">{}: {}</span> ", state == "different" ? "bad" : "plain",
-                     aspect_name(aspect), state);
+    states +=
+        word_markup(state == "different" ? Tone::bad : Tone::plain, formatted("{}: {}", aspect_name(aspect), state)) +
+        Markup{" "};
   }
   Markup result = markup("<p>{}.</p><p>{}</p>\n", lined_up_text(lined), states);
-  for (const Discrepancy& parting : lined.partings) {
+  for (const Discrepancy& discrepancy : lined.discrepancies) {
     const auto place = [](const char* side, const Discrepancy::Place& at) {
       return markup("<dt>{}</dt><dd>{} {}</dd>", side, at.description,
                     at.detail.empty() ? Markup() : markup("<code>{}</code>", at.detail));
     };
-    result += markup("<h3>{}</h3><dl>{}{}</dl>\n", parting_sentence(parting, &parting == lined.partings.data()),
-                     place("expected", parting.expected), place("actual", parting.actual));
+    result += markup("<h3>{}</h3><dl>{}{}</dl>\n",
+                     discrepancy_sentence(discrepancy, &discrepancy == lined.discrepancies.data()),
+                     place("expected", discrepancy.expected), place("actual", discrepancy.actual));
   }
   return result;
 }
@@ -78,7 +78,7 @@ Markup values_markup(const std::string& where, const ValueComparison& values, co
   Markup result = markup("<p>{}</p>\n", where);
   if (values.different + values.close > 0)
     result += markup("<p><b>{}.</b> {}</p>\n", count_text(values), joined(probe_notes(values), " "));
-  return (result += pictures) += errors_markup(values);
+  return result + pictures + errors_markup(values);
 }
 
 /// A comparison names the writer only of values that differ.
@@ -108,17 +108,17 @@ Markup command_lists(const Report& report, const Side& expected, const Side& act
     (separate && report.expected_side_stopped ? expected_notes : notes)[report.stop->command] =
         verdict_name(report.verdict);
   if (!separate) return section_markup("Commands", commands_markup(*actual.source, notes, commands_budget));
-  for (const Discrepancy& parting : report.correspondence->partings) {
-    const std::string note = formatted("differs in the {}", aspect_name(parting.aspect));
-    expected_notes.emplace(parting.expected.command, note);
-    notes.emplace(parting.actual.command, note);
+  for (const Discrepancy& discrepancy : report.correspondence->discrepancies) {
+    const std::string note = formatted("differs in the {}", aspect_name(discrepancy.aspect));
+    expected_notes.emplace(discrepancy.expected.command, note);
+    notes.emplace(discrepancy.actual.command, note);
   }
   expected_notes.erase(0);
   notes.erase(0);
   Markup lists = section_markup(formatted("Commands of {} (expected)", file_name_of(*expected.source)),
                                 commands_markup(*expected.source, expected_notes, commands_budget / 2));
-  return lists += section_markup(formatted("Commands of {} (actual)", file_name_of(*actual.source)),
-                                 commands_markup(*actual.source, notes, commands_budget / 2));
+  return lists + section_markup(formatted("Commands of {} (actual)", file_name_of(*actual.source)),
+                                commands_markup(*actual.source, notes, commands_budget / 2));
 }
 
 struct FindingBudgets {
@@ -169,7 +169,7 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
     body += section_markup(report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
                            log_markup(report.stop->log));
   if (report.correspondence)
-    body += section_markup("How the two line up", partings_markup(*report.correspondence, comparison));
+    body += section_markup("How the two line up", discrepancies_markup(*report.correspondence, comparison));
   const std::optional<Mismatch>& shown = comparison.first         ? comparison.first
                                          : comparison.least_close ? comparison.least_close
                                                                   : comparison.example;
@@ -178,10 +178,10 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
                            source_at((report.expected_side_stopped ? expected : actual).view, report.stop->command));
   } else if (const KernelRef& kernel = comparison.first ? comparison.first->values.writer.kernel : nullptr) {
     const ChunkSources chunks({actual.view.chunks, expected.view.chunks});
-    Markup source = markup(
+    const Markup source = markup(
         "<p>This kernel was the last that could write the values that differ. An earlier launch may have "
         "given it wrong inputs: <code>clreplay diagnose</code> finds the one that went wrong.</p>\n");
-    body += section_markup("Source", source += source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
+    body += section_markup("Source", source + source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
   }
   if (shown) body += mismatch_markup(comparison, *shown);
   if (report.profile) {

@@ -58,7 +58,7 @@ class Pictures {
     const exact = views[views.length - 1];
     this.sampled = all !== exact;
     /** Negative while pixels are shown in their own colours. */
-    this.lane = this.map.colourRange ? -1 : this.map.focusLane;
+    this.component = this.map.colourRange ? -1 : this.map.focusLane;
     this.showsGrid = this.map.group[0] > 0;
     this.range = [0, 1];
     this.largestError = all.errors.reduce((most, error) => (error > most && error < Infinity ? error : most), 0);
@@ -87,10 +87,10 @@ class Pictures {
     if (map.lanes.length > 1 || map.colourRange) {
       const select = make("select", "");
       if (map.colourRange) select.add(new Option("colours", "-1"));
-      map.lanes.forEach((lane, index) => select.add(new Option(lane.name || "value", String(index))));
-      select.value = String(this.lane);
+      map.lanes.forEach((component, index) => select.add(new Option(component.name || "value", String(index))));
+      select.value = String(this.component);
       select.addEventListener("change", () => {
-        this.lane = Number(select.value);
+        this.component = Number(select.value);
         this.draw();
       });
       bar.append(make("label", "", "Show ", select));
@@ -210,8 +210,8 @@ class Pictures {
   /** Both sides share one range. It leaves out outliers, and garbage that would wash the expected picture out. */
   measure() {
     const {cells} = this.whole;
-    const lane = this.map.lanes[this.lane];
-    if (!lane) {
+    const component = this.map.lanes[this.component];
+    if (!component) {
       const [low, high] = this.map.colourRange ?? [0, 1];
       const isPlain = low === 0 && (high === 1 || high === 255);
       this.scale.replaceChildren(isPlain ? "" : `Black is ${short(low)}, and full colour ${short(high)}.`);
@@ -219,7 +219,7 @@ class Pictures {
     }
     const [expected, actual] = [0, 1].map((side) => {
       const values = Float64Array.from(cells.worst, (state, cell) => {
-        return state >= State.equal ? cells.value(side, cell, lane) : NaN;
+        return state >= State.equal ? cells.value(side, cell, component) : NaN;
       });
       return values.filter(Number.isFinite).sort();
     });
@@ -260,8 +260,8 @@ class Pictures {
             state === State.close        ? close :
                                            equal;
       }
-      if (this.lane < 0) return cells.colours[side].subarray(3 * cell, 3 * cell + 3);
-      const value = cells.value(side, cell, this.map.lanes[this.lane]);
+      if (this.component < 0) return cells.colours[side].subarray(3 * cell, 3 * cell + 3);
+      const value = cells.value(side, cell, this.map.lanes[this.component]);
       return Number.isFinite(value) ? blend(valueRamp, (value / 2 - low / 2) / (high / 2 - low / 2) || 0) :
                                       notFiniteColour;
     };

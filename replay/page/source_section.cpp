@@ -1,4 +1,5 @@
 #include "replay/page/sections.hpp"
+#include "replay/source/tokens.hpp"
 
 namespace clr {
 namespace {
@@ -35,24 +36,17 @@ std::vector<std::string_view> source_lines(std::string_view text) {
   return lines;
 }
 
-/// The line of "void NAME(", if there is just one. Macros can hide it, and conditions can offer several.
-std::optional<SourceLine> definition_in(std::string_view text, const std::string& kernel, bool& several) {
-  std::optional<SourceLine> found;
-  for (size_t at = text.find(kernel); !kernel.empty() && at != std::string_view::npos; at = text.find(kernel, at + 1)) {
-    const std::string_view before = text.substr(0, at);
-    const std::string_view after = text.substr(at + kernel.size());
-    const size_t last = before.find_last_not_of(" \t\r\n");
-    const size_t next = after.find_first_not_of(" \t\r\n");
-    if (last == std::string_view::npos || last + 1 == at || next == std::string_view::npos || after[next] != '(')
-      continue;
-    const std::string_view head = before.substr(0, last + 1);
-    if (!head.ends_with("void") && !head.ends_with("))") && !head.ends_with("kernel")) continue;
-    if (const size_t end = after.find_first_of("{;"); end == std::string_view::npos || after[end] == ';') continue;
-    several = found.has_value();
-    if (several) break;
-    found = SourceLine{.line = static_cast<uint32_t>(std::count(before.begin(), before.end(), '\n') + 1)};
+/// The lines of "void NAME(...) {", up to the second. Macros can hide it, and conditions can offer several.
+std::vector<uint32_t> definitions_in(std::string_view text, const std::string& kernel) {
+  std::vector<uint32_t> lines;
+  const Tokens tokens = tokenise_into_directives(text);
+  for (auto name = tokens.begin(); tokens.end() - name > 1 && lines.size() < 2; ++name) {
+    if (name == tokens.begin() || *name != kernel || name[1] != "(") continue;
+    const auto end = std::find_if(name, tokens.end(), [](const Token& each) { return each == "{" || each == ";"; });
+    if (is_one_of(name[-1].text, {"void", ")", "kernel", "__kernel"}) && end != tokens.end() && *end == "{")
+      lines.push_back(static_cast<uint32_t>(std::ranges::count(text.substr(0, name->offset), '\n') + 1));
   }
-  return found;
+  return lines;
 }
 
 /// Generated kernels can be one enormous line, of which only the part around the caret is shown.
@@ -79,7 +73,7 @@ Markup file_markup(const ShownFile& file, std::string_view text, const std::vect
   const std::vector<std::string_view> lines = source_lines(text);
   const auto is_open = [&](size_t number) {
     if (marks.empty() || lines.size() <= lines_of_kernel) return number <= lines_of_kernel;
-    return std::any_of(marks.begin(), marks.end(), [&](const SourceLine& mark) {
+    return std::ranges::any_of(marks, [&](const SourceLine& mark) {
       return number + lines_before >= mark.line && number <= mark.line + after;
     });
   };
@@ -92,8 +86,9 @@ Markup file_markup(const ShownFile& file, std::string_view text, const std::vect
     std::deque<Markup> kept;
     for (size_t size = 0; kept.size() < end - number && (is_open(number) || size < share);) {
       const size_t each = backwards ? end - 1 - kept.size() : number + kept.size();
-      size +=
-          kept.insert(backwards ? kept.begin() : kept.end(), line_markup(lines[each - 1], each, marks))->html.size();
+      const Markup line = line_markup(lines[each - 1], each, marks);
+      size += line.html.size();
+      kept.insert(backwards ? kept.begin() : kept.end(), line);
     }
     Markup run;
     for (const Markup& line : kept) run += line;
@@ -123,11 +118,11 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
   for (const ShownFile& file : files) {
     if (!lines.empty() && unplaced.empty()) break;
     const std::string text = read_text(*file.content, chunks);
-    bool several = false;
-    if (auto definition = lines.empty() ? definition_in(text, kernel, several) : std::nullopt) {
-      definition->label =
-          formatted("{}kernel {} starts here", several ? "the first of several versions of " : "", kernel);
-      return file_markup(file, text, {*definition}, lines_of_kernel, budget);
+    if (const auto found = lines.empty() ? definitions_in(text, kernel) : std::vector<uint32_t>(); !found.empty()) {
+      SourceLine mark{.line = found[0]};
+      mark.label =
+          formatted("{}kernel {} starts here", found.size() > 1 ? "the first of several versions of " : "", kernel);
+      return file_markup(file, text, {mark}, lines_of_kernel, budget);
     }
     const std::vector<std::string_view> held = source_lines(text);
     std::vector<SourceLine> marks;

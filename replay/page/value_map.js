@@ -3,13 +3,13 @@
 /* exported State, Cells, describeCell */
 
 /**
- * @typedef {{name: string, offset: number, size: number, kind: "float" | "signed" | "unsigned"}} Lane
+ * @typedef {{name: string, offset: number, size: number, kind: "float" | "signed" | "unsigned"}} Component
  * @typedef {{x: number, y: number, columns: number, rows: number, stepX: number, stepY: number,
  *            states: string, chosen: string, values: string[], colours: string[]}} ViewData
  * @typedef {{elementSize: number, cellSize: number, isImage: boolean, origin: number, width: number, sliceRows: number,
  *            perItem: number, followsLaunch: boolean, dimensions: number, offset: number[], local: number[],
  *            group: number[], focus: number[], focusLane: number, differs: boolean, colourRange: number[] | null,
- *            lanes: Lane[], views: ViewData[]}} MapData
+ *            lanes: Component[], views: ViewData[]}} MapData
  */
 
 /** ValueState of readback.hpp. */
@@ -47,73 +47,73 @@ class Cells {
     this.colours = view.colours.map(fromBase64);
     this.states = fromBase64(view.states);
     this.chosen = new Uint32Array(fromBase64(view.chosen).buffer);
-    /** The worst state and the largest error among each cell's lanes. */
+    /** The worst state and the largest error among each cell's components. */
     this.worst = new Uint8Array(this.count);
     this.errors = new Float64Array(this.count);
     this.states.forEach((state, at) => {
       const cell = Math.floor(at / map.lanes.length);
       this.worst[cell] = Math.max(this.worst[cell], state);
       if (state < State.close) return;
-      const lane = map.lanes[at % map.lanes.length];
-      const error = Math.abs(this.value(0, cell, lane) - this.value(1, cell, lane));
+      const component = map.lanes[at % map.lanes.length];
+      const error = Math.abs(this.value(0, cell, component) - this.value(1, cell, component));
       this.errors[cell] = Math.max(this.errors[cell], Number.isNaN(error) ? Infinity : error);
     });
   }
 
-  /** @type {(side: number, cell: number, lane: Lane) => bigint} */
-  bits(side, cell, lane) {
-    const at = cell * this.map.cellSize + lane.offset;
+  /** @type {(side: number, cell: number, component: Component) => bigint} */
+  bits(side, cell, component) {
+    const at = cell * this.map.cellSize + component.offset;
     let bits = 0n;
-    for (let byte = lane.size; byte-- > 0;) bits = (bits << 8n) | BigInt(this.values[side].getUint8(at + byte));
+    for (let byte = component.size; byte-- > 0;) bits = (bits << 8n) | BigInt(this.values[side].getUint8(at + byte));
     return bits;
   }
 
-  /** @type {(side: number, cell: number, lane: Lane) => number} */
-  value(side, cell, lane) {
-    const at = cell * this.map.cellSize + lane.offset;
+  /** @type {(side: number, cell: number, component: Component) => number} */
+  value(side, cell, component) {
+    const at = cell * this.map.cellSize + component.offset;
     const data = this.values[side];
-    const signed = lane.kind === "signed";
-    if (lane.kind === "float") {
-      if (lane.size === 2) return halfValue(data.getUint16(at, true));
-      return lane.size === 4 ? data.getFloat32(at, true) : data.getFloat64(at, true);
+    const signed = component.kind === "signed";
+    if (component.kind === "float") {
+      if (component.size === 2) return halfValue(data.getUint16(at, true));
+      return component.size === 4 ? data.getFloat32(at, true) : data.getFloat64(at, true);
     }
-    if (lane.size === 1) return signed ? data.getInt8(at) : data.getUint8(at);
-    if (lane.size === 2) return signed ? data.getInt16(at, true) : data.getUint16(at, true);
-    if (lane.size === 4) return signed ? data.getInt32(at, true) : data.getUint32(at, true);
+    if (component.size === 1) return signed ? data.getInt8(at) : data.getUint8(at);
+    if (component.size === 2) return signed ? data.getInt16(at, true) : data.getUint16(at, true);
+    if (component.size === 4) return signed ? data.getInt32(at, true) : data.getUint32(at, true);
     return Number(signed ? data.getBigInt64(at, true) : data.getBigUint64(at, true));
   }
 
   /**
    * An integer as it is, and a float as its rank among all floats, so that a difference is in ULP.
-   * @type {(side: number, cell: number, lane: Lane) => bigint}
+   * @type {(side: number, cell: number, component: Component) => bigint}
    */
-  rank(side, cell, lane) {
-    const bits = this.bits(side, cell, lane);
-    if (lane.kind !== "float") return lane.kind === "signed" ? BigInt.asIntN(8 * lane.size, bits) : bits;
-    const magnitude = BigInt.asUintN(8 * lane.size - 1, bits);
+  rank(side, cell, component) {
+    const bits = this.bits(side, cell, component);
+    if (component.kind !== "float") return component.kind === "signed" ? BigInt.asIntN(8 * component.size, bits) : bits;
+    const magnitude = BigInt.asUintN(8 * component.size - 1, bits);
     return magnitude === bits ? magnitude : -magnitude;
   }
 
   /**
    * With as many digits as tell it from its neighbours.
-   * @type {(side: number, cell: number, lane: Lane) => string}
+   * @type {(side: number, cell: number, component: Component) => string}
    */
-  text(side, cell, lane) {
-    if (lane.kind !== "float") return String(this.rank(side, cell, lane));
-    const value = this.value(side, cell, lane);
+  text(side, cell, component) {
+    if (component.kind !== "float") return String(this.rank(side, cell, component));
+    const value = this.value(side, cell, component);
     if (Object.is(value, -0)) return "-0";
-    for (let digits = 1; lane.size < 8 && digits <= 9; digits++) {
+    for (let digits = 1; component.size < 8 && digits <= 9; digits++) {
       const short = Number(value.toPrecision(digits));
       if (Math.fround(short) === value) return String(short);
     }
     return String(value);
   }
 
-  /** @type {(cell: number, lane: Lane) => string} */
-  errorText(cell, lane) {
-    const steps = this.rank(1, cell, lane) - this.rank(0, cell, lane);
-    if (lane.kind !== "float") return `${steps > 0n ? "+" : ""}${steps}`;
-    const error = this.value(1, cell, lane) - this.value(0, cell, lane);
+  /** @type {(cell: number, component: Component) => string} */
+  errorText(cell, component) {
+    const steps = this.rank(1, cell, component) - this.rank(0, cell, component);
+    if (component.kind !== "float") return `${steps > 0n ? "+" : ""}${steps}`;
+    const error = this.value(1, cell, component) - this.value(0, cell, component);
     if (!Number.isFinite(error)) return "not finite";
     const ulp = steps < 0n ? -steps : steps;
     return `${error > 0 ? "+" : ""}${Number(error.toPrecision(3))}${ulp < 1000000n ? ` (${ulp} ULP)` : ""}`;
@@ -134,7 +134,7 @@ class Cells {
 }
 
 /**
- * The element's name, the work-item that it seems to be of, and a table of its lanes.
+ * The element's name, the work-item that it seems to be of, and a table of its components.
  * @param {Cells} cells
  * @param {number} cell
  * @returns {{name: string, workItem: string, rows: {state: number, texts: string[]}[]}}
@@ -158,16 +158,16 @@ function describeCell(cells, cell) {
     workItem += `, local ${tuple(inLaunch.map((id, axis) => id % map.local[axis]))}`;
   }
 
-  const rows = map.lanes.map((lane, number) => {
+  const rows = map.lanes.map((component, number) => {
     const state = cells.states[cell * map.lanes.length + number];
-    if (state === State.absent) return {state, texts: [lane.name, "", "", "not compared"]};
+    if (state === State.absent) return {state, texts: [component.name, "", "", "not compared"]};
     const hex = (/** @type {number} */ side) =>
-        `0x${cells.bits(side, cell, lane).toString(16).padStart(2 * lane.size, "0")}`;
+        `0x${cells.bits(side, cell, component).toString(16).padStart(2 * component.size, "0")}`;
     const value = (/** @type {number} */ side) =>
-        cells.text(side, cell, lane) + (lane.size > 1 ? `\n${hex(side)}` : "");
+        cells.text(side, cell, component) + (component.size > 1 ? `\n${hex(side)}` : "");
     const words = ["", "never written", "equal", "depends on a gap in the trace"];
-    const verdict = words[state] ?? cells.errorText(cell, lane) + (state === State.close ? ", close" : "");
-    return {state, texts: [lane.name, value(0), value(1), verdict]};
+    const verdict = words[state] ?? cells.errorText(cell, component) + (state === State.close ? ", close" : "");
+    return {state, texts: [component.name, value(0), value(1), verdict]};
   });
   return {name, workItem, rows};
 }

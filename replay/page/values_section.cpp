@@ -98,20 +98,17 @@ Json map_json(const ValueMap& map, const ValueComparison& values) {
               {"local", grid.local},
               {"group", group_size_of(map)},
               {"focus", {map.focus_x, map.focus_y}},
-              {"focusLane", map.focus_lane},
+              {"focusLane", map.focus_component},
               {"differs", values.different + values.close > 0}};
   result["colourRange"] = colours ? Json{colours->low, colours->high} : Json();
-  for (const Lane& lane : map.lanes) {
-    const ScalarKind kind = lane.scalar.kind;
-    const bool is_signed = kind == ScalarKind::signed_integer || kind == ScalarKind::signed_normalized;
-    const bool is_channel = decoder && !decoder->is_packed() && decoder->channels().size() == map.lanes.size();
+  for (const Component& component : map.components) {
+    const char* integer = component.scalar.is_signed() ? "signed" : "unsigned";
+    const bool is_channel = decoder && !decoder->is_packed() && decoder->channels().size() == map.components.size();
     const std::string channel = is_channel ? formatted("{} ", decoder->channels()[result["lanes"].size()]) : "";
-    result["lanes"].push_back({{"name", channel + lane.path.substr(0, 200)},
-                               {"offset", lane.offset},
-                               {"size", lane.scalar.size},
-                               {"kind", kind == ScalarKind::floating ? "float"
-                                        : is_signed                  ? "signed"
-                                                                     : "unsigned"}});
+    result["lanes"].push_back({{"name", channel + component.path.substr(0, 200)},
+                               {"offset", component.offset},
+                               {"size", component.scalar.size},
+                               {"kind", component.scalar.kind == ScalarKind::floating ? "float" : integer}});
   }
   for (const ValueMap::View& view : map.views) {
     const ByteSpan chosen(reinterpret_cast<const uint8_t*>(view.chosen.data()), view.chosen.size() * sizeof(uint32_t));
@@ -142,7 +139,8 @@ std::string shape_text(const ValueMap& map) {
                                : formatted("in work-groups of {}.", extent_text(grid.local, grid.dimensions));
     if (map.per_item == 0) text += " The sizes do not tell which work-item wrote which element.";
   }
-  if (!map.has_all_lanes) text += formatted(" Only {} of each element are drawn.", counted(map.lanes.size(), "field"));
+  if (!map.has_all_components)
+    text += formatted(" Only {} of each element are drawn.", counted(map.components.size(), "field"));
   if (map.different_not_drawn > 0)
     text += formatted(" Not drawn, being of another type or field: {} that differ.", map.different_not_drawn);
   return text;
@@ -194,7 +192,7 @@ Markup histogram_markup(const ValueMap& map) {
   }
   const char* unit = !map.errors_in_ulp ? "" : map.errors_in_units ? " (floats in ULP)" : " in ULP";
   const auto key = [](const char* style, const auto& bins) {
-    const bool occurs = std::any_of(bins.begin(), bins.end(), [](uint64_t count) { return count > 0; });
+    const bool occurs = std::ranges::any_of(bins, [](uint64_t count) { return count > 0; });
     return occurs ? markup(R"(<span class="key"><i class="{0}"></i>{0}</span>)", style) : Markup();
   };
   return markup("<table class=\"histogram\"><tr><th>error{}</th><th>values</th><th>{}{}</th></tr>\n{}</table>\n", unit,
@@ -208,7 +206,7 @@ Markup pictures_markup(const ValueComparison& values) {
   Markup data;
   // Inside a script element only "<" can end the text, and JSON has another way to write it.
   for (const char letter : json_text(map_json(*values.map, values), JsonLayout::bare))
-    letter == '<' ? data.html += "\\u003c" : data.html += letter;
+    data.html += letter == '<' ? "\\u003c" : std::string(1, letter);
   return markup(
       "<figure class=\"values\"><script type=\"application/json\">{}</script>\n<noscript>The pictures need "
       "JavaScript.</noscript><figcaption>{}</figcaption></figure>\n",

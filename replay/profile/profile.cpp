@@ -11,13 +11,13 @@ namespace {
 
 /// Some drivers answer every such query with zeros, or with the same made-up numbers.
 bool has_device_times(const std::vector<CommandTime>& times) {
-  return std::any_of(times.begin(), times.end(),
-                     [](const CommandTime& each) { return each.end > each.start && each.end - each.start > 1; });
+  return std::ranges::any_of(
+      times, [](const CommandTime& each) { return each.end > each.start && each.end - each.start > 1; });
 }
 
 Profile::Times summary_of(std::vector<uint64_t> durations) {
   if (durations.empty()) return {};
-  std::sort(durations.begin(), durations.end());
+  std::ranges::sort(durations);
   const size_t count = durations.size();
   return {count, std::accumulate(durations.begin(), durations.end(), uint64_t{0}),
           std::midpoint(durations[(count - 1) / 2], durations[count / 2]), durations.back()};
@@ -32,7 +32,11 @@ std::string duration_text(uint64_t nanoseconds) {
 
 std::string ratio_text(double ratio) { return ratio < 0.1 ? formatted("{:.2g}", ratio) : formatted("{:.2f}", ratio); }
 
-std::vector<std::string> profile_line(std::string name, const std::vector<Profile::Times>& sides, bool with_spread) {
+/// A sum of kernels has no median.
+enum class Shown : uint8_t { total, spread_too };
+
+std::vector<std::string> profile_line(std::string name, const std::vector<Profile::Times>& sides, Shown shown) {
+  const bool with_spread = shown == Shown::spread_too;
   const uint64_t count = std::max(sides.front().count, sides.back().count);
   std::vector<std::string> line{std::move(name), std::to_string(count)};
   for (const Profile::Times& times : sides) {
@@ -74,7 +78,7 @@ std::vector<TimedRun> timed_runs(const OpenTrace& trace, const std::vector<std::
       if (by_host_clock) std::tie(time.start, time.end) = std::tie(time.host_start, time.host_end);
     }
     std::erase_if(times, [](const CommandTime& time) { return time.end == 0 || time.end < time.start; });
-    std::sort(times.begin(), times.end(), [](const auto& a, const auto& b) { return a.command < b.command; });
+    std::ranges::sort(times, {}, &CommandTime::command);
     all.push_back({configuration.label(), std::move(times), by_host_clock});
   }
   return all;
@@ -115,7 +119,7 @@ Profile profile_of(const TraceFile& trace, const std::vector<TimedRun>& runs) {
         profile.rows.emplace_back(Profile::Row{key.first, key.second != 0, programs[key.first] > 1 ? key.second : 0});
     for (std::vector<uint64_t>& side : sides) row.sides.push_back(summary_of(std::move(side)));
   }
-  std::stable_sort(profile.rows.begin(), profile.rows.end(), [](const Profile::Row& a, const Profile::Row& b) {
+  std::ranges::stable_sort(profile.rows, [](const Profile::Row& a, const Profile::Row& b) {
     return std::tie(a.is_kernel, a.sides[0].total) > std::tie(b.is_kernel, b.sides[0].total);
   });
   return profile;
@@ -130,15 +134,15 @@ std::vector<std::vector<std::string>> profile_table(const Profile& profile) {
   for (const Profile::Row& row : profile.rows) {
     if (!row.is_kernel) continue;
     lines.push_back(profile_line(row.program != 0 ? formatted("{} (program {})", row.name, row.program) : row.name,
-                                 row.sides, true));
+                                 row.sides, Shown::spread_too));
     for (size_t side = 0; side < sum.size(); ++side) {
       sum[side].count += row.sides[side].count;
       sum[side].total += row.sides[side].total;
     }
   }
-  if (lines.size() > 2) lines.push_back(profile_line("(all kernels)", sum, false));
+  if (lines.size() > 2) lines.push_back(profile_line("(all kernels)", sum, Shown::total));
   for (const Profile::Row& row : profile.rows) {
-    if (!row.is_kernel) lines.push_back(profile_line("(" + row.name + ")", row.sides, true));
+    if (!row.is_kernel) lines.push_back(profile_line("(" + row.name + ")", row.sides, Shown::spread_too));
   }
   return lines;
 }

@@ -55,8 +55,7 @@ class TimelineWriter {
   /// Viewers drop events of one thread that overlap, so a queue that runs several at once gets further threads.
   uint64_t track_for(Id queue, const CommandTime& time) {
     std::vector<Track>& tracks = tracks_[queue];
-    auto free =
-        std::find_if(tracks.begin(), tracks.end(), [&](const Track& each) { return each.busy_until <= time.start; });
+    auto free = std::ranges::find_if(tracks, [&](const Track& each) { return each.busy_until <= time.start; });
     if (free == tracks.end()) {
       name("thread_name", ++threads_, formatted("queue {}{}", queue, tracks.empty() ? "" : ", alongside"));
       free = tracks.insert(tracks.end(), Track{threads_});

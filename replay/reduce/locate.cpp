@@ -22,7 +22,7 @@ bool replays_vary(Lab& lab) {
     const Run again(lab.trace, {*lab.suspect}, options);
     if (first.facts().stop || again.facts().stop ||
         compare_traces({&first.result(), &first.chunks()}, {&again.result(), &again.chunks()}, {},
-                       lab.options.judge.compare, false)
+                       lab.options.judge.compare)
             .first) {
       return true;
     }

@@ -96,8 +96,9 @@ Bytes scalar_bytes(Scalar scalar, uint64_t value) {
 Bytes elements_of(const ValueType& type, uint64_t size, const std::function<uint64_t(uint64_t)>& value) {
   Bytes bytes(size);
   for (uint64_t start = 0, index = 0; start + type.size <= size; start += type.size) {
-    for (const Lane& lane : type.lanes)
-      std::memcpy(&bytes[start + lane.offset], scalar_bytes(lane.scalar, value(index++)).data(), lane.scalar.size);
+    for (const Component& component : type.components)
+      std::memcpy(&bytes[start + component.offset], scalar_bytes(component.scalar, value(index++)).data(),
+                  component.scalar.size);
   }
   return bytes;
 }
@@ -226,9 +227,9 @@ Pass plainer_arguments() {
       const std::optional<ValueType> type = built_in_type(step.parameters[argument->index].type);
       if (!type || type->size != argument->value.size()) continue;
       values.push_back(elements_of(*type, type->size, [](uint64_t) { return 1; }));
-      const Scalar scalar = type->lanes[0].scalar;
-      const bool is_count =
-          type->lanes.size() == 1 && scalar.kind != ScalarKind::floating && scalar.value(argument->value.data()) > 3;
+      const Scalar scalar = type->components[0].scalar;
+      const bool is_count = type->components.size() == 1 && scalar.kind != ScalarKind::floating &&
+                            scalar.value(argument->value.data()) > 3;
       if (is_count) values.push_back(scalar_bytes(scalar, std::bit_floor(scalar.bits(argument->value.data()) - 1)));
     }
     for (const Bytes& value : values)

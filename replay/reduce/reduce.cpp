@@ -248,7 +248,7 @@ class Reducer {
       while (sweep(fewer_work_items(true))) continue;
     sweep(allocations_as_buffers());
     flatten_sources();
-    parse_without_trials();
+    trust_further_sources();
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
     tighten(true);

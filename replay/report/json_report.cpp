@@ -50,14 +50,14 @@ void add_correspondence(Json& result, const Correspondence& lined, const Compari
   result["lined_up"] = {{"launches", lined.launches}, {"readbacks", lined.readbacks}};
   for (const Aspect aspect : all_aspects)
     result["aspects"][std::string(aspect_name(aspect))] = lined.state_of(aspect, comparison);
-  result["parts_in"] = lined.partings.empty() ? Json() : Json(aspect_name(lined.partings[0].aspect));
+  result["parts_in"] = lined.discrepancies.empty() ? Json() : Json(aspect_name(lined.discrepancies[0].aspect));
   result["partings"] = Json::array();
-  for (const Discrepancy& parting : lined.partings) {
-    result["partings"].push_back({{"in", aspect_name(parting.aspect)},
-                                  {"summary", parting.summary},
-                                  {"leads_to_difference", parting.leads_to_difference},
-                                  {"expected", place_json(parting.expected)},
-                                  {"actual", place_json(parting.actual)}});
+  for (const Discrepancy& discrepancy : lined.discrepancies) {
+    result["partings"].push_back({{"in", aspect_name(discrepancy.aspect)},
+                                  {"summary", discrepancy.summary},
+                                  {"leads_to_difference", discrepancy.leads_to_difference},
+                                  {"expected", place_json(discrepancy.expected)},
+                                  {"actual", place_json(discrepancy.actual)}});
   }
 }
 
@@ -99,10 +99,10 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
-  if (!comparison.parting.empty()) {
-    result["parting"] = comparison.parting;
+  if (!comparison.other_work.empty()) {
+    result["parting"] = comparison.other_work;
     if (!comparison.first)
-      result["first"] = {{"command", comparison.parting_command},
+      result["first"] = {{"command", comparison.other_work_command},
                          {"offset", 0},
                          {"type", "command"},
                          {"expected", ""},

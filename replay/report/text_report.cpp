@@ -4,6 +4,7 @@
 
 #include "replay/run/installation.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/look_up.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -22,7 +23,7 @@ std::string outcome_text(const Report& report) {
                      report.stop->reason);
   if (comparison.different > 0)
     return formatted("{} of {} {}", comparison.different, compared, comparison.different == 1 ? "differs" : "differ");
-  if (!comparison.parting.empty()) return "the two runs did different work";
+  if (!comparison.other_work.empty()) return "the two runs did different work";
   if (report.verdict == Verdict::close)
     return formatted("{} of {} {} only by rounding", comparison.close, compared,
                      comparison.close == 1 ? "differs" : "differ");
@@ -54,12 +55,12 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
   for (const Aspect aspect : all_aspects)
     states.push_back({std::string(aspect_name(aspect)), std::string(lined.state_of(aspect, comparison))});
   std::string text = formatted("\n{}:\n{}", lined_up_text(lined), table(states));
-  for (const Discrepancy& parting : lined.partings) {
+  for (const Discrepancy& discrepancy : lined.discrepancies) {
     const auto place = [](const Discrepancy::Place& at) {
       return at.description + (at.detail.empty() ? "" : ": " + at.detail);
     };
-    text += formatted("\n{}\n{}", parting_sentence(parting, &parting == lined.partings.data()),
-                      table({{"expected", place(parting.expected)}, {"actual", place(parting.actual)}}));
+    text += formatted("\n{}\n{}", discrepancy_sentence(discrepancy, &discrepancy == lined.discrepancies.data()),
+                      table({{"expected", place(discrepancy.expected)}, {"actual", place(discrepancy.actual)}}));
   }
   return text;
 }
@@ -68,8 +69,8 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
 
 std::string headline(const Report& report) {
   std::string text = outcome_text(report);
-  if (report.stop || !report.correspondence || report.correspondence->partings.empty()) return text;
-  const Aspect aspect = report.correspondence->partings[0].aspect;
+  if (report.stop || !report.correspondence || report.correspondence->discrepancies.empty()) return text;
+  const Aspect aspect = report.correspondence->discrepancies[0].aspect;
   if (aspect == Aspect::results ||
       (aspect == Aspect::calls && report.verdict == Verdict::different && !report.comparison.first))
     return text;
@@ -103,10 +104,10 @@ std::vector<std::string> probe_notes(const ValueComparison& values) {
   return notes;
 }
 
-std::string parting_sentence(const Discrepancy& parting, bool is_first) {
-  return formatted("They {} in the {}: {}.{}", is_first ? "part" : "also differ", aspect_name(parting.aspect),
-                   parting.summary,
-                   parting.leads_to_difference ? " The first result that differs depends on this." : "");
+std::string discrepancy_sentence(const Discrepancy& discrepancy, bool is_first) {
+  return formatted("They {} in the {}: {}.{}", is_first ? "part" : "also differ", aspect_name(discrepancy.aspect),
+                   discrepancy.summary,
+                   discrepancy.leads_to_difference ? " The first result that differs depends on this." : "");
 }
 
 std::string lined_up_text(const Correspondence& lined) {
@@ -170,11 +171,12 @@ std::string work_text(const Survey& survey) {
 std::string info_text(const OpenTrace& trace) {
   const Survey& survey = trace.survey;
   const Origin& origin = survey.facts.origin;
-  constexpr std::array endings{"complete", "incomplete: the application did not end in order",
-                               "incomplete: the file is cut short"};
+  const std::string_view ending =
+      look_up(trace.file.ending(), {{Ending::complete, "complete"},
+                                    {Ending::interrupted, "incomplete: the application did not end in order"},
+                                    {Ending::truncated, "incomplete: the file is cut short"}});
   std::vector<std::vector<std::string>> rows{
-      {"file", formatted("{}, format {}, {}", byte_size(trace.file.size()), trace.file.version(),
-                         endings[static_cast<size_t>(trace.file.ending())])},
+      {"file", formatted("{}, format {}, {}", byte_size(trace.file.size()), trace.file.version(), ending)},
       {"application", origin.application},
       {"results from", origin.replayed ? "a replay" : "the application's own run"},
       {"system", origin.system}};

@@ -17,8 +17,8 @@ std::string writer_text(const LastWriter& writer);
 std::string count_text(const ValueComparison& values);
 /// What probing has shown about the first value that differs, as sentences.
 std::vector<std::string> probe_notes(const ValueComparison& values);
-/// "They part in the inputs: ..." for the first of a correspondence's partings, and likewise for the others.
-std::string parting_sentence(const Discrepancy& parting, bool is_first);
+/// "They part in the inputs: ..." for the first of a correspondence's discrepancies, and likewise for the others.
+std::string discrepancy_sentence(const Discrepancy& discrepancy, bool is_first);
 /// "60 launches and 2 read-backs correspond".
 std::string lined_up_text(const Correspondence& lined);
 std::string info_text(const OpenTrace& trace);

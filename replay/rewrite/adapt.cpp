@@ -11,23 +11,10 @@ namespace clr {
 namespace {
 
 /// The options that every implementation has to accept and that can matter to a result.
-constexpr std::array<std::string_view, 17> portable_options{"-D",
-                                                            "-U",
-                                                            "-I",
-                                                            "-include",
-                                                            "-w",
-                                                            "-cl-single-precision-constant",
-                                                            "-cl-denorms-are-zero",
-                                                            "-cl-opt-disable",
-                                                            "-cl-mad-enable",
-                                                            "-cl-no-signed-zeros",
-                                                            "-cl-unsafe-math-optimizations",
-                                                            "-cl-finite-math-only",
-                                                            "-cl-fast-relaxed-math",
-                                                            "-cl-kernel-arg-info",
-                                                            "-create-library",
-                                                            "-enable-link-options",
-                                                            "-cl-no-signed-zeroes"};
+constexpr std::string_view portable_options =
+    "-D -U -I -include -w -cl-single-precision-constant -cl-denorms-are-zero -cl-opt-disable -cl-mad-enable "
+    "-cl-no-signed-zeros -cl-no-signed-zeroes -cl-unsafe-math-optimizations -cl-finite-math-only "
+    "-cl-fast-relaxed-math -cl-kernel-arg-info -create-library -enable-link-options";
 
 /// Drivers split and unquote such values differently, and one crashes on them, but all agree on a #define.
 bool is_awkward(const BuildOption& option) {
@@ -44,8 +31,7 @@ class Adapter {
  public:
   Adapter(const std::vector<Device>& recorded, Device target, Remarks& remarks)
       : target_(std::move(target)), remarks_(remarks) {
-    foreign_ = std::any_of(recorded.begin(), recorded.end(),
-                           [&](const Device& each) { return !same_platform(each, target_); });
+    foreign_ = std::ranges::any_of(recorded, [&](const Device& each) { return !same_platform(each, target_); });
   }
 
   void operator()(Step& step) {
@@ -85,9 +71,9 @@ class Adapter {
   }
 
   void adapt_flags(uint64_t& flags) {
-    constexpr uint64_t standard = (uint64_t{CL_MEM_KERNEL_READ_AND_WRITE} << 1) - 1;
-    if ((flags & ~standard) != 0) remarks_.add("another vendor's memory flags are left out");
-    flags &= standard;
+    constexpr uint64_t portable = (uint64_t{CL_MEM_KERNEL_READ_AND_WRITE} << 1) - 1;
+    if ((flags & ~portable) != 0) remarks_.add("another vendor's memory flags are left out");
+    flags &= portable;
   }
 
   bool accepts(const BuildOption& option) const {
@@ -95,8 +81,7 @@ class Adapter {
       return (limit_of(target_, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
     }
     if (option.flag == "-cl-uniform-work-group-size") return api_version(target_) >= 200;
-    return option.flag.starts_with("-cl-std=") ||
-           std::find(portable_options.begin(), portable_options.end(), option.flag) != portable_options.end();
+    return option.flag.starts_with("-cl-std=") || std::ranges::count(split(portable_options, ' '), option.flag) > 0;
   }
 
   void adapt(std::string& text, std::string* prelude) {

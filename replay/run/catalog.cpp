@@ -1,11 +1,11 @@
 #include "replay/run/catalog.hpp"
 
-#include <charconv>
 #include <filesystem>
 
 #include "replay/icd/drivers.hpp"
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
+#include "replay/text/numbers.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
@@ -39,8 +39,7 @@ bool is_real(const Target& target, uint64_t type) {
 }
 
 bool is_unlike(const Target& target, const std::vector<Device>& others) {
-  return std::none_of(others.begin(), others.end(),
-                      [&](const Device& other) { return same_platform(other, target.device); });
+  return std::ranges::none_of(others, [&](const Device& other) { return same_platform(other, target.device); });
 }
 
 bool fits(const Device& device, const std::string& name) {
@@ -58,8 +57,8 @@ std::vector<std::string> device_words(const std::vector<Target>& targets) {
     const Device& device = target.device;
     std::string text = lower_case(
         joined({device.platform, device.platform_vendor, device.platform_version, device.name, device.vendor}, " "));
-    std::replace_if(
-        text.begin(), text.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
     for (std::string& word : split(text, ' ')) {
       // A number would be taken for an index.
       if (word.size() > 2 && std::isdigit(word[0]) == 0) words.push_back(std::move(word));
@@ -69,8 +68,8 @@ std::vector<std::string> device_words(const std::vector<Target>& targets) {
 }
 
 bool from_several_drivers(const std::vector<Target>& targets) {
-  return std::any_of(targets.begin(), targets.end(),
-                     [&](const Target& each) { return each.driver.library != targets[0].driver.library; });
+  return std::ranges::any_of(targets,
+                             [&](const Target& each) { return each.driver.library != targets[0].driver.library; });
 }
 
 }  // namespace
@@ -84,8 +83,7 @@ const std::vector<Target>& Catalog::targets_of(Entry& entry) {
   announce_missing_sandbox();
   std::vector<Target> targets = ask(entry.driver, entry.problem);
   // rusticl shows no device until one is asked for by name.
-  if (targets.empty() && contains(lower_case(entry.driver.library), "rusticl") &&
-      environment_variable("RUSTICL_ENABLE").empty()) {
+  if (targets.empty() && entry.driver.is_named("rusticl") && environment_variable("RUSTICL_ENABLE").empty()) {
     entry.driver.environment["RUSTICL_ENABLE"] = "llvmpipe";
     targets = ask(entry.driver, entry.problem);
   }
@@ -100,7 +98,7 @@ std::vector<Target> Catalog::all() {
       const auto is_repeat = [&](const Target& each) {
         return each.index == target.index && same_driver_and_device(each.device, target.device);
       };
-      if (std::none_of(targets.begin(), targets.end(), is_repeat)) targets.push_back(target);
+      if (std::ranges::none_of(targets, is_repeat)) targets.push_back(target);
     }
   }
   return targets;
@@ -118,7 +116,7 @@ template <class Test>
 std::optional<Target> Catalog::first(const Test& test) {
   for (const bool pocl : {true, false}) {
     for (Entry& entry : entries_) {
-      if (contains(lower_case(entry.driver.library), "pocl") != pocl) continue;
+      if (entry.driver.is_named("pocl") != pocl) continue;
       for (const Target& target : targets_of(entry)) {
         if (test(target)) return target;
       }
@@ -152,7 +150,7 @@ std::vector<Target> Catalog::other_cpus(const std::vector<Device>& unlike) {
 
 std::optional<Target> Catalog::find_simulator() {
   for (Entry& entry : entries_) {
-    if (contains(entry.driver.library, "oclgrind") && !targets_of(entry).empty()) return targets_of(entry).front();
+    if (entry.driver.is_named("oclgrind") && !targets_of(entry).empty()) return targets_of(entry).front();
   }
   return std::nullopt;
 }
@@ -210,8 +208,7 @@ Target Catalog::choose(const std::string& name) {
     return *found;
   }
   if (name.find_first_not_of("0123456789") == std::string::npos) {
-    size_t number = SIZE_MAX;
-    std::from_chars(name.data(), name.data() + name.size(), number);
+    const uint64_t number = whole_number(name).value_or(UINT64_MAX);
     const std::vector<Target> targets = all();
     if (number >= targets.size()) throw Error(formatted("there is no device {}{}", name, listing()));
     return targets[number];
@@ -220,8 +217,7 @@ Target Catalog::choose(const std::string& name) {
   if (contains(name, "/") || (names_file && std::filesystem::exists(name))) return choose_by_path(name);
   // A bare word is a name first, so that a folder called "pocl" in the working directory changes nothing.
   const std::vector<Target> targets = all();
-  const bool named =
-      std::any_of(targets.begin(), targets.end(), [&](const Target& each) { return fits(each.device, name); });
+  const bool named = std::ranges::any_of(targets, [&](const Target& each) { return fits(each.device, name); });
   return !named && std::filesystem::is_directory(name) ? choose_by_path(name) : choose_by_name(name);
 }
 

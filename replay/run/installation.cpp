@@ -40,8 +40,8 @@ std::string find_c_preprocessor() {
 Installation inspect_installation() {
   Catalog catalog;
   Installation found{catalog.all(), catalog.problems()};
-  const auto simulators = static_cast<size_t>(std::count_if(found.targets.begin(), found.targets.end(),
-                                                            [](const Target& each) { return each.is_simulator(); }));
+  const auto simulators =
+      static_cast<size_t>(std::ranges::count_if(found.targets, [](const Target& each) { return each.is_simulator(); }));
   if (simulators == found.targets.size()) found.explanation = why_no_real_device(!found.problems.empty());
   found.parts = {
       {"Oclgrind", simulators > 0, "oclgrind",

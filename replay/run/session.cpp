@@ -9,6 +9,7 @@
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/policy.hpp"
 #include "replay/sandbox/settings.hpp"
+#include "trace/invariant.hpp"
 #include "trace/limits.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -28,7 +29,7 @@ constexpr size_t crash_log_size = 4000;
 /// The list without the recorder, which a user may have left set up in the shell.
 std::optional<std::string> without_recorder(const char* variable) {
   std::string list = environment_variable(variable);
-  if (std::string_view(variable) == "LD_PRELOAD") std::replace(list.begin(), list.end(), ' ', ':');
+  if (std::string_view(variable) == "LD_PRELOAD") std::ranges::replace(list, ' ', ':');
   std::vector<std::string> libraries = split(list, ':');
   std::erase_if(libraries, [](const std::string& library) {
     return std::filesystem::path(library).filename().string().starts_with("libclrecord.so");
@@ -141,6 +142,7 @@ bool Session::drain() {
 }
 
 void Session::finish_wrapped() {
+  expect(wrapped_ != nullptr, "only a wrapped worker has a wrapper to wait for");
   os::finish_sending(channel_);
   WrappedLaunch::wait(*worker_);
 }

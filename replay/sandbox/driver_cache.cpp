@@ -77,7 +77,9 @@ void sweep_caches(const std::filesystem::path& folder) {
   std::sort(caches.rbegin(), caches.rend());
   uint64_t total = 0;
   for (const auto& [used, path] : caches) {
-    if (used > now - longest_unused && (total += bytes_below(path)) <= most_cached_bytes) continue;
+    const bool is_recent = used > now - longest_unused;
+    if (is_recent) total += bytes_below(path);
+    if (is_recent && total <= most_cached_bytes) continue;
     if (const os::Handle unused = locked_folder(path, LOCK_EX); unused.native() >= 0) remove_tree(path);
   }
 }

@@ -18,9 +18,9 @@ bool loads_code(std::string_view word) {
 /// As in -Wp,-load,x.so and -mllvm=-load=x.so.
 bool any_part_loads_code(std::string word) {
   if (!word.starts_with('-') && !word.starts_with('@')) return false;
-  std::replace(word.begin(), word.end(), '=', ',');
+  std::ranges::replace(word, '=', ',');
   const std::vector<std::string> parts = split(word, ',');
-  return std::any_of(parts.begin(), parts.end(), loads_code);
+  return std::ranges::any_of(parts, loads_code);
 }
 
 }  // namespace
@@ -28,8 +28,8 @@ bool any_part_loads_code(std::string word) {
 std::string plug_in_option(std::string_view options) {
   std::string text(options);
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '\\'; });
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char letter) { return std::isspace(letter) != 0; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isspace(letter) != 0; }, ' ');
   for (const std::string& word : split(text, ' ')) {
     // A replay puts a space after these flags, which makes a word of the rest.
     const bool is_joined = word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I");

@@ -20,8 +20,7 @@ bool lies_in(const fs::path& path, const fs::path& folder) {
 }
 
 bool fits_any(const std::string& name, const Patterns& patterns) {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const char* each) { return os::fits_wildcards(each, name); });
+  return std::ranges::any_of(patterns, [&](const char* each) { return os::fits_wildcards(each, name); });
 }
 
 std::vector<fs::path> entries_of(const fs::path& folder, const Patterns& patterns) {
@@ -54,7 +53,7 @@ const std::vector<fs::path>& private_folders() {
 
 bool holds_private_folder(const fs::path& folder) {
   const std::vector<fs::path>& closed = private_folders();
-  return std::any_of(closed.begin(), closed.end(), [&](const fs::path& each) { return lies_in(each, folder); });
+  return std::ranges::any_of(closed, [&](const fs::path& each) { return lies_in(each, folder); });
 }
 
 /// Landlock can only add, so a folder that holds a private one is granted entry by entry.
@@ -62,8 +61,7 @@ void grant_around_home(const fs::path& path, Grants& grants) {
   std::error_code absent;
   const fs::path real = fs::canonical(path, absent);
   const std::vector<fs::path>& closed = private_folders();
-  if (absent || std::find(closed.begin(), closed.end(), real) != closed.end() || is_granted(grants, Right::read, real))
-    return;
+  if (absent || std::ranges::find(closed, real) != closed.end() || is_granted(grants, Right::read, real)) return;
   if (!holds_private_folder(real)) return grants.push_back({Right::read, real});
   for (const fs::path& entry : entries_of(real, {"*"})) {
     if (!is_symlink(entry, absent)) grant_around_home(entry, grants);
@@ -80,8 +78,8 @@ void grant_libraries_in(const fs::path& folder, Grants& grants) {
 bool is_granted(const Grants& grants, Right right, const std::string& path) {
   std::error_code error;
   const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
-  return !error && std::any_of(grants.begin(), grants.end(),
-                               [&](const Grant& grant) { return grant.right == right && lies_in(real, grant.path); });
+  return !error && std::ranges::any_of(
+                       grants, [&](const Grant& grant) { return grant.right == right && lies_in(real, grant.path); });
 }
 
 Grants system_grants() {

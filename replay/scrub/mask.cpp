@@ -4,8 +4,8 @@
 
 #include "replay/os/console.hpp"
 #include "replay/os/this_process.hpp"
-#include "replay/scrub/source_text.hpp"
 #include "trace/build_options.hpp"
+#include "trace/invariant.hpp"
 #include "trace/limits.hpp"
 #include "trace/text.hpp"
 
@@ -22,13 +22,16 @@ bool is_path_letter(char letter) {
 bool is_small_letter(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_capital(char letter) { return letter >= 'A' && letter <= 'Z'; }
 char in_lower_case(char letter) { return is_capital(letter) ? static_cast<char>(letter - 'A' + 'a') : letter; }
+bool is_line_marker(const Tokens& words) { return words[0] == "line" || words[0].kind == TokenKind::number; }
 bool takes_path(const BuildOption& option) { return option.flag == "-I" || option.flag == "-include"; }
 
 /// A space in place of one would split an option.
 std::string with_empty_comments(std::string text) {
-  for (size_t at = text.find("/*"), end = 0;
-       at != std::string::npos && (end = text.find("*/", at + 2)) != std::string::npos; at = text.find("/*", at + 4))
+  for (size_t at = text.find("/*"); at != std::string::npos; at = text.find("/*", at + 4)) {
+    const size_t end = text.find("*/", at + 2);
+    if (end == std::string::npos) break;
     text.erase(at + 2, end - at - 2);
+  }
   return text;
 }
 
@@ -39,10 +42,10 @@ Range quoted_name(std::string_view directive, size_t open) {
 
 }  // namespace
 
-Mask::Mask(const std::vector<std::string>& words, bool hides_files)
-    : hides_files_(hides_files), roots_{"home", "Users", "root", "mnt", "media",
-                                        "srv",  "tmp",   "var",  "opt", "scratch"} {
-  for (const std::string& word : words) {
+Mask::Mask(MaskOptions options)
+    : options_(std::move(options)), roots_{"home", "Users", "root", "mnt", "media",
+                                           "srv",  "tmp",   "var",  "opt", "scratch"} {
+  for (const std::string& word : options_.words) {
     if (!word.empty()) users_.insert(lower_case(word));
   }
   for (const char* variable : {"USER", "LOGNAME"}) add_user(environment_variable(variable));
@@ -57,11 +60,12 @@ void Mask::add_user(const std::string& name) {
   if (name.size() > 2 && !is_generic) users_.insert(lower_case(name));
 }
 
-void Mask::observe_path(std::string_view path, bool is_folder) {
+void Mask::observe_path(std::string_view path, Names names) {
+  expect(aliases_.empty(), "everything is observed before anything is masked");
   const std::vector<std::string> parts = split(path, '/');
   if (path.starts_with('/') && !parts.empty()) roots_.insert(parts[0]);
   for (size_t at = 0; at < parts.size(); ++at) {
-    (is_folder || at + 1 < parts.size() ? folders_ : files_).insert(parts[at]);
+    (names == Names::folder || at + 1 < parts.size() ? folders_ : files_).insert(parts[at]);
     if (at > 0 && is_one_of(parts[at - 1], {"home", "Users", "users"})) add_user(parts[at]);
   }
 }
@@ -71,30 +75,29 @@ void Mask::observe_text(std::string_view text) {
     for (size_t at = text.find(homes); at != std::string_view::npos; at = text.find(homes, at + 1)) {
       std::string_view name = text.substr(at + homes.size(), longest_user_name);
       if (name.starts_with('\\')) name.remove_prefix(1);
-      add_user({name.begin(), std::find_if_not(name.begin(), name.end(), is_path_letter)});
+      add_user({name.begin(), std::ranges::find_if_not(name, is_path_letter)});
     }
   }
-  for (Range found; (found = find_path(text, found.end, false)).size() > 0;)
-    observe_path(text.substr(found.begin, found.size()), false);
+  for (const Range found : find_paths(text, In::prose))
+    observe_path(text.substr(found.begin, found.size()), Names::file);
 }
 
 void Mask::observe_macro(std::string_view text) {
   std::string rest(text);
-  for (Range found; (found = find_path(text, found.end, true)).size() > 0;)
-    rest.replace(found.begin, found.size(), found.size(), ' ');
-  std::replace_if(rest.begin(), rest.end(), std::not_fn(is_path_letter), ' ');
+  for (const Range found : find_paths(text, In::code)) rest.replace(found.begin, found.size(), found.size(), ' ');
+  std::ranges::replace_if(rest, std::not_fn(is_path_letter), ' ');
   for (std::string& word : split(rest, ' ')) spelt_in_macros_.insert(std::move(word));
 }
 
 void Mask::observe_build(const Build& build) {
-  observe_path(build.directory, true);
-  for (const IncludedFile& file : build.files) observe_path(file.path, false);
-  for (const EmbeddedHeader& header : build.headers) observe_path(header.name, false);
+  observe_path(build.directory, Names::folder);
+  for (const IncludedFile& file : build.files) observe_path(file.path, Names::file);
+  for (const EmbeddedHeader& header : build.headers) observe_path(header.name, Names::file);
 }
 
 void Mask::observe_options(const std::string& options) {
   for (const BuildOption& option : parse_build_options(options)) {
-    if (takes_path(option)) observe_path(unquoted(option.value), option.flag == "-I");
+    if (takes_path(option)) observe_path(unquoted(option.value), option.flag == "-I" ? Names::folder : Names::file);
     if (option.flag == "-D") observe_macro(option.value);
     observe_text(option.text());
   }
@@ -103,7 +106,7 @@ void Mask::observe_options(const std::string& options) {
 void Mask::observe_source(const std::string& source) {
   for (const Token& token : tokenise(source)) {
     if (token.kind == TokenKind::quoted || token.kind == TokenKind::directive) observe_text(token.text);
-    const Tokens words = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+    const Tokens words = words_of_directive(token);
     const bool is_macro_include = is_include(words) && !is_literal_include(words);
     has_macro_include_ |= is_macro_include;
     if (is_macro_include || (words.size() > 2 && words[0] == "define"))
@@ -133,8 +136,9 @@ Range Mask::find_user(std::string_view text, size_t from) const {
 }
 
 // In code a slash is also a division, so there a path has to start in a known folder, or stand where no division could.
-Range Mask::find_path(std::string_view text, size_t from, bool is_code) const {
-  for (size_t at = text.find('/', from); at != std::string_view::npos; at = text.find('/', at + 1)) {
+std::vector<Range> Mask::find_paths(std::string_view text, In place) const {
+  std::vector<Range> paths;
+  for (size_t at = text.find('/'); at != std::string_view::npos; at = text.find('/', at + 1)) {
     const std::string_view before = text.substr(0, at);
     const std::string_view rest = text.substr(at, limits::path_bytes.most);
     const auto follows = [&](std::string_view letters) { return at == 0 || contains(letters, before.substr(at - 1)); };
@@ -143,11 +147,10 @@ Range Mask::find_path(std::string_view text, size_t from, bool is_code) const {
                              before.ends_with("\\t") || before.ends_with("file://");
     const auto root_end = std::find_if_not(rest.begin() + 1, rest.end(), is_path_letter);
     const bool has_root = roots_.contains(std::string_view(rest.begin() + 1, root_end));
-    if (root_end == rest.begin() + 1 || (!has_root && !is_quoted && (is_code || !stands_free))) continue;
+    if (root_end == rest.begin() + 1 || (!has_root && !is_quoted && (place == In::code || !stands_free))) continue;
 
     size_t length =
-        std::find_if(rest.begin(), rest.end(), [](char letter) { return letter != '/' && !is_path_letter(letter); }) -
-        rest.begin();
+        std::ranges::find_if(rest, [](char letter) { return letter != '/' && !is_path_letter(letter); }) - rest.begin();
     const std::vector<std::string> parts = split(rest.substr(0, length), '/');
     if (parts.size() > 1 ? !stands_free && !folders_.contains(parts[1]) && !names_user(parts[1])
                          : !stands_free || !has_root || !folders_.contains(parts[0]))
@@ -158,16 +161,17 @@ Range Mask::find_path(std::string_view text, size_t from, bool is_code) const {
       if (contains(rest.substr(length, close - length), "/") || folders_.contains(last) || files_.contains(last))
         length = close;
     }
-    return {at, at + length};
+    paths.push_back({at, at + length});
+    at += length - 1;
   }
-  return {};
+  return paths;
 }
 
-std::string Mask::part(const std::string& name, bool is_folder) {
-  is_folder |= folders_.contains(name);
+std::string Mask::part(const std::string& name, Names names) {
+  const bool is_folder = names == Names::folder || folders_.contains(name);
   const bool is_needed = has_macro_include_ && (!is_folder || spelt_in_macros_.contains(name));
   if (name.empty() || name == "." || name == ".." || given_.contains(name) ||
-      (!names_user(name) && (is_needed || (!is_folder && !hides_files_))))
+      (!names_user(name) && (is_needed || (!is_folder && !options_.hides_files))))
     return name;
   const auto [alias, is_new] = aliases_.try_emplace(name);
   const size_t dot = name.rfind('.');
@@ -186,28 +190,34 @@ std::string Mask::path(std::string_view path) {
       path.starts_with('/') && parts.size() > 1 && !parts[1].starts_with("folder_"))
     places_.insert("/" + parts[0] + "/" + parts[1]);
   std::string result;
-  for (size_t slash = 0; (slash = path.find('/')) != std::string_view::npos; path.remove_prefix(slash + 1))
-    result += part(std::string(path.substr(0, slash)), true) + "/";
-  return result + part(std::string(path), false);
+  for (size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
+    result += part(std::string(path.substr(0, slash)), Names::folder) + "/";
+    path.remove_prefix(slash + 1);
+  }
+  return result + part(std::string(path), Names::file);
 }
 
-std::string Mask::paths_in(std::string_view text, bool is_code) {
+std::string Mask::paths_in(std::string_view text, In place) {
   std::string result;
   size_t copied = 0;
-  for (Range found; (found = find_path(text, found.end, is_code)).size() > 0; copied = found.end)
+  for (const Range found : find_paths(text, place)) {
     result.append(text.substr(copied, found.begin - copied)).append(path(text.substr(found.begin, found.size())));
+    copied = found.end;
+  }
   return result.append(text.substr(copied));
 }
 
 std::string Mask::without_users(std::string_view text) const {
   std::string result;
   size_t copied = 0;
-  for (Range found; (found = find_user(text, found.end)).size() > 0; copied = found.end)
+  for (Range found = find_user(text, 0); found.size() > 0; found = find_user(text, copied)) {
     result.append(text.substr(copied, found.begin - copied)).append("user");
+    copied = found.end;
+  }
   return result.append(text.substr(copied));
 }
 
-std::string Mask::text(std::string_view text) { return without_users(paths_in(text, false)); }
+std::string Mask::text(std::string_view text) { return without_users(paths_in(text, In::prose)); }
 
 std::string Mask::options(const std::string& options) {
   std::vector<BuildOption> all = parse_build_options(options);
@@ -217,7 +227,7 @@ std::string Mask::options(const std::string& options) {
       if (contains(option.value, " ")) option.value = '"' + option.value + '"';
     } else if (option.flag == "-D" || option.flag == "-U") {
       // Its words are identifiers, which are renamed wherever they are used.
-      option.value = paths_in(option.value, true);
+      option.value = paths_in(option.value, In::code);
       option.value = with_empty_comments(option.value);
     } else {
       option = {text(option.flag), text(option.value)};
@@ -226,45 +236,44 @@ std::string Mask::options(const std::string& options) {
   return options_text(all);
 }
 
-std::string Mask::with_masked_name(std::string directive, size_t open, bool is_included) {
+std::string Mask::with_masked_name(std::string directive, size_t open, const Tokens& words) {
   const Range place = quoted_name(directive, open);
   const std::string name = directive.substr(place.begin, place.size());
   // What the recording did not find may be a header of some compiler's own.
-  const bool is_compilers = is_included && !name.starts_with('/') &&
+  const bool is_compilers = !is_line_marker(words) && !name.starts_with('/') &&
                             !files_.contains(name.substr(name.rfind('/') + 1)) &&
                             (directive[open] == '<' || !contains(name, "/")) && !names_user(name);
   return is_compilers ? directive : directive.replace(place.begin, place.size(), path(name));
 }
 
-std::string Mask::directive(const Token& token, bool keeps_strings) {
+std::string Mask::directive(const Token& token) {
   const Tokens words = words_of_directive(token);
   if (words.empty()) return token.text;
-  const bool is_line = words[0] == "line" || words[0].kind == TokenKind::number;
   if (const size_t quote = is_literal_include(words) ? words[1].offset
-                           : is_line                 ? token.text.find('"')
+                           : is_line_marker(words)   ? token.text.find('"')
                                                      : std::string::npos;
       quote != std::string::npos)
-    return with_masked_name(token.text, quote, !is_line);
+    return with_masked_name(token.text, quote, words);
   if (is_one_of(words[0].text, {"error", "warning"})) return text(token.text);
-  if (contains(token.text, "__has_include")) {
+  if (std::ranges::any_of(words, [](const Token& word) { return word.text.starts_with("__has_include"); })) {
     std::string result = token.text;
     for (size_t at = words.size(); at-- > 2;) {
       if (words[at - 2].text.starts_with("__has_include") && contains("<\"", words[at].text.substr(0, 1)))
-        result = with_masked_name(result, words[at].offset, true);
+        result = with_masked_name(result, words[at].offset, words);
     }
     return result;
   }
-  if (keeps_strings && !has_macro_include_) return token.text;
-  const Token placeless{token.kind, paths_in(token.text, true)};
+  if (options_.keeps_strings && !has_macro_include_) return token.text;
+  const Token placeless{token.kind, paths_in(token.text, In::code)};
   return respelt(placeless.text, words_of_directive(placeless), [&](const Token& word) {
-    return word.kind == TokenKind::quoted && !keeps_strings ? text(word.text) : word.text;
+    return word.kind == TokenKind::quoted && !options_.keeps_strings ? text(word.text) : word.text;
   });
 }
 
-std::string Mask::source(const std::string& source, bool keeps_strings) {
+std::string Mask::source(const std::string& source) {
   return respelt(source, tokenise(source), [&](const Token& token) {
-    if (token.kind == TokenKind::directive) return directive(token, keeps_strings);
-    return token.kind == TokenKind::quoted && !keeps_strings ? text(token.text) : token.text;
+    if (token.kind == TokenKind::directive) return directive(token);
+    return token.kind == TokenKind::quoted && !options_.keeps_strings ? text(token.text) : token.text;
   });
 }
 

@@ -11,12 +11,17 @@ namespace clr {
 /// A word, or a part of one in snake case or camel case: "ann" is not in "channel".
 bool is_whole_word(std::string_view text, Range word);
 
+struct MaskOptions {
+  std::vector<std::string> words;  ///< Hidden like the names of users.
+  bool hides_files = false;        ///< Files get other names too.
+  bool keeps_strings = false;      ///< In sources.
+};
+
 /// Takes people and places out of a trace's text. Each folder gets one other name wherever it is spelt, so paths keep
 /// their shape, and every include still finds its file.
 class Mask {
  public:
-  /// `words` are hidden like the names of users. With `hides_files`, files get other names too.
-  Mask(const std::vector<std::string>& words, bool hides_files);
+  explicit Mask(MaskOptions options);
 
   /// Everything has to be observed before anything is masked. Sources have no comments.
   void observe_build(const Build& build);
@@ -28,7 +33,7 @@ class Mask {
   /// Absolute paths and users' names, in any text.
   std::string text(std::string_view text);
   std::string options(const std::string& options);
-  std::string source(const std::string& source, bool keeps_strings);
+  std::string source(const std::string& source);
 
   bool names_user(std::string_view text) const { return find_user(text, 0).size() > 0; }
   const std::set<std::string>& users() const { return users_; }
@@ -39,19 +44,22 @@ class Mask {
   size_t masked_parts() const { return aliases_.size(); }
 
  private:
+  enum class Names : uint8_t { file, folder };
+  enum class In : uint8_t { prose, code };
+
   void add_user(const std::string& name);
-  void observe_path(std::string_view path, bool is_folder);
+  void observe_path(std::string_view path, Names names);
   void observe_macro(std::string_view text);
   Range find_user(std::string_view text, size_t from) const;
-  Range find_path(std::string_view text, size_t from, bool is_code) const;
-  std::string part(const std::string& name, bool is_folder);
-  std::string paths_in(std::string_view text, bool is_code);
+  std::vector<Range> find_paths(std::string_view text, In place) const;
+  std::string part(const std::string& name, Names names);
+  std::string paths_in(std::string_view text, In place);
   /// `open` is the place of the quote or the bracket before the name.
-  std::string with_masked_name(std::string directive, size_t open, bool is_included);
+  std::string with_masked_name(std::string directive, size_t open, const Tokens& words);
   std::string without_users(std::string_view text) const;
-  std::string directive(const Token& token, bool keeps_strings);
+  std::string directive(const Token& token);
 
-  bool hides_files_;
+  MaskOptions options_;
   bool has_macro_include_ = false;
   std::set<std::string> users_;
   std::set<std::string, std::less<>> roots_;

@@ -2,6 +2,7 @@
 
 #include "replay/source/driver_log.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/look_up.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -11,8 +12,9 @@ namespace {
 std::string ending_of(const Facts& facts) {
   const std::optional<Stop>& stop = facts.stop;
   if (!stop) return "runs to the end";
-  constexpr std::array verbs{"fails", "crashes", "hangs"};
-  return formatted("{} at command {}", verbs[static_cast<size_t>(stop->kind)], stop->command);
+  using enum StopKind;
+  return formatted("{} at command {}", look_up(stop->kind, {{failed, "fails"}, {crashed, "crashes"}, {hung, "hangs"}}),
+                   stop->command);
 }
 
 /// Empty if there is none. Bytes that nothing wrote do not count.
@@ -23,7 +25,7 @@ std::string difference_between(const Side& first, const Side& second, double tim
   const Comparison comparison = judge_sides(first, second, {{{.exact = true}}, timeout}, catalog).comparison;
   readbacks = comparison.compared;
   if (comparison.first) return describe_command(*first.view.file, comparison.first->command) + " gives other values";
-  return comparison.parting;
+  return comparison.other_work;
 }
 
 /// The lines of the errors in the builds that fail, which a trace may be there to show.
@@ -41,7 +43,7 @@ std::vector<std::string> printed_lines(const Run& run) {
   for (const Note& note : run.facts().notes) {
     if (note.kind == NoteKind::output) lines = split(note.text, '\n');
   }
-  std::sort(lines.begin(), lines.end());
+  std::ranges::sort(lines);
   return lines;
 }
 

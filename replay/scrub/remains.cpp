@@ -14,6 +14,8 @@ namespace {
 /// Shorter names turn up in noise by chance.
 constexpr size_t shortest_sought_in_data = 5;
 
+enum class Content : uint8_t { text, data };
+
 class RemainsSearch {
  public:
   RemainsSearch(const TraceFile& copy, Scrubbed& scrubbed) : copy_(copy), remaining_(scrubbed.remaining) {
@@ -21,19 +23,21 @@ class RemainsSearch {
     for (const std::string& place : scrubbed.places) sought_.emplace(lower_case(place), "the path " + place);
   }
 
-  void search(ByteSpan bytes, bool is_data, const std::function<std::string()>& where) {
+  void search(ByteSpan bytes, Content content, const std::function<std::string()>& where) {
     if (sought_.empty()) return;
     const std::string text = lower_case(chars_of(bytes));
     std::erase_if(sought_, [&](const auto& entry) {
       const auto& [word, description] = entry;
-      if ((is_data && word.size() < shortest_sought_in_data) || !holds_word(chars_of(bytes), text, word)) return false;
+      if ((content == Content::data && word.size() < shortest_sought_in_data) ||
+          !holds_word(chars_of(bytes), text, word))
+        return false;
       remaining_.add(formatted("{}, first in {}", description, where()));
       return true;
     });
   }
 
-  void search(const Blob& blob, bool is_data, const std::function<std::string()>& where) {
-    search(blob.bytes, is_data, where);
+  void search(const Blob& blob, Content content, const std::function<std::string()>& where) {
+    search(blob.bytes, content, where);
     Bytes window;
     Bytes chunk;
     for (const Hash& name : blob.chunks) {
@@ -43,7 +47,7 @@ class RemainsSearch {
       constexpr size_t overlap = 512;
       window.erase(window.begin(), window.end() - static_cast<ptrdiff_t>(std::min(window.size(), overlap)));
       window.insert(window.end(), chunk.begin(), chunk.end());
-      search(window, is_data, where);
+      search(window, content, where);
     }
   }
 
@@ -73,7 +77,7 @@ void find_remains(const OpenTrace& copy, Scrubbed& scrubbed) {
   if (facts.stop) descriptions.emplace_back(*facts.stop);
   if (facts.fault_summary) descriptions.emplace_back(*facts.fault_summary);
   for (const Record& record : descriptions)
-    remains.search(encoder.encode(record), false, [] { return "the descriptions of the run and its devices"; });
+    remains.search(encoder.encode(record), Content::text, [] { return "the descriptions of the run and its devices"; });
 
   Tracker tracker;
   StepReader reader(copy.file);
@@ -83,12 +87,13 @@ void find_remains(const OpenTrace& copy, Scrubbed& scrubbed) {
     const auto* program = step.as<CreateProgram>();
     const bool is_text = (program != nullptr && program->form == ProgramForm::source) || step.as<Build>() != nullptr ||
                          step.as<CreateKernel>() != nullptr;
-    remains.search(encoder.encode_command(step.command), !is_text, command);
+    const Content content = is_text ? Content::text : Content::data;
+    remains.search(encoder.encode_command(step.command), content, command);
     for (const Parameter& parameter : step.parameters)
-      remains.search(bytes_of(parameter.type + " " + parameter.name), false, command);
-    for (const Blob* blob : blobs_of(step.command)) remains.search(*blob, !is_text, command);
+      remains.search(bytes_of(parameter.type + " " + parameter.name), Content::text, command);
+    for (const Blob* blob : blobs_of(step.command)) remains.search(*blob, content, command);
     for (const auto* data : {&step.upload, &step.readback}) {
-      if (*data) remains.search(**data, true, [&] { return "the data of " + command(); });
+      if (*data) remains.search(**data, Content::data, [&] { return "the data of " + command(); });
     }
   }
 }

@@ -3,8 +3,8 @@
 #include <cctype>
 
 #include "replay/scrub/reserved.hpp"
-#include "replay/scrub/source_text.hpp"
 #include "trace/build_options.hpp"
+#include "trace/invariant.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -53,6 +53,7 @@ bool is_made_of_pieces(const std::string& word, const std::set<std::string>& pie
 }  // namespace
 
 void Renaming::observe_code(Tokens tokens) {
+  expect(names_.empty(), "everything is observed before names are decided");
   const std::vector<size_t> ends = ends_of_parentheses(tokens);
   const auto is = [&](size_t at, std::initializer_list<std::string_view> words) {
     return at < tokens.size() && is_one_of(tokens[at].text, words);
@@ -94,7 +95,9 @@ void Renaming::observe_directive(const Tokens& words) {
   }
   for (size_t at = 1; at < words.size(); ++at) {
     kept_unless_defined_.insert(words[at].text);
-    if (words[at].kind == TokenKind::word && contains(words[0].text, "if")) tested_.insert(words[at].text);
+    if (words[at].kind == TokenKind::word &&
+        is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"}))
+      tested_.insert(words[at].text);
   }
   code_.emplace_back(words.begin() + 1, words.end());
 }
@@ -143,7 +146,8 @@ std::set<std::string> Renaming::pieces() const {
   std::set<std::string> found;
   std::vector<std::string> open;
   const auto add = [&](const Token& token) {
-    if (token.kind <= TokenKind::number && found.insert(token.text).second) open.push_back(token.text);
+    const bool can_be_pasted = token.kind == TokenKind::word || token.kind == TokenKind::number;
+    if (can_be_pasted && found.insert(token.text).second) open.push_back(token.text);
   };
   for (const Tokens& tokens : code_) {
     const std::vector<size_t> ends = ends_of_parentheses(tokens);
@@ -224,12 +228,7 @@ std::string Renaming::options(const std::string& options) const {
 
 std::string Renaming::words(const std::string& text) const {
   std::string plain = text;
-  std::replace_if(
-      plain.begin(), plain.end(),
-      [](char letter) {
-        return contains("\"'/#", {&letter, 1});
-      },
-      ' ');
+  for (const char sign : {'"', '\'', '/', '#'}) std::ranges::replace(plain, sign, ' ');
   return respelt(text, tokenise(plain), [&](const Token& word) { return respell(word); });
 }
 

@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "replay/scrub/source_text.hpp"
 #include "replay/source/libclang.hpp"
+#include "replay/source/tokens.hpp"
 #include "replay/source/value_type.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
@@ -38,7 +38,7 @@ std::unordered_set<std::string> built_in_words() {
       const Token& token = tokens[at];
       parentheses += token == "(" ? 1 : token == ")" ? -1 : 0;
       if (token.kind == TokenKind::word && (parentheses <= 0 || token.text.ends_with("_t"))) words.insert(token.text);
-      const Tokens directive = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+      const Tokens directive = words_of_directive(token);
       if (directive.size() > 1 && directive[0] == "define") words.insert(directive[1].text);
     }
   }

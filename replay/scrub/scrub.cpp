@@ -4,7 +4,6 @@
 #include "replay/rewrite/copy.hpp"
 #include "replay/scrub/mask.hpp"
 #include "replay/scrub/renaming.hpp"
-#include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
 #include "replay/source/libclang.hpp"
 #include "replay/text/suggestion.hpp"
@@ -17,7 +16,10 @@ namespace {
 class Scrubber {
  public:
   Scrubber(const OpenTrace& trace, const ScrubOptions& options, File output)
-      : trace_(trace), options_(options), writer_(std::move(output)), mask_(options.hidden, options.renames) {}
+      : trace_(trace),
+        options_(options),
+        writer_(std::move(output)),
+        mask_({options.hidden, options.renames, options.keeps_strings}) {}
 
   Scrubbed run() {
     gather();
@@ -86,7 +88,7 @@ class Scrubber {
 
   void choose_names() {
     for (const std::string& options : option_sets_) renaming_.observe_options(mask_.options(options));
-    for (const std::string& source : sources_) renaming_.observe_source(mask_.source(source, options_.keeps_strings));
+    for (const std::string& source : sources_) renaming_.observe_source(mask_.source(source));
     for (const std::string& word : mask_.words_in_macro_includes()) renaming_.keep(word);
     for (const std::string& word : options_.kept) renaming_.keep(word);
     renaming_.decide([&](const std::string& word) { return options_.renames || mask_.names_user(word); });
@@ -130,9 +132,7 @@ class Scrubber {
     return text;
   }
 
-  std::string cleaned(const std::string& bare_text) {
-    return renaming_.source(mask_.source(bare_text, options_.keeps_strings));
-  }
+  std::string cleaned(const std::string& bare_text) { return renaming_.source(mask_.source(bare_text)); }
   void replace(Blob& blob, ByteSpan bytes) { blob = writer_.store({bytes.data(), bytes.size()}); }
   void clean_source(Blob& source) { replace(source, bytes_of(cleaned(bare(source)))); }
 

@@ -1,13 +1,14 @@
 #include "replay/source/kernel_types.hpp"
 
 #include "replay/source/libclang.hpp"
+#include "replay/source/tokens.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-constexpr size_t most_lanes = size_t{1} << 20;
-constexpr size_t longest_lane_path = 1024;
+constexpr size_t most_components = size_t{1} << 20;
+constexpr size_t longest_component_path = 1024;
 
 std::optional<Scalar> scalar_of(CXType type) {
   const auto size = static_cast<uint32_t>(libclang()->Type_getSizeOf(type));
@@ -52,14 +53,15 @@ std::vector<CXCursor> fields_of(CXType record) {
 /// Lists the scalars of a type. Each field of a struct is a group of its own, shared by the elements of an array.
 class Flattener {
  public:
-  std::vector<Lane> lanes;
+  std::vector<Component> components;
 
   bool add(CXType given, uint64_t offset, const std::string& path, const std::string& group) {
     const Libclang& clang = *libclang();
     CXType type = clang.getCanonicalType(given);
     if (type.kind == CXType_Atomic) type = clang.getCanonicalType(clang.Type_getValueType(type));
     const long long size = clang.Type_getSizeOf(type);
-    if (size < 0 || lanes.size() > most_lanes || ++visited_ > 4 * most_lanes || path.size() > longest_lane_path)
+    if (size < 0 || components.size() > most_components || ++visited_ > 4 * most_components ||
+        path.size() > longest_component_path)
       return false;
     if (const auto scalar = scalar_of(type); scalar && size <= 8)
       return add(vector_of(*scalar, 1), offset, path, group);
@@ -81,8 +83,9 @@ class Flattener {
  private:
   bool add(const ValueType& type, uint64_t offset, const std::string& path, const std::string& group) {
     const uint32_t number = groups_.try_emplace(group, static_cast<uint32_t>(groups_.size())).first->second;
-    for (const Lane& lane : type.lanes)
-      lanes.push_back({offset + lane.offset, lane.scalar, path + lane.path, number, lane.in_vector});
+    for (const Component& component : type.components)
+      components.push_back(
+          {offset + component.offset, component.scalar, path + component.path, number, component.in_vector});
     return true;
   }
 
@@ -93,15 +96,12 @@ class Flattener {
     std::vector<CXCursor> fields = fields_of(type);
     const auto size_of = [&](CXCursor field) { return clang.Type_getSizeOf(clang.getCursorType(field)); };
     // Nothing says which member of a union is in use, so the first of the largest stands for it.
-    if (declaration.kind == CXCursor_UnionDecl && !fields.empty()) {
-      fields = {*std::max_element(fields.begin(), fields.end(),
-                                  [&](CXCursor a, CXCursor b) { return size_of(a) < size_of(b); })};
-    }
+    if (declaration.kind == CXCursor_UnionDecl && !fields.empty()) fields = {std::ranges::max(fields, {}, size_of)};
     const auto kind_of = [&](CXCursor field) { return clang.getCanonicalType(clang.getCursorType(field)).kind; };
-    // The parts of a complex number are rounded together, like the lanes of a vector.
+    // The parts of a complex number are rounded together, like the components of a vector.
     const bool pair = fields.size() == 2 && kind_of(fields[0]) == kind_of(fields[1]) &&
                       scalar_of(clang.getCanonicalType(clang.getCursorType(fields[0])));
-    return std::all_of(fields.begin(), fields.end(), [&](CXCursor field) {
+    return std::ranges::all_of(fields, [&](CXCursor field) {
       const std::string name = "." + clang.text(clang.getCursorSpelling(field));
       const long long bits = clang.Cursor_getOffsetOfField(field);
       return bits >= 0 && add(clang.getCursorType(field), offset + static_cast<uint64_t>(bits) / 8, path + name,
@@ -110,8 +110,15 @@ class Flattener {
   }
 
   std::map<std::string, uint32_t> groups_;
-  size_t visited_ = 0;  ///< Empty structs add no lanes.
+  size_t visited_ = 0;  ///< Empty structs add no components.
 };
+
+/// libclang tells OpenCL's qualifiers only in a type's spelling.
+bool is_spelt_with(CXType type, std::string_view word) {
+  const std::string spelling = libclang()->text(libclang()->getTypeSpelling(type));
+  // An unnamed struct is spelt with its file's path in parentheses.
+  return std::ranges::count(tokenise(spelling.substr(0, spelling.find('('))), word, &Token::text) > 0;
+}
 
 std::string plain_spelling(CXType type) {
   std::vector<std::string> words = split(libclang()->text(libclang()->getTypeSpelling(type)), ' ');
@@ -147,18 +154,17 @@ std::vector<DeclaredParameter> KernelTypes::declared(const KernelInfo& kernel) {
       const CXType canonical = clang->getCanonicalType(type);
       const CXType pointee = clang->getPointeeType(type);
       parameter.type = pointee.kind != CXType_Invalid ? plain_spelling(pointee) + "*" : plain_spelling(type);
-      parameter.is_local = contains(clang->text(clang->getTypeSpelling(canonical)), "__local ");
-      const bool is_pointer = canonical.kind == CXType_Pointer;
-      const std::string target =
-          clang->text(clang->getTypeSpelling(is_pointer ? clang->getPointeeType(canonical) : canonical));
+      parameter.is_local = is_spelt_with(canonical, "__local");
+      const CXType target = clang->getPointeeType(canonical);
       parameter.is_read_only =
-          is_pointer ? !contains(target, "*") && (target.starts_with("const ") || contains(target, "__constant "))
-                     : contains(target, "__read_only image");
+          canonical.kind == CXType_Pointer
+              ? target.kind != CXType_Pointer && (is_spelt_with(target, "const") || is_spelt_with(target, "__constant"))
+              : is_spelt_with(canonical, "__read_only");
       Flattener flattener;
       if (canonical.kind == CXType_Pointer || canonical.kind == CXType_ConstantArray) continue;
-      if (flattener.add(type, 0, "", "") && !flattener.lanes.empty()) {
-        parameter.value =
-            ValueType{parameter.type, static_cast<uint64_t>(clang->Type_getSizeOf(type)), std::move(flattener.lanes)};
+      if (flattener.add(type, 0, "", "") && !flattener.components.empty()) {
+        parameter.value = ValueType{parameter.type, static_cast<uint64_t>(clang->Type_getSizeOf(type)),
+                                    std::move(flattener.components)};
       }
     }
     return parameters;
@@ -181,9 +187,9 @@ std::optional<ValueType> KernelTypes::from_source(const KernelInfo& kernel, uint
     if (pointee.kind == CXType_Invalid) return std::nullopt;
     if (clang->getCanonicalType(pointee).kind == CXType_Void) return ValueType::bytes();
     Flattener flattener;
-    if (!flattener.add(pointee, 0, "", "") || flattener.lanes.empty()) return std::nullopt;
+    if (!flattener.add(pointee, 0, "", "") || flattener.components.empty()) return std::nullopt;
     return ValueType{plain_spelling(pointee), static_cast<uint64_t>(clang->Type_getSizeOf(pointee)),
-                     std::move(flattener.lanes)};
+                     std::move(flattener.components)};
   }
   return std::nullopt;
 }

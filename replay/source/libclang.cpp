@@ -82,9 +82,9 @@ std::vector<std::string> language_arguments(const std::vector<BuildOption>& opti
   return arguments;
 }
 
-std::atomic<bool> trials_have_ended{false};
+std::atomic<bool> sources_are_trusted{false};
 
-bool passes_trial(const std::vector<std::string>& identity, const std::function<bool()>& trial) {
+bool is_safe_to_parse(const std::vector<std::string>& identity, const std::function<bool()>& parse_apart) {
   static std::mutex mutex;
   static std::unordered_map<Hash, bool, HashHasher> results;
   std::string all;
@@ -92,12 +92,12 @@ bool passes_trial(const std::vector<std::string>& identity, const std::function<
   const Hash name = hash_of(bytes_of(all));
   const std::lock_guard lock(mutex);
   if (const auto known = results.find(name); known != results.end()) return known->second;
-  return trials_have_ended || results.emplace(name, trial()).first->second;
+  return sources_are_trusted || results.emplace(name, parse_apart()).first->second;
 }
 
 }  // namespace
 
-void parse_without_trials() { trials_have_ended = true; }
+void trust_further_sources() { sources_are_trusted = true; }
 
 std::string Libclang::text(CXString string) const {
   const char* letters = getCString(string);
@@ -143,7 +143,8 @@ void ParsedSource::parse(const std::string& path, const std::vector<std::string>
                          const ScratchFolder& scratch, const std::vector<std::string>& identity) {
   const Libclang* clang = libclang();
   const std::string headers = clang->resource_folder + "/include";
-  if (!passes_trial(identity, [&] { return survives_parsing(clang->file, headers, path, arguments, scratch); })) return;
+  if (!is_safe_to_parse(identity, [&] { return survives_parsing(clang->file, headers, path, arguments, scratch); }))
+    return;
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());

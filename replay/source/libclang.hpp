@@ -41,9 +41,9 @@ struct Libclang {
 const Libclang* libclang();
 
 /// Each new source is first parsed in a process of its own, and counts as unparsable if that crashes or runs out of
-/// time or memory. This ends such trials, for a caller whose further sources are its own edits of those that have
+/// time or memory. This ends that precaution, for a caller whose further sources are its own edits of those that have
 /// passed.
-void parse_without_trials();
+void trust_further_sources();
 
 /// One built source program, parsed with its recorded options, headers and files, and no others.
 class ParsedSource {

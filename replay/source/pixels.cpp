@@ -27,8 +27,7 @@ constexpr std::array<PackedPixel, 4> packed_pixels{
      {CL_UNORM_INT_101010_2, 4, "RGBA", {22, 12, 2, 0}, {10, 10, 10, 2}}}};
 
 const PackedPixel* packed_pixel(uint32_t type) {
-  const auto* found = std::find_if(packed_pixels.begin(), packed_pixels.end(),
-                                   [&](const PackedPixel& each) { return each.type == type; });
+  const auto* found = std::ranges::find(packed_pixels, type, &PackedPixel::type);
   return found == packed_pixels.end() ? nullptr : found;
 }
 
@@ -45,7 +44,7 @@ std::optional<PixelDecoder> PixelDecoder::of(const ImageFormat& format, uint32_t
   }
   if (format.type < CL_SNORM_INT8 || format.type > CL_FLOAT) return std::nullopt;
   decoder.channels_ = stored_channels[format.order - CL_R];
-  decoder.scalar_ = pixel_type(format, pixel_size).lanes[0].scalar;
+  decoder.scalar_ = pixel_type(format, pixel_size).components[0].scalar;
   // Drivers differ in whether the x takes room.
   if (decoder.channels_.ends_with('x') && pixel_size == (decoder.channels_.size() - 1) * decoder.scalar_.size)
     decoder.channels_.remove_suffix(1);

@@ -40,18 +40,18 @@ bool names_parameter(std::string_view text, const std::string& kernel, uint32_t 
   return (!name.empty() && (text == name || text == kernel + "." + name)) || text == formatted("{}.{}", kernel, index);
 }
 
-std::string element_text(const ValueType& type, const uint8_t* bytes, size_t most_lanes) {
-  const Lane& first = type.lanes.front();
+std::string element_text(const ValueType& type, const uint8_t* bytes, size_t most_components) {
+  const Component& first = type.components.front();
   if (first.path.empty()) return first.scalar.text(bytes + first.offset);
   const bool is_vector = first.in_vector && first.path.find_last_of(".[") == 0;
   std::vector<std::string> parts;
-  for (const Lane& lane : type.lanes) {
-    if (parts.size() == most_lanes) {
+  for (const Component& component : type.components) {
+    if (parts.size() == most_components) {
       parts.emplace_back("...");
       break;
     }
-    const std::string value = lane.scalar.text(bytes + lane.offset);
-    parts.push_back(is_vector ? value : lane.path.substr(lane.path.starts_with('.') ? 1 : 0) + "=" + value);
+    const std::string value = component.scalar.text(bytes + component.offset);
+    parts.push_back(is_vector ? value : component.path.substr(component.path.starts_with('.') ? 1 : 0) + "=" + value);
   }
   return is_vector ? "(" + joined(parts, ", ") + ")" : "{" + joined(parts, ", ") + "}";
 }

@@ -27,8 +27,8 @@ bool passes_value(const SetArg& argument, const DeclaredParameter& parameter);
 /// Whether the text is the parameter's name, KERNEL.NAME or KERNEL.INDEX.
 bool names_parameter(std::string_view text, const std::string& kernel, uint32_t index, const std::string& name);
 
-/// One element: "1.5", "(1, 2)" or "{mass=1, at.x=2}". Only the first `most_lanes` scalars are shown.
-std::string element_text(const ValueType& type, const uint8_t* bytes, size_t most_lanes = 16);
+/// One element: "1.5", "(1, 2)" or "{mass=1, at.x=2}". Only the first `most_components` scalars are shown.
+std::string element_text(const ValueType& type, const uint8_t* bytes, size_t most_components = 16);
 /// Two digits for each byte, in memory order.
 std::string hex_digits(ByteSpan bytes);
 

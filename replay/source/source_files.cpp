@@ -25,9 +25,7 @@ std::string shared_folder(const std::vector<ExtractedFile>& files) {
   for (const ExtractedFile& file : files) {
     if (file.kind != SourceKind::included) continue;
     if (!shared) shared = file.recorded_name;
-    shared->erase(
-        std::mismatch(shared->begin(), shared->end(), file.recorded_name.begin(), file.recorded_name.end()).first,
-        shared->end());
+    shared->erase(std::ranges::mismatch(*shared, file.recorded_name).in1, shared->end());
   }
   return shared ? shared->substr(0, shared->rfind('/') + 1) : "";
 }
@@ -43,7 +41,7 @@ class FreePaths {
       for (size_t at = path.find('/'); at != std::string::npos; at = path.find('/', at + 1))
         way.push_back(path.substr(0, at));
       const auto is_file = [&](const std::string& each) { return files_.contains(each); };
-      if (is_file(path) || folders_.contains(path) || std::any_of(way.begin(), way.end(), is_file)) continue;
+      if (is_file(path) || folders_.contains(path) || std::ranges::any_of(way, is_file)) continue;
       folders_.insert(way.begin(), way.end());
       return *files_.insert(path).first;
     }
@@ -60,12 +58,9 @@ class FreePaths {
 std::string harmless_name(std::string_view text) {
   // The end is kept, since that is where an extension is.
   std::string name(text.substr(text.size() - std::min(text.size(), longest_name_part)));
-  std::replace_if(
-      name.begin(), name.end(),
-      [](unsigned char letter) {
-        return std::isalnum(letter) == 0 && !contains("._-+", std::string(1, static_cast<char>(letter)));
-      },
-      '_');
+  for (char& letter : name) {
+    if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && !contains("._-+", {&letter, 1})) letter = '_';
+  }
   return name.find_first_not_of('.') == std::string::npos ? "_" + name : name;
 }
 
@@ -107,7 +102,8 @@ void SourceFiles::observe(const Step& step) {
     const SourceKind kind = program->form == ProgramForm::source ? SourceKind::program
                             : program->form == ProgramForm::il   ? SourceKind::il
                                                                  : SourceKind::binary;
-    uses_[step.number] = {contents_[program->id] = add({{}, kind, program->content, program->id}, "")};
+    contents_[program->id] = add({{}, kind, program->content, program->id}, "");
+    uses_[step.number] = {contents_[program->id]};
   } else if (const auto* build = step.as<Build>()) {
     add_options(build->program, build->options);
     for (const IncludedFile& file : build->files)

@@ -20,7 +20,7 @@ Path below(const Path& folder, const Path& name) {
 bool leads_to_any(const std::vector<std::string>& paths, std::string_view spelt) {
   std::string start = Path(spelt).lexically_normal();
   if (start.ends_with('/')) start.pop_back();
-  return !start.empty() && std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+  return !start.empty() && std::ranges::any_of(paths, [&](const std::string& path) {
     return path.starts_with(start) && (path.size() == start.size() || path[start.size()] == '/');
   });
 }
@@ -117,7 +117,7 @@ StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std
   }
   staged.options.push_back({"-I", "."});
   staged.options.push_back({"-I", reach(root)});
-  std::copy_if(local.begin(), local.end(), std::back_inserter(staged.options), [](const BuildOption& option) {
+  std::ranges::copy_if(local, std::back_inserter(staged.options), [](const BuildOption& option) {
     std::error_code unreadable;
     return option.flag == "-I" && option.value.starts_with('/') &&
            std::filesystem::is_directory(option.value, unreadable);

@@ -56,8 +56,7 @@ std::pair<TokenKind, size_t> first_token(std::string_view text, bool starts_line
   if (text[0] == '#' && starts_line) return {TokenKind::directive, directive_length(text)};
   if (text[0] == '"' || text[0] == '\'') return {TokenKind::quoted, quoted_length(text)};
   if (starts_with_digit(text.substr(text[0] == '.' ? 1 : 0))) return {TokenKind::number, number_length(text)};
-  if (continues_word(text[0]))
-    return {TokenKind::word, std::find_if_not(text.begin(), text.end(), continues_word) - text.begin()};
+  if (continues_word(text[0])) return {TokenKind::word, std::ranges::find_if_not(text, continues_word) - text.begin()};
   for (const std::string_view longer : {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==",
                                         "!=",  "&&",  "||",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="}) {
     if (text.starts_with(longer)) return {TokenKind::punctuator, longer.size()};
@@ -121,6 +120,69 @@ std::string without_comments(std::string_view text) {
   return result;
 }
 
+Tokens words_of_directive(const Token& directive) {
+  if (directive.kind != TokenKind::directive) return {};
+  // A second "#" would start a directive of its own.
+  Tokens words = tokenise(";" + directive.text.substr(1));
+  words.erase(words.begin());
+  return words;
+}
+
+Tokens tokenise_into_directives(std::string_view text) {
+  Tokens all;
+  for (const Token& token : tokenise(text)) {
+    if (token.kind != TokenKind::directive) all.push_back(token);
+    for (Token& word : words_of_directive(token)) {
+      word.offset += token.offset;
+      all.push_back(std::move(word));
+    }
+  }
+  return all;
+}
+
+std::string respelt(std::string_view text, const Tokens& tokens,
+                    const std::function<std::string(const Token&)>& respell) {
+  std::string result;
+  size_t copied = 0;
+  for (const Token& token : tokens) {
+    result.append(text.substr(copied, token.offset - copied)).append(respell(token));
+    copied = token.offset + token.text.size();
+  }
+  return result.append(text.substr(copied));
+}
+
+bool is_include(const Tokens& words) {
+  return words.size() > 1 && is_one_of(words[0].text, {"include", "include_next", "import"});
+}
+
+bool is_literal_include(const Tokens& words) {
+  return is_include(words) && (words[1] == "<" || words[1].text[0] == '"');
+}
+
+std::string bare_source(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const std::string code = without_comments(text.substr(0, text.find('\0')));
+  std::string result;
+  size_t copied = 0;
+  size_t depth = 0;
+  for (const Token& token : tokenise(code)) {
+    const Tokens words = words_of_directive(token);
+    if (words.empty()) continue;
+    if (depth == 0 && words.size() == 2 && words[0] == "if" && words[1] == "0") {
+      result.append(code, copied, token.offset + token.text.size() - copied);
+      copied = token.offset + token.text.size();
+      depth = 1;
+    } else if (depth > 0 && words[0].text.starts_with("if")) {
+      ++depth;
+    } else if (depth > 0 && (words[0] == "endif" || (depth == 1 && words[0].text.starts_with("el"))) && --depth == 0) {
+      const std::string_view left_out = std::string_view(code).substr(copied, token.offset - copied);
+      result.append(std::ranges::count(left_out, '\n'), '\n');
+      copied = token.offset;
+    }
+  }
+  return result.append(code, copied);
+}
+
 size_t closing_bracket(const Tokens& tokens, size_t open) {
   size_t depth = 0;
   for (size_t at = open; at < tokens.size(); ++at) {
@@ -131,7 +193,7 @@ size_t closing_bracket(const Tokens& tokens, size_t open) {
 }
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+  return std::ranges::find(words, word) != words.end();
 }
 
 }  // namespace clr

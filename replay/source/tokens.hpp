@@ -3,6 +3,7 @@
 // OpenCL C as a list of tokens, which edits splice and the layout turns back into text.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +25,23 @@ using Tokens = std::vector<Token>;
 
 /// Comments are dropped. Any text is accepted: what is not OpenCL C becomes punctuators.
 Tokens tokenise(std::string_view text);
+/// The tokens after a directive's "#", with their offsets in the directive. None for any other token.
+Tokens words_of_directive(const Token& directive);
+/// As tokenise(), but with each directive's words in its place.
+Tokens tokenise_into_directives(std::string_view text);
 /// Each comment becomes a space, and every line keeps its number.
 std::string without_comments(std::string_view text);
+/// Also without what "#if 0" leaves out, and whatever follows a zero byte.
+std::string bare_source(std::string_view text);
+
+/// The text with each of its tokens replaced by what `respell` makes of it.
+std::string respelt(std::string_view text, const Tokens& tokens,
+                    const std::function<std::string(const Token&)>& respell);
+
+/// These take the words of a directive.
+bool is_include(const Tokens& words);
+/// With a name in quotes or angle brackets, and not a macro.
+bool is_literal_include(const Tokens& words);
 
 /// The index of the bracket that closes the one at `open`, or the last index if none does.
 size_t closing_bracket(const Tokens& tokens, size_t open);

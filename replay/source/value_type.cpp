@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <map>
 
 #include "trace/image.hpp"
 #include "trace/opencl.hpp"
@@ -31,37 +32,19 @@ int64_t sign_extended(uint64_t bits, uint32_t size) {
   return static_cast<int64_t>(bits << spare) >> spare;
 }
 
-/// Nothing for the packed formats, whose channels are not whole bytes.
-std::optional<Scalar> channel_of(uint32_t type) {
-  switch (type) {
-    case CL_SNORM_INT8:
-      return Scalar{signed_normalized, 1};
-    case CL_SNORM_INT16:
-      return Scalar{signed_normalized, 2};
-    case CL_UNORM_INT8:
-      return Scalar{unsigned_normalized, 1};
-    case CL_UNORM_INT16:
-      return Scalar{unsigned_normalized, 2};
-    case CL_SIGNED_INT8:
-      return Scalar{signed_integer, 1};
-    case CL_SIGNED_INT16:
-      return Scalar{signed_integer, 2};
-    case CL_SIGNED_INT32:
-      return Scalar{signed_integer, 4};
-    case CL_UNSIGNED_INT8:
-      return Scalar{unsigned_integer, 1};
-    case CL_UNSIGNED_INT16:
-      return Scalar{unsigned_integer, 2};
-    case CL_UNSIGNED_INT32:
-      return Scalar{unsigned_integer, 4};
-    case CL_HALF_FLOAT:
-      return Scalar{floating, 2};
-    case CL_FLOAT:
-      return Scalar{floating, 4};
-    default:
-      return std::nullopt;
-  }
-}
+/// Without the packed formats, whose channels are not whole bytes.
+const std::map<uint32_t, Scalar> channels{{CL_SNORM_INT8, {signed_normalized, 1}},
+                                          {CL_SNORM_INT16, {signed_normalized, 2}},
+                                          {CL_UNORM_INT8, {unsigned_normalized, 1}},
+                                          {CL_UNORM_INT16, {unsigned_normalized, 2}},
+                                          {CL_SIGNED_INT8, {signed_integer, 1}},
+                                          {CL_SIGNED_INT16, {signed_integer, 2}},
+                                          {CL_SIGNED_INT32, {signed_integer, 4}},
+                                          {CL_UNSIGNED_INT8, {unsigned_integer, 1}},
+                                          {CL_UNSIGNED_INT16, {unsigned_integer, 2}},
+                                          {CL_UNSIGNED_INT32, {unsigned_integer, 4}},
+                                          {CL_HALF_FLOAT, {floating, 2}},
+                                          {CL_FLOAT, {floating, 4}}};
 
 }  // namespace
 
@@ -82,7 +65,7 @@ uint64_t Scalar::bits(const uint8_t* bytes) const {
 
 double Scalar::value(const uint8_t* bytes) const {
   const uint64_t raw = bits(bytes);
-  if (kind == signed_integer || kind == signed_normalized) return static_cast<double>(sign_extended(raw, size));
+  if (is_signed()) return static_cast<double>(sign_extended(raw, size));
   if (kind != floating) return static_cast<double>(raw);
   if (size == 2) return cl_half_to_float(static_cast<cl_half>(raw));
   return size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(raw)) : std::bit_cast<double>(raw);
@@ -91,7 +74,7 @@ double Scalar::value(const uint8_t* bytes) const {
 std::string Scalar::text(const uint8_t* bytes) const {
   if (kind == floating)
     return size == 8 ? formatted("{}", value(bytes)) : formatted("{}", static_cast<float>(value(bytes)));
-  if (kind == signed_integer || kind == signed_normalized) return formatted("{}", sign_extended(bits(bytes), size));
+  if (is_signed()) return formatted("{}", sign_extended(bits(bytes), size));
   return formatted("{}", bits(bytes));
 }
 
@@ -100,10 +83,10 @@ ValueType ValueType::bytes() { return {"bytes", 1, {{}}}; }
 ValueType vector_of(Scalar scalar, uint32_t count) {
   ValueType type{scalar.name(), uint64_t{scalar.size} * (count == 3 ? 4 : count), {}};
   if (count > 1) type.name += std::to_string(count);
-  for (uint32_t lane = 0; lane < count; ++lane) {
+  for (uint32_t component = 0; component < count; ++component) {
     std::string path;
-    if (count > 1) path = count <= 4 ? formatted(".{}", "xyzw"[lane]) : formatted(".s{:x}", lane);
-    type.lanes.push_back({uint64_t{lane} * scalar.size, scalar, std::move(path), 0, count > 1});
+    if (count > 1) path = count <= 4 ? formatted(".{}", "xyzw"[component]) : formatted(".s{:x}", component);
+    type.components.push_back({uint64_t{component} * scalar.size, scalar, std::move(path), 0, count > 1});
   }
   return type;
 }
@@ -121,7 +104,7 @@ std::optional<ValueType> built_in_type(std::string_view name) {
 
 ValueType pixel_type(const ImageFormat& format, uint32_t pixel_size) {
   const Scalar whole{unsigned_integer, pixel_size == 2 || pixel_size == 4 ? pixel_size : 1};
-  const Scalar channel = channel_of(format.type).value_or(whole);
+  const Scalar channel = channels.contains(format.type) ? channels.at(format.type) : whole;
   const uint32_t count = std::clamp<uint32_t>(pixel_size / channel.size, 1, 4);
   ValueType type = vector_of(channel, count);
   type.name = format_name(format);

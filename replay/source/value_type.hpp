@@ -12,6 +12,8 @@ struct Scalar {
   ScalarKind kind = ScalarKind::unsigned_integer;
   uint32_t size = 1;
 
+  bool is_signed() const { return kind == ScalarKind::signed_integer || kind == ScalarKind::signed_normalized; }
+  bool is_integer() const { return kind == ScalarKind::signed_integer || kind == ScalarKind::unsigned_integer; }
   std::string name() const;
   /// Exact, but for 64-bit integers.
   double value(const uint8_t* bytes) const;
@@ -22,19 +24,19 @@ struct Scalar {
 };
 
 /// One scalar inside an element.
-struct Lane {
+struct Component {
   uint64_t offset = 0;
   Scalar scalar;
   std::string path;        ///< ".velocity.y"; empty if the element is the scalar.
-  uint32_t group = 0;      ///< Lanes of one group hold like quantities, and share a scale.
+  uint32_t group = 0;      ///< Components of one group hold like quantities, and share a scale.
   bool in_vector = false;  ///< The path ends in a vector's component, not in a field of that name.
 };
 
-/// The layout of a buffer's elements. Bytes in no lane are padding.
+/// The layout of a buffer's elements. Bytes in no component are padding.
 struct ValueType {
   std::string name;
   uint64_t size = 1;
-  std::vector<Lane> lanes;
+  std::vector<Component> components;
 
   static ValueType bytes();
 };

@@ -1,6 +1,7 @@
 #include "replay/state/contents.hpp"
 
 #include "replay/state/tracker.hpp"
+#include "trace/invariant.hpp"
 
 namespace clr {
 namespace {
@@ -29,9 +30,9 @@ const std::map<uint64_t, Provenance> untouched{{0, {}}};
 /// A few bytes of a trace can describe millions of rows, each of which takes two intervals.
 constexpr uint64_t most_intervals = uint64_t{1} << 21;
 
-/// Every launch walks the intervals of its buffers. After this many steps through roots that have many, those are
+/// Every launch visits the intervals of its buffers. After this many steps through roots that have many, those are
 /// collapsed.
-constexpr uint64_t most_intervals_walked = uint64_t{1} << 24;
+constexpr uint64_t most_intervals_visited = uint64_t{1} << 24;
 constexpr uint64_t many_intervals = 4096;
 
 Access bounds_of(const Access& access) {
@@ -42,6 +43,7 @@ Access bounds_of(const Access& access) {
 
 void Contents::change(Id root, Range range, const Change& edit) {
   Intervals& intervals = roots_.try_emplace(root, untouched).first->second;
+  expect(intervals.begin()->first == 0, "the first interval of a root starts at zero");
   const auto split = [&](uint64_t at) {
     return intervals.try_emplace(at, std::prev(intervals.upper_bound(at))->second).first;
   };
@@ -74,8 +76,8 @@ void Contents::keep_within_budget(const Effects& effects) {
     if (root == roots_.end() || root->second.size() < many_intervals) continue;
     Intervals& intervals = root->second;
     const Range bounds = access.where.bounds();
-    intervals_walked_ += std::distance(intervals.lower_bound(bounds.begin), intervals.lower_bound(bounds.end));
-    if (intervals_walked_ > most_intervals_walked || interval_count_ > most_intervals) collapse(intervals);
+    intervals_visited_ += std::distance(intervals.lower_bound(bounds.begin), intervals.lower_bound(bounds.end));
+    if (intervals_visited_ > most_intervals_visited || interval_count_ > most_intervals) collapse(intervals);
   }
 }
 
@@ -102,8 +104,7 @@ void Contents::change(const Access& access, const Change& edit) {
 std::vector<Contents::Segment> Contents::segments(const Access& access) const {
   std::vector<Segment> found;
   // A command that a user event holds back can see what later commands write.
-  const bool may_run_late =
-      std::any_of(unset_events_.begin(), unset_events_.end(), [](const auto& entry) { return entry.second; });
+  const bool may_run_late = std::ranges::any_of(unset_events_, [](const auto& entry) { return entry.second; });
   const auto root = roots_.find(access.memory->root);
   for_each_interval(root != roots_.end() ? root->second : untouched, access,
                     [&](uint64_t packed, uint64_t in_root, uint64_t size, const Provenance& provenance) {
@@ -134,7 +135,7 @@ void Contents::apply_launch(const Step& step, const Effects& effects) {
     for (const Access& access : effects.accesses) {
       if (access.writes != writing) continue;
       Typing typing;
-      if (access.argument) typing = {effects.kernel, *access.argument, {}, 0, static_cast<int64_t>(access.pointer)};
+      if (access.argument) typing = Typing::by_argument(effects.kernel, access);
       if (access.memory->image) typing = pixels_of(*access.memory);
       change(can_afford(access) ? access : bounds_of(access), [&](Provenance& provenance) {
         // Even a const pointer can be cast and written through.
@@ -206,7 +207,10 @@ void Contents::apply(const Step& step, const Effects& effects) {
       continue;
     }
     change(access, [&](Provenance& provenance) {
-      provenance = {step.as<Migrate>() == nullptr, false, tainted, provenance.typing, {step.number}};
+      provenance = {.initialised = step.as<Migrate>() == nullptr,
+                    .tainted = tainted,
+                    .typing = provenance.typing,
+                    .writer = {step.number}};
     });
   }
 }

@@ -17,6 +17,9 @@ struct Typing {
   uint32_t pixel_size = 0;
   int64_t base = 0;  ///< An offset in the root at which an element starts.
 
+  static Typing by_argument(const KernelRef& kernel, const Access& access) {
+    return {.kernel = kernel, .argument = access.argument.value(), .base = static_cast<int64_t>(access.pointer)};
+  }
   bool known() const { return kernel || pixel_size != 0; }
   bool operator==(const Typing&) const = default;
 };
@@ -64,6 +67,12 @@ class Contents {
     uint64_t in_root = 0;
     uint64_t size = 0;
     Provenance provenance;
+
+    /// How far into an element of that size it starts.
+    uint64_t phase(uint64_t element_size) const {
+      const auto whole = static_cast<int64_t>(element_size);
+      return static_cast<uint64_t>(((static_cast<int64_t>(in_root) - provenance.typing.base) % whole + whole) % whole);
+    }
   };
 
   void apply(const Step& step, const Effects& effects);
@@ -89,7 +98,7 @@ class Contents {
   void apply_copy(const Access& from, const Access& to);
 
   std::unordered_map<Id, Intervals> roots_;
-  uint64_t intervals_walked_ = 0;
+  uint64_t intervals_visited_ = 0;
   uint64_t interval_count_ = 0;      ///< Beyond the first of each root.
   std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
   std::set<Id> failed_events_;

@@ -20,10 +20,10 @@ std::string action_of(const Step& step, const Effects& effects) {
   }
   if (const auto* kernel = step.as<CreateKernel>()) return formatted("the creation of kernel {}", kernel->name);
   std::string kind(kind_name(step.command));
-  std::replace(kind.begin(), kind.end(), '-', ' ');
+  std::ranges::replace(kind, '-', ' ');
   if (effects.accesses.empty()) return kind;
   const std::string memory = effects.accesses.back().memory->label();
-  if (kind.starts_with("create")) return "the creation of " + memory;
+  if (step.as<CreateBuffer>() != nullptr || step.as<CreateImage>() != nullptr) return "the creation of " + memory;
   return formatted("{} {} {}", kind, effects.accesses.back().writes && step.as<Unmap>() == nullptr ? "to" : "of",
                    memory);
 }

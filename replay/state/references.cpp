@@ -20,6 +20,11 @@ Id object_changed(const Command& command) {
       command);
 }
 
+Id program_built_by(const Command& command) {
+  if (const auto* link = std::get_if<Link>(&command)) return link->id;
+  return std::holds_alternative<Build>(command) ? std::get<Build>(command).program : 0;
+}
+
 std::vector<Id> objects_used(const Command& command) {
   std::vector<Id> used{object_changed(command)};
   const auto add_all = [&](const std::vector<Id>& ids) { used.insert(used.end(), ids.begin(), ids.end()); };

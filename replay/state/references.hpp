@@ -10,6 +10,8 @@ namespace clr {
 Id object_made(const Command& command);
 /// The object that the command only sets up or releases, and is pointless without; zero for any other command.
 Id object_changed(const Command& command);
+/// Zero unless the command is a build or a link.
+Id program_built_by(const Command& command);
 /// Every object that has to exist already, events to wait for aside.
 std::vector<Id> objects_used(const Command& command);
 

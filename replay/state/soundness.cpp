@@ -11,44 +11,45 @@
 namespace clr {
 namespace {
 
-void check_path(const std::string& path) {
+void validate_path(const std::string& path) {
   limits::path_bytes.check(path.size());
   // The system would read a shorter path than the one that is checked.
   if (path.find('\0') != std::string::npos) throw Error("a path holds a zero byte");
 }
 
-void check_sizes(const CreateProgram& program) {
+void validate_sizes(const CreateProgram& program) {
   (program.form == ProgramForm::source ? limits::source_bytes : limits::binary_bytes).check(program.content.size);
 }
 
-void check_sizes(const Build& build) {
+void validate_sizes(const Build& build) {
   limits::option_bytes.check(build.options.size());
   limits::source_bytes.check(build.prelude.size());
   limits::included_files.check(build.files.size());
   limits::included_files.check(build.headers.size());
-  check_path(build.directory);
+  validate_path(build.directory);
   if (build.options.find('\0') != std::string::npos) throw Error("its options hold a zero byte");
-  for (const EmbeddedHeader& header : build.headers) check_path(header.name);
+  for (const EmbeddedHeader& header : build.headers) validate_path(header.name);
   uint64_t total = 0;
   for (const IncludedFile& file : build.files) {
-    check_path(file.path);
-    limits::included_bytes.check(total += file.content.size);
+    validate_path(file.path);
+    total += file.content.size;
+    limits::included_bytes.check(total);
   }
 }
 
-void check_sizes(const Link& link) { limits::option_bytes.check(link.options.size()); }
-void check_sizes(const CreateKernel& kernel) { limits::name_bytes.check(kernel.name.size()); }
-void check_sizes(const auto& command) {
+void validate_sizes(const Link& link) { limits::option_bytes.check(link.options.size()); }
+void validate_sizes(const CreateKernel& kernel) { limits::name_bytes.check(kernel.name.size()); }
+void validate_sizes(const auto& command) {
   if constexpr (requires { command.value; }) limits::value_bytes.check(command.value.size());
 }
 
 /// Objects are not counted, since applications leak them by the million. What they take is limited instead.
-void check_own_memory(const Step& step, const std::string& path) {
-  constexpr CommandNumber steps_between_checks = 1024;
+void validate_own_memory(const Step& step, const std::string& path) {
+  constexpr CommandNumber steps_between_looks = 1024;
   const bool may_take_much = step.as<Build>() != nullptr || step.as<CreateProgram>() != nullptr ||
                              step.as<CloneKernel>() != nullptr || step.as<Link>() != nullptr ||
                              step.as<SetExecInfo>() != nullptr || step.as<CreateKernel>() != nullptr;
-  if (!may_take_much && step.number % steps_between_checks != 1) return;
+  if (!may_take_much && step.number % steps_between_looks != 1) return;
   const uint64_t most = std::min(os::resident_memory_limit(), os::physical_memory() / 4 * 3);
   if (os::resident_memory() > most)
     throw Error(
@@ -152,10 +153,10 @@ const char* wrong_value(const auto&) { return nullptr; }
 
 }  // namespace
 
-const Effects& apply_checked(Tracker& tracker, const Step& step, const std::string& path) {
-  check_own_memory(step, path);
+const Effects& apply_validated(Tracker& tracker, const Step& step, const std::string& path) {
+  validate_own_memory(step, path);
   try {
-    std::visit([](const auto& command) { check_sizes(command); }, step.command);
+    std::visit([](const auto& command) { validate_sizes(command); }, step.command);
     limits::settings.check(step.parameters.size());
     const Effects& effects = tracker.apply(step);
     if (effects.is_corrupt) throw Error(effects.obstacle);

@@ -8,7 +8,7 @@ namespace clr {
 
 /// Applies a step of a file to the tracker. Throws Error, which names the file and the command, if the step is past a
 /// limit or is something that no recorder writes.
-const Effects& apply_checked(Tracker& tracker, const Step& step, const std::string& path);
+const Effects& apply_validated(Tracker& tracker, const Step& step, const std::string& path);
 
 /// Why the command's enumerations, flags and sizes are not valid OpenCL, whatever objects it names; null if they are.
 /// A lenient driver may have let an application do it, so that makes an obstacle, and no error.

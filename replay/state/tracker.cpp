@@ -14,7 +14,8 @@ namespace clr {
 namespace {
 
 void add_input(ProgramInfo& program, const ProgramRef& input) {
-  limits::program_parts.check(program.parts += input->parts);
+  program.parts += input->parts;
+  limits::program_parts.check(program.parts);
   program.inputs.push_back(input);
 }
 
@@ -120,7 +121,8 @@ void Tracker::follow(const Build& command) {
   for (const EmbeddedHeader& header : command.headers) {
     const auto* source = need<ProgramRef>(header.program);
     if (source == nullptr) continue;
-    limits::included_bytes.check(header_bytes += (*source)->creation.content.size);
+    header_bytes += (*source)->creation.content.size;
+    limits::included_bytes.check(header_bytes);
     built.headers.emplace(header.name, (*source)->creation.content);
   }
   *program = std::make_shared<const ProgramInfo>(std::move(built));
@@ -204,7 +206,7 @@ MemoryRef Tracker::memory_argument(const KernelState& kernel, const SetArg& argu
 
 void Tracker::follow(const CreateUserEvent& command) {
   need<CreateContext>(command.context);
-  create(command.id, Event{true});
+  create(command.id, Event{.is_user_event = true});
 }
 
 void Tracker::follow(const SetUserEvent& command) {
@@ -214,5 +216,9 @@ void Tracker::follow(const SetUserEvent& command) {
 
 void Tracker::follow(const Flush& command) { need<CreateQueue>(command.queue); }
 void Tracker::follow(const Finish& command) { need<CreateQueue>(command.queue); }
+void Tracker::follow(const Marker&) {}
+void Tracker::follow(const Wait&) {}
+void Tracker::follow(const Await&) {}
+void Tracker::follow(const FailedCall&) {}
 
 }  // namespace clr

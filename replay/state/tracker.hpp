@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "replay/state/each_command.hpp"
 #include "replay/state/objects.hpp"
 #include "trace/step.hpp"
 
@@ -40,6 +41,11 @@ class Tracker {
   MemoryRef memory_argument(const KernelState& kernel, const SetArg& argument) const;
 
  private:
+  struct Use {
+    bool reads = false;
+    bool writes = false;
+  };
+
   template <class Kind>
   Kind* need(Id id) {
     const Kind* object = find<Kind>(id);
@@ -51,53 +57,13 @@ class Tracker {
   void call_corrupt(std::string reason);
   void create(Id id, Object object);
   void create_memory(MemoryInfo memory, Id parent, uint64_t origin);
-  void access(const Place& place, const Shape& shape, bool reads, bool writes, uint32_t pixel_size = 1);
-  void access_argument(const MemoryRef& memory, bool read_only, std::optional<uint32_t> index, uint64_t offset);
+  void access(const Place& place, const Shape& shape, Use use, uint32_t pixel_size = 1);
+  void access_argument(const MemoryRef& memory, std::optional<uint32_t> index = {}, uint64_t offset = 0);
   void need_data(uint64_t size);
   void require_one_row(const Shape& shape);
-  void check_host_side(const Shape& shape, const HostPitch& pitch);
+  void validate_host_side(const Shape& shape, const HostPitch& pitch);
 
-  // One for each kind of command: a new kind does not compile until it has one.
-  void follow(const CreateContext& command);
-  void follow(const CreateQueue& command);
-  void follow(const SetDefaultQueue& command);
-  void follow(const Release& command);
-  void follow(const CreateBuffer& command);
-  void follow(const CreateSubBuffer& command);
-  void follow(const CreateImage& command);
-  void follow(const CreatePipe& command);
-  void follow(const Allocate& command);
-  void follow(const CreateSampler& command);
-  void follow(const Prefill& command);
-  void follow(const CreateProgram& command);
-  void follow(const ExportBinary& command);
-  void follow(const Build& command);
-  void follow(const Link& command);
-  void follow(const SetSpecConstant& command);
-  void follow(const CreateKernel& command);
-  void follow(const CloneKernel& command);
-  void follow(const SetArg& command);
-  void follow(const SetExecInfo& command);
-  void follow(const Write& command);
-  void follow(const Read& command);
-  void follow(const Copy& command);
-  void follow(const Fill& command);
-  void follow(const Map& command);
-  void follow(const Unmap& command);
-  void follow(const Launch& command);
-  void follow(const Marker&) {}
-  void follow(const Migrate& command);
-  void follow(const EnqueueFree& command);
-  void follow(const HostStore& command);
-  void follow(const HostLoad& command);
-  void follow(const CreateUserEvent& command);
-  void follow(const SetUserEvent& command);
-  void follow(const Flush& command);
-  void follow(const Finish& command);
-  void follow(const Wait&) {}
-  void follow(const Await&) {}
-  void follow(const FailedCall&) {}
-  void follow(const UnsupportedCall& command);
+  CLR_OVERLOAD_FOR_EACH_COMMAND(follow)
 
   std::unordered_map<Id, Object> objects_;
   const Step* step_ = nullptr;

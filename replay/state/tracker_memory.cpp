@@ -26,7 +26,7 @@ bool has_sane_pitches(const Rows& rows) {
 
 bool is_buffer(const MemoryInfo& memory) { return !memory.image && !memory.allocation && !memory.is_pipe; }
 
-void check_row_count(const Rows& rows) {
+void validate_row_count(const Rows& rows) {
   if (!rows.contiguous()) limits::rows.check(rows.extent[1] * rows.extent[2]);
 }
 
@@ -62,7 +62,7 @@ void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
   const Shape whole = memory.whole();
   need_data(memory.size);
   create(id, std::make_shared<const MemoryInfo>(std::move(memory)));
-  if (is_upload(*step_) && effects_.obstacle.empty()) access({id}, whole, false, true);
+  if (is_upload(*step_) && effects_.obstacle.empty()) access({id}, whole, {.writes = true});
 }
 
 void Tracker::follow(const CreateBuffer& command) {
@@ -88,7 +88,7 @@ void Tracker::follow(const CreateImage& command) {
       rows.packed_size() == 0 || !has_sane_pitches(rows)) {
     return obstruct("its size or pitches are impossible");
   }
-  check_row_count(rows);
+  validate_row_count(rows);
   const auto* parent = find<MemoryRef>(command.parent);
   if (parent != nullptr && !is_buffer(**parent) && !(*parent)->image) obstruct("its parent is no buffer or image");
   CreateImage image = command;
@@ -111,7 +111,7 @@ void Tracker::follow(const Allocate& command) {
   create_memory({.id = command.id, .size = command.size, .flags = command.flags, .allocation = command.kind}, 0, 0);
 }
 
-void Tracker::access(const Place& place, const Shape& shape, bool reads, bool writes, uint32_t pixel_size) {
+void Tracker::access(const Place& place, const Shape& shape, Use use, uint32_t pixel_size) {
   const auto* found = need<MemoryRef>(place.memory);
   if (found == nullptr) return;
   const MemoryInfo& memory = **found;
@@ -124,39 +124,39 @@ void Tracker::access(const Place& place, const Shape& shape, bool reads, bool wr
   }
   if (memory.allocation) inside &= linear && !shape.rectangular;
   if (!inside) return obstruct("it reaches outside its memory");
-  check_row_count(where.rows);
+  validate_row_count(where.rows);
   need_data(where.rows.packed_size());
-  effects_.accesses.push_back({*found, where, reads, writes});
+  effects_.accesses.push_back({*found, where, use.reads, use.writes});
 }
 
 void Tracker::follow(const Prefill& command) {
-  if (const auto* memory = need<MemoryRef>(command.memory)) access({command.memory}, (*memory)->whole(), false, true);
+  if (const auto* memory = need<MemoryRef>(command.memory))
+    access({command.memory}, (*memory)->whole(), {.writes = true});
 }
 
 void Tracker::follow(const Write& command) {
-  access(command.to, command.shape, command.native, is_upload(*step_));
-  check_host_side(command.shape, command.host);
+  access(command.to, command.shape, {.reads = command.native, .writes = is_upload(*step_)});
+  validate_host_side(command.shape, command.host);
 }
 
 void Tracker::follow(const Read& command) {
-  access(command.from, command.shape, true, false);
-  check_host_side(command.shape, command.host);
+  access(command.from, command.shape, {.reads = true});
+  validate_host_side(command.shape, command.host);
 }
 
 // A call that is not rectangular takes no pitches, and would move only the first row.
 void Tracker::require_one_row(const Shape& shape) {
   const auto is_image = [](const Access& access) { return access.memory->image.has_value(); };
-  if ((shape.extent[1] != 1 || shape.extent[2] != 1) &&
-      std::none_of(effects_.accesses.begin(), effects_.accesses.end(), is_image))
+  if ((shape.extent[1] != 1 || shape.extent[2] != 1) && std::ranges::none_of(effects_.accesses, is_image))
     obstruct("its shape does not fit a buffer");
 }
 
-void Tracker::check_host_side(const Shape& shape, const HostPitch& pitch) {
+void Tracker::validate_host_side(const Shape& shape, const HostPitch& pitch) {
   if (effects_.accesses.empty()) return;
   const Rows rows = host_rows(effects_.accesses[0].memory->as_image(), shape, pitch);
   if (!fits_arithmetic({}, rows.extent, rows.row_pitch, rows.slice_pitch, 1) || !has_sane_pitches(rows))
     return obstruct("its pitches are impossible");
-  check_row_count(rows);
+  validate_row_count(rows);
   if (!shape.rectangular) require_one_row(shape);
 }
 
@@ -165,8 +165,8 @@ void Tracker::follow(const Copy& command) {
     const auto* memory = find<MemoryRef>(place.memory);
     return memory != nullptr && (*memory)->image ? (*memory)->image->pixel_size : 1;
   };
-  access(command.from, command.shape, true, false, pixel_size_of(command.to));
-  access(command.to, command.shape, false, true, pixel_size_of(command.from));
+  access(command.from, command.shape, {.reads = true}, pixel_size_of(command.to));
+  access(command.to, command.shape, {.writes = true}, pixel_size_of(command.from));
   if (effects_.accesses.size() != 2) return;
   if (!command.shape.rectangular) require_one_row(command.shape);
   const Access& from = effects_.accesses[0];
@@ -178,14 +178,14 @@ void Tracker::follow(const Copy& command) {
 }
 
 void Tracker::follow(const Fill& command) {
-  access(command.to, command.shape, false, true);
+  access(command.to, command.shape, {.writes = true});
   require_one_row(command.shape);
   if (!effects_.obstacle.empty() || effects_.accesses[0].memory->image) return;
   if (command.shape.extent[0] % command.pattern.size() != 0) obstruct("its size is not a multiple of its pattern's");
 }
 
 void Tracker::follow(const Map& command) {
-  access(command.from, command.shape, is_readback(*step_), false);
+  access(command.from, command.shape, {.reads = is_readback(*step_)});
   require_one_row(command.shape);
   if (!effects_.accesses.empty()) create(command.id, Mapping{effects_.accesses[0].memory, command});
 }
@@ -193,15 +193,20 @@ void Tracker::follow(const Map& command) {
 void Tracker::follow(const Unmap& command) {
   const auto* mapping = need<Mapping>(command.map);
   if (mapping == nullptr) return;
-  access(mapping->command.from, mapping->command.shape, false, command.written);
+  access(mapping->command.from, mapping->command.shape, {.writes = command.written});
   objects_.erase(command.map);
 }
 
-void Tracker::access_argument(const MemoryRef& memory, bool read_only, std::optional<uint32_t> index, uint64_t offset) {
+void Tracker::access_argument(const MemoryRef& memory, std::optional<uint32_t> index, uint64_t offset) {
   if (memory->is_pipe) return;
-  read_only |= (memory->flags & CL_MEM_READ_ONLY) != 0;
-  effects_.accesses.push_back(
-      {memory, memory->in_root({}, memory->whole()), true, !read_only, index, memory->offset + offset});
+  const bool is_const =
+      index && *index < effects_.kernel->parameters.size() && is_read_only(effects_.kernel->parameters[*index]);
+  effects_.accesses.push_back({.memory = memory,
+                               .where = memory->in_root({}, memory->whole()),
+                               .reads = true,
+                               .writes = !is_const && (memory->flags & CL_MEM_READ_ONLY) == 0,
+                               .argument = index,
+                               .pointer = memory->offset + offset});
 }
 
 void Tracker::follow(const Launch& command) {
@@ -210,11 +215,9 @@ void Tracker::follow(const Launch& command) {
   if (kernel == nullptr) return;
   effects_.kernel = kernel->info;
 
-  const std::vector<Parameter>& parameters = kernel->info->parameters;
   for (const auto& [index, argument] : kernel->arguments) {
     if (const MemoryRef memory = memory_argument(*kernel, argument)) {
-      const bool read_only = index < parameters.size() && is_read_only(parameters[index]);
-      access_argument(memory, read_only, index, argument.kind == ArgKind::pointer ? argument.amount : 0);
+      access_argument(memory, index, argument.kind == ArgKind::pointer ? argument.amount : 0);
     } else if ((argument.kind == ArgKind::object || argument.kind == ArgKind::pointer) && argument.object == 0) {
       obstruct("one of its arguments is memory or an object that was not recorded");
     }
@@ -223,7 +226,7 @@ void Tracker::follow(const Launch& command) {
   for (const auto& [name, info] : kernel->exec_info) {
     for (const Address& pointer : info.pointers) {
       if (pointer.memory == 0) obstruct("it may use memory that was not recorded");
-      if (const auto* memory = find<MemoryRef>(pointer.memory)) access_argument(*memory, false, std::nullopt, 0);
+      if (const auto* memory = find<MemoryRef>(pointer.memory)) access_argument(*memory);
     }
     if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && switched_on(info)) obstruct("it may use any host memory");
     reaches_every_allocation |= name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
@@ -232,7 +235,7 @@ void Tracker::follow(const Launch& command) {
   if (!reaches_every_allocation) return;
   for (const auto& [id, object] : objects_) {
     const auto* memory = std::get_if<MemoryRef>(&object);
-    if (memory != nullptr && (*memory)->allocation) access_argument(*memory, false, std::nullopt, 0);
+    if (memory != nullptr && (*memory)->allocation) access_argument(*memory);
   }
 }
 
@@ -241,7 +244,7 @@ void Tracker::follow(const Migrate& command) {
   for (const Id id : command.memories) {
     const auto* memory = need<MemoryRef>(id);
     if (memory != nullptr && (*memory)->allocation) return obstruct("it migrates an allocation as a memory object");
-    if (memory != nullptr && discards) access({id}, (*memory)->whole(), false, true);
+    if (memory != nullptr && discards) access({id}, (*memory)->whole(), {.writes = true});
   }
 }
 
@@ -264,24 +267,26 @@ void Tracker::follow(const HostStore& command) {
   for (const Range& range : command.ranges) {
     if (range.begin > range.end || range.end > all.rows.packed_size()) return obstruct("it reaches outside its memory");
     total += range.size();
-    limits::stores.check(pieces += all.rows.contiguous() ? 1 : range.size() / all.rows.extent[0] + 1);
+    pieces += all.rows.contiguous() ? 1 : range.size() / all.rows.extent[0] + 1;
+    limits::stores.check(pieces);
   }
   need_data(total);
   for (const Range& range : command.ranges) {
     all.rows.for_each_piece(range, [&](uint64_t offset, uint64_t, uint64_t length) {
-      effects_.accesses.push_back({*memory, {all.offset + offset, Rows::linear(length)}, false, true});
+      effects_.accesses.push_back(
+          {.memory = *memory, .where = {all.offset + offset, Rows::linear(length)}, .writes = true});
     });
   }
 }
 
 void Tracker::follow(const HostLoad& command) {
-  access({command.memory, {command.range.begin, 0, 0}}, Shape::linear(command.range.size()), true, false);
+  access({command.memory, {command.range.begin, 0, 0}}, Shape::linear(command.range.size()), {.reads = true});
   if (!effects_.accesses.empty() && !effects_.accesses[0].memory->allocation) obstruct("its memory is no allocation");
 }
 
 void Tracker::follow(const UnsupportedCall& command) {
   for (const Id id : command.memories) {
-    if (const auto* memory = find<MemoryRef>(id)) access_argument(*memory, false, std::nullopt, 0);
+    if (const auto* memory = find<MemoryRef>(id)) access_argument(*memory);
   }
 }
 

@@ -77,7 +77,7 @@ Survey survey_trace(const TraceFile& trace) {
   StepReader reader(trace);
   for (Step step; reader.next(step);) {
     throw_if_interrupted();
-    const Effects& effects = apply_checked(tracker, step, trace.path());
+    const Effects& effects = apply_validated(tracker, step, trace.path());
     count(survey, step);
     flaws.look_at(step, effects);
     survey.needs.observe(step, effects, tracker);

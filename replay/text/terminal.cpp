@@ -8,6 +8,7 @@
 #include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/os/this_process.hpp"
+#include "replay/text/look_up.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -33,7 +34,7 @@ std::pair<size_t, uint32_t> first_code_point(std::string_view text) {
 void append_printable(std::string& result, std::string_view text) {
   while (!text.empty()) {
     const auto plain = static_cast<size_t>(
-        std::find_if(text.begin(), text.end(), [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; }) -
+        std::ranges::find_if(text, [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; }) -
         text.begin());
     result += text.substr(0, plain);
     text.remove_prefix(plain);
@@ -102,9 +103,12 @@ Printer::Printer(std::FILE* stream)
                environment_variable("TERM") != "dumb") {}
 
 void Printer::add(std::string_view text, Tone tone) {
-  constexpr std::array codes{"", "\033[1m", "\033[2m", "\033[1;32m", "\033[1;33m", "\033[1;31m"};
+  using enum Tone;
   const bool coloured = colours_ && tone != Tone::plain;
-  if (coloured) text_ += codes[static_cast<size_t>(tone)];
+  if (coloured)
+    text_ += look_up(
+        tone,
+        {{strong, "\033[1m"}, {faint, "\033[2m"}, {good, "\033[1;32m"}, {doubtful, "\033[1;33m"}, {bad, "\033[1;31m"}});
   append_printable(text_, text);
   if (coloured) text_ += "\033[0m";
 }
@@ -149,7 +153,7 @@ std::string table(const std::vector<std::vector<std::string>>& rows, std::string
     size_t margin = prefix.size();
     for (size_t column = 0; column < row.size(); margin += widths[column++] + 2) {
       // A cell's further lines stay in its column.
-      for (const char letter : row[column]) (result += letter).append(letter == '\n' ? margin : 0, ' ');
+      for (const char letter : row[column]) result.append(1, letter).append(letter == '\n' ? margin : 0, ' ');
       if (column + 1 < row.size()) result.append(widths[column] + 2 - row[column].size(), ' ');
     }
     result += '\n';

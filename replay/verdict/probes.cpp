@@ -8,7 +8,7 @@ namespace clr {
 bool Probes::fill_shows(const Side& side) {
   add(side);
   if (views_.empty()) return false;
-  return compare_traces(views_[0].plain, views_[0].poisoned, {}, {{.exact = true}, {{"", ValueType::bytes()}}}, false)
+  return compare_traces(views_[0].plain, views_[0].poisoned, {}, {{.exact = true}, {{"", ValueType::bytes()}}})
              .different > 0;
 }
 
@@ -35,15 +35,12 @@ std::vector<ProbeView> Probes::run(const Side& expected, const Side& actual) {
 }
 
 bool Probes::has_two_implementations() const {
-  return std::any_of(devices_.begin(), devices_.end(),
-                     [&](const Device& each) { return !same_platform(each, devices_.front()); });
+  return std::ranges::any_of(devices_, [&](const Device& each) { return !same_platform(each, devices_.front()); });
 }
 
 bool Probes::add_witness(const OpenTrace& trace, const FlagChange& flags) {
   const std::vector<Target> witnesses = catalog_.other_cpus(devices_);
-  return std::any_of(witnesses.begin(), witnesses.end(), [&](const Target& witness) {
-    return add(trace, {witness, flags}, nullptr);
-  });
+  return std::ranges::any_of(witnesses, [&](const Target& witness) { return add(trace, {witness, flags}, nullptr); });
 }
 
 void Probes::add(const Side& side) {

@@ -2,6 +2,7 @@
 
 #include "replay/compare/line_up.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/look_up.hpp"
 #include "replay/verdict/probes.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -15,7 +16,7 @@ Verdict verdict_of(const Report& report) {
            : report.stop->kind == StopKind::crashed ? Verdict::crashed
                                                     : Verdict::hung;
   const Comparison& comparison = report.comparison;
-  if (comparison.different > 0 || !comparison.parting.empty()) return Verdict::different;
+  if (comparison.different > 0 || !comparison.other_work.empty()) return Verdict::different;
   if (comparison.compared == 0 || comparison.excused > 0) return Verdict::unverified;
   return comparison.close > 0 ? Verdict::close : Verdict::identical;
 }
@@ -36,11 +37,19 @@ bool runs_differently(const Side& expected, const Side& actual) {
 }  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
-  constexpr std::array names{"identical", "close", "unverified", "different", "failed", "crashed", "hung"};
-  return names[static_cast<size_t>(verdict)];
+  using enum Verdict;
+  return look_up(verdict, {{identical, "identical"},
+                           {close, "close"},
+                           {unverified, "unverified"},
+                           {different, "different"},
+                           {failed, "failed"},
+                           {crashed, "crashed"},
+                           {hung, "hung"}});
 }
 
-int exit_status(Verdict verdict) { return verdict >= Verdict::different ? 1 : 0; }
+int exit_status(Verdict verdict) {
+  return verdict == Verdict::identical || verdict == Verdict::close || verdict == Verdict::unverified ? 0 : 1;
+}
 
 Side recorded_side(const OpenTrace& trace, std::string_view name) {
   const Survey& survey = trace.survey;
@@ -67,14 +76,14 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
       report.warnings.add(expected.source == actual.source ? warning : side->source->file.path() + ": " + warning);
     }
   }
-  const bool excuse_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
+  CompareOptions compare = options.compare;
+  compare.excuses_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
   std::optional<LineUp> lined;
   // A replay makes the calls of its trace, however that was edited.
   if (!expected.configuration && !actual.configuration) lined.emplace(*expected.view.file, *actual.view.file);
   const std::vector<size_t> partners = lined ? lined->readback_partners() : std::vector<size_t>();
   const auto compare_with = [&](const std::vector<ProbeView>& probed) {
-    return compare_traces(expected.view, actual.view, probed, options.compare, excuse_gaps,
-                          lined ? &partners : nullptr);
+    return compare_traces(expected.view, actual.view, probed, compare, lined ? &partners : nullptr);
   };
   report.comparison = compare_with({});
   Probes probes(options, catalog, report.warnings, *expected.source);
@@ -82,7 +91,7 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
                                       !actual.facts->stop && runs_differently(expected, actual);
   if (report.comparison.wants_probe || (may_hide_dropped_store && probes.fill_shows(actual)))
     report.comparison = compare_with(probes.run(expected, actual));
-  if (lined) report.correspondence = find_partings(*lined, report.comparison);
+  if (lined) report.correspondence = find_discrepancies(*lined, report.comparison);
   report.warnings.add(report.comparison.warnings);
 
   // A saved replay that stopped is no verdict on a new replay of it.

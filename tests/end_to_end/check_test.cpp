@@ -295,25 +295,25 @@ TEST(Shards, DependOnTheNameAlone) {
 }
 
 TEST(DriverVersions, TheLastGoodAndFirstBadAreNeighboursAmongTheJudged) {
-  CheckReport report;
-  for (const Standing standing : {Standing::passed, Standing::fixed, Standing::skipped, Standing::known,
-                                  Standing::failed, Standing::unverified, Standing::passed}) {
+  ArchiveReport report;
+  for (const EntryStatus status : {EntryStatus::passed, EntryStatus::fixed, EntryStatus::skipped, EntryStatus::known,
+                                   EntryStatus::failed, EntryStatus::unverified, EntryStatus::passed}) {
     const size_t device = report.add_device({formatted("v{}", report.devices.size() + 1), "", "", "one"});
     report.results.push_back({.trace = "t",
                               .device = device,
-                              .standing = standing,
-                              .verdict = standing == Standing::unverified ? "unverified" : "any"});
+                              .status = status,
+                              .verdict = status == EntryStatus::unverified ? "unverified" : "any"});
   }
   report.results.push_back(
       {.trace = "t", .device = report.add_device({"other", "", "", "two"}), .verdict = "different"});
-  Words turns;
-  const CheckReport read = parse_check(check_json(report), "it");
-  for (const Turn& turn : turns_of(read)) turns.push_back(turn_text(read, turn));
-  EXPECT_EQ(turns, (Words{"last good v2, first bad v4", "last bad v5, first good v7"}));
+  Words changes;
+  const ArchiveReport read = parse_archive_json(archive_json(report), "it");
+  for (const VersionChange& change : version_changes(read)) changes.push_back(change_text(read, change));
+  EXPECT_EQ(changes, (Words{"last good v2, first bad v4", "last bad v5, first good v7"}));
 
-  report.results = {{.device = 0, .standing = Standing::unverified, .verdict = "unverified"},
+  report.results = {{.device = 0, .status = EntryStatus::unverified, .verdict = "unverified"},
                     {.device = 1, .verdict = "crashed"}};
-  EXPECT_EQ(turn_text(report, turns_of(report).at(0)), "last good v1, first bad v2");
+  EXPECT_EQ(change_text(report, version_changes(report).at(0)), "last good v1, first bad v2");
 }
 
 }  // namespace

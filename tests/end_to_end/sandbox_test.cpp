@@ -210,6 +210,14 @@ TEST_F(Sandbox, IncludesCannotReadTheHome) {
   EXPECT_TRUE(has(clreplay({"dump", trace, "--no-sandbox"}).out, "Secret"));
 }
 
+TEST_F(Sandbox, BuildLogThatQuotesASystemErrorIsStillAVerdict) {
+  for (const std::string words : {"Permission denied", "No space left on device"}) {
+    forge("#error " + words + "\n" + idle_kernel);
+    const Result result = replay();
+    EXPECT_EQ(result["verdict"], "failed") << result;
+  }
+}
+
 TEST_F(Sandbox, PreprocessorOfReduceCannotReadTheHome) {
   NEEDS_DRIVER("oclgrind");
   // Only a C preprocessor takes this branch.

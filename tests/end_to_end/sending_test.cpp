@@ -3,8 +3,8 @@
 #include <csignal>
 #include <filesystem>
 
-#include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
+#include "replay/source/tokens.hpp"
 #include "tests/support/forged.hpp"
 #include "tests/support/harness.hpp"
 #include "trace/step_reader.hpp"

@@ -10,9 +10,9 @@
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/scrub/mask.hpp"
 #include "replay/scrub/renaming.hpp"
-#include "replay/scrub/source_text.hpp"
 #include "replay/scrub/spirv.hpp"
 #include "replay/source/staging.hpp"
+#include "replay/source/tokens.hpp"
 #include "replay/text/terminal.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "trace/text.hpp"
@@ -48,7 +48,7 @@ void options(ByteSpan input) {
   adapt_to_device({{.platform = "recorded"}}, Device(), remarks)(step);
   change_flags({texts[1], texts[2]}, dropped)(step);
 
-  Mask mask({"alice"}, true);
+  Mask mask({.words = {"alice"}, .hides_files = true});
   mask.observe_options(texts[0]);
   Renaming renaming;
   renaming.observe_options(texts[0]);
@@ -96,9 +96,9 @@ void source(ByteSpan input) {
   expect(lines_in(without_comments(text)) == lines_in(text), "every line keeps its number");
 
   const std::string bare = bare_source(text);
-  Mask mask({"alice"}, true);
+  Mask mask({.words = {"alice"}, .hides_files = true});
   mask.observe_source(bare);
-  const std::string masked = mask.source(bare, false);
+  const std::string masked = mask.source(bare);
   Renaming renaming;
   renaming.observe_source(masked);
   renaming.decide([](const std::string&) { return true; });
@@ -110,10 +110,10 @@ void source(ByteSpan input) {
 void archive(ByteSpan input) {
   const std::string text(chars_of(input));
   if (!text.starts_with('{')) return void(sidecar_text(parse_sidecar(text, "input.toml")));
-  const CheckReport report = merge_reports({{"input.json", parse_check(text, "input.json")}});
-  check_junit(report);
-  check_page(report);
-  check_json(report);
+  const ArchiveReport report = merge_reports({{"input.json", parse_archive_json(text, "input.json")}});
+  archive_junit(report);
+  archive_page(report);
+  archive_json(report);
 }
 
 }  // namespace clr::fuzz

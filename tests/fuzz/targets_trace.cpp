@@ -117,9 +117,9 @@ void compare_with_itself(const std::string& path) {
   const TraceView view{&trace.file, &trace.file};
   LineUp lined(trace.file, trace.file);
   const std::vector<size_t> partners = lined.readback_partners();
-  Comparison comparison = compare_traces(view, view, {}, {.map_budget = 4096}, false, &partners);
+  Comparison comparison = compare_traces(view, view, {}, {.map_budget = 4096}, &partners);
   expect(comparison.different == 0, "a trace does not differ from itself");
-  find_partings(lined, comparison);
+  find_discrepancies(lined, comparison);
 }
 
 void scrub_and_reopen(const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "replay/os/this_process.hpp"
 #include "trace/error.hpp"
 #include "trace/os/file.hpp"
 #include "trace/status.hpp"
@@ -30,7 +31,6 @@ void load_api() {
     throw Error("the OpenCL loader, libOpenCL.so.1, is not installed (Debian's ocl-icd-libopencl1 has it)");
 #define CLR_ENTRY(name, ...) api.name = reinterpret_cast<decltype(api.name)>(os::find_symbol(loader, #name));
 #define CLR_WINDOWS_ENTRY(name)
-#include "replay/os/this_process.hpp"
 #include "trace/entry_points.def"
 }
 

@@ -173,5 +173,7 @@ void Executor::run(const Wait& command) {
 }
 
 void Executor::run(const Await& command) { jobs_.wait({jobs_.find(command.command)}); }
+void Executor::run(const FailedCall&) {}
+void Executor::run(const UnsupportedCall&) {}
 
 }  // namespace clr::worker

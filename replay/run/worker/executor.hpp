@@ -2,6 +2,7 @@
 
 #include "replay/run/worker/jobs.hpp"
 #include "replay/run/worker/relocation.hpp"
+#include "replay/state/each_command.hpp"
 #include "trace/image.hpp"
 
 namespace clr::worker {
@@ -70,47 +71,7 @@ class Executor {
   };
   using Issue = std::function<void(const Ordering&, Job&)>;
 
-  // One for each kind of command: a new kind does not compile until it has one.
-  void run(const CreateContext& command);
-  void run(const CreateQueue& command);
-  void run(const SetDefaultQueue& command);
-  void run(const Release& command);
-  void run(const CreateBuffer& command);
-  void run(const CreateSubBuffer& command);
-  void run(const CreateImage& command);
-  void run(const CreatePipe& command);
-  void run(const Allocate& command);
-  void run(const CreateSampler& command);
-  void run(const Prefill& command);
-  void run(const CreateProgram& command);
-  void run(const ExportBinary& command);
-  void run(const Build& command);
-  void run(const Link& command);
-  void run(const SetSpecConstant& command);
-  void run(const CreateKernel& command);
-  void run(const CloneKernel& command);
-  void run(const SetArg& command);
-  void run(const SetExecInfo& command);
-  void run(const Write& command);
-  void run(const Read& command);
-  void run(const Copy& command);
-  void run(const Fill& command);
-  void run(const Map& command);
-  void run(const Unmap& command);
-  void run(const Launch& command);
-  void run(const Marker& command);
-  void run(const Migrate& command);
-  void run(const EnqueueFree& command);
-  void run(const HostStore& command);
-  void run(const HostLoad& command);
-  void run(const CreateUserEvent& command);
-  void run(const SetUserEvent& command);
-  void run(const Flush& command);
-  void run(const Finish& command);
-  void run(const Wait& command);
-  void run(const Await& command);
-  void run(const FailedCall&) {}
-  void run(const UnsupportedCall&) {}
+  CLR_OVERLOAD_FOR_EACH_COMMAND(run)
 
   JobRef enqueue(const Enqueue& on, const Issue& issue);
   template <class Function>

@@ -80,8 +80,8 @@ void take_own_variables() {
     std::fflush(nullptr);
     channel.send(Stop{StopKind::failed, refusal.command != 0 ? refusal.command : channel.current(), refusal.reason,
                       refusal.log});
-  } catch (const MissingFeature& lack) {
-    channel.send(MessageKind::missing_feature, channel.current(), bytes_of(lack.what()));
+  } catch (const MissingFeature& missing) {
+    channel.send(MessageKind::missing_feature, channel.current(), bytes_of(missing.what()));
   } catch (const std::bad_alloc&) {
     channel.send(MessageKind::error, 0, bytes_of(formatted("out of memory at command {}", channel.current())));
   } catch (const std::exception& error) {
