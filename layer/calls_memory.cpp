@@ -88,16 +88,12 @@ cl_mem create_sub_buffer(cl_mem parent_handle, cl_mem_flags flags, cl_buffer_cre
 
 Size3 extent_of(const cl_image_desc& description) {
   switch (description.image_type) {
-    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
-      return {description.image_width, description.image_array_size, 1};
-    case CL_MEM_OBJECT_IMAGE2D:
-      return {description.image_width, description.image_height, 1};
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY: return {description.image_width, description.image_array_size, 1};
+    case CL_MEM_OBJECT_IMAGE2D: return {description.image_width, description.image_height, 1};
     case CL_MEM_OBJECT_IMAGE2D_ARRAY:
       return {description.image_width, description.image_height, description.image_array_size};
-    case CL_MEM_OBJECT_IMAGE3D:
-      return {description.image_width, description.image_height, description.image_depth};
-    default:
-      return {description.image_width, 1, 1};
+    case CL_MEM_OBJECT_IMAGE3D: return {description.image_width, description.image_height, description.image_depth};
+    default: return {description.image_width, 1, 1};
   }
 }
 

@@ -197,13 +197,10 @@ bool restore_frame(Workspace& work, const FrameHeader& header, ByteSpan stored, 
 
 bool has_valid_packing(const FrameHeader& header) {
   switch (header.packing) {
-    case Packing::stored:
-      return header.stored_size == header.raw_size;
-    case Packing::planes:
-      return PlaneFilter{header.stride, header.order}.valid();
+    case Packing::stored: return header.stored_size == header.raw_size;
+    case Packing::planes: return PlaneFilter{header.stride, header.order}.valid();
     case Packing::zstd:
-    case Packing::record_differences:
-      return true;
+    case Packing::record_differences: return true;
   }
   return false;
 }
@@ -268,10 +265,8 @@ bool is_valid(const FrameHeader& header) {
     case FrameKind::records:
       return header.raw_size <= largest_small_frame || header.packing == Packing::stored ||
              header.packing == Packing::zstd;
-    case FrameKind::chunk:
-      return header.raw_size <= chunk_size;
-    case FrameKind::index:
-      return header.raw_size <= largest_small_frame;
+    case FrameKind::chunk: return header.raw_size <= chunk_size;
+    case FrameKind::index: return header.raw_size <= largest_small_frame;
   }
   return false;
 }

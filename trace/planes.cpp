@@ -15,16 +15,11 @@ constexpr size_t widest_stride = 16;
 template <class Use>
 void with_stride(size_t stride, const Use& use) {
   switch (stride) {
-    case 1:
-      return use(std::integral_constant<size_t, 1>());
-    case 2:
-      return use(std::integral_constant<size_t, 2>());
-    case 4:
-      return use(std::integral_constant<size_t, 4>());
-    case 8:
-      return use(std::integral_constant<size_t, 8>());
-    default:
-      return use(std::integral_constant<size_t, widest_stride>());
+    case 1: return use(std::integral_constant<size_t, 1>());
+    case 2: return use(std::integral_constant<size_t, 2>());
+    case 4: return use(std::integral_constant<size_t, 4>());
+    case 8: return use(std::integral_constant<size_t, 8>());
+    default: return use(std::integral_constant<size_t, widest_stride>());
   }
 }
 

@@ -1,10 +1,9 @@
 #include "replay/archive/check.hpp"
 
-#include <cmath>
+#include <thread>
 
-#include "replay/archive/entry.hpp"
-#include "replay/archive/formats.hpp"
-#include "replay/os/isolated.hpp"
+#include "replay/archive/entry_process.hpp"
+#include "replay/os/interrupt.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
@@ -13,7 +12,7 @@
 namespace clr {
 namespace {
 
-CheckedDevice checked_device(const Target& target) {
+ReportedDevice reported_device(const Target& target) {
   const Device& device = target.device;
   const std::string name = driver_name(device);
   return {contains(device.driver_version, name) ? device.driver_version : name + " " + device.driver_version,
@@ -41,7 +40,7 @@ class ArchiveCheck {
     for (const std::string& name : options.devices) {
       device_words += " --device " + shell_word(name);
       const Target target = catalog_.choose(name);
-      if (const size_t known = report_.devices.size(); report_.add_device(checked_device(target)) < known) {
+      if (const size_t known = report_.devices.size(); report_.add_device(reported_device(target)) < known) {
         warnings_.add(formatted("\"{}\" names a device for the second time, and is left out", name));
       } else {
         named_.emplace_back(name, target);
@@ -53,7 +52,7 @@ class ArchiveCheck {
   }
 
   void plan(const ArchivedTrace& trace) {
-    Sidecar& sidecar = sidecars_.emplace_back(trace.sidecar);
+    Sidecar sidecar = trace.sidecar;
     if (!options_.tolerance.is_default()) sidecar.tolerance = options_.tolerance;
     if (options_.timeout) sidecar.timeout = options_.timeout;
     sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
@@ -66,43 +65,35 @@ class ArchiveCheck {
         if (!flags.empty()) command += " --flags " + shell_word(flags);
         if (sidecar.timeout) command += formatted(" --timeout {}", *sidecar.timeout);
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
-        entries_.push_back({trace.path, &sidecar, {target, {flags, ""}}, reference_});
-        report_.results.push_back({.trace = trace.path,
-                                   .flags = flags,
-                                   .device = report_.add_device(checked_device(target)),
-                                   .description = sidecar.description,
-                                   .command = command});
-        if (reference_ && flags.empty() && checked_device(*reference_) == checked_device(target))
+        const EntryResult result{.trace = trace.path,
+                                 .flags = flags,
+                                 .device = report_.add_device(reported_device(target)),
+                                 .description = sidecar.description,
+                                 .command = command};
+        entries_.push_back({sidecar, target, reference_, result});
+        if (reference_ && flags.empty() && reported_device(*reference_) == reported_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
       }
     }
   }
 
-  CheckReport run() {
-    // An entry may need a second driver as a witness. They are asked for their devices once, and not by every copy.
+  ArchiveReport run() {
+    // An entry may need a second driver as a witness. They are asked for their devices once, and not by each entry.
     if (entries_.size() > 1) catalog_.all();
     Progress progress("checking", 0);
-    size_t finished = 0;
-    std::vector<std::vector<std::string>> gaps(entries_.size());
-    IsolatedJobs jobs{entries_.size(), options_.jobs};
-    jobs.work = [&](size_t job) { return answer_for(job); };
-    jobs.done = [&](size_t job, const std::optional<std::string>& answer, const Exit& exit) {
-      progress.describe(formatted("checked {} of {}", ++finished, entries_.size()));
-      CheckResult& result = report_.results[job];
-      if (!answer) {
-        result.reason = "the process that was checking it " + exit.text();
-        return;
-      }
-      CheckReport part = parse_check(*answer, "an entry's answer");
-      // JSON cannot carry a file's name that is not UTF-8.
-      part.results.at(0).trace = result.trace;
-      result = std::move(part.results[0]);
-      gaps[job] = std::move(part.warnings);
-    };
-    jobs.heartbeat = [&] { progress.show(0); };
-    run_isolated(jobs);
-    for (size_t job = 0; job < gaps.size(); ++job) {
-      for (const std::string& gap : gaps[job]) warnings_.add(one_line(entries_[job].trace) + ": " + gap);
+    std::map<size_t, EntryProcess> running;
+    for (size_t next = 0; next < entries_.size() || !running.empty();) {
+      for (; next < entries_.size() && running.size() < options_.jobs; ++next)
+        running.try_emplace(next, entries_[next], catalog_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      if (std::erase_if(running, [&](auto& each) { return each.second.collect(entries_[each.first]); }) > 0)
+        progress.describe(formatted("checked {} of {}", next - running.size(), entries_.size()));
+      throw_if_interrupted();
+      progress.show(0);
+    }
+    for (ArchiveEntry& entry : entries_) {
+      for (const std::string& gap : entry.gaps) warnings_.add(one_line(entry.result.trace) + ": " + gap);
+      report_.results.push_back(std::move(entry.result));
     }
     report_.warnings = warnings_.all();
     return std::move(report_);
@@ -129,25 +120,14 @@ class ArchiveCheck {
     return all.empty() ? catalog_.choose("cpu") : all[0];
   }
 
-  /// An entry travels back from its process as a report of its own.
-  std::string answer_for(size_t job) {
-    const auto start = std::chrono::steady_clock::now();
-    CheckReport part{report_.devices, {report_.results[job]}};
-    judge_entry(entries_[job], catalog_, part.results[0], part.warnings);
-    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    part.results[0].seconds = std::round(taken.count()) / 1000;
-    return check_json(part);
-  }
-
   const CheckOptions& options_;
   Remarks warnings_;
   Catalog catalog_;
   std::vector<std::pair<std::string, Target>> named_;
   std::optional<Target> reference_;
   std::string reference_words_;
-  std::deque<Sidecar> sidecars_;
-  std::vector<CheckEntry> entries_;
-  CheckReport report_;  ///< With a result for each entry, which is a failure until that has answered.
+  std::vector<ArchiveEntry> entries_;
+  ArchiveReport report_;
 };
 
 }  // namespace
@@ -156,12 +136,12 @@ std::string driver_name(const Device& device) {
   return contains(lower_case(device.platform_vendor), "pocl") ? "PoCL" : device.platform;
 }
 
-CheckReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
+ArchiveReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
   ArchiveCheck check(options, std::move(warnings));
   for (const ArchivedTrace& trace : traces) {
     if (options.shard.holds(trace)) check.plan(trace);
   }
-  CheckReport report = check.run();
+  ArchiveReport report = check.run();
   report.archive = archive_fingerprint(traces);
   return report;
 }

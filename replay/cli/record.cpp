@@ -1,9 +1,7 @@
-#include <unistd.h>
 
 #include <filesystem>
 
-#include "replay/cli/commands.hpp"
-#include "replay/os/application.hpp"
+#include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/record/environment.hpp"
 #include "replay/report/text_report.hpp"
@@ -60,17 +58,9 @@ bool write_empty_trace(const std::string& path, const std::string& application) 
   }
 }
 
-/// For the notes that the application's processes leave. A full disk must not keep it from running.
-std::string place_with_room() {
-  for (const std::string& place :
-       {usual_scratch_place(), environment_variable("XDG_RUNTIME_DIR"), std::string("/dev/shm"), std::string("/tmp"),
-        std::string("/var/tmp"), std::string(".")}) {
-    if (access(place.c_str(), W_OK | X_OK) == 0 && !is_nearly_full(place)) return place;
-  }
-  return usual_scratch_place();
-}
-
-int record(RecordArguments arguments) {
+int record(RecordArguments arguments, const Invocation& invocation) {
+  arguments.application.insert(arguments.application.end(), invocation.after_dashes.begin(),
+                               invocation.after_dashes.end());
   if (arguments.application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
   Recording& recording = arguments.recording;
@@ -80,9 +70,10 @@ int record(RecordArguments arguments) {
 
   refuse_to_overwrite(find_program(arguments.application[0]), recording.file);
 
-  const ScratchFolder run(place_with_room());
+  // For the notes that the application's processes leave. A full disk must not keep it from running.
+  const ScratchFolder run(scratch_place_with_room());
   const Exit exit = run_application(arguments.application, recording_environment(recording, run));
-  const bool succeeded = exit.code == 0 && exit.signal == 0;
+  const bool succeeded = exit.succeeded();
   std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
   if (!fs::exists(run.file(contract::called_marker))) {
     print_to_stderr(
@@ -92,15 +83,14 @@ int record(RecordArguments arguments) {
   } else if (traces.empty() && succeeded && !fs::exists(run.file(contract::stopped_marker))) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
-  if (exit.signal != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
+  if (exit.killed_by != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
   for (const std::string& trace : traces) summarise(trace);
-  if (exit.signal != 0) throw Interrupted{exit.signal};
+  if (exit.killed_by != 0) throw Interrupted{exit.killed_by};
   return exit.code;
 }
 
-Action declare_record(Options& options) {
-  const auto arguments = std::make_shared<RecordArguments>();
-  Recording& recording = arguments->recording;
+void declare_record(Options& options, RecordArguments& arguments) {
+  Recording& recording = arguments.recording;
   options.text("-o,--output", "FILE", recording.file,
                "The trace (default: APP.cltrace); further processes get numbered files beside it");
   options.choice("--via", {"auto", "layer", "preload"}, recording.via, "How the recorder gets into the application");
@@ -109,18 +99,15 @@ Action declare_record(Options& options) {
   options.flag("--every-launch", recording.every_launch, "Also record what each launch wrote");
   options.flag("--sync", recording.sync,
                "Force the trace to disk before each launch and build, for hangs that take the machine down");
-  options.positionals("APP", arguments->application, "The application and its arguments, after \"--\"");
-  return [arguments](const Invocation& invocation) {
-    arguments->application.insert(arguments->application.end(), invocation.after_dashes.begin(),
-                                  invocation.after_dashes.end());
-    return record(*arguments);
-  };
+  options.positionals("APP", arguments.application, "The application and its arguments, after \"--\"");
 }
 
 const CommandEntry record_entry(
-    20, {"record", "Run an application and record its OpenCL work",
+    20, {"record",
+         "Run an application and record its OpenCL work",
          "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-         false, declare_record, false});
+         with_arguments(declare_record, record),
+         {CommonOption::json, CommonOption::no_sandbox}});
 
 }  // namespace
 }  // namespace clr

@@ -109,8 +109,7 @@ class Replays {
 }  // namespace
 
 std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options) {
-  return compare_traces({&expected.result(), &expected.chunks()}, {&actual.result(), &actual.chunks()}, {}, options,
-                        false)
+  return compare_traces({&expected.result(), &expected.chunks()}, {&actual.result(), &actual.chunks()}, {}, options)
       .first;
 }
 

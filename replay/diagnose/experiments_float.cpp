@@ -83,14 +83,14 @@ State nudged_inputs(const Investigation& investigation) {
     const Bytes original = read_blob(investigation.subject.before.at(access.memory->root), pool);
     Bytes bytes = original;
     for (uint64_t element = access.pointer; element + type->size <= access.where.bounds().end; element += type->size) {
-      for (const Lane& lane : type->lanes) {
-        uint8_t* at = &bytes[element + lane.offset];
-        if (lane.scalar.kind != ScalarKind::floating || !std::isnormal(lane.scalar.value(at)) ||
-            !is_ordinary(lane.scalar, lane.scalar.value(at)))
+      for (const Component& component : type->components) {
+        uint8_t* at = &bytes[element + component.offset];
+        if (component.scalar.kind != ScalarKind::floating || !std::isnormal(component.scalar.value(at)) ||
+            !is_ordinary(component.scalar, component.scalar.value(at)))
           continue;
-        const uint64_t moved =
-            lane.scalar.bits(at) + (checksum_of({at, lane.scalar.size}, element) % 2 == 0 ? steps : 0 - steps);
-        std::memcpy(at, &moved, lane.scalar.size);
+        const uint64_t moved = component.scalar.bits(at) +
+                               (checksum_of({at, component.scalar.size}, element) % 2 == 0 ? steps : 0 - steps);
+        std::memcpy(at, &moved, component.scalar.size);
       }
     }
     if (bytes != original) nudged[access.memory->root] = pool.store(bytes);

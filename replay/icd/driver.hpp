@@ -12,6 +12,10 @@ struct Driver {
   std::string file;                 ///< Where the library was found.
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
+  CLR_FIELDS(library, environment, devices, file, loaded, cache)
+
+  /// Whether its library is named after that implementation, as libpocl.so is after "pocl". Its folder says nothing.
+  bool is_named(std::string_view implementation) const;
 };
 
 /// One device, and how to get at it.
@@ -19,6 +23,7 @@ struct Target {
   Driver driver;
   size_t index = 0;  ///< Among the driver's devices.
   Device device;
+  CLR_FIELDS(driver, index, device)
 
   bool is_simulator() const { return device.platform == "Oclgrind"; }
 };

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/inspect/inventory.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -12,9 +13,9 @@ using InventoryRows = std::vector<std::vector<std::string>>;
 constexpr size_t most_inventory_rows = 20;
 constexpr size_t widest_options = 70;
 
-std::string inventory_section(std::string_view title, InventoryRows rows, bool in_full) {
+std::string inventory_section(std::string_view title, InventoryRows rows, size_t most_rows = SIZE_MAX) {
   if (rows.empty()) return {};
-  const size_t left_out = in_full ? 0 : rows.size() - std::min(rows.size(), most_inventory_rows);
+  const size_t left_out = rows.size() - std::min(rows.size(), most_rows);
   rows.resize(rows.size() - left_out);
   for (auto& row : rows) {
     for (std::string& cell : row) cell = one_line(cell);
@@ -88,20 +89,20 @@ std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, 
   InventoryRows paths;
   for (const std::string& folder : inventory.folders) paths.push_back({folder});
   for (const std::string& file : inventory.included_files) paths.push_back({file});
-  return inventory_section("Programs", programs, in_full) + inventory_section("Kernels", kernels, in_full) +
-         inventory_section("Data", data, true) +
-         inventory_section("What a recipient of this file would learn", disclosure_rows(inventory), true) +
-         inventory_section("Paths that they would see", paths, in_full);
+  const size_t most_rows = in_full ? SIZE_MAX : most_inventory_rows;
+  return inventory_section("Programs", programs, most_rows) + inventory_section("Kernels", kernels, most_rows) +
+         inventory_section("Data", data) +
+         inventory_section("What a recipient of this file would learn", disclosure_rows(inventory)) +
+         inventory_section("Paths that they would see", paths, most_rows);
 }
 
 std::string with_inventory(const std::string& json, const TraceInventory& inventory, uint64_t file_size) {
-  using Object = nlohmann::ordered_json;
-  Object result = Object::parse(json);
-  result["programs"] = result["kernels"] = Object::array();
+  Json result = Json::parse(json);
+  result["programs"] = result["kernels"] = Json::array();
   for (const InventoryProgram& program : inventory.programs) {
     result["programs"].push_back({{"id", program.id},
                                   {"form", program.form},
-                                  {"file", program.file.empty() ? Object() : Object(program.file)},
+                                  {"file", program.file.empty() ? Json() : Json(program.file)},
                                   {"bytes", program.bytes},
                                   {"lines", program.lines},
                                   {"builds", program.builds},
@@ -118,7 +119,7 @@ std::string with_inventory(const std::string& json, const TraceInventory& invent
   result["included_files"] = inventory.included_files;
   result["folders"] = inventory.folders;
   result["build_logs"] = inventory.build_logs;
-  return result.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+  return json_text(result);
 }
 
 }  // namespace clr

@@ -19,7 +19,7 @@ TestCase flattened(TestCase test, Id program, const BenchContext& benches, const
   std::erase_if(tokens, is_line_marker);
   for (Token& token : tokens) {
     // A C preprocessor leaves the macros in a pragma, whose definitions are now gone.
-    const Tokens words = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+    const Tokens words = words_of_directive(token);
     const auto is_name = [](const Token& word) { return word.kind == TokenKind::word; };
     if (words.size() > 2 && words[1] == "unroll" && std::any_of(words.begin() + 2, words.end(), is_name))
       token.text = "#pragma unroll";

@@ -84,7 +84,7 @@ std::optional<TestCase> with_edits(const TestCase& test, const ProgramEdits& sou
   if (aim == EditAim::lightens && source_weight(edited) >= source_weight(tokens)) return std::nullopt;
   // Without it the same difference could stay, and be permitted.
   const auto forbids_contraction = [](const Token& each) {
-    const Tokens words = each.kind == TokenKind::directive ? words_of_directive(each) : Tokens();
+    const Tokens words = words_of_directive(each);
     return words.size() == 4 && words[2] == "FP_CONTRACT" && words[3] == "OFF";
   };
   if (std::ranges::count_if(edited, forbids_contraction) < std::ranges::count_if(tokens, forbids_contraction))

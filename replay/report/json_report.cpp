@@ -12,10 +12,6 @@
 namespace clr {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string serialised(const Json& object) { return object.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
-
 Json device_json(const Device& device) {
   return {{"name", device.name},         {"vendor", device.vendor},
           {"version", device.version},   {"driver_version", device.driver_version},
@@ -57,14 +53,14 @@ void add_correspondence(Json& result, const Correspondence& lined, const Compari
   result["lined_up"] = {{"launches", lined.launches}, {"readbacks", lined.readbacks}};
   for (const Aspect aspect : all_aspects)
     result["aspects"][std::string(aspect_name(aspect))] = lined.state_of(aspect, comparison);
-  result["parts_in"] = lined.partings.empty() ? Json() : Json(aspect_name(lined.partings[0].aspect));
+  result["parts_in"] = lined.discrepancies.empty() ? Json() : Json(aspect_name(lined.discrepancies[0].aspect));
   result["partings"] = Json::array();
-  for (const Discrepancy& parting : lined.partings) {
-    result["partings"].push_back({{"in", aspect_name(parting.aspect)},
-                                  {"summary", parting.summary},
-                                  {"leads_to_difference", parting.leads_to_difference},
-                                  {"expected", place_json(parting.expected)},
-                                  {"actual", place_json(parting.actual)}});
+  for (const Discrepancy& discrepancy : lined.discrepancies) {
+    result["partings"].push_back({{"in", aspect_name(discrepancy.aspect)},
+                                  {"summary", discrepancy.summary},
+                                  {"leads_to_difference", discrepancy.leads_to_difference},
+                                  {"expected", place_json(discrepancy.expected)},
+                                  {"actual", place_json(discrepancy.actual)}});
   }
 }
 
@@ -91,10 +87,6 @@ Json profile_json(const Profile& profile) {
 
 }  // namespace
 
-std::string json_string(const std::string& text) {
-  return Json(text).dump(-1, ' ', true, Json::error_handler_t::replace);
-}
-
 std::string report_json(const Report& report) {
   const Comparison& comparison = report.comparison;
   Json result{{"verdict", verdict_name(report.verdict)},
@@ -110,10 +102,10 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
-  if (!comparison.parting.empty()) {
-    result["parting"] = comparison.parting;
+  if (!comparison.other_work.empty()) {
+    result["parting"] = comparison.other_work;
     if (!comparison.first)
-      result["first"] = {{"command", comparison.parting_command},
+      result["first"] = {{"command", comparison.other_work_command},
                          {"offset", 0},
                          {"type", "command"},
                          {"expected", ""},
@@ -129,7 +121,7 @@ std::string report_json(const Report& report) {
                       {"side", report.expected_side_stopped ? "expected" : "actual"}};
   }
   if (!report.kernel_output.empty()) result["printf"] = report.kernel_output;
-  return serialised(result);
+  return json_text(result);
 }
 
 std::string diagnosis_json(const Diagnosis& diagnosis) {
@@ -151,15 +143,15 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
           mismatch_json({finding.command, {}, finding.difference->memory, 0, finding.difference->values});
     findings.push_back(std::move(entry));
   }
-  return serialised({{"findings", findings},
-                     {"complete", diagnosis.complete},
-                     {"suspect", diagnosis.suspect},
-                     {"reference", diagnosis.reference},
-                     {"launches", diagnosis.launches},
-                     {"launches_compared", diagnosis.launches_compared},
-                     {"kernels", diagnosis.kernels},
-                     {"kernels_checked", diagnosis.kernels_checked},
-                     {"warnings", diagnosis_warnings(diagnosis).all()}});
+  return json_text({{"findings", findings},
+                    {"complete", diagnosis.complete},
+                    {"suspect", diagnosis.suspect},
+                    {"reference", diagnosis.reference},
+                    {"launches", diagnosis.launches},
+                    {"launches_compared", diagnosis.launches_compared},
+                    {"kernels", diagnosis.kernels},
+                    {"kernels_checked", diagnosis.kernels_checked},
+                    {"warnings", diagnosis_warnings(diagnosis).all()}});
 }
 
 std::string info_json(const OpenTrace& trace) {
@@ -181,7 +173,7 @@ std::string info_json(const OpenTrace& trace) {
               {"environment", Json::object()}};
   for (const Device& device : survey.facts.devices) result["devices"].push_back(device_json(device));
   for (const Variable& variable : origin.environment) result["environment"][variable.name] = variable.value;
-  return serialised(result);
+  return json_text(result);
 }
 
 std::string devices_json(const Installation& installation) {
@@ -194,10 +186,10 @@ std::string devices_json(const Installation& installation) {
   Json parts = Json::array();
   for (const OptionalPart& part : installation.parts)
     parts.push_back({{"name", part.name}, {"present", part.present}, {"package", part.package}, {"cost", part.cost}});
-  return serialised({{"devices", list},
-                     {"warnings", installation.problems},
-                     {"explanation", installation.explanation},
-                     {"optional", parts}});
+  return json_text({{"devices", list},
+                    {"warnings", installation.problems},
+                    {"explanation", installation.explanation},
+                    {"optional", parts}});
 }
 
 }  // namespace clr

@@ -30,7 +30,7 @@ std::set<std::string> names_to_probe(const ProgramInfo& program, const ChunkSour
   std::set<std::string> names;
   for (const std::string& text : texts_of(program, chunks)) {
     for (const Token& token : tokenise(text)) {
-      const Tokens words = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+      const Tokens words = words_of_directive(token);
       for (size_t at = 1; at < words.size(); ++at) {
         const std::string& word = words[at].text;
         const bool is_tested = is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif"});
@@ -96,7 +96,7 @@ std::string run_preprocessor(const ProgramInfo& program, std::vector<std::string
   arguments.insert(arguments.end(), {"-E", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path, "-o",
                                      scratch.file("out/flat")});
   const Exit exit = run_on_source(arguments, scratch);
-  if (exit.signal != 0) throw Error("the C preprocessor " + exit.text());
+  if (exit.killed_by != 0) throw Error("the C preprocessor " + exit.text());
   std::error_code absent;
   if (exit.code == 0 && is_regular_file(std::filesystem::symlink_status(scratch.file("out/flat"), absent))) {
     limits::source_bytes.check(std::filesystem::file_size(scratch.file("out/flat")));
@@ -125,7 +125,7 @@ Build without_preprocessing(const Build& build) {
 }
 
 bool is_line_marker(const Token& token) {
-  const Tokens words = token.kind == TokenKind::directive ? words_of_directive(token) : Tokens();
+  const Tokens words = words_of_directive(token);
   return words.size() >= 2 && words[0].kind == TokenKind::number && words[1].kind == TokenKind::quoted;
 }
 

@@ -33,16 +33,13 @@ void note_built_in(std::string_view name, KernelFeatures& features) {
 }
 
 void note_tokens(const Tokens& tokens, KernelFeatures& features) {
-  for (size_t at = 0; at < tokens.size(); ++at) {
-    const Token& token = tokens[at];
-    if (token.kind == TokenKind::directive) note_tokens(words_of_directive(token), features);
+  for (const Token& token : tokens) {
     features.integer_division |= is_one_of(token.text, {"/", "%", "/=", "%="});
     features.floats |= token.kind == TokenKind::number && token.text.find('.') != std::string::npos;
     if (token.kind != TokenKind::word) continue;
-    // A macro may stand for the bare name of a function, which then ends its definition.
-    if (at + 1 == tokens.size() || tokens[at + 1] == "(") note_built_in(token.text, features);
+    note_built_in(token.text, features);
     const std::optional<ValueType> type = built_in_type(token.text);
-    features.floats |= type && type->lanes[0].scalar.kind == ScalarKind::floating;
+    features.floats |= type && type->components[0].scalar.kind == ScalarKind::floating;
     features.linear_filter |= token == "CLK_FILTER_LINEAR";
     features.local_memory |= token == "local" || token == "__local";
   }
@@ -53,7 +50,7 @@ Tokens tokens_of(const ProgramInfo& program, const ChunkSource& chunks) {
   for (const BuildOption& option : parse_build_options(program.build->options)) {
     if (option.flag == "-D") all += "#define " + unquoted(option.value) + "\n";
   }
-  return tokenise(all + joined(texts_of(program, chunks), "\n"));
+  return tokenise_into_directives(all + joined(texts_of(program, chunks), "\n"));
 }
 
 /// Visits a part of the syntax tree, and the definition of every function and variable that it names.
@@ -136,8 +133,7 @@ bool needs_extensions(const ProgramInfo& program, const ChunkSource& chunks, con
 }
 
 bool may_use_type(const ProgramInfo& program, const ChunkSource& chunks, std::string_view scalar) {
-  const std::function<bool(const Token&)> names_it = [&](const Token& token) {
-    if (token.kind == TokenKind::directive) return std::ranges::any_of(words_of_directive(token), names_it);
+  const auto names_it = [&](const Token& token) {
     return token.kind == TokenKind::word && token.text.starts_with(scalar);
   };
   return is_built_source(program) && std::ranges::any_of(tokens_of(program, chunks), names_it);

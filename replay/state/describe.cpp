@@ -1,5 +1,6 @@
 #include "replay/state/describe.hpp"
 
+#include "replay/state/references.hpp"
 #include "replay/state/tracker.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/text.hpp"
@@ -20,10 +21,10 @@ std::string action_of(const Step& step, const Effects& effects) {
   }
   if (const auto* kernel = step.as<CreateKernel>()) return formatted("the creation of kernel {}", kernel->name);
   std::string kind(kind_name(step.command));
-  std::replace(kind.begin(), kind.end(), '-', ' ');
+  std::ranges::replace(kind, '-', ' ');
   if (effects.accesses.empty()) return kind;
   const std::string memory = effects.accesses.back().memory->label();
-  if (kind.starts_with("create")) return "the creation of " + memory;
+  if (step.as<CreateBuffer>() != nullptr || step.as<CreateImage>() != nullptr) return "the creation of " + memory;
   return formatted("{} {} {}", kind, effects.accesses.back().writes && step.as<Unmap>() == nullptr ? "to" : "of",
                    memory);
 }
@@ -42,10 +43,7 @@ FoundCommand find_command(const TraceFile& trace, CommandNumber number) {
     const Effects& effects = tracker.apply(step);
     if (step.number != number) continue;
     FoundCommand found{describe(step, effects), effects.launch, effects.kernel};
-    const Id program = step.as<Build>() != nullptr  ? step.as<Build>()->program
-                       : step.as<Link>() != nullptr ? step.as<Link>()->id
-                                                    : 0;
-    if (const auto* built = tracker.find<ProgramRef>(program)) found.built = *built;
+    if (const auto* built = tracker.find<ProgramRef>(program_built_by(step.command))) found.built = *built;
     return found;
   }
   return {formatted("command {}", number)};

@@ -1,15 +1,14 @@
 #include "replay/text/terminal.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 
+#include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
-#include "replay/os/process.hpp"
+#include "replay/os/this_process.hpp"
+#include "replay/text/look_up.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
@@ -35,7 +34,7 @@ std::pair<size_t, uint32_t> first_code_point(std::string_view text) {
 void append_printable(std::string& result, std::string_view text) {
   while (!text.empty()) {
     const auto plain = static_cast<size_t>(
-        std::find_if(text.begin(), text.end(), [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; }) -
+        std::ranges::find_if(text, [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; }) -
         text.begin());
     result += text.substr(0, plain);
     text.remove_prefix(plain);
@@ -59,7 +58,7 @@ Tone tone_of_heading(std::string_view word) {
        {Tone::strong, " clreplay "},
        {Tone::bad,
         " different failed crashed hung compiler runtime race barrier-divergence uninitialized out-of-bounds "
-        "host-sync fast-math "}}};
+        "host-sync fast-math undefined "}}};
   for (const auto& [tone, words] : headings) {
     if (contains(words, formatted(" {} ", word))) return tone;
   }
@@ -98,32 +97,34 @@ std::string one_line(std::string_view text) {
   return printable(result);
 }
 
-Printer::Printer(bool to_stderr)
-    : to_stderr_(to_stderr),
-      colours_(isatty(to_stderr ? STDERR_FILENO : STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").empty() &&
+Printer::Printer(std::FILE* stream)
+    : stream_(stream),
+      colours_(os::is_terminal(stream) && environment_variable("NO_COLOR").empty() &&
                environment_variable("TERM") != "dumb") {}
 
 void Printer::add(std::string_view text, Tone tone) {
-  constexpr std::array codes{"", "\033[1m", "\033[2m", "\033[1;32m", "\033[1;33m", "\033[1;31m"};
+  using enum Tone;
   const bool coloured = colours_ && tone != Tone::plain;
-  if (coloured) text_ += codes[static_cast<size_t>(tone)];
+  if (coloured)
+    text_ += look_up(
+        tone,
+        {{strong, "\033[1m"}, {faint, "\033[2m"}, {good, "\033[1;32m"}, {doubtful, "\033[1;33m"}, {bad, "\033[1;31m"}});
   append_printable(text_, text);
   if (coloured) text_ += "\033[0m";
 }
 
 void Printer::flush() {
-  std::FILE* stream = to_stderr_ ? stderr : stdout;
-  const bool written = std::fwrite(text_.data(), 1, text_.size(), stream) == text_.size() && std::fflush(stream) == 0;
+  const bool written = std::fwrite(text_.data(), 1, text_.size(), stream_) == text_.size() && std::fflush(stream_) == 0;
   const int error = errno;
   text_.clear();
-  if (written || to_stderr_) return;
+  if (written || stream_ == stderr) return;
   throw_if_interrupted();
-  if (error == EPIPE) throw Interrupted{SIGPIPE};
+  if (error == EPIPE) throw Interrupted::by_closed_output();
   throw Error(formatted("cannot write to standard output: {}", std::strerror(error)));
 }
 
 void print(std::string_view text) { print_lines(Printer(), text); }
-void print_to_stderr(std::string_view text) { print_lines(Printer(true), text); }
+void print_to_stderr(std::string_view text) { print_lines(Printer(stderr), text); }
 
 void print_warnings(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) print_to_stderr("warning: " + indented(warning).substr(2));
@@ -152,7 +153,7 @@ std::string table(const std::vector<std::vector<std::string>>& rows, std::string
     size_t margin = prefix.size();
     for (size_t column = 0; column < row.size(); margin += widths[column++] + 2) {
       // A cell's further lines stay in its column.
-      for (const char letter : row[column]) (result += letter).append(letter == '\n' ? margin : 0, ' ');
+      for (const char letter : row[column]) result.append(1, letter).append(letter == '\n' ? margin : 0, ' ');
       if (column + 1 < row.size()) result.append(widths[column] + 2 - row[column].size(), ' ');
     }
     result += '\n';

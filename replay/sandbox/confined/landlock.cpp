@@ -60,15 +60,12 @@ Ruleset everything_known_to(long version) {
 
 uint64_t rights_of(Right right) {
   switch (right) {
-    case Right::list:
-      return may_list;
-    case Right::read:
-      return may_read | may_list | may_run;
+    case Right::list: return may_list;
+    case Right::read: return may_read | may_list | may_run;
     case Right::write:
       return may_read | may_list | may_write | may_truncate | may_remove_folder | may_remove_file | may_make_folder |
              may_make_file | may_make_link | may_move;
-    case Right::device:
-      return may_read | may_list | may_write | may_truncate | may_control;
+    case Right::device: return may_read | may_list | may_write | may_truncate | may_control;
   }
   return 0;
 }
