@@ -1,5 +1,6 @@
 #include "replay/archive/check.hpp"
 
+#include <list>
 #include <thread>
 
 #include "replay/archive/entry_process.hpp"
@@ -82,12 +83,12 @@ class ArchiveCheck {
     // An entry may need a second driver as a witness. They are asked for their devices once, and not by each entry.
     if (entries_.size() > 1) catalog_.all();
     Progress progress("checking", 0);
-    std::map<size_t, EntryProcess> running;
+    std::list<EntryProcess> running;
     for (size_t next = 0; next < entries_.size() || !running.empty();) {
       for (; next < entries_.size() && running.size() < options_.jobs; ++next)
-        running.try_emplace(next, entries_[next], catalog_);
+        running.emplace_back(entries_[next], catalog_);
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
-      if (std::erase_if(running, [&](auto& each) { return each.second.collect(entries_[each.first]); }) > 0)
+      if (running.remove_if(std::mem_fn(&EntryProcess::collect)) > 0)
         progress.describe(formatted("checked {} of {}", next - running.size(), entries_.size()));
       throw_if_interrupted();
       progress.show(0);

@@ -1,11 +1,13 @@
 #include "replay/archive/entry_process.hpp"
 
 #include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 #include <fstream>
+#include <sstream>
 
 #include "replay/sandbox/settings.hpp"
 #include "trace/text.hpp"
@@ -33,7 +35,7 @@ void read_values(const std::string& path, auto&... values) {
 
 }  // namespace
 
-EntryProcess::EntryProcess(const ArchiveEntry& entry, const Catalog& catalog) {
+EntryProcess::EntryProcess(ArchiveEntry& entry, const Catalog& catalog) : entry_(entry) {
   write_values(scratch_.file("request"), entry, catalog, is_sandboxed());
   const os::Handle log = os::open_log(scratch_.file("log"));
   process_.emplace(Launching{.arguments = {own_executable(), std::string(entry_option), scratch_.path()},
@@ -46,10 +48,10 @@ EntryProcess::EntryProcess(const ArchiveEntry& entry, const Catalog& catalog) {
 // With time to stop its workers.
 EntryProcess::~EntryProcess() { process_->kill(std::chrono::seconds(2)); }
 
-bool EntryProcess::collect(ArchiveEntry& entry) {
+bool EntryProcess::collect() {
   const std::optional<Exit> exit = process_->poll();
-  if (exit && exit->succeeded()) read_values(scratch_.file("answer"), entry.result, entry.gaps);
-  if (exit && !exit->succeeded()) entry.result.reason = "the process that was checking it " + exit->text();
+  if (exit && exit->succeeded()) read_values(scratch_.file("answer"), entry_.result, entry_.gaps);
+  if (exit && !exit->succeeded()) entry_.result.reason = "the process that was checking it " + exit->text();
   return exit.has_value();
 }
 

@@ -12,13 +12,14 @@ inline constexpr std::string_view entry_option = "--judge-entry";
 class EntryProcess {
  public:
   /// The process gets the catalog as it is, and so does not ask the drivers again.
-  EntryProcess(const ArchiveEntry& entry, const Catalog& catalog);
+  EntryProcess(ArchiveEntry& entry, const Catalog& catalog);
   ~EntryProcess();
 
   /// Once the process has ended, fills in the entry's result and gaps, and returns true.
-  bool collect(ArchiveEntry& entry);
+  bool collect();
 
  private:
+  ArchiveEntry& entry_;
   ScratchFolder scratch_;  ///< The process's own scratch files are in it too, and so are removed however it ends.
   std::optional<Process> process_;
 };

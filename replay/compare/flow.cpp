@@ -173,7 +173,7 @@ void Flow::enter_launch(const Launch& launch) {
     if (!access.writes || (access.argument && rules_.read_only.contains({name, *access.argument}))) continue;
     if (rules_.observed_roots && !rules_.observed_roots->contains(access.memory->root)) {
       const std::vector<StrandPiece> found = pieces(access);
-      if (std::ranges::all_of(found, [](const StrandPiece& each) { return each.strand.host; })) continue;
+      if (std::ranges::all_of(found, [](const StrandPiece& each) { return each.strand.host != nullptr; })) continue;
     }
     outputs_.push_back(std::move(access));
   }
