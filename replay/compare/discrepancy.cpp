@@ -33,7 +33,7 @@ class DiscrepancySearch {
                       [](const NodePair& a, const NodePair& b) { return a.actual->command < b.actual->command; });
     for (size_t index = 1; index < pairs_.size(); ++index)
       result_.reordered += pairs_[index].expected->command < pairs_[index - 1].expected->command ? 1 : 0;
-    std::ranges::stable_partition(pairs_, [](const NodePair& pair) { return pair.leads_to_difference; });
+    std::stable_partition(pairs_.begin(), pairs_.end(), [](const NodePair& pair) { return pair.leads_to_difference; });
   }
 
   Correspondence run() {
