@@ -25,12 +25,13 @@ class Experiments : public EndToEnd {
     environment["OCL_ICD_VENDORS"] = file("both");
     environment["SAMPLE_PLATFORM"] = "Portable";
   }
-  void record_kernel(const std::string& source, int launches = 1, const std::string& options = "") {
-    const Result recorded = record(program("repeats_kernel", {source, std::to_string(launches), options}));
-    ASSERT_EQ(recorded.status(), 0) << recorded;
+  void use_kernel(const std::string& source, int launches = 1, const std::string& options = "") {
+    application_ = program("repeats_kernel", {source, std::to_string(launches), options});
   }
-  /// On a PoCL that compiles as `rule` says.
+  /// Records and diagnoses it on a PoCL that compiles as `rule` says.
   Result diagnose(const std::string& rule, Environment changes = {}, const Words& options = {}) const {
+    const Result recorded = record(application_, {}, faulty({{"FAULT_MISCOMPILE", rule}}));
+    EXPECT_EQ(recorded.status(), 0) << recorded;
     changes["FAULT_MISCOMPILE"] = rule;
     return clreplay(Words{"diagnose", trace, "--json"} + options, faulty(changes));
   }
@@ -39,10 +40,12 @@ class Experiments : public EndToEnd {
     if (result["findings.0.cause"] == cause && contains(result.out, evidence)) return ::testing::AssertionSuccess();
     return ::testing::AssertionFailure() << result;
   }
+
+  Words application_;
 };
 
 TEST_F(Experiments, RepeatingKeepsALaunchThatIsRightAloneFromBlamingTheCompiler) {
-  record_kernel(kernel("out[i] = i + 10;"));
+  use_kernel(kernel("out[i] = i + 10;"));
   write("builds", ".");
   EXPECT_TRUE(concludes(
       diagnose("+ 10=>+ 20", {{"FAULT_EVERY_OTHER", file("builds")}, {"CLREPLAY_SANDBOX_WRITE", file("builds")}}),
@@ -50,64 +53,64 @@ TEST_F(Experiments, RepeatingKeepsALaunchThatIsRightAloneFromBlamingTheCompiler)
 }
 
 TEST_F(Experiments, SimulatingFindsTheDivisionByZeroBehindADifference) {
-  record_kernel(kernel("out[i] = (i + 7u) / out[i];"));
+  use_kernel(kernel("out[i] = (i + 7u) / out[i];"));
   const Result result = diagnose("(i + 7u) / out[i]=>12345");
   EXPECT_TRUE(concludes(result, "undefined", "a divisor is zero"));
   EXPECT_EQ(result["findings.0.line"], "3");
   EXPECT_EQ(result.status(), 1);
 }
 
-TEST_F(Experiments, GuardZonesFindAnOverrunWithoutOclgrind) {
-  const Environment without_oclgrind{{"PATH", file("nowhere")}};
-  record_kernel(kernel("out[i] = as_uint(in[i + 1]) + 10;"));
+TEST_F(Experiments, GuardZonesFindAnOverrunThatOclgrindCannotRun) {
+  const Environment without_oclgrind{{"OCLGRIND_BUILD_OPTIONS", "-no-such-option"}};
+  use_kernel(kernel("out[i] = as_uint(in[i + 1]) + 10;"));
   EXPECT_TRUE(concludes(diagnose("+ 10=>+ 20", without_oclgrind), "out-of-bounds",
                         "what the guard zones around its buffers hold"));
-  record_kernel(kernel("out[i + 1] = i + 10;"));
+  use_kernel(kernel("out[i + 1] = i + 10;"));
   EXPECT_TRUE(concludes(diagnose("+ 10=>+ 20", without_oclgrind), "out-of-bounds", "it changed the guard zone"));
 }
 
 TEST_F(Experiments, SortingExcusesTheOrderOfAtomics) {
-  record_kernel(kernel("atomic_xchg(&out[i], i * 5);"));
+  use_kernel(kernel("atomic_xchg(&out[i], i * 5);"));
   EXPECT_TRUE(concludes(diagnose("out[i]=>out[63 - i]"), "order", "sorted, the two results are equal"));
 }
 
 TEST_F(Experiments, FixingTheGroupSizeShowsThatAKernelDependsOnIt) {
-  record_kernel(kernel("out[i] = get_local_size(0) + 100;"));
+  use_kernel(kernel("out[i] = get_local_size(0) + 100;"));
   EXPECT_TRUE(
       concludes(diagnose("get_local_size(0)=>3"), "undetermined", "its results change with the work-group size"));
 }
 
 TEST_F(Experiments, DroppingFastMathBlamesTheOption) {
   const std::string bias = "#ifdef __FAST_RELAXED_MATH__\n#define BIAS 0.0f\n#else\n#define BIAS 0\n#endif\n";
-  record_kernel(kernel("((global float*)out)[i] = in[i] + BIAS;", bias), 1, "-cl-fast-relaxed-math");
+  use_kernel(kernel("((global float*)out)[i] = in[i] + BIAS;", bias), 1, "-cl-fast-relaxed-math");
   EXPECT_TRUE(concludes(diagnose("BIAS 0.0f=>BIAS 1.0f"), "fast-math", "without -cl-fast-relaxed-math the two agree"));
 }
 
 TEST_F(Experiments, RoundingAlikeExcusesAnApproximateFunction) {
-  record_kernel(kernel("out[i] = 1000 * native_sqrt(4.0f * i * i) + 0.5f;", telling_native));
+  use_kernel(kernel("out[i] = 1000 * native_sqrt(4.0f * i * i) + 0.5f;", telling_native));
   EXPECT_TRUE(
       concludes(diagnose("+ 0.5f=>+ (INEXACT ? 9.5f : 0.5f)"), "rounding", "native_ and half_ ones the two agree"));
 }
 
 TEST_F(Experiments, NudgingInputsExcusesAnIllConditionedKernel) {
-  record_kernel(kernel("out[i] = in[i] * 1e9f;"));
+  use_kernel(kernel("out[i] = in[i] * 1e9f;"));
   EXPECT_TRUE(concludes(diagnose("1e9f=>1.0000002e9f"), "rounding", "changes its results about as much"));
   EXPECT_TRUE(concludes(diagnose("1e9f=>1.1e9f"), "compiler", "ruled out: sensitivity to rounding"));
 }
 
 TEST_F(Experiments, WrappingShowsThatTheOptimiserReliedOnNoOverflow) {
-  record_kernel(kernel("int top = INT_MAX - (int)n;\nout[i] = top + 1 > top ? 100 : 200;"));
+  use_kernel(kernel("int top = INT_MAX - (int)n;\nout[i] = top + 1 > top ? 100 : 200;"));
   EXPECT_TRUE(
       concludes(diagnose("", {{"OCL_ICD_VENDORS", driver("pocl")}}), "undetermined", "told that signed integers wrap"));
 }
 
 TEST_F(Experiments, TheOptimiserIsBlamedInSpiteOfAtomicsIfTurningItOffCures) {
-  record_kernel(kernel("atomic_add(&out[i], i + 10);"));
+  use_kernel(kernel("atomic_add(&out[i], i + 10);"));
   EXPECT_TRUE(concludes(diagnose("+ 10=>+ 200"), "compiler", "unoptimised, the suspect agrees"));
 }
 
 TEST_F(Experiments, VotingTellsWhenItIsTheReferenceThatIsWrong) {
-  record_kernel(kernel("out[i] = i + 10;"));
+  use_kernel(kernel("out[i] = i + 10;"));
   const Result result = diagnose("+ 10=>+ 20", {}, {"--device", "rusticl", "--reference", "pocl"});
   EXPECT_TRUE(concludes(result, "compiler", "agreeing with the suspect"));
   EXPECT_TRUE(has(result["findings.0.wrong_device"], "Portable"));
@@ -115,7 +118,7 @@ TEST_F(Experiments, VotingTellsWhenItIsTheReferenceThatIsWrong) {
 
 TEST_F(Experiments, DivisionByZeroIsUndefinedEvenWhereTheDevicesAgree) {
   write("divide.h", "#define RATIO(a, b) ((a) / (b))\nuint ratio(uint a, uint b) {\n  return RATIO(a, b);\n}\n");
-  record_kernel(kernel("out[i] = ratio(i + 7u, out[i]);", "#include \"divide.h\"\n"), 1, "-I .");
+  use_kernel(kernel("out[i] = ratio(i + 7u, out[i]);", "#include \"divide.h\"\n"), 1, "-I .");
   const Result result = diagnose("", {}, {"--reference", "pocl"});
   EXPECT_TRUE(concludes(result, "undefined", "divides an integer by zero"));
   EXPECT_EQ(result["findings.0.file"], file("divide.h"));
@@ -123,7 +126,8 @@ TEST_F(Experiments, DivisionByZeroIsUndefinedEvenWhereTheDevicesAgree) {
 }
 
 TEST_F(Experiments, ReduceCallsTheSameDivisionUndefined) {
-  record_kernel(kernel("out[i] = (i + 7u) / out[i] + 10;"));
+  use_kernel(kernel("out[i] = (i + 7u) / out[i] + 10;"));
+  record(application_);
   const Result result = clreplay({"reduce", trace, "--json", "-o", "small.cltrace"},
                                  faulty({{"FAULT_MISCOMPILE", "(i + 7u) / out[i] + 10=>12345"}}));
   EXPECT_EQ(result["cause"], "undefined") << result;
@@ -131,22 +135,23 @@ TEST_F(Experiments, ReduceCallsTheSameDivisionUndefined) {
 }
 
 TEST_F(Experiments, AQuotientThatIsThrownAwayIsNoFault) {
-  record_kernel(kernel(
+  use_kernel(kernel(
       "uint2 d = (uint2)(i, 2);\nuint2 q = select((uint2)100 / d, (uint2)0, d == 0);\nout[i] = q.x + q.y + 10;"));
   EXPECT_EQ(diagnose("")["findings.#"], "0");
   EXPECT_EQ(diagnose("+ 10=>+ 20")["findings.0.cause"], "compiler");
 }
 
 TEST_F(Experiments, CommentsAndNamesChangeNoVerdict) {
-  record_kernel(kernel("uint half_way = i; /* the upper half of a float */\nout[i] = half_way + 10;"));
+  use_kernel(kernel("uint half_way = i; /* the upper half of a float */\nout[i] = half_way + 10;"));
   EXPECT_EQ(diagnose("+ 10=>+ 11")["findings.0.cause"], "compiler");
-  record_kernel(kernel("// not CLK_FILTER_LINEAR\nfloat half_x = in[i];\nout[i] = half_x * 100;"));
+  use_kernel(kernel("// not CLK_FILTER_LINEAR\nfloat half_x = in[i];\nout[i] = half_x * 100;"));
   const Result result = diagnose("* 100=>* 200");
   EXPECT_TRUE(concludes(result, "compiler", "it still differs with contraction off\""));
 }
 
 TEST_F(Experiments, AStoreIsAStoreWhateverItsVariableIsCalled) {
-  record_kernel(kernel("local uint payload;\npayload = i;\nbarrier(CLK_LOCAL_MEM_FENCE);\nout[i] = payload;"));
+  use_kernel(kernel("local uint payload;\npayload = i;\nbarrier(CLK_LOCAL_MEM_FENCE);\nout[i] = payload;"));
+  record(application_);
   const std::string text = clreplay({"diagnose", trace}).out;
   EXPECT_TRUE(text.starts_with("race")) << text;
   EXPECT_TRUE(has(text, "writes it"));
@@ -154,7 +159,7 @@ TEST_F(Experiments, AStoreIsAStoreWhateverItsVariableIsCalled) {
 }
 
 TEST_F(Experiments, AMiscompileAfterManyHarmlessDifferencesIsFound) {
-  record_kernel(kernel("out[i] = 1000 * native_sqrt(4.0f * i * i) + 0.5f;", telling_native), 8);
+  use_kernel(kernel("out[i] = 1000 * native_sqrt(4.0f * i * i) + 0.5f;", telling_native), 8);
   const Result result = diagnose("+ 0.5f=>+ (INEXACT || n == 5 ? 9.5f : 0.5f)");
   EXPECT_EQ(result["findings.0.cause"], "compiler") << result;
   EXPECT_EQ(result["findings.0.launch"], "6");

@@ -67,9 +67,9 @@ TEST_F(Portability, CachedBinaryTiesTheTraceUnlessSourceIsPreferred) {
 }
 
 TEST_F(Portability, AFailedBuildIsAMissingFeatureOnlyIfTheCodeUsesIt) {
-  NEEDS_DRIVER("oclgrind");
-  const auto build_on_oclgrind = [&](const std::string& statement) {
-    Device device{.id = 100, .name = "rich", .extensions = "cl_khr_subgroups cl_amd_media_ops"};
+  NEEDS_DRIVER("rusticl");
+  const auto build_on_rusticl = [&](const std::string& statement) {
+    Device device{.id = 100, .name = "rich", .extensions = "cl_khr_subgroups cl_acme_widgets"};
     device.limits = {{CL_DEVICE_ADDRESS_BITS, 64}, {CL_DEVICE_ENDIAN_LITTLE, 1}};
     {
       ForgedTrace forged(file(trace));
@@ -77,16 +77,14 @@ TEST_F(Portability, AFailedBuildIsAMissingFeatureOnlyIfTheCodeUsesIt) {
       forged.add_build("kernel void k(global uint* out) { " + statement + " }");
       forged.add_launch();
     }
-    return replay({"--device", "oclgrind"});
+    return replay({"--device", driver("rusticl")});
   };
-  EXPECT_TRUE(has(build_on_oclgrind("*out = sub_group_reduce_add(*out);").err, "It lacks:\n  sub-groups"));
-  EXPECT_TRUE(
-      has(build_on_oclgrind("\n#ifndef cl_amd_media_ops\n#error\n#endif\n").err, "It lacks:\n  cl_amd_media_ops"));
-  for (const char* statement :
-       {"uint sub_group_total = ;", "*out = ; /* error: cl_amd_media_ops, sub_group_any() */"}) {
-    const Result result = build_on_oclgrind(statement);
+  EXPECT_TRUE(has(build_on_rusticl("*out = sub_group_reduce_add(*out);").err, "It lacks:\n  sub-groups"));
+  EXPECT_TRUE(has(build_on_rusticl("\n#ifndef cl_acme_widgets\n#error\n#endif\n").err, "It lacks:\n  cl_acme_widgets"));
+  for (const char* statement : {"uint sub_group_total = ;", "*out = ; /* error: cl_acme_widgets, sub_group_any() */"}) {
+    const Result result = build_on_rusticl(statement);
     EXPECT_EQ(result["verdict"], "failed") << result;
-    EXPECT_EQ(clreplay({"check", trace, "--device", "oclgrind", "--json"})["failed"], "1");
+    EXPECT_EQ(clreplay({"check", trace, "--device", driver("rusticl"), "--json"})["failed"], "1");
   }
 }
 
