@@ -2,7 +2,6 @@
 
 #include "replay/export/report.hpp"
 #include "replay/os/output_folder.hpp"
-#include "trace/text.hpp"
 
 namespace clr {
 
@@ -12,31 +11,20 @@ Exported export_trace(const OpenTrace& trace, const ExportOptions& options, Cata
   Remarks remarks;
   remarks.add(trace.survey.warnings);
   const Expectations expectations(trace, options.reference, options.judging, catalog, remarks);
-  const std::unique_ptr<Language> language =
-      options.python ? python_language() : c_language(options.judging.compare.tolerance);
+  const auto language = options.python ? python_language() : c_language(options.judging.compare.tolerance);
   Script script(*language, folder.draft_path());
   const Inventory inventory = Translator(trace, options.judging.compare, script, remarks).write(expectations);
-  if (inventory.not_compared > 0) {
+  if (const uint64_t readbacks = trace.survey.readbacks; readbacks != inventory.compared)
     remarks.add(formatted("{} of {} cannot be checked: nothing wrote the memory, or the result is not known",
-                          inventory.not_compared, counted(trace.survey.readbacks, "read-back")));
-  }
+                          readbacks - inventory.compared, counted(readbacks, "read-back")));
 
-  const Subject subject{trace, expectations};
-  Listing listing = script.listing();
-  listing.heading = heading_of(subject, *language);
-  listing.reported = subject.device().value_or(Device());
-  listing.expected_origin = subject.expected_origin();
-  const std::string program(language->file_name());
-  write_whole_file(folder.draft_path() + "/" + program, language->program(listing));
-  write_whole_file(folder.draft_path() + "/REPORT.md", report_of(subject, inventory, script, remarks.all()));
+  const std::string program = script.spell(phrase::file_name);
+  write_whole_file(folder.draft_path() + "/" + program, language->program(listing_of(expectations, script)));
+  write_whole_file(folder.draft_path() + "/REPORT.md", report_of(expectations, inventory, script, remarks.all()));
   folder.commit();
-  return {program,
-          std::string(language->command()),
-          inventory.launches,
-          inventory.compared,
-          subject.is_confirmed(),
-          listing.expected_origin,
-          remarks.all()};
+  const std::string command = script.spell(phrase::command);
+  const bool confirmed = expectations.is_confirmed();
+  return {program, command, inventory.launches, inventory.compared, confirmed, expectations.origin(), remarks.all()};
 }
 
 }  // namespace clr

@@ -17,9 +17,8 @@ bool Order::can_complete(CommandNumber number) const {
 }
 
 Id Order::idle_queue(Id context) const {
-  for (const auto& [id, queue] : queues_) {
+  for (const auto& [id, queue] : queues_)
     if (queue.context == context && queue.usable && queue.open.empty()) return id;
-  }
   return 0;
 }
 
@@ -56,10 +55,9 @@ void Order::wait(CommandNumber number, Waiting& waiting) {
 void Order::finish(Id queue_id, uint64_t overtaken, Waiting& waiting) {
   const Queue& queue = queues_.at(queue_id);
   Numbers covered;
-  for (const CommandNumber number : queue.open) {
-    if (can_complete(number) && overtaken < queue.submitted - open_.at(number).place_in_queue)
-      covered.push_back(number);
-  }
+  std::ranges::copy_if(queue.open, std::back_inserter(covered), [&](CommandNumber number) {
+    return can_complete(number) && overtaken < queue.submitted - open_.at(number).place_in_queue;
+  });
   if (covered.size() == queue.open.size()) {
     complete(covered, waiting.events, waiting.completed);
     waiting.queues.push_back(queue_id);
@@ -69,15 +67,8 @@ void Order::finish(Id queue_id, uint64_t overtaken, Waiting& waiting) {
 }
 
 void Order::drain(Waiting& waiting) {
-  for (const auto& [id, queue] : queues_) {
+  for (const auto& [id, queue] : queues_)
     if (!queue.open.empty()) finish(id, 0, waiting);
-  }
-}
-
-Waiting Order::drain() {
-  Waiting waiting;
-  drain(waiting);
-  return waiting;
 }
 
 void Order::enqueue(const Step& step, const Enqueue& on, Plan& plan) {
@@ -110,25 +101,20 @@ void Order::enqueue(const Step& step, const Enqueue& on, Plan& plan) {
   queue.open.insert(step.number);
   open_[step.number] = std::move(job);
   if (on.event != 0) events_[on.event] = step.number;
-  if (plan.blocking) {
-    complete({step.number}, plan.before.events, plan.after.completed);
-  } else if (step.returned) {
-    wait(step.number, plan.after);
-  }
+  if (plan.blocking) return complete({step.number}, plan.before.events, plan.after.completed);
+  if (step.returned) wait(step.number, plan.after);
 }
 
 void Order::release(Id id, Plan& plan) {
   events_.erase(id);
   // A look at a mapping must not outlive the memory, and freeing does not wait for the commands that use it.
-  for (const auto& [map, origin] : maps_) {
+  for (const auto& [map, origin] : maps_)
     if (origin.first == id) wait(origin.second, plan.before);
-  }
   if (allocations_.erase(id) > 0) drain(plan.before);
-  if (const auto queue = queues_.find(id); queue != queues_.end()) {
-    queue->second.usable = false;
-    plan.left_out = !queue->second.open.empty();
-    if (!plan.left_out) queues_.erase(queue);
-  }
+  if (!queues_.contains(id)) return;
+  queues_[id].usable = false;
+  plan.left_out = !queues_[id].open.empty();
+  if (!plan.left_out) queues_.erase(id);
 }
 
 void Order::set_user_event(const SetUserEvent& command, Plan& plan) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "replay/export/phrases.hpp"
 #include "trace/step.hpp"
 
 namespace clr::repro {
@@ -35,7 +36,7 @@ class Order {
   /// Throws Inexpressible.
   Plan follow(const Step& step);
   /// Waits for everything that can complete.
-  Waiting drain();
+  void drain(Waiting& waiting);
   bool is_in_order(Id queue) const { return queues_.at(queue).in_order; }
   /// A queue of the context with nothing in it; zero if there is none.
   Id idle_queue(Id context) const;
@@ -66,7 +67,6 @@ class Order {
   /// Completes the jobs and all that they follow. Those in other queues are waited for, since that is what flushes
   /// them.
   void complete(Numbers jobs, Numbers& crossings, Numbers& completed);
-  void drain(Waiting& waiting);
   bool can_complete(CommandNumber number) const;
 
   std::unordered_map<CommandNumber, Job> open_;
@@ -76,11 +76,6 @@ class Order {
   std::map<Id, std::pair<Id, CommandNumber>> maps_;  ///< With the memory and the command of each.
   std::set<Id> allocations_;
   uint64_t host_bytes_ = 0;
-};
-
-/// Something in the trace that an exported program cannot say.
-struct Inexpressible {
-  std::string what;
 };
 
 }  // namespace clr::repro

@@ -6,7 +6,7 @@
 //   $W        the arguments that close the call: its wait list and, in C, its event
 //   $E $V     in Python, the assignment to its event if it has one; and the event's name, or "_"
 
-#include <string_view>
+#include <string>
 
 namespace clr::repro {
 
@@ -17,8 +17,18 @@ struct Phrase {
   std::string_view beyond_python;
 };
 
+/// Something in the trace that an exported program cannot say.
+struct Inexpressible {
+  std::string what;
+};
+
 // clang-format off
 namespace phrase {
+
+// The program itself: its file, the shell command that builds and runs it, and what that needs.
+inline constexpr Phrase file_name{"repro.c", "repro.py"};
+inline constexpr Phrase command{"cc repro.c -lOpenCL -o repro && ./repro", "python3 repro.py"};
+inline constexpr Phrase needs{"OpenCL", "OpenCL and PyOpenCL"};
 
 // Expressions.
 inline constexpr Phrase null{"NULL", "None"};
@@ -44,12 +54,13 @@ inline constexpr Phrase repeat{"$0 = repeated($1, $2, $3);", "$0 = np.resize($1,
 inline constexpr Phrase place{"$0 = placed($1, $2);", "$0 = placed($1, $2)"};
 inline constexpr Phrase free_with_object{"CHECK(clSetMemObjectDestructorCallback($0, free_placed, $1));", ""};
 inline constexpr Phrase free{"free($0);", ""};
-inline constexpr Phrase assign{"$0 = $1;", "$0 = $1"};
 inline constexpr Phrase store{"memcpy($0, $1, $2);", "$0[:$2] = $1[:$2]"};
 inline constexpr Phrase spread{"spread($0, $1, $2, $3, $4);", "pitched($0, $1, $3 + $4).flat[$3:$3 + $4] = $2[:$4]"};
 inline constexpr Phrase gather{"$0 = gathered($1, $2, $3);", "$0 = pitched($1, $2, $3).flatten()"};
 inline constexpr Phrase rebase{"rebase($0, $1, $2, $3, $4, $5, $6);", "rebase($0, $1, $2, $4, $6)"};
 inline constexpr Phrase only_written{"$0 = only_written($1, $2, $3, $4);", "$0 = np.where($3, $1[:$4], $2)"};
+inline constexpr Phrase compare{"compare_$0($2, $3, $4, $5, (struct span){$6});", "compare($2, $3, $4, $5, $1, $6)"};
+inline constexpr Phrase setting{".$0 = $1", "$0=$1"};
 
 // Contexts, queues and events.
 inline constexpr Phrase create_context{

@@ -1,10 +1,8 @@
 #include "replay/export/report.hpp"
 
 #include "replay/state/describe.hpp"
-#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"
-#include "trace/text.hpp"
 
 namespace clr::repro {
 namespace {
@@ -12,7 +10,6 @@ namespace {
 constexpr size_t most_listed = 12;
 constexpr size_t longest_quoted_source = 6000;
 constexpr size_t longest_quoted_log = 4000;
-constexpr std::string_view not_in_trace = "not known";
 
 /// Text from the trace, within a line of Markdown.
 std::string as_prose(std::string_view text) {
@@ -52,14 +49,14 @@ std::string as_block(std::string_view text, std::string_view language = "text") 
 }
 
 std::string bullet(std::string_view label, std::string_view markdown) {
-  return formatted("- **{}:** {}\n", label, markdown.empty() ? not_in_trace : markdown);
+  return formatted("- **{}:** {}\n", label, markdown.empty() ? "not known" : markdown);
 }
 
-std::string listed(const Words& items, std::string (*format)(std::string_view), std::string_view separator) {
+std::string code_list(const Words& items) {
   Words shown;
-  for (size_t index = 0; index < std::min(items.size(), most_listed); ++index) shown.push_back(format(items[index]));
+  for (size_t index = 0; index < std::min(items.size(), most_listed); ++index) shown.push_back(as_code(items[index]));
   if (items.size() > shown.size()) shown.push_back(formatted("and {} more", items.size() - shown.size()));
-  return joined(shown, separator);
+  return joined(shown, ", ");
 }
 
 std::string log_block(std::string_view log) {
@@ -68,9 +65,14 @@ std::string log_block(std::string_view log) {
   return formatted("\nThe driver said{}:\n\n{}", left_out > 0 ? ", at the end" : "", as_block(log.substr(left_out)));
 }
 
-std::string environment_section(const Subject& subject, const Inventory& inventory) {
-  const Origin& origin = subject.trace.survey.facts.origin;
-  const Device device = subject.device().value_or(Device());
+/// The device under suspicion, as far as the trace knows.
+std::optional<Device> suspect_of(const OpenTrace& trace) {
+  return trace.survey.facts.fault_summary ? trace.survey.facts.fault_summary->suspect : trace.survey.device;
+}
+
+std::string environment_section(const OpenTrace& trace, const Inventory& inventory) {
+  const Origin& origin = trace.survey.facts.origin;
+  const Device device = suspect_of(trace).value_or(Device());
   const auto both = [](const std::string& first, const std::string& second) {
     return first.empty() || second.empty() ? as_prose(first + second) : as_prose(formatted("{} ({})", first, second));
   };
@@ -80,7 +82,7 @@ std::string environment_section(const Subject& subject, const Inventory& invento
                      bullet("OS", as_prose(origin.system));
   Words settings;
   for (const Variable& variable : origin.environment) settings.push_back(variable.name + "=" + variable.value);
-  if (!settings.empty()) text += bullet("Environment variables", listed(settings, as_code, ", "));
+  if (!settings.empty()) text += bullet("Environment variables", code_list(settings));
   for (size_t index = 0; index < std::min(inventory.builds.size(), most_listed); ++index) {
     const auto& [file, options] = inventory.builds[index];
     text += bullet(file.empty() ? "Link options" : "Build options of " + as_code(file), as_code(options));
@@ -90,10 +92,11 @@ std::string environment_section(const Subject& subject, const Inventory& invento
   return text;
 }
 
-std::string value_lines(std::string_view place, std::string_view type, std::string_view expected,
-                        std::string_view actual) {
-  return bullet("First wrong value", as_code(place) + (type.empty() ? "" : ", of type " + as_code(type))) +
-         bullet("Expected", as_code(expected)) + bullet("Actual", as_code(actual));
+/// Of a Sample or a FaultSummary.
+std::string value_lines(const auto& wrong) {
+  const std::string type = wrong.type.empty() ? "" : ", of type " + as_code(wrong.type);
+  return bullet("First wrong value", as_code(wrong.place) + type) + bullet("Expected", as_code(wrong.expected)) +
+         bullet("Actual", as_code(wrong.actual));
 }
 
 /// What is wrong, in a sentence, and the lines that show it. The sentence is empty if nothing is known to be.
@@ -102,33 +105,29 @@ struct Fault {
   std::string details;
 };
 
-Fault fault_of(const Subject& subject) {
-  const Facts& facts = subject.trace.survey.facts;
-  if (const auto& fault_summary = facts.fault_summary) {
-    std::string details =
-        bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(fault_summary->symptom));
-    if (!fault_summary->expected.empty())
-      details = value_lines(fault_summary->place, fault_summary->type, fault_summary->expected, fault_summary->actual);
-    return {fault_summary->symptom, details + log_block(fault_summary->log)};
+Fault stopped(const std::string& sentence, std::string_view log) {
+  const std::string expected = bullet("Expected", "the program runs to its end");
+  return {sentence, expected + bullet("Actual", as_prose(sentence)) + log_block(log)};
+}
+
+Fault fault_of(const Expectations& expectations) {
+  const Facts& facts = expectations.trace().survey.facts;
+  if (const auto& summary = facts.fault_summary) {
+    if (summary->expected.empty()) return stopped(summary->symptom, summary->log);
+    return {summary->symptom, value_lines(*summary) + log_block(summary->log)};
   }
-  const std::optional<Comparison> comparison = subject.expectations.recording_against_reference();
+  const std::optional<Comparison> comparison = expectations.recording_against_reference();
   if (comparison && comparison->first) {
     const ValueComparison& values = comparison->first->values;
-    const Sample& first = values.samples.at(0);
     return {formatted("{} of {} values differ from the reference's in {}", values.different, values.values,
                       comparison->first->description),
-            value_lines(first.place, first.type, first.expected, first.actual)};
+            value_lines(values.samples.at(0))};
   }
-  const TraceFile& file = subject.trace.file;
-  const auto stopped = [](const std::string& sentence, std::string_view log) -> Fault {
-    return {sentence,
-            bullet("Expected", "the program runs to its end") + bullet("Actual", as_prose(sentence)) + log_block(log)};
-  };
-  if (const auto& build = subject.expectations.refused_build()) {
+  const TraceFile& file = expectations.trace().file;
+  if (const auto& build = expectations.refused_build())
     return stopped(formatted("{} fails with {}, though the reference accepts it", describe_command(file, build->number),
                              status_name(build->outcome->status)),
                    build->outcome->log);
-  }
   if (const auto& stop = facts.stop)
     return stopped(formatted("the run stopped at {}: {}", describe_command(file, stop->command), stop->reason),
                    stop->log);
@@ -139,26 +138,22 @@ Fault fault_of(const Subject& subject) {
   return {"", details};
 }
 
-std::string findings_section(const std::optional<FaultSummary>& fault_summary) {
-  if (!fault_summary) {
-    return "\n## What is known\n\nThe trace holds no diagnosis, so the reproduction rate, the devices that are right "
-           "and any workaround are not known.\n";
-  }
+std::string findings_section(const std::optional<FaultSummary>& summary) {
   std::string text = "\n## What is known\n\n";
-  if (!fault_summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(fault_summary->cause));
-  text += bullet("Reproduction rate",
-                 fault_summary->attempts == 0
-                     ? ""
-                     : formatted("{} of {}", fault_summary->failures, counted(fault_summary->attempts, "run")));
+  if (!summary)
+    return text + "The trace holds no diagnosis, so the reproduction rate, the devices that are right and any " +
+           "workaround are not known.\n";
+  if (!summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(summary->cause));
+  const std::string rate = formatted("{} of {}", summary->failures, counted(summary->attempts, "run"));
+  text += bullet("Reproduction rate", summary->attempts == 0 ? "" : rate);
   const auto add_list = [&](std::string_view label, const Words& items) {
     if (!items.empty()) text += formatted("- **{}:**\n", label);
     for (const std::string& item : items) text += formatted("  - {}\n", as_prose(item));
   };
-  add_list("Right on", fault_summary->right_on);
-  add_list("Also wrong on", fault_summary->wrong_on);
-  add_list("Ruled out", fault_summary->ruled_out);
-  return text +
-         bullet("Workaround", fault_summary->workaround.empty() ? "none known" : as_prose(fault_summary->workaround));
+  add_list("Right on", summary->right_on);
+  add_list("Also wrong on", summary->wrong_on);
+  add_list("Ruled out", summary->ruled_out);
+  return text + bullet("Workaround", summary->workaround.empty() ? "none known" : as_prose(summary->workaround));
 }
 
 /// A reduced kernel is short enough to be read in the tracker.
@@ -176,56 +171,51 @@ std::string source_section(const Inventory& inventory, const std::string& folder
 
 }  // namespace
 
-std::optional<Device> Subject::device() const {
-  return trace.survey.facts.fault_summary ? trace.survey.facts.fault_summary->suspect : trace.survey.device;
+Listing listing_of(const Expectations& expectations, const Script& script) {
+  const std::optional<Device> suspect = suspect_of(expectations.trace());
+  const Device device = suspect.value_or(Device());
+  Listing listing = script.listing();
+  listing.heading = {
+      harmless("An OpenCL test case" + (suspect ? " for " + device_label(device) : "") + ". See REPORT.md."),
+      harmless(expectations.origin()),
+      "",
+      formatted("    {} [DEVICE]", script.spell(phrase::command)),
+      "",
+      "DEVICE, or the variable REPRO_DEVICE, is a number or part of a name from the list that is printed.",
+      "The exit status is 0 if all is right, 1 if a value is wrong or a call fails, and 2 if the test cannot run."};
+  listing.constants = {{"reported_platform", device.platform},
+                       {"reported_device", device.name},
+                       {"reported_driver", device.driver_version},
+                       {"expected_origin", expectations.origin()}};
+  return listing;
 }
 
-bool Subject::is_confirmed() const { return expectations.reference() || trace.survey.facts.fault_summary; }
-
-std::string Subject::expected_origin() const {
-  const std::optional<Device> source =
-      expectations.reference() ? expectations.reference()->device : trace.survey.device;
-  const std::string label = source ? one_line(device_label(*source)) : "a device that is not known";
-  if (is_confirmed()) return formatted("The expected values are those of a reference, {}.", label);
-  return formatted("The expected values are the recording's, made on {}, and may themselves be the bug.", label);
-}
-
-Words heading_of(const Subject& subject, const Language& language) {
-  const std::optional<Device> device = subject.device();
-  return {harmless("An OpenCL test case" + (device ? " for " + device_label(*device) : "") + ". See REPORT.md."),
-          harmless(subject.expected_origin()),
-          "",
-          formatted("    {} [DEVICE]", language.command()),
-          "",
-          "DEVICE, or the variable REPRO_DEVICE, is a number or part of a name from the list that is printed.",
-          "The exit status is 0 if all is right, 1 if a value is wrong or a call fails, and 2 if the test cannot run."};
-}
-
-std::string report_of(const Subject& subject, const Inventory& inventory, const Script& script, const Words& warnings) {
-  const Fault fault = fault_of(subject);
-  const std::optional<Device> device = subject.device();
-  const std::string where = device ? " on " + as_prose(device_label(*device)) : "";
-  const std::string what =
-      inventory.kernels.size() == 1 ? "Kernel " + as_code(inventory.kernels[0]) : "An OpenCL program";
-  std::string text = fault.sentence.empty() ? formatted("# OpenCL test case{}\n\n", where)
-                                            : formatted("# {} fails{}\n\n", what, where);
+std::string report_of(const Expectations& expectations, const Inventory& inventory, const Script& script,
+                      const Words& warnings) {
+  const Fault fault = fault_of(expectations);
+  const std::optional<Device> suspect = suspect_of(expectations.trace());
+  const std::string where = suspect ? " on " + as_prose(device_label(*suspect)) : "";
+  const Words& kernels = inventory.kernels;
+  std::string text = formatted("# OpenCL test case{}\n\n", where);
   if (!fault.sentence.empty()) {
+    text = formatted("# {} fails{}\n\n", kernels.size() == 1 ? "Kernel " + as_code(kernels[0]) : "An OpenCL program",
+                     where);
     std::string sentence = as_prose(fault.sentence);
     sentence[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence[0])));
     text += sentence + (sentence.ends_with('.') ? "\n\n" : ".\n\n");
   }
-  text += formatted("The attached program makes {}{} and checks {}. It needs nothing but OpenCL{}.\n",
-                    counted(inventory.launches, "launch", "launches"),
-                    inventory.kernels.empty() ? "" : " of " + listed(inventory.kernels, as_code, ", "),
-                    counted(inventory.compared, "read-back"),
-                    script.language().file_name().ends_with(".py") ? " and PyOpenCL" : "");
-  text += environment_section(subject, inventory);
-  text += "\n## Steps to reproduce\n\nIn the attached folder:\n\n" + as_block(script.language().command(), "sh") +
+  const std::string launches =
+      counted(inventory.launches, "launch", "launches") + (kernels.empty() ? "" : " of " + code_list(kernels));
+  text += formatted("The attached program makes {} and checks {}. It needs nothing but {}.\n", launches,
+                    counted(inventory.compared, "read-back"), script.spell(phrase::needs));
+  text += environment_section(expectations.trace(), inventory);
+  text += "\n## Steps to reproduce\n\nIn the attached folder:\n\n" + as_block(script.spell(phrase::command), "sh") +
           "\nIt exits with 0 if all is right, and with 1 if a value is wrong or a call fails. It lists the devices and "
           "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`.\n";
   text += "\n## Expected and actual results\n\n" + fault.details;
-  if (inventory.compared > 0) text += "\n" + as_prose(subject.expected_origin()) + "\n";
-  text += findings_section(subject.trace.survey.facts.fault_summary) + source_section(inventory, script.folder());
+  if (inventory.compared > 0) text += "\n" + as_prose(expectations.origin()) + "\n";
+  text +=
+      findings_section(expectations.trace().survey.facts.fault_summary) + source_section(inventory, script.folder());
   if (!warnings.empty()) text += "\n## Limits of this test case\n\n";
   for (const std::string& warning : warnings) text += formatted("- {}\n", as_prose(warning));
   return text;

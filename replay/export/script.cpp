@@ -3,10 +3,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "replay/export/order.hpp"
 #include "trace/invariant.hpp"
 #include "trace/os/file.hpp"
-#include "trace/text.hpp"
 
 namespace clr::repro {
 namespace {
@@ -21,54 +19,37 @@ bool is_plain(char letter) { return std::isalnum(static_cast<unsigned char>(lett
 /// "cl" starts the names of OpenCL's own types and macros.
 std::string stem_of(std::string_view hint, std::string_view noun) {
   std::string stem;
-  for (const char letter : hint.substr(0, longest_hint)) {
-    if (is_plain(letter) && (!stem.empty() || letter > '9')) {
-      stem += letter;
-    } else if (!stem.empty() && !stem.ends_with('_')) {
-      stem += '_';
-    }
+  for (const char letter : std::string(hint.substr(0, longest_hint)) + '_') {
+    if (is_plain(letter) && (!stem.empty() || letter > '9')) stem += letter;
+    if (!is_plain(letter) && !stem.empty() && !stem.ends_with('_')) stem += '_';
   }
-  if (!stem.empty() && !stem.ends_with('_')) stem += '_';
   if (lower_case(stem).starts_with("cl_")) stem.insert(0, "the_");
   if (noun.empty() && !stem.empty()) stem.pop_back();
   return stem.append(noun);
 }
 
-/// Halves, NaNs and infinities have no exact literals, so such data is written as its bits.
+}  // namespace
+
 bool has_literals(ByteSpan bytes, Scalar scalar) {
   if (scalar.kind != ScalarKind::floating) return true;
-  for (size_t at = 0; at < bytes.size(); at += scalar.size) {
+  for (size_t at = 0; at < bytes.size(); at += scalar.size)
     if (!std::isfinite(scalar.value(&bytes[at]))) return false;
-  }
   return scalar.size > 2;
 }
 
-}  // namespace
-
 std::string harmless(std::string_view text) {
   std::string result(text);
-  for (char& letter : result) {
+  for (char& letter : result)
     if (!is_plain(letter) && !contains(" _.,;()[]+-@'", {&letter, 1})) letter = '_';
-  }
   return result;
 }
 
-Script::Script(Language& language, std::string folder) : language_(language), folder_(std::move(folder)) {
-  for (const Section& section : language.helpers()) taken_.insert(section.names.begin(), section.names.end());
+Script::Script(const Language& language, std::string folder) : language_(language), folder_(std::move(folder)) {
+  for (const Section& section : language.helpers({})) taken_.insert(section.names.begin(), section.names.end());
 }
 
-std::string Script::spell(const Phrase& phrase, const Words& arguments,
-                          const std::map<char, std::string>& letters) const {
-  const std::optional<std::string_view> pattern = language_.pattern(phrase);
-  if (!pattern) throw Inexpressible{formatted("PyOpenCL cannot express {}; the export in C can", phrase.beyond_python)};
-  return filled_in(*pattern, arguments, letters);
-}
-
-void Script::say(const Phrase& phrase, const Words& arguments, const std::map<char, std::string>& letters) {
-  add(spell(phrase, arguments, letters));
-}
-
-void Script::add(std::string statement) {
+void Script::say(const Phrase& phrase, const Words& arguments, const Letters& letters) {
+  std::string statement = spell(phrase, arguments, letters);
   if (!statement.empty()) statements_.push_back(std::move(statement));
 }
 
@@ -101,12 +82,8 @@ std::string Script::constant(const Constants& constants, uint64_t value) const {
   return parts.empty() ? "0" : joined(parts, " | ");
 }
 
-std::string Script::from_byte(const std::string& pointer, uint64_t offset) const {
-  return offset == 0 ? pointer : spell(phrase::from_byte, {pointer, number(offset)});
-}
-
-std::string Script::from_byte(const HostData& data, uint64_t offset) const {
-  return offset == 0 ? data.expression : spell(phrase::from_byte_of_data, {data.expression, number(offset)});
+std::string Script::from_byte(const std::string& pointer, uint64_t offset, const Phrase& sum) const {
+  return offset == 0 ? pointer : spell(sum, {pointer, number(offset)});
 }
 
 std::string Script::unique(const std::string& stem) {
@@ -118,8 +95,8 @@ std::string Script::unique(const std::string& stem) {
 std::string Script::variable(std::string_view hint, std::string_view noun, std::string_view type) {
   const std::string stem = stem_of(hint, noun);
   const std::string kind = formatted("{} {}", type, stem);
-  if (auto& free_names = dropped_[kind]; !free_names.empty())
-    return std::move(free_names.extract(free_names.begin()).mapped());
+  std::map<size_t, std::string>& free_names = dropped_[kind];
+  if (!free_names.empty()) return std::move(free_names.extract(free_names.begin()).mapped());
   std::string name = unique(stem);
   variables_.try_emplace(name, kind, variables_.size());
   listing_.variables[std::string(type)].push_back(name);
@@ -153,7 +130,7 @@ HostData Script::data(ByteSpan bytes, std::string_view hint, std::string_view no
     literals.push_back(as_bits ? formatted("{:#x}", scalar.bits(&bytes[at])) : language_.literal(scalar, &bytes[at]));
   inline_bytes_ += bytes.size();
   const std::string name = kept_[key] = unique(stem_of(hint, noun));
-  listing_.arrays.push_back(language_.array(name, scalar, literals));
+  listing_.arrays += language_.array(name, scalar, literals);
   return {varying("void *const", name)};
 }
 

@@ -27,23 +27,24 @@ struct Constants {
 
 class Script {
  public:
-  Script(Language& language, std::string folder);
+  Script(const Language& language, std::string folder);
 
-  Language& language() const { return language_; }
+  const Language& language() const { return language_; }
   const std::string& folder() const { return folder_; }
   /// Throws Inexpressible.
-  std::string spell(const Phrase& phrase, const Words& arguments = {},
-                    const std::map<char, std::string>& letters = {}) const;
-  void say(const Phrase& phrase, const Words& arguments, const std::map<char, std::string>& letters = {});
-  void add(std::string statement);
+  std::string spell(const Phrase& phrase, const Words& arguments = {}, const Letters& letters = {}) const {
+    return filled_in(language_.pattern(phrase), arguments, letters);
+  }
+  void say(const Phrase& phrase, const Words& arguments, const Letters& letters = {});
   /// Puts a comment after the last statement.
   void remark(std::string_view text);
+  /// Asks for the helper that compares values of this type.
+  void compares(Scalar scalar) { listing_.compared.try_emplace(scalar.name(), scalar); }
 
   std::string text(std::string_view value) const { return language_.string_literal(value); }
   std::string sizes(const Size3& values, size_t count = 3) const;
   std::string constant(const Constants& constants, uint64_t value) const;
-  std::string from_byte(const std::string& pointer, uint64_t offset) const;
-  std::string from_byte(const HostData& data, uint64_t offset) const;
+  std::string from_byte(const std::string& pointer, uint64_t offset, const Phrase& sum = phrase::from_byte) const;
 
   /// A name that is not in use, from a hint that may be anything and a noun: "out_buffer".
   std::string variable(std::string_view hint, std::string_view noun, std::string_view type);
@@ -64,7 +65,7 @@ class Script {
   /// Names that differ only in letter case count as one, for the sake of file systems that think so.
   std::string unique(const std::string& stem);
 
-  Language& language_;
+  const Language& language_;
   std::string folder_;
   Words statements_;
   Listing listing_;
@@ -77,6 +78,15 @@ class Script {
   uint64_t inline_bytes_ = 0;
 };
 
+/// Marks a constant expression. `type` is that of a C array's elements that could hold it.
+std::string varying(std::string_view type, std::string_view expression);
+/// A number, marked.
+std::string number(uint64_t value);
+/// The result has no marks.
+std::vector<Block> rolled_up(const Words& statements);
+
+/// Halves, NaNs and infinities have no exact literals, so such data is written as its bits.
+bool has_literals(ByteSpan bytes, Scalar scalar);
 /// Text with only those characters that mean nothing in any comment.
 std::string harmless(std::string_view text);
 

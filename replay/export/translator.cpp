@@ -2,9 +2,6 @@
 
 #include "replay/export/translator.hpp"
 
-#include "trace/opencl.hpp"
-#include "trace/text.hpp"
-
 namespace clr::repro {
 namespace {
 
@@ -21,20 +18,12 @@ std::string type_in_c(std::string_view kind) {
 
 }  // namespace
 
-Translator::Translator(const OpenTrace& trace, const CompareOptions& options, Script& script, Remarks& remarks)
-    : trace_(trace),
-      tolerance_(options.tolerance),
-      script_(script),
-      remarks_(remarks),
-      types_(trace.file, options.types),
-      declarations_(trace.file) {}
-
 void Translator::look_ahead(const Expectations& expectations) {
   Order order;
   const auto count = [&](const Numbers& events) {
     for (const CommandNumber event : events) ++event_uses_[event];
   };
-  expectations.for_each_step([&](const Item& item, const auto&) {
+  expectations.for_each_step([&](const Item& item) {
     const Plan plan = order.follow(item.step);
     count(plan.before.events);
     count(plan.after.events);
@@ -49,31 +38,31 @@ void Translator::look_ahead(const Expectations& expectations) {
     for (const Access& access : item.effects.accesses) {
       if (!access.argument) continue;
       for (const Id id : {access.memory->id, access.memory->root})
-        uses_.try_emplace(id, Use{item.effects.kernel, *access.argument});
+        uses_.try_emplace(id, Typing::by_argument(item.effects.kernel, access));
     }
   });
-  count(order.drain().events);
+  Waiting at_end;
+  order.drain(at_end);
+  count(at_end.events);
   for (const auto& [id, use] : uses_) hints_[id] = described(use.kernel, use.argument).name;
 }
 
 Inventory Translator::write(const Expectations& expectations) {
   look_ahead(expectations);
-  expectations.for_each_step([&](const Item& item, const auto& expected) {
+  expectations.for_each_step([&](const Item& item) {
     item_ = &item;
-    expected_ = expected;
     plan_ = order_.follow(item.step);
     wait(plan_.before);
     if (!plan_.left_out) std::visit([this](const auto& command) { this->add(command); }, item.step.command);
     for (const CommandNumber event : plan_.wait_list) used_event(event);
     wait(plan_.after);
   });
-  wait(order_.drain());
+  Waiting at_end;
+  order_.drain(at_end);
+  wait(at_end);
   remarks_.add(types_.warnings());
-  inventory_.not_compared = trace_.survey.readbacks - inventory_.compared;
   return inventory_;
 }
-
-std::string Translator::hint(Id id) const { return hints_.contains(id) ? hints_.at(id) : ""; }
 
 const std::string& Translator::declare(Id id, std::string_view noun, std::string_view kind, Id context) {
   objects_[id] = {script_.variable(hint(id), noun, type_in_c(kind)), kind, context};
@@ -95,12 +84,9 @@ void Translator::wait(const Waiting& waiting) {
     used_event(event);
   }
   for (const Id queue : waiting.queues) script_.say(phrase::finish, {name(queue)});
-  for (const CommandNumber number : waiting.completed) {
+  for (const CommandNumber number : waiting.completed)
     if (const auto action = on_completion_.extract(number)) action.mapped()();
-  }
 }
-
-void Translator::when_complete(std::function<void()> action) { on_completion_[item_->step.number] = std::move(action); }
 
 Translator::Ordering Translator::ordering() {
   const Step& step = item_->step;
@@ -140,9 +126,8 @@ void Translator::add(const CreateQueue& command) {
   if (command.size != 0) list.insert(list.end(), {"CL_QUEUE_SIZE", std::to_string(command.size)});
   // On another platform the list ends before the hints.
   for (size_t at = 0; at + 1 < command.hints.size(); at += 2) {
-    list.push_back(script_.spell(
-        phrase::either, {script_.spell(phrase::on_reported_platform), formatted("{:#x}u", command.hints[at]), "0"}));
-    list.push_back(formatted("{:#x}", command.hints[at + 1]));
+    const Words choice{script_.spell(phrase::on_reported_platform), formatted("{:#x}u", command.hints[at]), "0"};
+    list.insert(list.end(), {script_.spell(phrase::either, choice), formatted("{:#x}", command.hints[at + 1])});
   }
   script_.say(phrase::create_queue_from_list, {queue, name(command.context), joined(list, ", ")});
 }
@@ -165,10 +150,9 @@ void Translator::add(const Release& command) {
   if (found == objects_.end() || found->second.kind == "Context") return;
   const Object object = std::move(objects_.extract(found).mapped());
   const auto memory = memories_.extract(command.id);
-  for (const auto& [id, mapping] : mappings_) {
-    // A map that is still held back will show nothing.
+  // A map that is still held back will show nothing.
+  for (const auto& [id, mapping] : mappings_)
     if (mapping.command.from.memory == command.id) on_completion_.erase(mapping.number);
-  }
   if (!object.kind.empty()) return release(object.name, object.kind);
   if (memory.mapped().freed) return;
   const bool is_svm = memory.mapped().info->allocation == AllocationKind::svm;
@@ -179,13 +163,10 @@ void Translator::add(const Marker& command) { enqueue(command.barrier ? phrase::
 
 void Translator::add(const Migrate& command) {
   Words objects;
-  for (const Id id : command.memories) {
+  for (const Id id : command.memories)
     if (!memories_.at(id).info->allocation) objects.push_back(name(id));
-  }
-  if (!objects.empty()) {
-    return enqueue(phrase::migrate,
-                   {std::to_string(objects.size()), joined(objects, ", "), std::to_string(command.flags)});
-  }
+  const Words arguments{std::to_string(objects.size()), joined(objects, ", "), std::to_string(command.flags)};
+  if (!objects.empty()) return enqueue(phrase::migrate, arguments);
   const Ordering on = ordering();
   if (on.waits.empty() && on.event.empty()) return;
   if (!on.waits.empty() || order_.is_in_order(command.on.queue)) return enqueue(phrase::marker, {}, on);

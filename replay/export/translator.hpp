@@ -1,9 +1,10 @@
 #pragma once
 
+#include "replay/export/expectations.hpp"
 #include "replay/export/order.hpp"
 #include "replay/export/script.hpp"
-#include "replay/export/spans.hpp"
 #include "replay/state/each_command.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr::repro {
 
@@ -18,14 +19,14 @@ struct Inventory {
   Words kernels;  ///< Those that are launched.
   uint64_t launches = 0;
   uint64_t compared = 0;  ///< Read-backs.
-  uint64_t not_compared = 0;
 };
 
 /// Turns steps into statements, whatever the language. Each command is issued as the kind of call that it was, on the
 /// one device that the program's user picks.
 class Translator {
  public:
-  Translator(const OpenTrace& trace, const CompareOptions& options, Script& script, Remarks& remarks);
+  Translator(const OpenTrace& trace, const CompareOptions& options, Script& script, Remarks& remarks)
+      : trace_(trace), options_(options), script_(script), remarks_(remarks) {}
 
   /// Throws Error at what the language cannot express.
   Inventory write(const Expectations& expectations);
@@ -44,11 +45,6 @@ class Translator {
     MemoryRef info;
     std::string host;  ///< The allocation, or the memory behind CL_MEM_USE_HOST_PTR.
     bool freed = false;
-  };
-  /// The first kernel parameter that some memory is passed to.
-  struct Use {
-    KernelRef kernel;
-    uint32_t argument = 0;
   };
   /// Rows in the program's memory.
   struct Region {
@@ -86,14 +82,14 @@ class Translator {
   void look_ahead(const Expectations& expectations);
   const std::string& declare(Id id, std::string_view noun, std::string_view kind, Id context = 0);
   const std::string& name(Id id) const { return objects_.at(id).name; }
-  std::string hint(Id id) const;
+  std::string hint(Id id) const { return hints_.contains(id) ? hints_.at(id) : ""; }
   void wait(const Waiting& waiting);
   void used_event(CommandNumber number);
   void release(const std::string& variable, std::string_view kind);
   Ordering ordering();
   void enqueue(const Phrase& phrase, const Words& arguments, const Ordering& on);
   void enqueue(const Phrase& phrase, const Words& arguments) { enqueue(phrase, arguments, ordering()); }
-  void when_complete(std::function<void()> action);
+  void when_complete(std::function<void()> action) { on_completion_[item_->step.number] = std::move(action); }
 
   Memory& keep_memory(Id id);
   std::string memory_flags(uint64_t flags) const;
@@ -106,38 +102,37 @@ class Translator {
   HostData relocated(ByteSpan bytes, uint64_t offset, std::string_view hint, std::string_view noun, Scalar scalar,
                      Targets among = Targets::live);
   HostData upload(const MemoryInfo& memory, uint64_t offset);
+  std::string address(const Place& place) const { return script_.from_byte(name(place.memory), place.origin[0]); }
   Region region(const std::string& pointer, const Rows& rows) const;
   void store(const Region& to, const std::string& from, Range packed);
   HostData staging(const Rows& rows);
+  /// Lays the packed rows out in `into`, and frees them.
+  HostData unpacked(const HostData& packed, HostData into, const Rows& rows);
   void transfer(Direction direction, const Ordering& on, const Place& place, const Shape& shape, const HostPitch& pitch,
                 const std::string& host);
   void enqueue_upload(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch);
   /// Compares the region with the current step's read-back, when it is called.
   std::function<void()> comparison_of(const Region& actual, uint64_t offset);
 
-  std::string options_for_any_device(const std::string& options);
-  std::string source_file(Id program, const std::string& text);
   const std::string& program_name(Id program) const;
-  void note_build(const std::string& file, const std::string& options);
-  void set_value(Words target, const Bytes& value, const Parameter& parameter);
+  void set_value(const Words& target, const Bytes& value, const Parameter& parameter);
   /// Its name and type alone, from the source if no driver told them. They are empty if they are not known.
   Parameter described(const KernelRef& kernel, uint32_t index);
 
   const OpenTrace& trace_;
-  const Tolerance& tolerance_;
+  const CompareOptions& options_;
   Script& script_;
   Remarks& remarks_;
-  TypeChoice types_;
-  KernelTypes declarations_;
-  std::map<KernelRef, std::vector<Parameter>> declared_;
+  TypeChoice types_{trace_.file, options_.types};
+  KernelTypes declarations_{trace_.file};
+  std::map<KernelRef, std::vector<DeclaredParameter>> declared_;
   Order order_;
   Inventory inventory_;
   const Item* item_ = nullptr;
-  std::function<std::optional<Expected>()> expected_;
   Plan plan_;
 
   std::unordered_map<CommandNumber, uint64_t> event_uses_;
-  std::map<Id, Use> uses_;
+  std::map<Id, Typing> uses_;  ///< The first kernel parameter that some memory is passed to.
   std::unordered_map<Id, std::string> hints_;
 
   std::unordered_map<Id, Object> objects_;

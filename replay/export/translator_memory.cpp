@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "replay/export/translator.hpp"
-#include "trace/opencl.hpp"
-#include "trace/text.hpp"
 
 namespace clr::repro {
 namespace {
@@ -24,6 +22,9 @@ constexpr Constants channel_types{
     "SNORM_INT8 SNORM_INT16 UNORM_INT8 UNORM_INT16 UNORM_SHORT_565 UNORM_SHORT_555 UNORM_INT_101010 SIGNED_INT8 "
     "SIGNED_INT16 SIGNED_INT32 UNSIGNED_INT8 UNSIGNED_INT16 UNSIGNED_INT32 HALF_FLOAT FLOAT"};
 constexpr uint64_t host_page = 4096;
+
+/// Some drivers touch the last row's padding too.
+std::string padded_size(const Rows& rows) { return number(rows.span() + (rows.contiguous() ? 0 : rows.slice_pitch)); }
 
 }  // namespace
 
@@ -44,9 +45,8 @@ Scalar Translator::scalar_in(const MemoryInfo& memory) {
   const auto use = uses_.find(memory.id);
   const ValueType* type = use != uses_.end() ? types_.pointee(use->second.kernel, use->second.argument) : nullptr;
   if (type == nullptr) return {};
-  const auto is_like_first = [&](const Component& component) { return component.scalar == type->components[0].scalar; };
-  return std::all_of(type->components.begin(), type->components.end(), is_like_first) ? type->components[0].scalar
-                                                                                      : Scalar();
+  const Scalar first = type->components[0].scalar;
+  return std::ranges::all_of(type->components, [&](auto& each) { return each.scalar == first; }) ? first : Scalar();
 }
 
 // As in a replay, any aligned 64-bit word that points into an allocation is taken for a pointer.
@@ -88,10 +88,8 @@ HostData Translator::upload(const MemoryInfo& memory, uint64_t offset) {
 }
 
 Translator::Region Translator::region(const std::string& pointer, const Rows& rows) const {
-  if (rows.contiguous()) return {pointer, rows.packed_size()};
-  return {pointer, rows.packed_size(),
-          script_.spell(phrase::rows, {number(rows.extent[0]), number(rows.extent[1]), number(rows.row_pitch),
-                                       number(rows.slice_pitch)})};
+  const Words layout{number(rows.extent[0]), number(rows.extent[1]), number(rows.row_pitch), number(rows.slice_pitch)};
+  return {pointer, rows.packed_size(), rows.contiguous() ? "" : script_.spell(phrase::rows, layout)};
 }
 
 void Translator::store(const Region& to, const std::string& from, Range packed) {
@@ -100,9 +98,12 @@ void Translator::store(const Region& to, const std::string& from, Range packed) 
   script_.say(phrase::spread, {to.pointer, to.rows, from, number(packed.begin), number(packed.size())});
 }
 
-// Some drivers touch the last row's padding too.
-HostData Translator::staging(const Rows& rows) {
-  return script_.host(phrase::allocate, {number(rows.contiguous() ? rows.span() : rows.span() + rows.slice_pitch)});
+HostData Translator::staging(const Rows& rows) { return script_.host(phrase::allocate, {padded_size(rows)}); }
+
+HostData Translator::unpacked(const HostData& packed, HostData into, const Rows& rows) {
+  store(region(into.expression, rows), packed.expression, {0, rows.packed_size()});
+  script_.free(packed);
+  return into;
 }
 
 HostData Translator::first_content(Id id, const Rows& rows, uint64_t flags, uint64_t page_offset) {
@@ -110,18 +111,10 @@ HostData Translator::first_content(Id id, const Rows& rows, uint64_t flags, uint
   if ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0 || memory.info->parent)
     return {script_.spell(phrase::null)};
   HostData packed = upload(*memory.info, 0);
-  if ((flags & CL_MEM_USE_HOST_PTR) == 0 && rows.contiguous()) return packed;
-  HostData content;
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
-    content.expression = memory.host = script_.variable(hint(id), "host_ptr", host_pointer);
-    script_.say(phrase::place, {memory.host, number(rows.contiguous() ? rows.span() : rows.span() + rows.slice_pitch),
-                                number(page_offset % host_page)});
-  } else {
-    content = staging(rows);
-  }
-  store(region(content.expression, rows), packed.expression, {0, rows.packed_size()});
-  script_.free(packed);
-  return content;
+  if ((flags & CL_MEM_USE_HOST_PTR) == 0) return rows.contiguous() ? packed : unpacked(packed, staging(rows), rows);
+  memory.host = script_.variable(hint(id), "host_ptr", host_pointer);
+  script_.say(phrase::place, {memory.host, padded_size(rows), number(page_offset % host_page)});
+  return unpacked(packed, {memory.host}, rows);
 }
 
 void Translator::free_first_content(Id id, const HostData& content) {
@@ -184,26 +177,22 @@ void Translator::add(const Allocate& command) {
   const bool is_svm = command.kind == AllocationKind::svm;
   const std::string pointer = keep_memory(command.id).host =
       declare(command.id, is_svm ? "svm" : "usm", "", command.context);
-  std::erase_if(allocations_, [&](const auto& entry) {
-    return Range{entry.first, entry.first + entry.second.size}.overlaps(
-        {command.address, command.address + command.size});
-  });
+  const Range taken{command.address, command.address + command.size};
+  std::erase_if(allocations_, [&](auto& each) { return taken.overlaps({each.first, each.first + each.second.size}); });
   allocations_[command.address] = {command.id, pointer, command.size};
   const std::string& context = name(command.context);
-  if (is_svm) {
-    return script_.say(phrase::allocate_svm, {pointer, context, script_.constant(svm_flag_names, command.flags),
-                                              number(command.size), number(command.alignment)});
-  }
+  const std::string size = number(command.size);
+  const std::string alignment = number(command.alignment);
+  const std::string flags = script_.constant(svm_flag_names, command.flags);
+  if (is_svm) return script_.say(phrase::allocate_svm, {pointer, context, flags, size, alignment});
   script_.say(command.kind == AllocationKind::usm_host ? phrase::allocate_usm_host : phrase::allocate_usm,
-              {pointer, context, number(command.size), number(command.alignment),
-               command.kind == AllocationKind::usm_device ? "Device" : "Shared"});
+              {pointer, context, size, alignment, command.kind == AllocationKind::usm_device ? "Device" : "Shared"});
 }
 
 void Translator::add(const EnqueueFree& command) {
   Words pointers;
-  for (const Id id : command.memories) {
+  for (const Id id : command.memories)
     if (!std::exchange(memories_.at(id).freed, true)) pointers.push_back(name(id));
-  }
   if (pointers.empty()) return add(Migrate{command.on});
   enqueue(phrase::enqueue_free, {std::to_string(pointers.size()), joined(pointers, ", ")});
 }
@@ -231,9 +220,8 @@ void Translator::add(const HostStore& command) {
   const auto mapping = mappings_.find(command.memory);
   const Memory& memory = mapping != mappings_.end() ? mapping->second.memory : memories_.at(command.memory);
   const MemoryInfo& info = *memory.info;
-  const Region all = mapping != mappings_.end()
-                         ? mapping->second.region
-                         : region(memory.host, info.image ? image_rows(*info.image) : Rows::linear(info.size));
+  const Rows rows = info.image ? image_rows(*info.image) : Rows::linear(info.size);
+  const Region all = mapping != mappings_.end() ? mapping->second.region : region(memory.host, rows);
   if (all.pointer.empty()) throw Inexpressible{"the host stores to memory that it cannot reach"};
   // Without allocations no word is a pointer, so the ranges can share their data.
   const Bytes bytes = read_blob(*item_->step.upload, trace_.file);
@@ -243,7 +231,7 @@ void Translator::add(const HostStore& command) {
   for (const Range& range : command.ranges) {
     const HostData piece = apart ? relocated(ByteSpan(bytes).subspan(used, range.size()), range.begin, hint(info.id),
                                              "data", scalar_in(info))
-                                 : HostData{script_.from_byte(shared, used)};
+                                 : HostData{script_.from_byte(shared.expression, used, phrase::from_byte_of_data)};
     store(all, piece.expression, range);
     script_.free(piece);
     used += range.size();

@@ -1,15 +1,13 @@
 // Programs and their builds; kernels, their arguments and their launches.
 
 #include <bit>
-#include <cmath>
 #include <filesystem>
 #include <utility>
 
 #include "replay/export/translator.hpp"
 #include "replay/source/staging.hpp"
+#include "replay/source/tokens.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/opencl.hpp"
-#include "trace/text.hpp"
 
 namespace clr::repro {
 namespace {
@@ -45,22 +43,23 @@ std::string options_elsewhere(const std::string& options, std::string version) {
   return step.as<Link>()->options;
 }
 
-}  // namespace
-
-std::string Translator::options_for_any_device(const std::string& options) {
+std::string portable_options(const Script& script, const std::string& options) {
   const std::string current = options_elsewhere(options, "OpenCL 3.0");
   const std::string old = options_elsewhere(options, "OpenCL 1.2");
   const bool is_portable = current == options_text(parse_build_options(options));
-  std::string choice = script_.text(is_portable ? options : current);
+  std::string choice = script.text(is_portable ? options : current);
   if (old != current)
-    choice = script_.spell(phrase::either, {script_.spell(phrase::has_opencl_2), choice, script_.text(old)});
+    choice = script.spell(phrase::either, {script.spell(phrase::has_opencl_2), choice, script.text(old)});
   if (is_portable) return choice;
-  return script_.spell(phrase::either, {script_.spell(phrase::on_reported_platform), script_.text(options), choice});
+  return script.spell(phrase::either, {script.spell(phrase::on_reported_platform), script.text(options), choice});
 }
 
-std::string Translator::source_file(Id program, const std::string& text) {
-  return script_.file(bytes_of(std::string_view(text.c_str())), "", hint(program), ".cl");
+template <class Value>
+void add_once(std::vector<Value>& values, const Value& value) {
+  if (std::ranges::find(values, value) == values.end()) values.push_back(value);
 }
+
+}  // namespace
 
 // A source program is made when it is built, since its text depends on the build's includes.
 void Translator::add(const CreateProgram& command) {
@@ -99,14 +98,11 @@ const std::string& Translator::program_name(Id program) const {
   return name(program);
 }
 
-void Translator::note_build(const std::string& file, const std::string& options) {
-  const Inventory::Unit unit{file, options};
-  std::vector<Inventory::Unit>& builds = inventory_.builds;
-  if (std::ranges::find(builds, unit) == builds.end()) builds.push_back(unit);
-}
-
 void Translator::add(const Build& command) {
   const StagedBuild staged = staged_in_export(command, trace_.file, script_.folder());
+  const auto source_file = [&](Id id, const std::string& text) {
+    return script_.file(bytes_of(std::string_view(text.c_str())), "", hint(id), ".cl");
+  };
   if (const auto source = sources_.find(command.program); source != sources_.end()) {
     const std::string file = source_file(command.program, staged.program_text(source->second.text));
     if (std::exchange(module_files_[command.program], file) != file) {
@@ -115,7 +111,8 @@ void Translator::add(const Build& command) {
                   {declare(command.program, "program", "Program"), name(source->second.context), script_.text(file)});
     }
   }
-  if (module_files_.contains(command.program)) note_build(module_files_.at(command.program), command.options);
+  if (module_files_.contains(command.program))
+    add_once(inventory_.builds, {module_files_.at(command.program), command.options});
   Words headers;
   Words names;
   for (const EmbeddedHeader& header : command.headers) {
@@ -130,15 +127,14 @@ void Translator::add(const Build& command) {
 
   const bool has_files = !command.files.empty();
   const std::string& program = name(command.program);
-  const std::string call =
-      script_.spell(!command.compile_only ? phrase::build
-                    : headers.empty()     ? phrase::compile
-                                          : phrase::compile_with_headers,
-                    {program, options_for_any_device(has_files ? options_text(staged.options) : command.options),
-                     std::to_string(headers.size()), joined(headers, ", "), joined(names, ", ")});
-  if (has_files)
-    script_.say(phrase::enter,
-                {script_.text(fs::path(staged.directory).lexically_relative(script_.folder()).string())});
+  const std::string options = portable_options(script_, has_files ? options_text(staged.options) : command.options);
+  const Phrase& compile = headers.empty() ? phrase::compile : phrase::compile_with_headers;
+  const Words arguments{program, options, std::to_string(headers.size()), joined(headers, ", "), joined(names, ", ")};
+  const std::string call = script_.spell(command.compile_only ? compile : phrase::build, arguments);
+  const auto change_folder = [&](const fs::path& from, const fs::path& to) {
+    if (has_files) script_.say(phrase::enter, {script_.text(to.lexically_relative(from).string())});
+  };
+  change_folder(script_.folder(), staged.directory);
   if (item_->step.failed()) {
     remarks_.add(formatted("the build at command {} failed when recorded, so the program does not check it",
                            item_->step.number));
@@ -146,9 +142,7 @@ void Translator::add(const Build& command) {
   } else {
     script_.say(phrase::must_build, {program, call});
   }
-  if (has_files)
-    script_.say(phrase::enter,
-                {script_.text(fs::path(script_.folder()).lexically_relative(staged.directory).string())});
+  change_folder(staged.directory, script_.folder());
   for (const std::string& header : headers) release(header, "Program");
 }
 
@@ -157,10 +151,10 @@ void Translator::add(const Link& command) {
     return remarks_.add(formatted("the link at command {} failed when recorded, and is left out", item_->step.number));
   Words inputs;
   for (const Id id : command.programs) inputs.push_back(program_name(id));
-  note_build("", command.options);
+  add_once(inventory_.builds, {"", command.options});
   script_.say(phrase::link,
               {declare(command.id, "program", "Program"), name(command.context),
-               options_for_any_device(command.options), std::to_string(inputs.size()), joined(inputs, ", ")});
+               portable_options(script_, command.options), std::to_string(inputs.size()), joined(inputs, ", ")});
 }
 
 void Translator::add(const SetSpecConstant& command) {
@@ -192,32 +186,26 @@ void Translator::add(const CloneKernel& command) {
 
 Parameter Translator::described(const KernelRef& kernel, uint32_t index) {
   if (index < kernel->parameters.size()) return kernel->parameters[index];
-  const auto [known, is_new] = declared_.try_emplace(kernel);
-  if (is_new) {
-    for (const DeclaredParameter& each : declarations_.declared(*kernel))
-      known->second.push_back({each.name, each.value ? each.value->name : each.type});
-  }
-  return index < known->second.size() ? known->second[index] : Parameter();
+  if (!declared_.contains(kernel)) declared_[kernel] = declarations_.declared(*kernel);
+  if (index >= declared_[kernel].size()) return {};
+  const DeclaredParameter& declared = declared_[kernel][index];
+  return {declared.name, declared.value ? declared.value->name : declared.type};
 }
 
-void Translator::set_value(Words target, const Bytes& value, const Parameter& parameter) {
+void Translator::set_value(const Words& target, const Bytes& value, const Parameter& parameter) {
   const bool is_word = std::has_single_bit(value.size()) && value.size() <= sizeof(uint64_t);
   Scalar scalar{ScalarKind::unsigned_integer, is_word ? static_cast<uint32_t>(value.size()) : 1};
   if (const auto type = built_in_type(parameter.type)) scalar = type->components[0].scalar;
-  const bool is_float = scalar.kind == ScalarKind::floating;
-  if (scalar.size != value.size() || !pointed_into(value, 0, Targets::live).empty() ||
-      (is_float && (scalar.size == 2 || !std::isfinite(scalar.value(value.data()))))) {
+  if (scalar.size != value.size() || !pointed_into(value, 0, Targets::live).empty() || !has_literals(value, scalar)) {
     const HostData data = relocated(value, 0, parameter.name, "value", scalar);
-    target.insert(target.end(), {number(value.size()), data.expression});
-    script_.say(phrase::set_bytes, target);
+    script_.say(phrase::set_bytes, {target[0], target[1], number(value.size()), data.expression});
     return script_.free(data);
   }
-  const Language& language = script_.language();
-  const std::string literal = language.literal(scalar, value.data());
-  const bool counts = !is_float && !literal.starts_with('-') && scalar.bits(value.data()) >> 62 == 0;
-  const std::string type = language.type_name(scalar);
-  target.insert(target.end(), {type, counts ? number(scalar.bits(value.data())) : varying(type, literal)});
-  script_.say(phrase::set_scalar, target);
+  const std::string literal = script_.language().literal(scalar, value.data());
+  const uint64_t bits = scalar.bits(value.data());
+  const bool counts = scalar.kind != ScalarKind::floating && !literal.starts_with('-') && bits >> 62 == 0;
+  const std::string type = script_.language().type_name(scalar);
+  script_.say(phrase::set_scalar, {target[0], target[1], type, counts ? number(bits) : varying(type, literal)});
   if (!parameter.name.empty()) script_.remark(parameter.name);
 }
 
@@ -226,40 +214,35 @@ void Translator::add(const SetArg& command) {
   const Parameter* parameter = command.index < kernel->parameters.size() ? &kernel->parameters[command.index] : nullptr;
   const bool wants_memory = parameter != nullptr && takes_memory(*parameter);
   const auto memory = memories_.find(command.object);
-  const auto set = [&](const Phrase& phrase, const std::string& value) {
-    script_.say(phrase, {name(command.kernel), std::to_string(command.index), value});
+  const Words target{name(command.kernel), std::to_string(command.index)};
+  const auto set = [&](const Phrase& phrase, const std::string& to) {
+    script_.say(phrase, {target[0], target[1], to});
   };
   // Where the recorder only guessed that eight bytes were a handle, the parameter's type has the last word.
   const bool guessed = command.kind == ArgKind::object && !command.value.empty() && parameter != nullptr;
   const bool is_number =
-      guessed && (memory != memories_.end()
-                      ? !wants_memory
-                      : parameter->type == "long" || parameter->type == "ulong" || parameter->type == "double");
+      guessed && (memory != memories_.end() ? !wants_memory : is_one_of(parameter->type, {"long", "ulong", "double"}));
   if ((command.kind == ArgKind::value && !wants_memory) || is_number)
-    return set_value({name(command.kernel), std::to_string(command.index)}, command.value,
-                     described(kernel, command.index));
+    return set_value(target, command.value, described(kernel, command.index));
   if (command.kind == ArgKind::value && command.value != Bytes(command.value.size()))
     throw Inexpressible{"it passes an object that the trace does not hold"};
   if (command.kind == ArgKind::no_data && !wants_memory) return set(phrase::set_local, number(command.amount));
-  if (command.kind == ArgKind::pointer && memory != memories_.end()) {
+  if (command.kind == ArgKind::pointer && memory != memories_.end())
     return set(memory->second.info->allocation == AllocationKind::svm ? phrase::set_svm : phrase::set_usm,
                script_.from_byte(name(command.object), command.amount));
-  }
   const bool is_live = command.kind == ArgKind::object && item_->tracker.is_live(command.object);
   set(is_live ? phrase::set_object : phrase::set_null, is_live ? name(command.object) : "");
 }
 
 void Translator::add(const SetExecInfo& command) {
   Words pointers;
-  for (const Address& address : command.pointers) {
-    if (memories_.contains(address.memory)) pointers.push_back(script_.from_byte(name(address.memory), address.offset));
-  }
+  for (const auto& [memory, offset] : command.pointers)
+    if (memories_.contains(memory)) pointers.push_back(script_.from_byte(name(memory), offset));
   const std::string key = formatted("{:#x}", command.name);
   if (!pointers.empty()) {
-    script_.say(
-        phrase::set_exec_pointers,
-        {name(command.kernel), command.name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? "CL_KERNEL_EXEC_INFO_SVM_PTRS" : key,
-         std::to_string(pointers.size()), joined(pointers, ", ")});
+    const std::string what = command.name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? "CL_KERNEL_EXEC_INFO_SVM_PTRS" : key;
+    script_.say(phrase::set_exec_pointers,
+                {name(command.kernel), what, std::to_string(pointers.size()), joined(pointers, ", ")});
   } else if (!command.value.empty()) {
     const HostData value = script_.data(command.value, "", "setting", Scalar());
     script_.say(phrase::set_exec_value, {name(command.kernel), key, number(command.value.size()), value.expression});
@@ -269,14 +252,12 @@ void Translator::add(const SetExecInfo& command) {
 
 void Translator::add(const Launch& command) {
   const KernelState& kernel = *item_->tracker.find<KernelState>(command.kernel);
-  for (const auto& [index, argument] : kernel.arguments) {
-    // What was released before the launch is passed as null.
+  // What was released before the launch is passed as null.
+  for (const auto& [index, argument] : kernel.arguments)
     if (argument.object != 0 && !item_->tracker.is_live(argument.object))
       add(SetArg{command.kernel, index, argument.kind, argument.object, argument.amount, argument.value});
-  }
   ++inventory_.launches;
-  Words& launched = inventory_.kernels;
-  if (std::ranges::find(launched, kernel.info->name) == launched.end()) launched.push_back(kernel.info->name);
+  add_once(inventory_.kernels, kernel.info->name);
   const auto optional = [&](const Size3& sizes) {
     return sizes == Size3{} ? script_.spell(phrase::null) : script_.sizes(sizes, command.dimensions);
   };

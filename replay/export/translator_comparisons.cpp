@@ -1,13 +1,24 @@
-#include "replay/export/spans.hpp"
+// A read-back's comparison, as calls of the exported program's helper.
 
 #include <cmath>
 
 #include "replay/compare/default_tolerance.hpp"
+#include "replay/export/translator.hpp"
 
 namespace clr::repro {
 namespace {
 
-constexpr size_t most_gaps_left_out = 4;
+/// Evenly spaced scalars of one type and tolerance. The numbers are those of the runtimes' helper.
+struct Span {
+  Scalar scalar;
+  bool flattened = false;  ///< The elements are vectors or structs, and `index` counts their scalars.
+  std::string member;
+  uint64_t count = 0;
+  uint64_t offset = 0;
+  uint64_t stride = 0;
+  uint64_t index = 0;
+  std::vector<std::pair<std::string, double>> bounds;
+};
 
 /// Bytes of one type. An element starts `phase` bytes before them.
 struct TypedRange {
@@ -35,6 +46,7 @@ std::vector<TypedRange> typed_ranges(const Expected& expected, const Access& acc
 
 /// Nothing if that makes too many pieces.
 std::optional<std::vector<TypedRange>> without_gaps(const std::vector<TypedRange>& all, const Bytes& written) {
+  constexpr size_t most_gaps_left_out = 4;
   std::vector<TypedRange> pieces;
   for (const TypedRange& each : all) {
     for (uint64_t at = each.range.begin; at < each.range.end; ++at) {
@@ -76,10 +88,11 @@ void add_component(std::vector<Span>& spans, const TypedRange& typed, const Comp
 /// The expected values alone give the scale. A replay takes the smaller of each pair, which differs only where the
 /// pair is wrong anyway.
 double scale_of(const Span& span, const Bytes& data) {
+  if (span.scalar.kind != ScalarKind::floating) return 0;
   double scale = 0;
+  const uint64_t stride = std::max<uint64_t>(span.stride, span.scalar.size);
   for (uint64_t index = 0; index < span.count; ++index) {
-    const double value =
-        span.scalar.value(&data[span.offset + index * std::max<uint64_t>(span.stride, span.scalar.size)]);
+    const double value = span.scalar.value(&data[span.offset + index * stride]);
     if (std::abs(value) > scale && is_ordinary(span.scalar, value)) scale = std::abs(value);
   }
   return scale;
@@ -88,17 +101,15 @@ double scale_of(const Span& span, const Bytes& data) {
 std::vector<std::pair<std::string, double>> bounds_for(Scalar scalar, const Tolerance& tolerance, double scale) {
   if (tolerance.exact || scalar.is_integer()) return {};
   if (scalar.kind != ScalarKind::floating) return {{"absolute", pixel_steps(tolerance, scalar)}};
-  if (tolerance.is_default()) {
-    const DefaultTolerance& defaults = default_tolerance(scalar);
-    return {{"relative", defaults.relative}, {"absolute", defaults.of_scale * scale}};
-  }
+  const DefaultTolerance& defaults = default_tolerance(scalar);
+  if (tolerance.is_default()) return {{"relative", defaults.relative}, {"absolute", defaults.of_scale * scale}};
   return {{"relative", tolerance.relative.value_or(0)},
           {"absolute", tolerance.absolute.value_or(0)},
           {"ulp", tolerance.ulp.value_or(0)}};
 }
 
-}  // namespace
-
+/// A few gaps are left out of the spans. If there are more, they stay in `expected.written`; otherwise it is cleared.
+/// Whatever is not compared is zeroed in `expected.data`: it is a stranger's leftovers.
 std::vector<Span> spans_of(Expected& expected, const Access& access, TypeChoice& types, const Tolerance& tolerance) {
   std::vector<TypedRange> ranges = typed_ranges(expected, access, types);
   Bytes kept(expected.data.size());
@@ -114,24 +125,71 @@ std::vector<Span> spans_of(Expected& expected, const Access& access, TypeChoice&
 
   const uint64_t start = access.where.rows.contiguous() ? access.where.offset - access.memory->offset : 0;
   std::vector<Span> spans;
-  std::vector<std::pair<const ValueType*, uint32_t>> groups;
+  std::map<std::pair<const ValueType*, uint32_t>, double> scales;  // By type and group.
+  std::vector<const double*> scale_by_span;
   for (const TypedRange& each : ranges) {
     const ValueType& type = *each.type;
     const bool flat = is_one_kind_of_scalar(type);
     for (const Component& component : flat ? std::vector<Component>{{0, type.components[0].scalar}} : type.components) {
       add_component(spans, each, component, flat ? component.scalar.size : type.size, start);
-      groups.resize(spans.size(), {&type, component.group});
+      double& scale = scales[{&type, component.group}];
+      for (size_t index = scale_by_span.size(); index < spans.size(); ++index)
+        scale = std::max(scale, scale_of(spans[index], expected.data));
+      scale_by_span.resize(spans.size(), &scale);
     }
   }
-  std::map<std::pair<const ValueType*, uint32_t>, double> scales;
-  for (size_t index = 0; index < spans.size(); ++index) {
-    double& scale = scales[groups[index]];
-    if (spans[index].scalar.kind == ScalarKind::floating)
-      scale = std::max(scale, scale_of(spans[index], expected.data));
-  }
   for (size_t index = 0; index < spans.size(); ++index)
-    spans[index].bounds = bounds_for(spans[index].scalar, tolerance, scales[groups[index]]);
+    spans[index].bounds = bounds_for(spans[index].scalar, tolerance, *scale_by_span[index]);
   return spans;
+}
+
+/// The helper's optional arguments.
+std::string settings_of(const Span& span, CommandNumber command, const Script& script) {
+  Words settings{script.spell(phrase::setting, {"count", number(span.count)})};
+  for (const auto& [name, value] :
+       {std::pair{"offset", span.offset}, {"stride", span.stride}, {"index", span.index}, {"command", command}}) {
+    if (value != 0) settings.push_back(script.spell(phrase::setting, {name, number(value)}));
+  }
+  for (const auto& [name, value] : span.bounds)
+    settings.push_back(script.spell(phrase::setting, {name, varying("double", formatted("{:.7g}", value))}));
+  return joined(settings, ", ");
+}
+
+}  // namespace
+
+std::function<void()> Translator::comparison_of(const Region& actual, uint64_t offset) {
+  std::optional<Expected> known = item_->expected();
+  if (!known) return [] {};
+  const Access& access = item_->effects.accesses[0];
+  std::vector<Span> spans = spans_of(*known, access, types_, options_.tolerance);
+  if (spans.empty()) return [] {};
+  const std::string subject = hint(access.memory->id);
+  const std::string label = subject.empty() ? name(access.memory->id) : harmless(subject);
+  const CommandNumber command = trace_.survey.readbacks > 1 ? item_->step.number : 0;
+  return [=, this, expected = std::move(*known), spans = std::move(spans)] {
+    ++inventory_.compared;
+    const std::string size = number(actual.size);
+    const HostData right =
+        relocated(expected.data, offset, subject, "expected", spans.back().scalar, Targets::freed_too);
+    HostData seen{actual.pointer};
+    if (!actual.rows.empty()) seen = script_.host(phrase::gather, {actual.pointer, actual.rows, size});
+    if (!expected.written.empty()) {
+      const HostData mask = script_.data(expected.written, subject, "written", Scalar());
+      const HostData all = seen;
+      seen = script_.host(phrase::only_written, {all.expression, right.expression, mask.expression, size});
+      script_.free(all);
+      script_.free(mask);
+    }
+    for (const Span& span : spans) {
+      const std::string shown = span.flattened ? formatted("(({} *){})", span.scalar.name(), label) : label;
+      script_.compares(span.scalar);
+      script_.say(phrase::compare, {span.scalar.name(), script_.language().type_name(span.scalar), script_.text(shown),
+                                    script_.text(harmless(span.member)), seen.expression, right.expression,
+                                    settings_of(span, command, script_)});
+    }
+    script_.free(seen);
+    script_.free(right);
+  };
 }
 
 }  // namespace clr::repro

@@ -1,8 +1,6 @@
-#include "replay/export/loops.hpp"
+// Statements that repeat become loops. A statement marks the values that may change from one round to the next.
 
-#include <unordered_map>
-
-#include "trace/text.hpp"
+#include "replay/export/script.hpp"
 
 namespace clr::repro {
 namespace {
@@ -35,8 +33,7 @@ struct Marked {
     pieces.push_back(text);
   }
 
-  template <class Middle>
-  std::string with(const Middle& middle) const {
+  std::string with(const auto& middle) const {
     std::string text(pieces[0]);
     for (size_t index = 0; index < values.size(); ++index) text.append(middle(index)).append(pieces[index + 1]);
     return text;
@@ -45,11 +42,11 @@ struct Marked {
 
 /// One expression for all the rounds: a constant, a line through the values, or a look into a new table.
 std::string over_rounds(Table table, Block& loop, size_t& tables_made) {
-  const std::vector<std::string>& values = table.values;
+  const Words& values = table.values;
   if (std::equal(values.begin() + 1, values.end(), values.begin())) return values[0];
   if (table.type == counting_type) {
     const long long step = std::stoll(values[1]) - std::stoll(values[0]);
-    const auto steps_evenly = [&](const std::string& later, const std::string& earlier) {
+    const auto steps_evenly = [&](auto& later, auto& earlier) {
       return std::stoll(later) - std::stoll(earlier) == step;
     };
     if (std::equal(values.begin() + 1, values.end(), values.begin(), steps_evenly)) {
@@ -71,8 +68,8 @@ Block loop_of(const std::string* first, size_t period, size_t rounds, size_t& ta
       const Marked each(first[round * period + line]);
       for (size_t index = 0; index < columns.size(); ++index) columns[index].values.emplace_back(each.values[index]);
     }
-    loop.statements.push_back(
-        model.with([&](size_t index) { return over_rounds(std::move(columns[index]), loop, tables_made); }));
+    const auto expression = [&](size_t index) { return over_rounds(std::move(columns[index]), loop, tables_made); };
+    loop.statements.push_back(model.with(expression));
   }
   return loop;
 }
@@ -87,7 +84,7 @@ std::string number(uint64_t value) {
   return value >> 62 == 0 ? varying(counting_type, std::to_string(value)) : formatted("{:#x}", value);
 }
 
-std::vector<Block> rolled_up(const std::vector<std::string>& statements) {
+std::vector<Block> rolled_up(const Words& statements) {
   std::unordered_map<std::string, size_t> known;
   std::vector<size_t> shapes;
   for (const std::string& statement : statements) {
