@@ -28,13 +28,12 @@ struct Unlisted {
 
   Markup row() const {
     std::vector<std::string> names;
-    for (const auto& [name, count] : kernels) {
+    for (const auto& [name, count] : kernels)
       if (names.size() < kernels_in_stretch) names.push_back(formatted("{} of {}", count, name));
-    }
     if (kernels.size() > names.size()) names.push_back(counted(kernels.size() - names.size(), "more kernel"));
-    const std::string launched = launches.size() == 0 ? "no launch"
-                                                      : formatted("launches {} to {} ({})", launches.begin,
-                                                                  launches.end - 1, joined(names, ", "));
+    std::string launched = "no launch";
+    if (launches.size() > 0)
+      launched = formatted("launches {} to {} ({})", launches.begin, launches.end - 1, joined(names, ", "));
     return markup("<div class=\"unlisted\" data-last=\"{0}\"><b>{1}</b>to {0}, not listed: {2}</div>\n",
                   commands.end - 1, commands.begin,
                   escaped(formatted("{}, {}", launched, counted(readbacks, "read-back")), widest_command));
@@ -99,12 +98,11 @@ Markup commands_markup(const OpenTrace& trace, const std::map<CommandNumber, std
     const size_t share = (budget - std::min(budget, used)) / std::max<uint64_t>(left--, 1);
     const CommandNumber number = command.step.number;
     const auto note = notes.find(number);
-    const Markup text =
-        escaped(as_plain_text(command),
-                note != notes.end() ? widest_command : std::clamp<size_t>(2 * share, 16, widest_command));
-    plan.rows[number] = note != notes.end() ? markup("<div class=\"marked\"><b>{}</b>{} <em>{}</em></div>\n", number,
-                                                     text, note->second)
-                                            : markup("<div><b>{}</b>{}</div>\n", number, text);
+    const size_t width = note != notes.end() ? widest_command : std::clamp<size_t>(2 * share, 16, widest_command);
+    const Markup text = escaped(as_plain_text(command), width);
+    plan.rows[number] = note == notes.end() ? markup("<div><b>{}</b>{}</div>\n", number, text)
+                                            : markup("<div class=\"marked\"><b>{}</b>{} <em>{}</em></div>\n", number,
+                                                     text, note->second);
     used += plan.rows[number].html.size();
   });
   Markup body;
@@ -115,10 +113,8 @@ placeholder="Search by kernel, buffer, value or command number"> <output></outpu
 )",
                          body);
   if (plan.listed == trace.survey.commands) return result;
-  return result + markup(
-                      "<p class=\"note\">{} of the {} commands are listed, and the rest summarised. "
-                      "<code>clreplay dump</code> prints them all.</p>\n",
-                      plan.listed, trace.survey.commands);
+  result += markup("<p class=\"note\">{} of the {} commands are listed", plan.listed, trace.survey.commands);
+  return result + markup(", and the rest summarised. <code>clreplay dump</code> prints them all.</p>\n");
 }
 
 }  // namespace clr

@@ -1,53 +1,37 @@
 #include "replay/page/frame.hpp"
 
-#include "replay/page/assets.hpp"
+/// The files of these names in this folder, which the build embeds.
+namespace clr::assets {
+extern const std::string_view page_css, commands_js, value_map_js, pictures_js;
+}
 
 namespace clr {
-namespace {
-
-constexpr size_t table_budget = 100'000;
-
-Markup left_out(size_t count) {
-  return count == 0 ? Markup() : markup(R"(<p class="note">{} more left out.</p>)", count);
-}
-
-/// Returns how many did not fit.
-size_t add_while_fitting(Markup& into, size_t count, size_t budget, const std::function<Markup(size_t)>& item) {
-  size_t added = 0;
-  while (added < count && into.html.size() < budget) into += item(added++);
-  return count - added;
-}
-
-}  // namespace
 
 Markup escaped(std::string_view text, size_t longest) {
   const bool cut = text.size() > longest;
   // A character of several bytes is not cut in two.
   for (int step = 0; cut && step < 3 && longest > 0 && (text[longest] & 0xc0) == 0x80; ++step) --longest;
+  constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   Markup result;
   for (const char letter : printable(text.substr(0, longest))) {
     const size_t special = std::string_view("&<>\"'").find(letter);
-    if (special == std::string_view::npos) {
-      result.html += letter;
-    } else {
-      result.html += std::array{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"}[special];
-    }
+    result.html += special == std::string_view::npos ? std::string_view(&letter, 1) : entities[special];
   }
   if (cut) result.html += "&hellip;";
   return result;
 }
 
-Markup as_many_as_fit(size_t count, size_t budget, const std::function<Markup(size_t)>& item) {
+Markup as_many_as_fit(size_t count, size_t budget, const std::function<Markup(size_t)>& item, const char* closing) {
   Markup result;
-  const size_t rest = add_while_fitting(result, count, budget, item);
-  return result + left_out(rest);
+  size_t added = 0;
+  for (; added < count && result.html.size() < budget; ++added) result += item(added);
+  result.html += closing;
+  return added == count ? result : result + markup(R"(<p class="note">{} more left out.</p>)", count - added);
 }
 
 Markup list_markup(const std::vector<std::string>& items, size_t budget) {
-  Markup body;
-  const size_t rest =
-      add_while_fitting(body, items.size(), budget, [&](size_t at) { return markup("<li>{}</li>", items[at]); });
-  return items.empty() ? Markup() : markup("<ul>{}</ul>{}\n", body, left_out(rest));
+  const auto item = [&](size_t at) { return markup("<li>{}</li>", items[at]); };
+  return items.empty() ? Markup() : markup("<ul>{}\n", as_many_as_fit(items.size(), budget, item, "</ul>"));
 }
 
 Markup facts_markup(const std::vector<std::vector<std::string>>& rows) {
@@ -57,13 +41,13 @@ Markup facts_markup(const std::vector<std::vector<std::string>>& rows) {
 }
 
 Markup table_markup(const std::vector<std::vector<std::string>>& rows, std::string_view style) {
-  Markup body;
-  const size_t rest = add_while_fitting(body, rows.size(), table_budget, [&](size_t at) {
+  constexpr size_t table_budget = 100'000;
+  const auto row = [&](size_t at) {
     Markup cells;
     for (const std::string& cell : rows[at]) cells += markup(at == 0 ? "<th>{}</th>" : "<td>{}</td>", cell);
     return markup("<tr>{}</tr>\n", cells);
-  });
-  return markup("<table class=\"{}\">{}</table>{}\n", style, body, left_out(rest));
+  };
+  return markup("<table class=\"{}\">{}\n", style, as_many_as_fit(rows.size(), table_budget, row, "</table>"));
 }
 
 Markup section_markup(std::string_view heading, const Markup& body) {
@@ -71,10 +55,8 @@ Markup section_markup(std::string_view heading, const Markup& body) {
 }
 
 Markup word_markup(Tone tone, std::string_view word) {
-  const char* style = tone == Tone::good       ? "good"
-                      : tone == Tone::doubtful ? "doubtful"
-                      : tone == Tone::bad      ? "bad"
-                                               : "plain";
+  const char* style = tone == Tone::good ? "good" : tone == Tone::bad ? "bad" : "plain";
+  if (tone == Tone::doubtful) style = "doubtful";
   return markup("<span class=\"word {}\">{}</span>", style, word);
 }
 

@@ -13,10 +13,7 @@ namespace clr {
 struct Markup {
   std::string html;
 
-  Markup& operator+=(const Markup& more) {
-    html += more.html;
-    return *this;
-  }
+  void operator+=(const Markup& more) { html += more.html; }
   Markup operator+(const Markup& more) const { return {html + more.html}; }
 };
 
@@ -33,8 +30,8 @@ Markup markup(const char* pattern, const Args&... arguments) {
   return {fill(escaped(arguments).html...)};
 }
 
-/// item(0), item(1) and so on, while they fit in `budget` bytes; then a paragraph that counts the rest.
-Markup as_many_as_fit(size_t count, size_t budget, const std::function<Markup(size_t)>& item);
+/// item(0), item(1) and so on, while they fit in `budget` bytes; then `closing`, and a paragraph that counts the rest.
+Markup as_many_as_fit(size_t count, size_t budget, const std::function<Markup(size_t)>& item, const char* closing = "");
 Markup list_markup(const std::vector<std::string>& items, size_t budget = 20'000);
 /// Rows of a name and a value.
 Markup facts_markup(const std::vector<std::vector<std::string>>& rows);

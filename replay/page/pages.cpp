@@ -9,6 +9,7 @@
 #include "replay/report/text_report.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr {
 namespace {
@@ -27,11 +28,9 @@ std::vector<std::string> trace_row(const OpenTrace& trace) {
   return {"trace", file_name_of(trace) + (application.empty() ? "" : ", of " + application)};
 }
 
-Markup header_markup(const Markup& verdict, const std::vector<std::vector<std::string>>& facts,
-                     const Remarks& warnings) {
-  const Markup warned =
-      warnings.all().empty() ? Markup() : markup("<aside><b>Warnings</b>{}</aside>\n", list_markup(warnings.all()));
-  return markup("<header>\n{}{}{}</header>\n", verdict, facts_markup(facts), warned);
+Markup header_markup(const Markup& verdict, const Markup& facts, const Remarks& remarks) {
+  const Markup warnings = markup("<aside><b>Warnings</b>{}</aside>\n", list_markup(remarks.all()));
+  return markup("<header>\n{}{}{}</header>\n", verdict, facts, remarks.all().empty() ? Markup() : warnings);
 }
 
 Markup log_markup(std::string_view text) {
@@ -50,9 +49,8 @@ Markup discrepancies_markup(const Correspondence& lined, const Comparison& compa
   Markup states;
   for (const Aspect aspect : all_aspects) {
     const std::string_view state = lined.state_of(aspect, comparison);
-    states +=
-        word_markup(state == "different" ? Tone::bad : Tone::plain, formatted("{}: {}", aspect_name(aspect), state)) +
-        Markup{" "};
+    const Tone tone = state == "different" ? Tone::bad : Tone::plain;
+    states += markup("{} ", word_markup(tone, formatted("{}: {}", aspect_name(aspect), state)));
   }
   Markup result = markup("<p>{}.</p><p>{}</p>\n", lined_up_text(lined), states);
   for (const Discrepancy& discrepancy : lined.discrepancies) {
@@ -79,15 +77,6 @@ const LastWriter& last_writer(const Mismatch& mismatch) {
   return mismatch.values.map ? mismatch.values.map->writer : mismatch.values.writer;
 }
 
-Markup mismatch_markup(const Comparison& comparison, const Mismatch& mismatch) {
-  const char* heading = comparison.first         ? "First difference"
-                        : comparison.least_close ? "Largest rounding"
-                                                 : "One of the results";
-  return section_markup(heading, values_markup(formatted("In {}, {}; {}.", mismatch.description,
-                                                         byte_size(mismatch.size), writer_text(last_writer(mismatch))),
-                                               mismatch.values, pictures_markup(mismatch.values)));
-}
-
 Markup command_lists(const Report& report, const Side& expected, const Side& actual, const Mismatch* shown) {
   std::map<CommandNumber, std::string> expected_notes;
   std::map<CommandNumber, std::string> notes;
@@ -97,9 +86,8 @@ Markup command_lists(const Report& report, const Side& expected, const Side& act
     if (const CommandNumber writer = last_writer(*shown).command; writer != 0)
       notes.emplace(writer, "last wrote those values");
   }
-  if (report.stop)
-    (separate && report.expected_side_stopped ? expected_notes : notes)[report.stop->command] =
-        verdict_name(report.verdict);
+  auto& stopped_side = separate && report.expected_side_stopped ? expected_notes : notes;
+  if (report.stop) stopped_side[report.stop->command] = verdict_name(report.verdict);
   if (!separate) return section_markup("Commands", commands_markup(*actual.source, notes, commands_budget));
   for (const Discrepancy& discrepancy : report.correspondence->discrepancies) {
     const std::string note = formatted("differs in the {}", aspect_name(discrepancy.aspect));
@@ -114,6 +102,69 @@ Markup command_lists(const Report& report, const Side& expected, const Side& act
                                 commands_markup(*actual.source, notes, commands_budget / 2));
 }
 
+struct DeviceColumn {
+  std::string heading;
+  std::optional<Device> device;
+  Origin origin;
+};
+
+std::string float_features(uint64_t config) {
+  std::vector<std::string> features;
+  if ((config & CL_FP_DENORM) != 0) features.emplace_back("denormals");
+  if ((config & CL_FP_INF_NAN) != 0) features.emplace_back("infinity and NaN");
+  if ((config & CL_FP_FMA) != 0) features.emplace_back("FMA");
+  if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) features.emplace_back("correctly rounded divide and sqrt");
+  return joined(features, ", ");
+}
+
+std::vector<std::pair<std::string, std::string>> device_facts(const DeviceColumn& column, const DeviceColumn& other) {
+  const Device device = column.device.value_or(Device());
+  const auto number = [&](uint32_t name) { return column.device ? std::to_string(limit_of(device, name)) : ""; };
+  const auto size = [&](uint32_t name) { return column.device ? byte_size(limit_of(device, name)) : ""; };
+  std::vector<std::string> variables;
+  for (const Variable& variable : column.origin.environment) variables.push_back(variable.name + "=" + variable.value);
+  std::vector<std::string> own = split(device.extensions, ' ');
+  std::erase_if(own, [&](const std::string& name) { return other.device && has_extension(*other.device, name); });
+  return {{"device", column.device ? device.name : "not known"},
+          {"vendor", device.vendor},
+          {"driver", device.driver_version},
+          {"version", device.version},
+          {"language", device.language_version},
+          {"platform", device.platform},
+          {"platform version", device.platform_version},
+          {"system", column.origin.system},
+          {"environment", joined(variables, " ")},
+          {"compute units", number(CL_DEVICE_MAX_COMPUTE_UNITS)},
+          {"largest work-group", number(CL_DEVICE_MAX_WORK_GROUP_SIZE)},
+          {"global memory", size(CL_DEVICE_GLOBAL_MEM_SIZE)},
+          {"local memory", size(CL_DEVICE_LOCAL_MEM_SIZE)},
+          {"address bits", number(CL_DEVICE_ADDRESS_BITS)},
+          {"single precision", float_features(limit_of(device, CL_DEVICE_SINGLE_FP_CONFIG))},
+          {"extensions of its own", joined(own, " ")}};
+}
+
+Markup devices_markup(const DeviceColumn& first, const DeviceColumn& second) {
+  constexpr size_t longest_list = 8000;
+  const auto left = device_facts(first, second);
+  const auto right = device_facts(second, first);
+  Markup rows;
+  for (size_t index = 0; index < left.size(); ++index) {
+    const auto& [name, value] = left[index];
+    const std::string& other = right[index].second;
+    if (value.empty() && other.empty()) continue;
+    rows += value == other ? markup("<tr><th>{}</th><td>{}</td><td class=\"note\">the same</td></tr>\n", name, value)
+                           : markup("<tr><th>{}</th><td>{}</td><td>{}</td></tr>\n", name, escaped(value, longest_list),
+                                    escaped(other, longest_list));
+  }
+  Markup result = markup("<table class=\"devices\"><tr><th></th><th>{}</th><th>{}</th></tr>\n{}</table>\n",
+                         first.heading, second.heading, rows);
+  if (!first.device || !second.device) return result;
+  std::vector<std::string> shared = split(first.device->extensions, ' ');
+  std::erase_if(shared, [&](const std::string& name) { return !has_extension(*second.device, name); });
+  return result + markup("<details><summary>{} that both have</summary><p>{}</p></details>\n",
+                         counted(shared.size(), "extension"), escaped(joined(shared, " "), longest_list));
+}
+
 struct FindingBudgets {
   size_t pictures = pictures_budget;
   size_t source = source_budget / 2;
@@ -121,15 +172,13 @@ struct FindingBudgets {
 
 Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const ChunkSource& chunks, bool has_heading,
                       FindingBudgets& budgets) {
-  Markup result = has_heading ? verdict_markup(is_harmless(finding.cause) ? Tone::good : Tone::bad,
-                                               cause_name(finding.cause), verdict_of(finding), "h2")
-                              : Markup();
+  const Tone tone = is_harmless(finding.cause) ? Tone::good : Tone::bad;
+  Markup result = has_heading ? verdict_markup(tone, cause_name(finding.cause), verdict_of(finding), "h2") : Markup();
   if (finding.launch != 0 && finding.kernel)
     result += markup("<p>In launch {} (command {}), of kernel <code>{}</code>.</p>\n", finding.launch, finding.command,
                      finding.kernel->name);
-  result +=
-      markup("<div class=\"columns\"><div><h3>Evidence</h3>{}</div><div><h3>What to do</h3><p>{}</p></div></div>\n",
-             list_markup(evidence_of(finding)), advice_for(finding, diagnosis));
+  result += markup("<div class=\"columns\"><div><h3>Evidence</h3>{}</div>", list_markup(evidence_of(finding)));
+  result += markup("<div><h3>What to do</h3><p>{}</p></div></div>\n", advice_for(finding, diagnosis));
   if (finding.kernel)
     result += source_markup(finding.kernel->program, finding.kernel->name, lines_of(finding), chunks, budgets.source);
   budgets.source /= 2;
@@ -138,12 +187,9 @@ Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const 
     if (pictures.html.size() > budgets.pictures)
       pictures = markup("<p class=\"note\">The pictures are left out, to keep the page small.</p>\n");
     budgets.pictures -= std::min(budgets.pictures, pictures.html.size());
-    result += markup(
-        "<h3>The values</h3>{}",
-        values_markup(
-            formatted("In {}. Unless the evidence says otherwise, expected is the reference and actual the suspect.",
-                      finding.difference->place()),
-            finding.difference->values, pictures));
+    const std::string where = "In " + finding.difference->place() +
+                              ". Unless the evidence says otherwise, expected is the reference and actual the suspect.";
+    result += markup("<h3>The values</h3>{}", values_markup(where, finding.difference->values, pictures));
   }
   return markup("<section>\n{}</section>\n", result);
 }
@@ -152,21 +198,19 @@ Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const 
 
 std::string report_page(const Report& report, const Side& expected, const Side& actual) {
   const Comparison& comparison = report.comparison;
-  const Tone tone = exit_status(report.verdict) != 0        ? Tone::bad
-                    : report.verdict == Verdict::unverified ? Tone::doubtful
-                                                            : Tone::good;
+  Tone tone = report.verdict == Verdict::unverified ? Tone::doubtful : Tone::good;
+  if (exit_status(report.verdict) != 0) tone = Tone::bad;
   std::vector<std::vector<std::string>> facts = summary_rows(report);
   if (!report.correspondence) facts.insert(facts.begin(), trace_row(*actual.source));
-  Markup body =
-      header_markup(verdict_markup(tone, verdict_name(report.verdict), headline(report)), facts, report.warnings);
+  const Markup verdict = verdict_markup(tone, verdict_name(report.verdict), headline(report));
+  Markup body = header_markup(verdict, facts_markup(facts), report.warnings);
   if (report.stop)
     body += section_markup(report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
                            log_markup(report.stop->log));
   if (report.correspondence)
     body += section_markup("How the two line up", discrepancies_markup(*report.correspondence, comparison));
-  const std::optional<Mismatch>& shown = comparison.first         ? comparison.first
-                                         : comparison.least_close ? comparison.least_close
-                                                                  : comparison.example;
+  const std::optional<Mismatch>& next_best = comparison.least_close ? comparison.least_close : comparison.example;
+  const std::optional<Mismatch>& shown = comparison.first ? comparison.first : next_best;
   if (report.stop) {
     body += section_markup("Source",
                            source_at((report.expected_side_stopped ? expected : actual).view, report.stop->command));
@@ -177,11 +221,16 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
         "given it wrong inputs: <code>clreplay diagnose</code> finds the one that went wrong.</p>\n");
     body += section_markup("Source", source + source_markup(kernel->program, kernel->name, {}, chunks, source_budget));
   }
-  if (shown) body += mismatch_markup(comparison, *shown);
-  if (report.profile) {
-    body += section_markup("Time per kernel", markup("{}{}", facts_markup(profile_legend(*report.profile)),
-                                                     table_markup(profile_table(*report.profile), "figures")));
+  if (shown) {
+    const char* heading = comparison.least_close ? "Largest rounding" : "One of the results";
+    if (comparison.first) heading = "First difference";
+    const std::string where =
+        formatted("In {}, {}; {}.", shown->description, byte_size(shown->size), writer_text(last_writer(*shown)));
+    body += section_markup(heading, values_markup(where, shown->values, pictures_markup(shown->values)));
   }
+  if (const std::optional<Profile>& profile = report.profile)
+    body += section_markup("Time per kernel",
+                           facts_markup(profile_legend(*profile)) + table_markup(profile_table(*profile), "figures"));
   body += section_markup("What kernels printed", log_markup(report.kernel_output));
   body += command_lists(report, expected, actual, shown ? &*shown : nullptr);
   body += section_markup("Devices", devices_markup({"expected", report.expected_device, expected.facts->origin},
@@ -192,9 +241,8 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
 std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
   const std::vector<Finding>& findings = diagnosis.findings;
   const bool has_fault = diagnosis.has_fault();
-  const std::string_view word = has_fault            ? cause_name(findings[0].cause)
-                                : diagnosis.complete ? "no fault"
-                                                     : "unfinished";
+  std::string_view word = diagnosis.complete ? "no fault" : "unfinished";
+  if (has_fault) word = cause_name(findings[0].cause);
   const Tone tone = has_fault ? Tone::bad : diagnosis.complete ? Tone::good : Tone::doubtful;
   std::vector<std::vector<std::string>> facts = diagnosis_rows(diagnosis);
   facts.insert(facts.begin(), trace_row(trace));
@@ -206,9 +254,8 @@ std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
   }
   if (causes.size() > 1)
     facts.push_back({"findings", formatted("{}, each below: {}", causes.size(), joined(causes, ", "))});
-  Markup body =
-      header_markup(verdict_markup(tone, word, has_fault ? verdict_of(findings[0]) : no_fault_text(diagnosis)), facts,
-                    diagnosis_warnings(diagnosis));
+  const Markup verdict = verdict_markup(tone, word, has_fault ? verdict_of(findings[0]) : no_fault_text(diagnosis));
+  Markup body = header_markup(verdict, facts_markup(facts), diagnosis_warnings(diagnosis));
   FindingBudgets budgets;
   body += as_many_as_fit(findings.size(), findings_budget, [&](size_t index) {
     return finding_markup(findings[index], diagnosis, trace.file, index > 0 || !has_fault, budgets);

@@ -21,12 +21,4 @@ Markup errors_markup(const ValueComparison& values);
 /// A searchable list. A long one is summarised, except near its ends and the noted commands.
 Markup commands_markup(const OpenTrace& trace, const std::map<CommandNumber, std::string>& notes, size_t budget);
 
-struct DeviceColumn {
-  std::string heading;
-  std::optional<Device> device;
-  Origin origin;
-};
-
-Markup devices_markup(const DeviceColumn& first, const DeviceColumn& second);
-
 }  // namespace clr

@@ -15,16 +15,6 @@ struct ShownFile {
   const Build* build;
 };
 
-std::vector<ShownFile> files_of(const std::vector<ProgramRef>& units) {
-  std::vector<ShownFile> files;
-  for (const ProgramRef& unit : units) {
-    files.push_back({std::nullopt, &unit->creation.content, &*unit->build});
-    for (const IncludedFile& file : unit->build->files) files.push_back({file.path, &file.content, &*unit->build});
-    for (const auto& [name, content] : unit->headers) files.push_back({name, &content, &*unit->build});
-  }
-  return files;
-}
-
 std::vector<std::string_view> source_lines(std::string_view text) {
   std::vector<std::string_view> lines;
   while (text.ends_with('\0')) text.remove_suffix(1);
@@ -58,9 +48,8 @@ Markup line_markup(std::string_view text, size_t number, const std::vector<Sourc
     const size_t caret = std::min<size_t>(mark.column - std::min(mark.column, 1U), text.size());
     if (!start) start = text.size() > widest_source_line ? caret - std::min<size_t>(caret, 60) : 0;
     std::string indent = *start > 0 ? " " : "";
-    for (size_t at = *start; at < caret && caret - *start < widest_source_line; ++at) {
+    for (size_t at = *start; at < caret && caret - *start < widest_source_line; ++at)
       if ((text[at] & 0xc0) != 0x80) indent += text[at] == '\t' ? '\t' : ' ';
-    }
     labels += markup("<div class=\"label\"><b></b>{}{}{}</div>", indent, mark.column > 0 ? "^ " : "", mark.label);
   }
   return markup("<div{}><b>{}</b>{}{}</div>{}", Markup{start ? " class=\"marked\"" : ""}, number,
@@ -93,26 +82,31 @@ Markup file_markup(const ShownFile& file, std::string_view text, const std::vect
     Markup run;
     for (const Markup& line : kept) run += line;
     const std::string cut = kept.size() < end - number ? formatted(" ({} of them are in this page)", kept.size()) : "";
-    body += is_open(number)
-                ? run
-                : markup("<details><summary>Lines {} to {}{}</summary>{}</details>", number, end - 1, cut, run);
+    if (!is_open(number))
+      run = markup("<details><summary>Lines {} to {}{}</summary>{}</details>", number, end - 1, cut, run);
+    body += run;
   }
-  return markup(
-      "<figure class=\"source\"><figcaption><b>{}</b>, built with {}</figcaption><div "
-      "class=\"code\">{}</div></figure>\n",
-      file.name.value_or(formatted("Program {}", file.build->program)),
-      trimmed(file.build->options).empty() ? escaped("no options") : markup("<code>{}</code>", file.build->options),
-      body);
+  const std::string& options = file.build->options;
+  const Markup caption =
+      markup("<b>{}</b>, built with {}", file.name.value_or(formatted("Program {}", file.build->program)),
+             trimmed(options).empty() ? escaped("no options") : markup("<code>{}</code>", options));
+  return markup("<figure class=\"source\"><figcaption>{}</figcaption><div class=\"code\">{}</div></figure>\n", caption,
+                body);
 }
 
 }  // namespace
 
 Markup source_markup(const ProgramRef& program, const std::string& kernel, const std::vector<SourceLine>& lines,
                      const ChunkSource& chunks, size_t budget) {
+  std::vector<ShownFile> files;
   const std::vector<ProgramRef> units = source_units(program);
-  if (units.empty())
+  for (const ProgramRef& unit : units) {
+    files.push_back({std::nullopt, &unit->creation.content, &*unit->build});
+    for (const IncludedFile& file : unit->build->files) files.push_back({file.path, &file.content, &*unit->build});
+    for (const auto& [name, content] : unit->headers) files.push_back({name, &content, &*unit->build});
+  }
+  if (files.empty())
     return markup("<p class=\"note\">The trace holds program {} only in compiled form.</p>\n", program->creation.id);
-  const std::vector<ShownFile> files = files_of(units);
   Markup result;
   std::vector<SourceLine> unplaced = lines;
   for (const ShownFile& file : files) {
@@ -121,7 +115,7 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
     if (const auto found = lines.empty() ? definitions_in(text, kernel) : std::vector<uint32_t>(); !found.empty()) {
       SourceLine mark{.line = found[0]};
       mark.label =
-          formatted("{}kernel {} starts here", found.size() > 1 ? "the first of several versions of " : "", kernel);
+          (found.size() > 1 ? "the first of several versions of kernel " : "kernel ") + kernel + " starts here";
       return file_markup(file, text, {mark}, lines_of_kernel, budget);
     }
     const std::vector<std::string_view> held = source_lines(text);
@@ -133,9 +127,8 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
     });
     if (!marks.empty()) result += file_markup(file, text, marks, lines_after, budget * marks.size() / lines.size());
   }
-  for (const SourceLine& line : unplaced) {
+  for (const SourceLine& line : unplaced)
     result += markup("<p>Line {} of {}: {}</p>\n", line.line, line.file.value_or("the program's source"), line.label);
-  }
   return !lines.empty() ? result : file_markup(files[0], read_text(*files[0].content, chunks), {}, 0, budget);
 }
 

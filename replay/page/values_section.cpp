@@ -1,5 +1,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "replay/compare/value_map.hpp"
 #include "replay/page/sections.hpp"
@@ -9,8 +10,6 @@
 
 namespace clr {
 namespace {
-
-constexpr size_t most_bars = 10;
 
 std::string base64_of(ByteSpan bytes) {
   constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -24,43 +23,23 @@ std::string base64_of(ByteSpan bytes) {
   return text;
 }
 
-/// Gives pixels their colours on a screen. Values beyond 0 to 1 are scaled by the range of the expected ones.
-class ScreenColours {
- public:
-  ScreenColours(const ValueMap& map, const PixelDecoder& decoder) : map_(map), decoder_(decoder) {
-    const Bytes& cells = map.views[0].expected;
-    for (size_t at = 0; at < cells.size(); at += map.cell_size) {
-      for (const double value : shown(&cells[at])) {
-        if (std::isfinite(value)) std::tie(low, high) = std::pair(std::min(low, value), std::max(high, value));
-      }
-    }
-    if (decoder.scalar() == Scalar() && !decoder.is_packed()) high = 255;
+/// Calls `visit` for the red, green and blue of each cell in turn.
+void for_each_level(const Bytes& cells, const ValueMap& map, const PixelDecoder& decoder, const auto& visit) {
+  const size_t grey = decoder.channels() == "A" ? 3 : 0;
+  for (size_t at = 0; at < cells.size(); at += map.cell_size) {
+    const PixelDecoder::Colour colour = decoder.colour(&cells[at]);
+    for (size_t channel = 0; channel < 3; ++channel) visit(colour[decoder.channels().size() == 1 ? grey : channel]);
   }
+}
 
-  Bytes of(const Bytes& cells) const {
-    Bytes colours;
-    for (size_t at = 0; at < cells.size(); at += map_.cell_size) {
-      for (const double value : shown(&cells[at])) {
-        const double level = (value - low) / (high - low);
-        colours.push_back(level > 0 ? static_cast<uint8_t>(std::lround(std::min(level, 1.0) * 255)) : 0);
-      }
-    }
-    return colours;
-  }
-
-  double low = 0;
-  double high = 1;
-
- private:
-  std::array<double, 3> shown(const uint8_t* pixel) const {
-    const PixelDecoder::Colour colour = decoder_.colour(pixel);
-    const double grey = colour[decoder_.channels() == "A" ? 3 : 0];
-    return decoder_.channels().size() == 1 ? std::array{grey, grey, grey} : std::array{colour[0], colour[1], colour[2]};
-  }
-
-  const ValueMap& map_;
-  const PixelDecoder& decoder_;
-};
+/// The values that are black and full colour on a screen. Those beyond 0 to 1 are scaled by the expected ones' range.
+std::array<double, 2> colour_range(const ValueMap& map, const PixelDecoder& decoder) {
+  std::array<double, 2> range{0, 1};
+  for_each_level(map.views[0].expected, map, decoder, [&](double value) {
+    if (std::isfinite(value)) range = {std::min(range[0], value), std::max(range[1], value)};
+  });
+  return {range[0], decoder.scalar() == Scalar() && !decoder.is_packed() ? 255 : range[1]};
+}
 
 /// Nothing unless the cells are whole pixels of a known format; --type can make them something else.
 std::optional<PixelDecoder> decoder_for(const ValueMap& map) {
@@ -82,8 +61,16 @@ std::array<uint64_t, 2> group_size_of(const ValueMap& map) {
 /// The keys are those of MapData in value_map.js.
 Json map_json(const ValueMap& map, const ValueComparison& values) {
   const std::optional<PixelDecoder> decoder = decoder_for(map);
-  std::optional<ScreenColours> colours;
-  if (decoder) colours.emplace(map, *decoder);
+  const std::array<double, 2> range = decoder ? colour_range(map, *decoder) : std::array<double, 2>();
+  const auto colours_of = [&](const Bytes& cells) {
+    if (!decoder) return std::string();
+    Bytes colours;
+    for_each_level(cells, map, *decoder, [&](double value) {
+      const double level = (value - range[0]) / (range[1] - range[0]);
+      colours.push_back(level > 0 ? static_cast<uint8_t>(std::lround(std::min(level, 1.0) * 255)) : 0);
+    });
+    return base64_of(colours);
+  };
   const LaunchGrid& grid = map.writer.grid;
   Json result{{"elementSize", map.element_size},
               {"cellSize", map.cell_size},
@@ -100,7 +87,7 @@ Json map_json(const ValueMap& map, const ValueComparison& values) {
               {"focus", {map.focus_x, map.focus_y}},
               {"focusLane", map.focus_component},
               {"differs", values.different + values.close > 0}};
-  result["colourRange"] = colours ? Json{colours->low, colours->high} : Json();
+  result["colourRange"] = decoder ? Json(range) : Json();
   for (const Component& component : map.components) {
     const char* integer = component.scalar.is_signed() ? "signed" : "unsigned";
     const bool is_channel = decoder && !decoder->is_packed() && decoder->channels().size() == map.components.size();
@@ -121,17 +108,15 @@ Json map_json(const ValueMap& map, const ValueComparison& values) {
                                {"states", base64_of(view.states)},
                                {"chosen", base64_of(chosen)},
                                {"values", Json::array({base64_of(view.expected), base64_of(view.actual)})},
-                               {"colours", Json::array({colours ? base64_of(colours->of(view.expected)) : "",
-                                                        colours ? base64_of(colours->of(view.actual)) : ""})}});
+                               {"colours", Json::array({colours_of(view.expected), colours_of(view.actual)})}});
   }
   return result;
 }
 
 std::string shape_text(const ValueMap& map) {
   const LaunchGrid& grid = map.writer.grid;
-  std::string text = map.is_image ? formatted("Pixels of {}, {} in a row.", map.type, map.width)
-                                  : formatted("Elements of {}, {} in a row{}.", map.type, map.width,
-                                              map.follows_launch ? ", as the launch suggests" : "");
+  std::string text = formatted("{} of {}, {} in a row", map.is_image ? "Pixels" : "Elements", map.type, map.width);
+  text += map.follows_launch && !map.is_image ? ", as the launch suggests." : ".";
   if (map.slice_rows != 0) text += formatted(" Slices of {} lie below each other.", counted(map.slice_rows, "row"));
   if (map.writer.kernel) {
     text += formatted(" The global size is {}, ", extent_text(grid.global, grid.dimensions));
@@ -157,43 +142,39 @@ Markup bins_label(size_t first, size_t last) {
                     last <= 16 ? std::to_string((uint64_t{1} << last) - 1) : power_text(last))};
 }
 
+uint64_t sum(std::span<const uint64_t> bins, Range range) {
+  return std::accumulate(bins.data() + range.begin, bins.data() + range.end, uint64_t{0});
+}
+
 Markup histogram_markup(const ValueMap& map) {
+  constexpr size_t most_bars = 10;
   constexpr size_t special = ValueMap::error_bins - 1;
-  const auto count_in = [&](size_t bin) { return map.close_errors[bin] + map.different_errors[bin]; };
+  const auto count_in = [&](Range bins) { return sum(map.close_errors, bins) + sum(map.different_errors, bins); };
   size_t low = 0;
   size_t high = special;
-  while (low < high && count_in(low) == 0) ++low;
-  while (low < high && count_in(high - 1) == 0) --high;
-  struct Bar {
-    size_t first, last;
-    uint64_t close = 0, different = 0;
-  };
-  std::vector<Bar> bars;
+  while (low < high && count_in({low, low + 1}) == 0) ++low;
+  while (low < high && count_in({high - 1, high}) == 0) --high;
+  std::vector<Range> bars;
   const size_t span = (high - low + most_bars - 1) / most_bars;
-  for (size_t first = low; first < high; first += span) bars.push_back({first, std::min(first + span, high) - 1});
-  if (count_in(special) > 0) bars.push_back({special, special});
+  for (size_t first = low; first < high; first += span) bars.push_back({first, std::min(first + span, high)});
+  if (count_in({special, special + 1}) > 0) bars.push_back({special, special + 1});
   uint64_t tallest = 0;
-  for (Bar& bar : bars) {
-    for (size_t bin = bar.first; bin <= bar.last; ++bin) {
-      bar.close += map.close_errors[bin];
-      bar.different += map.different_errors[bin];
-    }
-    tallest = std::max(tallest, bar.close + bar.different);
-  }
+  for (const Range bar : bars) tallest = std::max(tallest, count_in(bar));
   const auto piece = [&](const char* style, uint64_t count) {
-    return count == 0 ? Markup()
-                      : markup(R"(<i class="{}" style="width:{}%" title="{} {}"></i>)", style, count * 98 / tallest,
-                               count, style);
+    if (count == 0) return Markup();
+    return markup(R"(<i class="{0}" style="width:{1}%" title="{2} {0}"></i>)", style, count * 98 / tallest, count);
   };
   Markup rows;
-  for (const Bar& bar : bars) {
-    rows += markup("<tr><td>{}</td><td>{}</td><td>{}{}</td></tr>\n", bins_label(bar.first, bar.last),
-                   bar.close + bar.different, piece("close", bar.close), piece("different", bar.different));
+  for (const Range bar : bars) {
+    const Markup pieces =
+        piece("close", sum(map.close_errors, bar)) + piece("different", sum(map.different_errors, bar));
+    rows += markup("<tr><td>{}</td><td>{}</td><td>{}</td></tr>\n", bins_label(bar.begin, bar.end - 1), count_in(bar),
+                   pieces);
   }
   const char* unit = !map.errors_in_ulp ? "" : map.errors_in_units ? " (floats in ULP)" : " in ULP";
   const auto key = [](const char* style, const auto& bins) {
-    const bool occurs = std::ranges::any_of(bins, [](uint64_t count) { return count > 0; });
-    return occurs ? markup(R"(<span class="key"><i class="{0}"></i>{0}</span>)", style) : Markup();
+    if (sum(bins, {0, bins.size()}) == 0) return Markup();
+    return markup(R"(<span class="key"><i class="{0}"></i>{0}</span>)", style);
   };
   return markup("<table class=\"histogram\"><tr><th>error{}</th><th>values</th><th>{}{}</th></tr>\n{}</table>\n", unit,
                 key("different", map.different_errors), key("close", map.close_errors), rows);
