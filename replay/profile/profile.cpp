@@ -10,10 +10,7 @@ namespace clr {
 namespace {
 
 /// Some drivers answer every such query with zeros, or with the same made-up numbers.
-bool has_device_times(const std::vector<CommandTime>& times) {
-  return std::ranges::any_of(
-      times, [](const CommandTime& each) { return each.end > each.start && each.end - each.start > 1; });
-}
+bool is_real(const CommandTime& time) { return time.end > time.start && time.end - time.start > 1; }
 
 Profile::Times summary_of(std::vector<uint64_t> durations) {
   if (durations.empty()) return {};
@@ -29,8 +26,6 @@ std::string duration_text(uint64_t nanoseconds) {
   if (value < 999.5e6) return formatted("{:.3g} ms", value / 1e6);
   return value < 100e9 ? formatted("{:.3g} s", value / 1e9) : formatted("{:.0f} s", value / 1e9);
 }
-
-std::string ratio_text(double ratio) { return ratio < 0.1 ? formatted("{:.2g}", ratio) : formatted("{:.2f}", ratio); }
 
 /// A sum of kernels has no median.
 enum class Shown : uint8_t { total, spread_too };
@@ -48,8 +43,8 @@ std::vector<std::string> profile_line(std::string name, const std::vector<Profil
   }
   if (sides.size() == 1) return line;
   const bool comparable = sides[0].count == sides[1].count && sides[1].total > 0;
-  line.push_back(comparable ? ratio_text(static_cast<double>(sides[0].total) / static_cast<double>(sides[1].total))
-                            : "-");
+  const double ratio = comparable ? static_cast<double>(sides[0].total) / static_cast<double>(sides[1].total) : 0;
+  line.push_back(!comparable ? "-" : ratio < 0.1 ? formatted("{:.2g}", ratio) : formatted("{:.2f}", ratio));
   return line;
 }
 
@@ -61,22 +56,17 @@ std::vector<TimedRun> timed_runs(const OpenTrace& trace, const std::vector<std::
   for (const auto& [configuration, run] : runs) {
     if (run->facts().stop)
       warnings.add(formatted("the replay on {} stopped, so its times are incomplete", configuration.label()));
-    if (run->times().empty() || has_device_times(run->times())) continue;
+    if (run->times().empty() || std::ranges::any_of(run->times(), is_real)) continue;
     by_host_clock = true;
-    warnings.add(
-        formatted("{} tells no times, so they are the host's, from a further replay of one command at a time; "
-                  "they include the driver's overhead",
-                  device_label(configuration.target.device)));
+    warnings.add(device_label(configuration.target.device) + " tells no times, so they are the host's, from a " +
+                 "further replay of one command at a time; they include the driver's overhead");
   }
+  const RunOptions one_at_a_time{.timeout = timeout, .serial_until = UINT64_MAX, .timed = true};
   std::vector<TimedRun> all;
   for (const auto& [configuration, run] : runs) {
-    std::vector<CommandTime> times =
-        by_host_clock
-            ? Run(trace, configuration, {.timeout = timeout, .serial_until = UINT64_MAX, .timed = true}).times()
-            : run->times();
-    for (CommandTime& time : times) {
+    std::vector<CommandTime> times = by_host_clock ? Run(trace, configuration, one_at_a_time).times() : run->times();
+    for (CommandTime& time : times)
       if (by_host_clock) std::tie(time.start, time.end) = std::tie(time.host_start, time.host_end);
-    }
     std::erase_if(times, [](const CommandTime& time) { return time.end == 0 || time.end < time.start; });
     std::ranges::sort(times, {}, &CommandTime::command);
     all.push_back({configuration.label(), std::move(times), by_host_clock});
@@ -115,21 +105,18 @@ Profile profile_of(const TraceFile& trace, const std::vector<TimedRun>& runs) {
   std::map<std::string, int> programs;
   for (const auto& [key, sides] : durations) programs[key.first] += key.second != 0 ? 1 : 0;
   for (auto& [key, sides] : durations) {
-    Profile::Row& row =
-        profile.rows.emplace_back(Profile::Row{key.first, key.second != 0, programs[key.first] > 1 ? key.second : 0});
-    for (std::vector<uint64_t>& side : sides) row.sides.push_back(summary_of(std::move(side)));
+    profile.rows.push_back({key.first, key.second != 0, programs[key.first] > 1 ? key.second : 0});
+    for (std::vector<uint64_t>& side : sides) profile.rows.back().sides.push_back(summary_of(std::move(side)));
   }
-  std::ranges::stable_sort(profile.rows, [](const Profile::Row& a, const Profile::Row& b) {
-    return std::tie(a.is_kernel, a.sides[0].total) > std::tie(b.is_kernel, b.sides[0].total);
-  });
+  const auto weight = [](const Profile::Row& row) { return std::pair(row.is_kernel, row.sides[0].total); };
+  std::ranges::stable_sort(profile.rows, std::greater(), weight);
   return profile;
 }
 
 std::vector<std::vector<std::string>> profile_table(const Profile& profile) {
-  using Line = std::vector<std::string>;
-  std::vector<Line> lines{profile.sides.size() == 1
-                              ? Line{"kernel", "count", "total", "median", "longest"}
-                              : Line{"kernel", "count", "device", "median", "reference", "median", "device/reference"}};
+  std::vector<std::vector<std::string>> lines{{"kernel", "count", "total", "median", "longest"}};
+  if (profile.sides.size() != 1)
+    lines[0] = {"kernel", "count", "device", "median", "reference", "median", "device/reference"};
   std::vector<Profile::Times> sum(profile.sides.size());
   for (const Profile::Row& row : profile.rows) {
     if (!row.is_kernel) continue;
@@ -141,17 +128,16 @@ std::vector<std::vector<std::string>> profile_table(const Profile& profile) {
     }
   }
   if (lines.size() > 2) lines.push_back(profile_line("(all kernels)", sum, Shown::total));
-  for (const Profile::Row& row : profile.rows) {
+  for (const Profile::Row& row : profile.rows)
     if (!row.is_kernel) lines.push_back(profile_line("(" + row.name + ")", row.sides, Shown::spread_too));
-  }
   return lines;
 }
 
 std::vector<std::vector<std::string>> profile_legend(const Profile& profile) {
   std::vector<std::vector<std::string>> lines;
   for (const Profile::Side& side : profile.sides) {
-    lines.push_back(
-        {lines.empty() ? "device" : "reference", side.label + (side.by_host_clock ? ", by the host's clock" : "")});
+    const char* role = lines.empty() ? "device" : "reference";
+    lines.push_back({role, side.label + (side.by_host_clock ? ", by the host's clock" : "")});
   }
   return lines;
 }
