@@ -1,10 +1,9 @@
 #include "replay/trim/trim.hpp"
 
-#include <charconv>
-
 #include "replay/rewrite/copy.hpp"
 #include "replay/run/bench.hpp"
 #include "replay/state/describe.hpp"
+#include "replay/text/numbers.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -38,32 +37,26 @@ void write_trace(const OpenTrace& trace, const Target& target, std::span<const W
     write_step(writer, std::move(step), chunks);
   });
   const auto roots = roots_of(works);
-  for (const auto& [id, use] : roots) {
+  for (const auto& [id, use] : roots)
     if (before.contains(id)) rebuilder.upload(use.root, before.at(id));
-  }
   for (const Work& work : works) rebuilder.perform(work);
-  for (const auto& [id, use] : roots) {
+  for (const auto& [id, use] : roots)
     if (use.may_write)
       rebuilder.download(use.root, results.after.contains(id) ? std::optional(results.after.at(id)) : std::nullopt);
-  }
   writer.seal(Ending::complete);
 }
 
 }  // namespace
 
 LaunchRange LaunchRange::parse(const std::string& text, uint64_t launches) {
-  LaunchRange range;
-  const char* end = text.data() + text.size();
-  std::from_chars_result parsed = std::from_chars(text.data(), end, range.first);
-  range.last = range.first;
-  if (parsed.ec == std::errc() && parsed.ptr != end && *parsed.ptr == '-')
-    parsed = std::from_chars(parsed.ptr + 1, end, range.last);
-  if (parsed.ec != std::errc() || parsed.ptr != end || range.first > range.last)
+  const size_t dash = text.find('-');
+  const std::optional<uint64_t> first = whole_number(text.substr(0, dash));
+  const std::optional<uint64_t> last = dash == std::string::npos ? first : whole_number(text.substr(dash + 1));
+  if (!first || !last || *first > *last)
     throw Error(formatted("--launch {}: give a number such as 7, or a range such as 7-12", text));
-  if (range.first == 0 || range.last > launches)
-    throw Error(
-        formatted("--launch {}: the trace has {}, counted from 1", text, counted(launches, "launch", "launches")));
-  return range;
+  if (*first > 0 && *last <= launches) return {*first, *last};
+  throw Error(
+      formatted("--launch {}: the trace has {}, counted from 1", text, counted(launches, "launch", "launches")));
 }
 
 std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target& device, double timeout, File output) {
@@ -75,11 +68,10 @@ std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target
   std::vector<Work> works;
   const auto catch_up = [&] {
     const Results results = bench.run(works, state);
-    if (results.stop) {
+    if (results.stop)
       throw Error(formatted("the inputs cannot be computed on {}: at {}, {}; --device chooses another",
                             device_label(device.device), describe_command(trace.file, results.stop->command),
                             results.stop->reason));
-    }
     advance(state, results, works);
     pool.keep_only({&state});
     works.clear();
