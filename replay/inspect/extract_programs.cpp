@@ -14,12 +14,9 @@ std::string source_description(const ExtractedFile& file) {
     case SourceKind::header: return "the embedded header " + file.recorded_name;
     case SourceKind::options:
       return formatted("the build options of program {}{}", file.program, file.content.size == 0 ? ": none" : "");
-    default:
-      return formatted("{} of program {}",
-                       file.kind == SourceKind::program ? "the source"
-                       : file.kind == SourceKind::il    ? "the SPIR-V"
-                                                        : "the recorded binary",
-                       file.program);
+    case SourceKind::program: return formatted("the source of program {}", file.program);
+    case SourceKind::il: return formatted("the SPIR-V of program {}", file.program);
+    default: return formatted("the recorded binary of program {}", file.program);
   }
 }
 
@@ -91,9 +88,8 @@ void extract_sources(const Extraction& job) {
     sources.observe(step);
     const Id program = program_built_by(step.command);
     if (program == 0 || !step.outcome || trimmed(step.outcome->log).empty()) continue;
-    logs.push_back({{formatted("program-{}-build-{}.recorded.log", program, step.number),
-                     formatted("the recorded log of command {}", step.number)},
-                    step.outcome->log});
+    const std::string name = formatted("program-{}-build-{}.recorded.log", program, step.number);
+    logs.push_back({{name, formatted("the recorded log of command {}", step.number)}, step.outcome->log});
   }
   sources.finish();
   for (const ExtractedFile& file : sources.all()) {
@@ -106,6 +102,8 @@ void extract_sources(const Extraction& job) {
 }
 
 void extract_binaries(const Extraction& job, const Configuration& device, double timeout) {
+  const auto is_this_device = [&](const Device& each) { return same_driver_and_device(each, device.target.device); };
+  const bool is_recorded_device = std::ranges::any_of(job.trace.survey.facts.devices, is_this_device);
   ProgramBuilder builder(job, device, timeout);
   Progress progress("building on " + device.target.device.name, job.trace.survey.commands);
   Tracker tracker;
@@ -116,17 +114,14 @@ void extract_binaries(const Extraction& job, const Configuration& device, double
     const auto* program = is_sound ? tracker.find<ProgramRef>(id) : nullptr;
     if (program == nullptr || (*program)->creation.form == ProgramForm::exported_binary) continue;
     const std::string stem = formatted("program-{}-build-{}", id, step.number);
-    const auto is_this_device = [&](const Device& each) { return same_driver_and_device(each, device.target.device); };
-    if ((*program)->creation.form == ProgramForm::binary &&
-        std::ranges::none_of(job.trace.survey.facts.devices, is_this_device)) {
+    if ((*program)->creation.form == ProgramForm::binary && !is_recorded_device) {
       job.remarks.add(formatted("program {} is left out: the trace has it only as another device's binary", id));
       continue;
     }
     progress.show(step.number);
     const BuiltProgram built = builder.build(*program);
-    job.folder.add(
-        {stem + ".log", formatted("the log of command {}{}", step.number, trimmed(built.log).empty() ? ": empty" : "")},
-        built.log);
+    const char* if_empty = trimmed(built.log).empty() ? ": empty" : "";
+    job.folder.add({stem + ".log", formatted("the log of command {}{}", step.number, if_empty)}, built.log);
     if (built.stop || built.binary.empty()) {
       job.remarks.add(formatted("program {} has no binary: {}; its log is {}.log", id,
                                 built.stop ? built.stop->reason : "the driver gives none", stem));

@@ -1,6 +1,6 @@
-#include "replay/inspect/fields.hpp"
-
+#include "replay/inspect/listing.hpp"
 #include "replay/source/signatures.hpp"
+#include "replay/source/tokens.hpp"
 #include "trace/image.hpp"
 #include "trace/text.hpp"
 
@@ -29,35 +29,29 @@ std::string_view take_field_name(std::string_view& names) {
 }
 
 template <class Value>
-void describe_field(Field& field, const Value& value) {
+Field field_of(std::string_view name, const Value& value) {
   if constexpr (std::is_integral_v<Value>) {
-    field.form = std::is_same_v<Value, bool> ? Form::truth
-                 : std::is_signed_v<Value>   ? Form::signed_number
-                                             : Form::number;
-    field.number = static_cast<uint64_t>(value);
+    const Form as_number = std::is_signed_v<Value> ? Form::signed_number : Form::number;
+    return {name, std::is_same_v<Value, bool> ? Form::truth : as_number, static_cast<uint64_t>(value)};
   } else if constexpr (std::is_enum_v<Value> || std::is_same_v<Value, ImageFormat>) {
-    field.form = Form::word;
-    field.text = word_for(value);
+    return {.name = name, .form = Form::word, .text = word_for(value)};
   } else if constexpr (std::is_same_v<Value, std::string>) {
-    field.form = Form::text;
-    field.text = value;
+    return {.name = name, .form = Form::text, .text = value};
   } else if constexpr (std::is_same_v<Value, Bytes>) {
-    field.form = Form::bytes;
-    field.text = hex_digits(value);
+    return {.name = name, .form = Form::bytes, .text = hex_digits(value)};
   } else if constexpr (std::is_same_v<Value, Blob>) {
-    field.form = Form::data;
-    field.number = value.size;
+    return {name, Form::data, value.size};
   } else if constexpr (requires { value.fields(); }) {
-    field.form = Form::group;
-    field.items.resize(std::tuple_size_v<decltype(value.fields())>);
+    Field group{name, Form::group};
+    group.items.reserve(std::tuple_size_v<decltype(value.fields())>);
     std::string_view names = Value::field_names;
-    for (Field& item : field.items) item.name = take_field_name(names);
-    Field* next = field.items.data();
-    std::apply([&](const auto&... members) { (describe_field(*next++, members), ...); }, value.fields());
+    const auto add = [&](const auto& member) { group.items.push_back(field_of(take_field_name(names), member)); };
+    std::apply([&](const auto&... members) { (add(members), ...); }, value.fields());
+    return group;
   } else {
-    field.form = Form::list;
-    field.items.resize(value.size(), {field.name});
-    for (size_t index = 0; index < value.size(); ++index) describe_field(field.items[index], value[index]);
+    Field list{name, Form::list};
+    for (const auto& item : value) list.items.push_back(field_of(name, item));
+    return list;
   }
 }
 
@@ -69,10 +63,9 @@ bool Field::is_unset() const {
 
 bool Field::names_object() const {
   // An Id is a plain integer, so only a field's name tells.
-  constexpr std::array<std::string_view, 18> names{"id",     "context",  "device",  "devices",  "queue",  "parent",
-                                                   "memory", "memories", "program", "programs", "binary", "kernel",
-                                                   "source", "object",   "wait",    "event",    "events", "map"};
-  return form == Form::number && std::ranges::find(names, name) != names.end();
+  return form == Form::number &&
+         is_one_of(name, {"id", "context", "device", "devices", "queue", "parent", "memory", "memories", "program",
+                          "programs", "binary", "kernel", "source", "object", "wait", "event", "events", "map"});
 }
 
 bool Field::mentions(Id object) const {
@@ -81,9 +74,7 @@ bool Field::mentions(Id object) const {
 }
 
 Field fields_of(const Command& command) {
-  Field field{kind_name(command)};
-  std::visit([&](const auto& each) { describe_field(field, each); }, command);
-  return field;
+  return std::visit([&](const auto& each) { return field_of(kind_name(command), each); }, command);
 }
 
 }  // namespace clr

@@ -11,6 +11,14 @@
 namespace clr {
 namespace {
 
+/// Gives `id` the place that `original` has. Returns false if that has none.
+bool share_place(std::unordered_map<Id, size_t>& places, Id id, Id original) {
+  const auto found = places.find(original);
+  if (found == places.end()) return false;
+  places.emplace(id, found->second);
+  return true;
+}
+
 /// It needs no Tracker, which would make it several times slower.
 class Stocktaker {
  public:
@@ -90,17 +98,8 @@ class Stocktaker {
         program.form,
         {{source, "source"}, {il, "il"}, {binary, "binary"}, {exported_binary, "binary"}, {built_in, "built-in"}});
     const ExtractedFile* file = sources_.content_of(program.id);
-    const auto same = programs_.find(file != nullptr ? file->program : program.binary);
-    if (same != programs_.end()) {
-      programs_.emplace(program.id, same->second);
-    } else {
-      add_program(program.id, std::string(form));
-    }
-  }
-
-  void follow(const ExportBinary& binary, const Step&) {
-    if (const auto found = programs_.find(binary.program); found != programs_.end())
-      programs_.emplace(binary.id, found->second);
+    const Id original = file != nullptr ? file->program : program.binary;
+    if (!share_place(programs_, program.id, original)) add_program(program.id, std::string(form));
   }
 
   void follow(const Build& build, const Step& step) {
@@ -124,11 +123,8 @@ class Stocktaker {
     kernels_[kernel.id] = entry->second;
   }
 
-  void follow(const CloneKernel& clone, const Step&) {
-    if (const auto found = kernels_.find(clone.source); found != kernels_.end())
-      kernels_.emplace(clone.id, found->second);
-  }
-
+  void follow(const ExportBinary& binary, const Step&) { share_place(programs_, binary.id, binary.program); }
+  void follow(const CloneKernel& clone, const Step&) { share_place(kernels_, clone.id, clone.source); }
   void follow(const Release& release, const Step&) { kernels_.erase(release.id); }
   void follow(const auto&, const Step&) {}
 

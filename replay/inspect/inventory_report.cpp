@@ -48,17 +48,14 @@ InventoryRows disclosure_rows(const TraceInventory& inventory) {
     compiled_bytes += program.lines > 0 ? 0 : program.bytes;
   }
   InventoryRows rows;
-  if (sources > 0) {
+  if (sources > 0)
     rows.push_back({"source", formatted("the whole text of {} ({}), with any comments, and the build options",
                                         counted(sources, "program"), counted(lines, "line"))});
-  }
-  if (!inventory.included_files.empty()) {
+  if (!inventory.included_files.empty())
     rows.push_back({"includes", formatted("the whole text of {} ({})", counted(inventory.included_files.size(), "file"),
                                           byte_size(inventory.included_bytes))});
-  }
   if (compiled > 0)
-    rows.push_back(
-        {"binaries", formatted("{} ({})", counted(compiled, "compiled program"), byte_size(compiled_bytes))});
+    rows.push_back({"binaries", counted(compiled, "compiled program") + " (" + byte_size(compiled_bytes) + ")"});
   rows.push_back({"data", formatted("all that was uploaded and read back ({}), and every kernel argument",
                                     byte_size(inventory.distinct_bytes))});
   if (inventory.build_logs > 0)
@@ -77,9 +74,8 @@ std::string inventory_text(const TraceInventory& inventory, uint64_t file_size, 
   InventoryRows programs;
   for (const InventoryProgram& program : inventory.programs) programs.push_back(program_row(program, in_full));
   InventoryRows kernels;
-  for (const InventoryKernel& kernel : inventory.kernels)
-    kernels.push_back(
-        {kernel.name, counted(kernel.launches, "launch", "launches"), formatted("program {}", kernel.program)});
+  for (const auto& [name, program, launches] : inventory.kernels)
+    kernels.push_back({name, counted(launches, "launch", "launches"), formatted("program {}", program)});
   const uint64_t moved = inventory.uploaded_bytes + inventory.read_back_bytes;
   const InventoryRows data{
       {"moved", formatted("{}: {} uploaded, {} read back", byte_size(moved), byte_size(inventory.uploaded_bytes),

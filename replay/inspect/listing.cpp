@@ -1,13 +1,17 @@
 #include "replay/inspect/listing.hpp"
 
-#include "replay/inspect/first_uses.hpp"
-#include "replay/inspect/salvage.hpp"
+#include <filesystem>
+
 #include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/source/signatures.hpp"
+#include "replay/state/contents.hpp"
 #include "replay/state/soundness.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
+#include "trace/invariant.hpp"
+#include "trace/step_reader.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -15,6 +19,124 @@ namespace {
 
 constexpr size_t previewed_components = 4;
 constexpr size_t previewed_bytes = 8;
+
+/// Where the frames end whose headers are intact, before the last index; zero if there are none.
+uint64_t intact_frames_end(const std::string& path) {
+  const File file = File::open_to_read(path);
+  FileHeader header;
+  file.read_at(0, writable_bytes(header));
+  uint64_t end = sizeof header;
+  for (FrameHeader frame; file.read_at(end, writable_bytes(frame)); end += sizeof frame + frame.stored_size) {
+    if (frame.checksum != header_checksum(frame) || end == header.index_offset) break;
+  }
+  return end == sizeof(FileHeader) ? 0 : std::min(end, file.size());
+}
+
+/// A trace that may be damaged, read up to the damage.
+class SalvagedTrace {
+ public:
+  /// Throws Error if not even its start can be read.
+  explicit SalvagedTrace(const std::string& path) {
+    try {
+      file_ = std::make_unique<TraceFile>(path);
+    } catch (const Error& error) {
+      // Without its damaged index or journal it is a trace that is cut short, and those can be read.
+      damage_ = error.what();
+      const uint64_t end = intact_frames_end(path);
+      if (end == 0) throw;
+      const std::string copy = scratch_.emplace().file("intact.cltrace");
+      try {
+        std::filesystem::copy_file(path, copy);
+        std::filesystem::permissions(copy, std::filesystem::perms::owner_all);
+        std::filesystem::resize_file(copy, end);
+        file_ = std::make_unique<TraceFile>(copy);
+      } catch (const std::runtime_error&) {
+        throw Error(damage_);
+      }
+    }
+    reader_.emplace(*file_);
+  }
+
+  const TraceFile& file() const { return *file_; }
+
+  /// Returns false at the end, or where commands have been lost.
+  bool next(Step& step) {
+    // The reader also throws when it looks ahead into a damaged block, and then still has the steps before that.
+    for (size_t tries = 0; tries <= file_->blocks().size(); ++tries) {
+      try {
+        if (!reader_->next(step) || step.number > last_ + 1) return false;
+        last_ = std::max(last_, step.number);
+        return true;
+      } catch (const Error& error) {
+        note_damage(error.what());
+      }
+    }
+    return false;
+  }
+
+  const Facts& facts() const { return reader_->facts(); }
+  /// The first that was met; empty if none.
+  const std::string& damage() const { return damage_; }
+
+  void note_damage(const std::string& message) {
+    if (damage_.empty()) damage_ = message;
+  }
+
+ private:
+  std::optional<ScratchFolder> scratch_;
+  std::unique_ptr<TraceFile> file_;
+  std::optional<StepReader> reader_;
+  CommandNumber last_ = 0;
+  std::string damage_;
+};
+
+/// Data is uploaded before any kernel has given it a type, so this reads a little way ahead for the launch that will.
+class FirstUses {
+ public:
+  explicit FirstUses(const TraceFile& trace) : reader_(trace) {}
+
+  /// Not known() if no launch near `now` takes the memory. `now` never falls.
+  Typing of(Id root, CommandNumber now) {
+    constexpr CommandNumber horizon = 10'000;
+    expect(now >= last_asked_, "first uses are asked for in the order of the commands");
+    last_asked_ = now;
+    do {
+      for (; !releases_.empty() && releases_.front().first < now; releases_.pop_front())
+        typings_.erase(releases_.front().second);
+      if (const auto found = typings_.find(root); found != typings_.end()) return found->second;
+    } while (reached_ < now + horizon && read_on());
+    return {};
+  }
+
+ private:
+  bool read_on() {
+    Step step;
+    try {
+      ended_ = ended_ || !reader_.next(step);
+      if (ended_) return false;
+      const Effects& effects = apply_validated(tracker_, step, "");
+      reached_ = std::max(reached_, step.number);
+      for (const Access& access : effects.accesses) {
+        if (!access.argument || access.memory->image) continue;
+        typings_.try_emplace(access.memory->root, Typing::by_argument(effects.kernel, access));
+      }
+      if (const auto* release = step.as<Release>(); release != nullptr && typings_.contains(release->id))
+        releases_.emplace_back(step.number, release->id);
+    } catch (const Error&) {
+      // Whoever reads behind this will meet the damage, and report it.
+      ended_ = true;
+    }
+    return !ended_;
+  }
+
+  StepReader reader_;
+  Tracker tracker_;
+  CommandNumber reached_ = 0;
+  CommandNumber last_asked_ = 0;
+  bool ended_ = false;
+  std::unordered_map<Id, Typing> typings_;
+  std::deque<std::pair<CommandNumber, Id>> releases_;
+};
 
 bool any_holds(const std::vector<NumberRange>& ranges, uint64_t number) {
   return ranges.empty() || std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(number); });
@@ -34,37 +156,28 @@ class Lister {
     for (Step step; is_whole && trace_.next(step);) {
       throw_if_interrupted();
       if (step.number == 0) continue;
-      const Effects* validated = validate(step);
-      if (validated == nullptr) break;
-      const Effects& effects = *validated;
+      const Effects* effects = nullptr;
+      noting_damage([&] { effects = &apply_validated(tracker_, step, path_); });
+      if (effects == nullptr) break;
       commands_ = step.number;
-      contents_.apply(step, effects);
+      contents_.apply(step, *effects);
       if (const auto* kernel = step.as<CreateKernel>()) kernel_names_.insert(kernel->name);
-      if (passes(step, effects)) {
-        show(listed(step, effects));
+      if (passes(step, *effects)) {
+        show(listed(step, *effects));
         ++shown_;
       }
       is_whole = shown_ == 0 ||
                  !(all_end_by(filter_.commands, commands_) || all_end_by(filter_.launches, tracker_.launches()));
     }
-    if (trace_.file().size() <= largest_always_verified) verify();
+    // A listing reads little of the bulk data.
+    if (trace_.file().size() <= largest_always_verified) noting_damage([&] { trace_.file().verify(); });
     return conclusion(is_whole);
   }
 
  private:
-  const Effects* validate(const Step& step) {
+  void noting_damage(const auto& action) {
     try {
-      return &apply_validated(tracker_, step, path_);
-    } catch (const Error& error) {
-      trace_.note_damage(error.what());
-      return nullptr;
-    }
-  }
-
-  /// A listing reads little of the bulk data.
-  void verify() {
-    try {
-      trace_.file().verify();
+      action();
     } catch (const Error& error) {
       trace_.note_damage(error.what());
     }
@@ -72,17 +185,13 @@ class Lister {
 
   bool passes(const Step& step, const Effects& effects) {
     if (!any_holds(filter_.commands, step.number) || !any_holds(filter_.launches, effects.launch)) return false;
-    const auto is_kernel = [&](const std::string& pattern) {
-      return os::fits_wildcards(pattern, effects.kernel->name);
-    };
-    if (!filter_.kernels.empty() && (!effects.kernel || std::ranges::none_of(filter_.kernels, is_kernel))) return false;
+    const auto fits = [&](const std::string& pattern) { return os::fits_wildcards(pattern, effects.kernel->name); };
+    if (!filter_.kernels.empty() && (!effects.kernel || std::ranges::none_of(filter_.kernels, fits))) return false;
     if (filter_.objects.empty()) return true;
     const Field fields = fields_of(step.command);
     bool mentioned = false;
     for (const Id object : filter_.objects) {
-      const auto touches = [&](const Access& access) {
-        return access.memory->id == object || access.memory->root == object;
-      };
+      const auto touches = [&](const Access& each) { return each.memory->id == object || each.memory->root == object; };
       if (!fields.mentions(object) && std::ranges::none_of(effects.accesses, touches)) continue;
       objects_seen_.insert(object);
       mentioned = true;
@@ -98,8 +207,7 @@ class Lister {
     try {
       const auto* launch = step.as<Launch>();
       if (const auto* kernel = launch != nullptr ? tracker_.find<KernelState>(launch->kernel) : nullptr) {
-        for (const auto& [index, argument] : kernel->arguments)
-          command.arguments.push_back(listed(*kernel->info, argument));
+        for (const auto& [index, each] : kernel->arguments) command.arguments.push_back(listed(*kernel->info, each));
       }
       if (const auto* argument = step.as<SetArg>(); argument != nullptr && effects.kernel)
         command.arguments.push_back(listed(*effects.kernel, *argument));
@@ -117,20 +225,17 @@ class Lister {
     const DeclaredParameter& parameter = signatures_.parameter(kernel, argument.index);
     ListedArgument result{argument.index, parameter.name, parameter.type};
     const bool is_pointer = parameter.type.ends_with('*') && !parameter.is_local;
-    if (passes_value(argument, parameter) ||
-        (argument.kind == ArgKind::value && argument.value != Bytes(argument.value.size()))) {
-      const bool typed = parameter.value && parameter.value->size == argument.value.size();
-      result.value =
-          typed ? element_text(*parameter.value, argument.value.data()) : "bytes " + hex_digits(argument.value);
+    const Bytes& bytes = argument.value;
+    if (passes_value(argument, parameter) || (argument.kind == ArgKind::value && bytes != Bytes(bytes.size()))) {
+      const bool typed = parameter.value && parameter.value->size == bytes.size();
+      result.value = typed ? element_text(*parameter.value, bytes.data()) : "bytes " + hex_digits(bytes);
     } else if (argument.kind == ArgKind::no_data && !is_pointer) {
-      result.value =
-          byte_size(argument.amount) + (parameter.is_local ? " of local memory" : " of local memory, or NULL");
+      result.value = byte_size(argument.amount) + " of local memory" + (parameter.is_local ? "" : ", or NULL");
     } else if (argument.kind == ArgKind::object || argument.kind == ArgKind::pointer) {
       result.object = argument.object;
       const auto* memory = tracker_.find<MemoryRef>(argument.object);
-      const bool is_sampler = tracker_.find<CreateSampler>(argument.object) != nullptr;
-      result.value = memory != nullptr ? (*memory)->label()
-                                       : formatted("{} {}", is_sampler ? "sampler" : "object", argument.object);
+      const char* noun = tracker_.find<CreateSampler>(argument.object) != nullptr ? "sampler" : "object";
+      result.value = memory != nullptr ? (*memory)->label() : formatted("{} {}", noun, argument.object);
       if (argument.kind == ArgKind::pointer && argument.amount != 0)
         result.value += formatted(" + {}", argument.amount);
     } else {
@@ -141,16 +246,14 @@ class Lister {
 
   /// Nothing unless an element starts where the access does.
   std::optional<ValueType> type_at(const Access& access) {
-    const std::vector<Contents::Segment> first =
-        contents_.segments({access.memory, {access.where.offset, Rows::linear(1)}});
+    const auto first = contents_.segments({access.memory, {access.where.offset, Rows::linear(1)}});
     Typing typing = first.empty() ? Typing() : first[0].provenance.typing;
     if (typing.pixel_size != 0) return pixel_type(typing.format, typing.pixel_size);
     if (!typing.kernel) typing = first_uses_.of(access.memory->root, commands_);
     const ValueType* type = typing.kernel ? signatures_.pointee(typing.kernel, typing.argument) : nullptr;
     const int64_t from_base = static_cast<int64_t>(access.where.offset) - typing.base;
-    if (type == nullptr || type->name == "bytes" || from_base % static_cast<int64_t>(type->size) != 0)
-      return std::nullopt;
-    return *type;
+    const bool fits = type != nullptr && type->name != "bytes" && from_base % static_cast<int64_t>(type->size) == 0;
+    return fits ? std::optional(*type) : std::nullopt;
   }
 
   void preview(ListedData& data, const Blob& blob, const Access& access) {
@@ -170,43 +273,35 @@ class Lister {
   /// The filters' values that fit nothing, as sentences.
   std::vector<std::string> misses() const {
     std::vector<std::string> lines;
-    for (const NumberRange& range : filter_.commands) {
-      if (range.first > commands_)
-        lines.push_back(formatted("--range {}: the trace has {}", range.first, counted(commands_, "command")));
-    }
-    for (const NumberRange& range : filter_.launches) {
-      if (range.first <= tracker_.launches()) continue;
-      lines.push_back(
-          formatted("--launch {}: the trace has {}", range.first, counted(tracker_.launches(), "launch", "launches")));
-    }
+    const auto add_beyond = [&](const char* option, const auto& ranges, uint64_t last, const std::string& all) {
+      for (const NumberRange& range : ranges) {
+        if (range.first > last) lines.push_back(formatted("{} {}: the trace has {}", option, range.first, all));
+      }
+    };
+    add_beyond("--range", filter_.commands, commands_, counted(commands_, "command"));
+    add_beyond("--launch", filter_.launches, tracker_.launches(), counted(tracker_.launches(), "launch", "launches"));
     const std::vector<std::string> names(kernel_names_.begin(), kernel_names_.end());
     for (const std::string& pattern : filter_.kernels) {
-      if (std::ranges::any_of(names, [&](const std::string& name) { return os::fits_wildcards(pattern, name); }))
-        continue;
+      if (std::ranges::any_of(names, [&](const auto& name) { return os::fits_wildcards(pattern, name); })) continue;
       lines.push_back(formatted("no kernel is called \"{}\"{}; the trace has {}", pattern, suggestion(pattern, names),
                                 names.empty() ? "none" : some_of(names)));
     }
     for (const Id object : filter_.objects) {
       const bool narrowed = !filter_.commands.empty() || !filter_.launches.empty() || !filter_.kernels.empty();
-      if (!objects_seen_.contains(object))
-        lines.push_back(
-            formatted("no command {}uses object {}", narrowed ? "that passes the other filters " : "", object));
+      const char* which = narrowed ? "that passes the other filters " : "";
+      if (!objects_seen_.contains(object)) lines.push_back(formatted("no command {}uses object {}", which, object));
     }
     return lines;
   }
 
   ListingEnd conclusion(bool read_it_all) const {
+    if (!trace_.damage().empty())
+      return {.problem = formatted("{}; it could be read up to command {}", trace_.damage(), commands_)};
     ListingEnd end;
-    if (!trace_.damage().empty()) {
-      end.problem = formatted("{}; it could be read up to command {}", trace_.damage(), commands_);
-      return end;
-    }
-    if (trace_.file().ending() != Ending::complete) {
-      end.warnings.push_back(
-          (trace_.file().ending() == Ending::truncated
-               ? "the file is cut short"
-               : "the trace is incomplete: the application did not end in order, or recording stopped") +
-          (read_it_all ? formatted(", after command {}", commands_) : ""));
+    if (const Ending ending = trace_.file().ending(); ending != Ending::complete) {
+      const char* incomplete = "the trace is incomplete: the application did not end in order, or recording stopped";
+      const std::string after = read_it_all ? formatted(", after command {}", commands_) : "";
+      end.warnings.push_back((ending == Ending::truncated ? "the file is cut short" : incomplete) + after);
     }
     for (const Note& note : trace_.facts().notes) {
       if (note.kind != NoteKind::output) end.warnings.push_back(note.text);

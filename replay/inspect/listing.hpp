@@ -2,11 +2,31 @@
 
 // A trace as a list of commands, for `dump`.
 
-#include "replay/inspect/fields.hpp"
 #include "replay/state/tracker.hpp"
 #include "replay/text/numbers.hpp"
 
 namespace clr {
+
+/// A command as a tree of named values, made from the records' own descriptions of their fields: a new field or kind of
+/// command shows in a dump without a change here.
+struct Field {
+  enum class Form : uint8_t { number, signed_number, truth, word, text, bytes, data, list, group };
+
+  std::string_view name;  ///< A list's items have the name of the list.
+  Form form = Form::number;
+  uint64_t number = 0;  ///< For bulk data, its size.
+  std::string text;     ///< Bytes are in hexadecimal.
+  std::vector<Field> items;
+
+  /// Zero, false or empty throughout.
+  bool is_unset() const;
+  /// Whether a number in it is an object's id.
+  bool names_object() const;
+  bool mentions(Id object) const;
+};
+
+/// A group, named after the command's kind.
+Field fields_of(const Command& command);
 
 /// A command has to pass every filter that is given, and one value of each.
 struct ListingFilter {

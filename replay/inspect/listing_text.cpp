@@ -1,5 +1,9 @@
 #include "replay/inspect/listing_text.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include "replay/source/tokens.hpp"
+#include "replay/text/json.hpp"
 #include "trace/opencl.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
@@ -35,11 +39,10 @@ std::string number_text(const Field& field, const ListedCommand& command) {
   const Step& step = command.step;
   if (name == "flags" && step.as<Map>() != nullptr) return bit_names(value, "READ WRITE WRITE_INVALIDATE_REGION");
   if (name == "flags" && step.as<Migrate>() != nullptr) return bit_names(value, "HOST CONTENT_UNDEFINED");
-  if (name == "flags") {
+  if (name == "flags")
     return bit_names(value,
                      "READ_WRITE WRITE_ONLY READ_ONLY USE_HOST_PTR ALLOC_HOST_PTR COPY_HOST_PTR - HOST_WRITE_ONLY "
                      "HOST_READ_ONLY HOST_NO_ACCESS SVM_FINE_GRAIN_BUFFER SVM_ATOMICS KERNEL_READ_AND_WRITE");
-  }
   if (name == "properties") return bit_names(value, "OUT_OF_ORDER PROFILING ON_DEVICE ON_DEVICE_DEFAULT");
   if (name == "type") return constant_name(value, CL_MEM_OBJECT_IMAGE2D, "2D 3D 2D_ARRAY 1D 1D_ARRAY 1D_BUFFER");
   if (name == "addressing")
@@ -47,7 +50,7 @@ std::string number_text(const Field& field, const ListedCommand& command) {
   if (name == "filter") return constant_name(value, CL_FILTER_NEAREST, "NEAREST LINEAR");
   if (name == "address" || name == "name") return formatted("{:#x}", value);
   if (name == "size" && value >= 1024) return formatted("{} ({})", value, byte_size(value));
-  if (name == "memory" || name == "memories" || name == "parent") {
+  if (is_one_of(name, {"memory", "memories", "parent"})) {
     if (const auto* memory = command.tracker.find<MemoryRef>(value)) return (*memory)->label();
   }
   return std::to_string(value);
@@ -55,7 +58,7 @@ std::string number_text(const Field& field, const ListedCommand& command) {
 
 bool is_coordinates(const Field& field) {
   return field.form == Field::Form::list && field.items.size() == 3 &&
-         contains(" extent origin offset global local ", formatted(" {} ", field.name));
+         is_one_of(field.name, {"extent", "origin", "offset", "global", "local"});
 }
 
 /// "640x480" for sizes and "0,16" for places, without the axes that are not in use.
@@ -69,7 +72,8 @@ std::string coordinates_text(const Field& field, const ListedCommand& command) {
   return joined(parts, is_place ? "," : "x");
 }
 
-std::string members_text(const Field& group, const ListedCommand& command, std::string_view left_out = "");
+using FieldNames = std::vector<std::string_view>;
+std::string members_text(const Field& group, const ListedCommand& command, const FieldNames& left_out = {});
 
 std::string field_text(const Field& field, const ListedCommand& command) {
   using enum Field::Form;
@@ -81,30 +85,26 @@ std::string field_text(const Field& field, const ListedCommand& command) {
   if (field.form != list) return field.text;
   if (is_coordinates(field)) return coordinates_text(field, command);
   std::vector<std::string> items;
-  for (const Field& item : field.items) {
-    if (items.size() == longest_listed_list) {
-      items.push_back(formatted("and {} more", field.items.size() - items.size()));
-      break;
-    }
-    items.push_back(field_text(item, command));
-  }
+  const size_t shown = std::min(field.items.size(), longest_listed_list);
+  for (const Field& item : std::span(field.items).first(shown)) items.push_back(field_text(item, command));
+  if (shown < field.items.size()) items.push_back(formatted("and {} more", field.items.size() - shown));
   return "[" + joined(items, ", ") + "]";
 }
 
 /// " name=value" for each member that is set. The queue and the events, which say least, come last.
-std::string members_text(const Field& group, const ListedCommand& command, std::string_view left_out) {
+std::string members_text(const Field& group, const ListedCommand& command, const FieldNames& left_out) {
   std::string text;
   std::string ordering;
   for (const Field& member : group.items) {
     const bool says_nothing = member.is_unset() && member.name != "status" && member.name != "begin";
-    if (says_nothing || (!left_out.empty() && contains(left_out, formatted(" {} ", member.name)))) continue;
+    if (says_nothing || std::ranges::count(left_out, member.name) > 0) continue;
     if (member.name == "on") {
       ordering = members_text(member, command);
     } else if (member.name == "shape") {
       text += members_text(member, command);
     } else if (member.name == "from" || member.name == "to") {
       text += formatted(" {}={}{}", member.name, field_text(member.items[0], command),
-                        members_text(member, command, " memory "));
+                        members_text(member, command, {"memory"}));
     } else if (member.form == Field::Form::truth) {
       text += formatted(" {}", member.name);
     } else {
@@ -149,18 +149,17 @@ ListedLine listed_line(const ListedCommand& command) {
   const Step& step = command.step;
   const Effects& effects = command.effects;
   ListedLine line;
-  std::string_view said_already;
+  FieldNames said_already;
   if (effects.launch != 0 && effects.kernel) {
     line = {one_line(formatted("{:<15} {}", formatted("launch {}", effects.launch), effects.kernel->name)),
             Tone::strong, "(" + arguments_text(command) + ")"};
-    said_already = " kernel dimensions ";
+    said_already = {"kernel", "dimensions"};
   } else {
     const bool is_wrong = step.as<FailedCall>() != nullptr || step.as<UnsupportedCall>() != nullptr;
     line = {formatted("{:<15}", command.fields.name), is_wrong ? Tone::doubtful : Tone::plain};
-    if (step.as<SetArg>() != nullptr && !command.arguments.empty()) {
-      line.rest =
-          formatted(" {}({}) index={}", effects.kernel->name, arguments_text(command), step.as<SetArg>()->index);
-      said_already = " index kind object amount value ";
+    if (const auto* argument = step.as<SetArg>(); argument != nullptr && !command.arguments.empty()) {
+      line.rest = formatted(" {}({}) index={}", effects.kernel->name, arguments_text(command), argument->index);
+      said_already = {"index", "kind", "object", "amount", "value"};
     }
   }
   line.rest += members_text(command.fields, command, said_already);
@@ -168,6 +167,25 @@ ListedLine listed_line(const ListedCommand& command) {
   if (command.readback) line.rest += data_text("reads back", *command.readback);
   line.rest = one_line(line.rest);
   return line;
+}
+
+Json field_json(const Field& field) {
+  using enum Field::Form;
+  if (field.form == number) return field.number;
+  if (field.form == signed_number) return static_cast<int64_t>(field.number);
+  if (field.form == truth) return field.number != 0;
+  if (field.form == data) return {{"bytes", field.number}};
+  if (field.form != list && field.form != group) return field.text;
+  Json result = field.form == list ? Json::array() : Json::object();
+  for (const Field& item : field.items)
+    (field.form == list ? result.emplace_back() : result[std::string(item.name)]) = field_json(item);
+  return result;
+}
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json data_json(const ListedData& data) {
+  return {{"bytes", data.size}, {"type", text_or_null(data.type)}, {"first_values", data.first_values}};
 }
 
 }  // namespace
@@ -184,6 +202,30 @@ void add_as_text(Printer& printer, const ListedCommand& command) {
 std::string as_plain_text(const ListedCommand& command) {
   const ListedLine line = listed_line(command);
   return line.head + line.rest + trouble_text(command);
+}
+
+void add_as_json(Printer& printer, const ListedCommand& command) {
+  const Step& step = command.step;
+  const Effects& effects = command.effects;
+  Json line{{"command", step.number}, {"kind", command.fields.name}};
+  if (effects.launch != 0) line["launch"] = effects.launch;
+  if (effects.kernel) line["kernel"] = effects.kernel->name;
+  if (effects.launch != 0) line["arguments"] = Json::array();
+  for (const ListedArgument& argument : command.arguments) {
+    Json& entry = line["arguments"].emplace_back();
+    entry["index"] = argument.index;
+    entry["name"] = text_or_null(argument.name);
+    entry["type"] = text_or_null(argument.type);
+    entry["value"] = argument.value;
+    if (argument.object != 0) entry["object"] = argument.object;
+  }
+  line["fields"] = field_json(command.fields);
+  if (command.upload) line["upload"] = data_json(*command.upload);
+  if (command.readback) line["readback"] = data_json(*command.readback);
+  if (step.outcome) line["status"] = step.outcome->status;
+  if (step.outcome && !step.outcome->log.empty()) line["log"] = step.outcome->log;
+  if (!effects.obstacle.empty()) line["not_replayed"] = effects.obstacle;
+  printer.add(json_text(line, JsonLayout::line));
 }
 
 }  // namespace clr
