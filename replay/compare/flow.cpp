@@ -9,6 +9,7 @@ namespace clr {
 namespace {
 
 const std::map<uint64_t, Strand> fresh_strands{{0, {}}};
+const KernelState no_kernel{};
 
 Range all_of_access(const Access& access) { return {0, access.where.rows.packed_size()}; }
 
@@ -118,20 +119,20 @@ void Flow::take(const Access& access) {
   own_inputs_ += mixed({argument, own});
 }
 
-const KernelState* Flow::kernel() const {
+const KernelState& Flow::kernel() const {
   const auto* launch = step_.as<Launch>();
-  return launch != nullptr ? tracker_.find<KernelState>(launch->kernel) : nullptr;
+  const auto* state = launch != nullptr ? tracker_.find<KernelState>(launch->kernel) : nullptr;
+  return state != nullptr ? *state : no_kernel;
 }
 
 std::map<uint32_t, Bytes> Flow::plain_arguments() const {
   std::map<uint32_t, Bytes> found;
-  const KernelState* state = kernel();
-  if (state == nullptr) return found;
-  for (const auto& [index, argument] : state->arguments) {
+  const KernelState& state = kernel();
+  for (const auto& [index, argument] : state.arguments) {
     if (const auto* sampler = tracker_.find<CreateSampler>(argument.object)) {
       const std::array<uint32_t, 3> settings{sampler->normalized, sampler->addressing, sampler->filter};
       found[index] = copy_bytes(settings.data(), sizeof settings);
-    } else if (!argument.value.empty() && !tracker_.memory_argument(*state, argument) &&
+    } else if (!argument.value.empty() && !tracker_.memory_argument(state, argument) &&
                tracker_.find<CreateQueue>(argument.object) == nullptr) {
       found[index] = argument.value;
     }
@@ -141,23 +142,10 @@ std::map<uint32_t, Bytes> Flow::plain_arguments() const {
 
 std::vector<uint64_t> Flow::local_arguments() const {
   std::vector<uint64_t> sizes;
-  if (kernel() == nullptr) return sizes;
-  for (const auto& [index, argument] : kernel()->arguments) {
+  for (const auto& [index, argument] : kernel().arguments) {
     if (argument.kind == ArgKind::no_data) sizes.push_back(argument.amount);
   }
   return sizes;
-}
-
-/// The tracker's accesses, and one byte that stands for each pipe.
-std::vector<Access> Flow::launch_accesses() const {
-  std::vector<Access> accesses = effects_->accesses;
-  if (kernel() == nullptr) return accesses;
-  for (const auto& [index, argument] : kernel()->arguments) {
-    if (const MemoryRef memory = tracker_.memory_argument(*kernel(), argument); memory && memory->is_pipe)
-      accesses.push_back(
-          {.memory = memory, .where = {0, Rows::linear(1)}, .reads = true, .writes = true, .argument = index});
-  }
-  return accesses;
 }
 
 void Flow::enter_launch(const Launch& launch) {
@@ -168,7 +156,14 @@ void Flow::enter_launch(const Launch& launch) {
   }
   for (const auto& [index, value] : plain_arguments()) own_inputs_ += mixed({index, digest_of(chars_of(value))});
   lineage_.data = own_inputs_;
-  for (Access& access : launch_accesses()) {
+  // The tracker's accesses, and one byte that stands for each pipe.
+  std::vector<Access> accesses = effects_->accesses;
+  for (const auto& [index, argument] : kernel().arguments) {
+    if (const MemoryRef pipe = tracker_.memory_argument(kernel(), argument); pipe && pipe->is_pipe)
+      accesses.push_back(
+          {.memory = pipe, .where = {0, Rows::linear(1)}, .reads = true, .writes = true, .argument = index});
+  }
+  for (Access& access : accesses) {
     take(access);
     if (!access.writes || (access.argument && rules_.read_only.contains({name, *access.argument}))) continue;
     if (rules_.observed_roots && !rules_.observed_roots->contains(access.memory->root)) {
@@ -179,15 +174,6 @@ void Flow::enter_launch(const Launch& launch) {
   }
   lineage_.calls = mixed({lineage_.calls, digest_of(name)});
   if (effects_->kernel) lineage_.code = mixed({lineage_.code, rules_.code_of(effects_->kernel->program)});
-}
-
-void Flow::leave_launch() {
-  for (const Access& access : outputs_) {
-    Lineage output = lineage_;
-    output.calls = mixed({output.calls, access.argument.value_or(UINT32_MAX)});
-    put(access, {all_of_access(access), {output, effects_->launch}});
-  }
-  outputs_.clear();
 }
 
 void Flow::follow_transfer() {
@@ -201,9 +187,8 @@ void Flow::follow_transfer() {
     for (const StrandPiece& piece : pieces(accesses[0])) put(accesses[1], piece);
     return;
   }
-  const Bytes* pattern = step_.as<Fill>() != nullptr      ? &step_.as<Fill>()->pattern
-                         : step_.as<Prefill>() != nullptr ? &step_.as<Prefill>()->pattern
-                                                          : nullptr;
+  const Bytes* pattern = step_.as<Fill>() != nullptr ? &step_.as<Fill>()->pattern : nullptr;
+  if (const auto* prefill = step_.as<Prefill>()) pattern = &prefill->pattern;
   if (pattern == nullptr && !is_upload(step_)) return;
   SuppliedData data{step_.number, pattern != nullptr ? Blob::holding(*pattern) : step_.upload.value_or(Blob()),
                     pattern != nullptr};
@@ -225,7 +210,12 @@ void Flow::follow_transfer() {
 }
 
 bool Flow::next() {
-  leave_launch();
+  // Only now does the last launch write, so that until here pieces() has shown what it found.
+  for (const Access& access : outputs_) {
+    const Lineage output{mixed({lineage_.calls, access.argument.value_or(UINT32_MAX)}), lineage_.data, lineage_.code};
+    put(access, {all_of_access(access), {output, effects_->launch}});
+  }
+  outputs_.clear();
   while (reader_.next(step_)) {
     throw_if_interrupted();
     effects_ = &tracker_.apply(step_);

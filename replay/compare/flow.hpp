@@ -92,10 +92,8 @@ class Flow {
   uint64_t host_digest(const StrandPiece& piece) const;
   void take(const Access& access);
   void enter_launch(const Launch& launch);
-  void leave_launch();
   void follow_transfer();
-  const KernelState* kernel() const;
-  std::vector<Access> launch_accesses() const;
+  const KernelState& kernel() const;
 
   const TraceFile& trace_;
   StepReader reader_;

@@ -26,9 +26,8 @@ std::set<Id> look_ahead(Lined& side, KernelArguments& read_only) {
   for (Step step; reader.next(step);) {
     throw_if_interrupted();
     const Effects& effects = tracker.apply(step);
-    for (uint32_t index = 0; step.as<CreateKernel>() != nullptr && index < step.parameters.size(); ++index) {
+    for (uint32_t index = 0; step.as<CreateKernel>() != nullptr && index < step.parameters.size(); ++index)
       (is_read_only(step.parameters[index]) ? constant : writable).emplace(step.as<CreateKernel>()->name, index);
-    }
     if (effects.launch != 0 && effects.kernel && effects.kernel->parameters.empty())
       side.untold_kernels.try_emplace({effects.kernel->program->built_at, effects.kernel->name}, effects.kernel);
     if ((is_readback(step) || step.as<Copy>() != nullptr) && !effects.accesses.empty())
@@ -57,13 +56,13 @@ uint64_t code_digest(Lined& side, const ProgramRef& program) {
 
 void follow_side(Lined& side) {
   side.launches = side.readbacks = {};
-  side.launch_producers = side.readback_producers = {};
+  side.producers = {};
   std::map<std::pair<Id, uint64_t>, uint64_t> repeats;
   for (Flow flow(*side.file, side.rules); flow.next();) {
     const auto* launch = flow.step().as<Launch>();
-    std::vector<uint64_t>& producers = launch != nullptr ? side.launch_producers : side.readback_producers;
-    producers.insert(producers.end(), flow.producers().begin(), flow.producers().end());
-    Lined::Node node{flow.step().number, flow.lineage(), flow.own_inputs(), 0, no_partner, producers.size()};
+    const Range producers{side.producers.size(), side.producers.size() + flow.producers().size()};
+    side.producers.insert(side.producers.end(), flow.producers().begin(), flow.producers().end());
+    Lined::Node node{flow.step().number, flow.lineage(), flow.own_inputs(), 0, no_partner, producers};
     if (launch != nullptr) {
       for (uint32_t axis = 0; axis < std::min(launch->dimensions, 3U) && launch->local[0] != 0; ++axis)
         node.grouping += launch->local[axis] != 1 || axis == 0 ? mixed({axis, launch->local[axis]}) : 0;
@@ -100,14 +99,16 @@ void pair_by(LinedNodes& first, LinedNodes& second, uint64_t (*also)(const Lined
   }
 }
 
-std::span<const uint64_t> producers_of(const LinedNodes& nodes, const std::vector<uint64_t>& producers, size_t index) {
-  const size_t begin = index > 0 ? nodes[index - 1].producers_end : 0;
-  return std::span(producers).subspan(begin, nodes[index].producers_end - begin);
+std::span<const uint64_t> producers_of(const Lined& side, const Lined::Node& node) {
+  return std::span(side.producers).subspan(node.producers.begin, node.producers.size());
 }
 
 /// Pairs the launches that are left by the paired commands that they lead to.
 void pair_producers(Lined& first, Lined& second) {
-  const auto pair_up = [&](std::span<const uint64_t> left, std::span<const uint64_t> right) {
+  const auto pair_up = [&](const Lined::Node& node, const LinedNodes& others) {
+    if (node.partner == no_partner) return;
+    const auto left = producers_of(first, node);
+    const auto right = producers_of(second, others[node.partner]);
     for (size_t at = 0; left.size() == right.size() && at < left.size(); ++at) {
       Lined::Node& a = first.launches[left[at] - 1];
       Lined::Node& b = second.launches[right[at] - 1];
@@ -115,61 +116,21 @@ void pair_producers(Lined& first, Lined& second) {
         std::tie(a.partner, b.partner) = std::pair(right[at] - 1, left[at] - 1);
     }
   };
-  for (size_t index = 0; index < first.readbacks.size(); ++index) {
-    if (const size_t partner = first.readbacks[index].partner; partner != no_partner)
-      pair_up(producers_of(first.readbacks, first.readback_producers, index),
-              producers_of(second.readbacks, second.readback_producers, partner));
-  }
-  for (size_t index = first.launches.size(); index-- > 0;) {
-    if (const size_t partner = first.launches[index].partner; partner != no_partner)
-      pair_up(producers_of(first.launches, first.launch_producers, index),
-              producers_of(second.launches, second.launch_producers, partner));
-  }
-}
-
-bool has_unpaired(const LinedNodes& nodes) {
-  return std::ranges::any_of(nodes, [](const Lined::Node& node) { return node.partner == no_partner; });
+  for (const Lined::Node& node : first.readbacks) pair_up(node, second.readbacks);
+  for (size_t index = first.launches.size(); index-- > 0;) pair_up(first.launches[index], second.launches);
 }
 
 /// Whether the side reads back something that the other never does, however often.
 bool reads_more(const Lined& side, const Lined& other) {
   std::unordered_set<uint64_t> known;
   for (const Lined::Node& node : other.readbacks) known.insert(node.lineage.calls);
-  return std::ranges::any_of(side.readbacks,
-                             [&](const Lined::Node& node) { return !known.contains(node.lineage.calls); });
-}
-
-}  // namespace
-
-LineUp::LineUp(const TraceFile& expected_file, const TraceFile& actual_file) {
-  expected.file = &expected_file;
-  actual.file = &actual_file;
-  std::set<Id> observed_in_expected = look_ahead(expected, expected.rules.read_only);
-  std::set<Id> observed_in_actual = look_ahead(actual, expected.rules.read_only);
-  actual.rules.read_only = expected.rules.read_only;
-  for (Lined* side : {&expected, &actual})
-    side->rules.code_of = [side](const ProgramRef& program) { return code_digest(*side, program); };
-  follow_and_pair();
-  // Each of these costs time, and is done only where the one before leaves something open.
-  if (work_differs() && learn_constness()) follow_and_pair();
-  if (work_differs() && expected.launches.size() == actual.launches.size()) {
-    // Threads often share an input that their kernels do not declare const, and take turns at it in any order.
-    expected.rules.observed_roots = std::move(observed_in_expected);
-    actual.rules.observed_roots = std::move(observed_in_actual);
-    follow_and_pair();
-    shares_inputs = !work_differs();
-    if (!shares_inputs) {
-      expected.rules.observed_roots = actual.rules.observed_roots = std::nullopt;
-      follow_and_pair();
-    }
-  }
-  expected.rules.by_content = actual.rules.by_content = data_differs();
-  if (actual.rules.by_content) follow_and_pair();
+  return std::ranges::any_of(side.readbacks, [&](const auto& node) { return !known.contains(node.lineage.calls); });
 }
 
 /// From the source, where the driver did not tell. Returns whether there was anything to learn.
-bool LineUp::learn_constness() {
-  const size_t known = expected.rules.read_only.size();
+bool learn_constness(Lined& expected, Lined& actual) {
+  KernelArguments& read_only = expected.rules.read_only;
+  const size_t known = read_only.size();
   for (const Lined* side : {&expected, &actual}) {
     KernelTypes types(*side->file);
     KernelArguments constant;
@@ -179,37 +140,59 @@ bool LineUp::learn_constness() {
       for (const DeclaredParameter& parameter : types.declared(*kernel))
         (parameter.is_read_only ? constant : writable).emplace(kernel->name, index++);
     }
-    std::ranges::set_difference(constant, writable,
-                                std::inserter(expected.rules.read_only, expected.rules.read_only.end()));
+    std::ranges::set_difference(constant, writable, std::inserter(read_only, read_only.end()));
   }
-  actual.rules.read_only = expected.rules.read_only;
-  return expected.rules.read_only.size() > known;
+  actual.rules.read_only = read_only;
+  return read_only.size() > known;
 }
 
-bool LineUp::data_differs() const {
-  const auto differs = [](const LinedNodes& nodes, const LinedNodes& others) {
-    return std::ranges::any_of(nodes, [&](const Lined::Node& node) {
-      return node.partner != no_partner && node.lineage.data != others[node.partner].lineage.data;
-    });
-  };
-  return differs(actual.launches, expected.launches) || differs(actual.readbacks, expected.readbacks);
+bool data_differs(const LinedNodes& nodes, const LinedNodes& others) {
+  return std::ranges::any_of(nodes, [&](const Lined::Node& node) {
+    return node.partner != no_partner && node.lineage.data != others[node.partner].lineage.data;
+  });
 }
 
-void LineUp::follow_and_pair() {
+void follow_and_pair(Lined& expected, Lined& actual) {
   using Node = const Lined::Node&;
   follow_side(expected);
   follow_side(actual);
-  constexpr std::array<uint64_t (*)(Node), 5> likenesses{
-      [](Node node) {
-        return mixed({node.lineage.data, node.lineage.code});
-      },
-      [](Node node) { return node.lineage.data; }, [](Node node) { return node.result; },
-      [](Node node) { return node.lineage.code; }, [](Node) { return uint64_t{0}; }};
-  for (const auto likeness : likenesses) pair_by(expected.readbacks, actual.readbacks, likeness);
+  const auto data_and_code = +[](Node node) { return mixed({node.lineage.data, node.lineage.code}); };
+  const auto data = +[](Node node) { return node.lineage.data; };
+  const auto result = +[](Node node) { return node.result; };
+  const auto code = +[](Node node) { return node.lineage.code; };
+  const auto nothing = +[](Node) { return uint64_t{0}; };
+  for (const auto also : {data_and_code, data, result, code, nothing})
+    pair_by(expected.readbacks, actual.readbacks, also);
   pair_producers(expected, actual);
-  for (const auto likeness : likenesses) {
-    if (likeness != likenesses[2]) pair_by(expected.launches, actual.launches, likeness);
+  for (const auto also : {data_and_code, data, code, nothing}) pair_by(expected.launches, actual.launches, also);
+}
+
+}  // namespace
+
+LineUp::LineUp(const TraceFile& expected_file, const TraceFile& actual_file)
+    : expected{&expected_file}, actual{&actual_file} {
+  std::set<Id> observed_in_expected = look_ahead(expected, expected.rules.read_only);
+  std::set<Id> observed_in_actual = look_ahead(actual, expected.rules.read_only);
+  actual.rules.read_only = expected.rules.read_only;
+  for (Lined* side : {&expected, &actual})
+    side->rules.code_of = [side](const ProgramRef& program) { return code_digest(*side, program); };
+  follow_and_pair(expected, actual);
+  // Each of these costs time, and is done only where the one before leaves something open.
+  if (work_differs() && learn_constness(expected, actual)) follow_and_pair(expected, actual);
+  if (work_differs() && expected.launches.size() == actual.launches.size()) {
+    // Threads often share an input that their kernels do not declare const, and take turns at it in any order.
+    expected.rules.observed_roots = std::move(observed_in_expected);
+    actual.rules.observed_roots = std::move(observed_in_actual);
+    follow_and_pair(expected, actual);
+    shares_inputs = !work_differs();
+    if (!shares_inputs) {
+      expected.rules.observed_roots = actual.rules.observed_roots = std::nullopt;
+      follow_and_pair(expected, actual);
+    }
   }
+  expected.rules.by_content = actual.rules.by_content =
+      data_differs(actual.launches, expected.launches) || data_differs(actual.readbacks, expected.readbacks);
+  if (actual.rules.by_content) follow_and_pair(expected, actual);
 }
 
 std::vector<size_t> LineUp::readback_partners() const {
@@ -219,21 +202,19 @@ std::vector<size_t> LineUp::readback_partners() const {
 }
 
 bool LineUp::work_differs() const {
-  const auto launches_more = [](const Lined& side, const Lined& other) {
-    return has_unpaired(side.launches) && (other.file->ending() == Ending::complete || has_unpaired(other.launches));
-  };
-  return launches_more(expected, actual) || launches_more(actual, expected) ||
+  const bool more_expected = std::ranges::count(expected.launches, no_partner, &Lined::Node::partner) > 0;
+  const bool more_actual = std::ranges::count(actual.launches, no_partner, &Lined::Node::partner) > 0;
+  return (more_expected && (more_actual || actual.file->ending() == Ending::complete)) ||
+         (more_actual && expected.file->ending() == Ending::complete) ||
          (reads_more(expected, actual) && reads_more(actual, expected));
 }
 
 std::vector<bool> ancestors(const Lined& side, size_t readback) {
   std::vector<bool> found(side.launches.size());
-  const auto mark = [&](const LinedNodes& nodes, const std::vector<uint64_t>& producers, size_t index) {
-    for (const uint64_t launch : producers_of(nodes, producers, index)) found[launch - 1] = true;
-  };
-  mark(side.readbacks, side.readback_producers, readback);
+  for (const uint64_t launch : producers_of(side, side.readbacks[readback])) found[launch - 1] = true;
   for (size_t index = found.size(); index-- > 0;) {
-    if (found[index]) mark(side.launches, side.launch_producers, index);
+    if (!found[index]) continue;
+    for (const uint64_t launch : producers_of(side, side.launches[index])) found[launch - 1] = true;
   }
   return found;
 }

@@ -14,7 +14,7 @@ struct Lined {
     uint64_t own_inputs = 0;
     uint64_t grouping = 0;  ///< A digest of the work-group and local-memory sizes.
     size_t partner = no_partner;
-    size_t producers_end = 0;    ///< Its producers follow those of the node before it.
+    Range producers;             ///< Its part of the trace's `producers`.
     CommandNumber built_at = 0;  ///< Of a launch's program.
     uint64_t result = 0;         ///< A digest of a read-back's data, and of how many like it its memory has had.
   };
@@ -28,8 +28,7 @@ struct Lined {
   FlowRules rules;
   std::vector<Node> launches;
   std::vector<Node> readbacks;
-  std::vector<uint64_t> launch_producers;
-  std::vector<uint64_t> readback_producers;
+  std::vector<uint64_t> producers;
   std::map<CommandNumber, Program> programs;
   /// Those whose parameters the driver did not tell, by their program's build and their name.
   std::map<std::pair<CommandNumber, std::string>, KernelRef> untold_kernels;
@@ -55,11 +54,6 @@ class LineUp {
   Lined actual;
   /// They line up only if kernels do not write to the inputs that they share, which they took in another order.
   bool shares_inputs = false;
-
- private:
-  void follow_and_pair();
-  bool learn_constness();
-  bool data_differs() const;
 };
 
 /// For each launch, whether the read-back is computed from it.

@@ -45,30 +45,21 @@ class Comparer {
     for (const ProbedData& probe : pair.probes) probes_.emplace_back(Window(probe.plain), Window(probe.poisoned));
   }
 
-  ValueComparison compare() {
+  ValueComparison compare(const std::function<void(const JudgedValue&)>& visit = nullptr) {
     if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
-    for_each_stretch([this](const Stretch& stretch) {
+    for_each_stretch([&](const Stretch& stretch) {
       for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
-        compare(stretch, at, scalar, component);
+        const ValueState state = compare(stretch, at, scalar, component);
+        if (!visit) return;
+        visit({stretch.type, component, scalar, offset_of(stretch, at), expected_.at(stretch.packed) + at,
+               actual_.at(stretch.packed) + at, state});
       });
     });
     return std::move(result_);
   }
 
-  void show_each(const std::function<void(const JudgedValue&)>& visit) {
-    if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
-    for_each_stretch([&](const Stretch& stretch) {
-      for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
-        const ValueState state = compare(stretch, at, scalar, component);
-        visit({stretch.type, component, scalar, offset_of(stretch, at), expected_.at(stretch.packed) + at,
-               actual_.at(stretch.packed) + at, state});
-      });
-    });
-  }
-
  private:
-  template <class Visit>
-  void for_each_stretch(const Visit& visit) {
+  void for_each_stretch(const auto& visit) {
     for (const Contents::Segment& segment : pair_.segments) {
       if (segment.provenance.never_written()) continue;
       const ValueType& type = types_.type_of(*pair_.access.memory, segment.provenance.typing);
@@ -83,8 +74,7 @@ class Comparer {
   }
 
   /// A scalar that the stretch holds only part of is compared byte by byte.
-  template <class Visit>
-  static void for_each_value(const Stretch& stretch, const Visit& visit) {
+  static void for_each_value(const Stretch& stretch, const auto& visit) {
     const uint64_t end = stretch.phase + stretch.packed.size();
     for (uint64_t element = 0; element < end; element += stretch.type.size) {
       for (const Component& component : stretch.type.components) {
@@ -116,9 +106,8 @@ class Comparer {
       if (scalar.kind != ScalarKind::floating) return;
       const double first = scalar.value(expected + at);
       const double second = scalar.value(actual + at);
-      if (is_ordinary(scalar, first) && is_ordinary(scalar, second)) {
+      if (is_ordinary(scalar, first) && is_ordinary(scalar, second))
         scales[component.group] = std::max(scales[component.group], std::min(std::abs(first), std::abs(second)));
-      }
     });
   }
 
@@ -152,7 +141,8 @@ class Comparer {
   Sample sample(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
     const MemoryInfo& memory = *pair_.access.memory;
     const uint64_t offset = offset_of(stretch, at);
-    std::string place = formatted("[{}]", offset / stretch.type.size);
+    const uint64_t element = offset / stretch.type.size;
+    std::string place = formatted("[{}]", element);
     if (memory.image) {
       const Rows rows = memory.in_root({}, memory.whole()).rows;
       place = formatted("({}", offset % rows.row_pitch / memory.image->pixel_size);
@@ -160,13 +150,8 @@ class Comparer {
         place += formatted(", {}", offset % rows.slice_pitch / rows.row_pitch);
       place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
     }
-    return {offset,
-            place + component.path,
-            scalar.name(),
-            scalar.text(expected_.at(stretch.packed) + at),
-            scalar.text(actual_.at(stretch.packed) + at),
-            offset / stretch.type.size,
-            scalar.size};
+    const auto text_in = [&](Window& window) { return scalar.text(window.at(stretch.packed) + at); };
+    return {offset, place + component.path, scalar.name(), text_in(expected_), text_in(actual_), element, scalar.size};
   }
 
   ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
@@ -250,7 +235,7 @@ ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, cons
 
 void visit_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance,
                   const std::function<void(const JudgedValue&)>& visit) {
-  Comparer(pair, types, tolerance).show_each(visit);
+  Comparer(pair, types, tolerance).compare(visit);
 }
 
 }  // namespace clr

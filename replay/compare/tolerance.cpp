@@ -5,20 +5,15 @@
 #include "replay/compare/default_tolerance.hpp"
 
 namespace clr {
-namespace {
-
-/// Floats as integers in the same order.
-int64_t ordinal(Scalar scalar, const uint8_t* bytes) {
-  const uint64_t sign = uint64_t{1} << (8 * scalar.size - 1);
-  const uint64_t bits = scalar.bits(bytes);
-  const auto magnitude = static_cast<int64_t>(bits & ~sign);
-  return (bits & sign) != 0 ? -magnitude : magnitude;
-}
-
-}  // namespace
 
 uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second) {
-  const auto [low, high] = std::minmax({ordinal(scalar, first), ordinal(scalar, second)});
+  const uint64_t sign = uint64_t{1} << (8 * scalar.size - 1);
+  // Floats as integers in the same order.
+  const auto ordinal = [&](uint64_t bits) {
+    const auto magnitude = static_cast<int64_t>(bits & ~sign);
+    return (bits & sign) != 0 ? -magnitude : magnitude;
+  };
+  const auto [low, high] = std::minmax({ordinal(scalar.bits(first)), ordinal(scalar.bits(second))});
   return static_cast<uint64_t>(high) - static_cast<uint64_t>(low);
 }
 

@@ -1,7 +1,5 @@
 #include "replay/compare/traces.hpp"
 
-#include <list>
-
 #include "replay/compare/value_map.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
@@ -21,8 +19,8 @@ struct Readback {
   std::string description;
   std::optional<Blob> data;  ///< Nothing unless it is there and sound.
   Access access;
-  std::vector<Contents::Segment> segments;
   const ChunkSource* chunks = nullptr;
+  std::vector<Contents::Segment> segments;
 
   bool holds(uint64_t size) const { return data && data->size == size; }
   Data view() const { return {&*data, chunks}; }
@@ -61,16 +59,11 @@ class Readbacks {
   Readback gather(const Effects& effects) {
     if (!effects.obstacle.empty() || effects.accesses.empty()) return {step_.number};
     const Access& access = effects.accesses[0];
+    Readback readback{step_.number, describe(step_, effects), std::move(step_.readback), access, view_.chunks};
+    const Contents::Segment whole{.size = access.where.rows.packed_size(), .provenance = {.exposed = true}};
     // With no data to compare, a piece for each of millions of rows would be no use.
-    const bool is_worth_it = step_.readback || contents_.can_afford(access);
-    return {step_.number,
-            describe(step_, effects),
-            std::move(step_.readback),
-            access,
-            is_worth_it ? contents_.segments(access)
-                        : std::vector{Contents::Segment{.size = access.where.rows.packed_size(),
-                                                        .provenance = {.exposed = true}}},
-            view_.chunks};
+    readback.segments = readback.data || contents_.can_afford(access) ? contents_.segments(access) : std::vector{whole};
+    return readback;
   }
 
   TraceView view_;
@@ -107,9 +100,8 @@ struct Counterparts {
 
   /// Two replays that agree because both left the work out have shown nothing.
   bool both_lack_the_work() const {
-    const std::vector<Contents::Segment>& segments = fuller().segments;
-    return expected.data == actual.data &&
-           std::ranges::all_of(segments, [](const auto& each) { return each.provenance.tainted; });
+    const auto is_tainted = [](const Contents::Segment& segment) { return segment.provenance.tainted; };
+    return expected.data == actual.data && std::ranges::all_of(fuller().segments, is_tainted);
   }
 };
 
@@ -121,17 +113,16 @@ bool is_better_example(const Comparison& comparison, const Mismatch& candidate, 
 }
 
 /// Returns where it has put the read-back, if that is now the most telling one.
-std::optional<Mismatch>* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_example) {
+Mismatch* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_example) {
   const ValueComparison& values = mismatch.values;
   comparison.unwritten_bytes += values.unwritten_bytes;
   comparison.wants_probe |= values.wants_probe;
   comparison.has_unproven_bytes |= values.has_unproven_bytes;
   if (values.different == 0 && (values.excused > 0 || values.unwritten_bytes == mismatch.size)) {
     ++comparison.unverified;
-    if (values.excused > 0 && comparison.excused++ == 0) {
+    if (values.excused > 0 && comparison.excused++ == 0)
       comparison.warnings.push_back(mismatch.description +
                                     " differs, but depends on what the trace lacks, so it proves nothing");
-    }
     return nullptr;
   }
   ++comparison.compared;
@@ -149,17 +140,7 @@ std::optional<Mismatch>* tally(Comparison& comparison, Mismatch mismatch, const 
   if (place == nullptr) return nullptr;
   *place = std::move(mismatch);
   if (place != &comparison.example) comparison.example.reset();
-  return comparison.first && place != &comparison.first ? nullptr : place;
-}
-
-std::vector<bool> partnered(const std::vector<size_t>& partners) {
-  std::vector<bool> wanted;
-  for (const size_t partner : partners) {
-    if (partner == SIZE_MAX) continue;
-    wanted.resize(std::max(wanted.size(), partner + 1));
-    wanted[partner] = true;
-  }
-  return wanted;
+  return comparison.first && place != &comparison.first ? nullptr : &**place;
 }
 
 }  // namespace
@@ -169,7 +150,12 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   Comparison comparison;
   const ChunkSources sources({actual_view.chunks, expected_view.chunks});
   TypeChoice types(sources, options.types);
-  const std::vector<bool> wanted = partners != nullptr ? partnered(*partners) : std::vector<bool>();
+  std::vector<bool> wanted;
+  for (const size_t partner : partners != nullptr ? std::span(*partners) : std::span<const size_t>()) {
+    if (partner == SIZE_MAX) continue;
+    wanted.resize(std::max(wanted.size(), partner + 1));
+    wanted[partner] = true;
+  }
   Readbacks expected_side(expected_view, &wanted);
   Readbacks actual_side(actual_view);
   std::deque<Readbacks> probe_sides;
@@ -178,7 +164,7 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
       probe_sides.emplace_back(view, probe.of_expected ? &wanted : nullptr);
   }
   std::optional<Counterparts> telling;
-  std::optional<Mismatch>* telling_place = nullptr;
+  Mismatch* telling_place = nullptr;
   size_t paired = 0;
   for (size_t index = 0; std::optional<Readback> actual = actual_side.take(index); ++index) {
     const size_t partner = partners != nullptr ? partners->at(index) : index;
@@ -209,10 +195,7 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   }
   comparison.unverified += expected_side.count_all() - paired;
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
-  if (telling) {
-    ValueComparison& values = (*telling_place)->values;
-    values.map = map_values(telling->pair(options), values, types, options);
-  }
+  if (telling) telling_place->values.map = map_values(telling->pair(options), telling_place->values, types, options);
   return comparison;
 }
 

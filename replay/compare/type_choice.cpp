@@ -7,17 +7,11 @@
 #include "trace/text.hpp"
 
 namespace clr {
-namespace {
 
-bool names(const std::string& subject, const MemoryInfo& memory, const Typing& typing) {
-  if (subject.empty() || subject == std::to_string(memory.id) || subject == std::to_string(memory.root)) return true;
-  if (!typing.kernel) return false;
-  const KernelInfo& kernel = *typing.kernel;
-  const std::string name = typing.argument < kernel.parameters.size() ? kernel.parameters[typing.argument].name : "";
-  return names_parameter(subject, kernel.name, typing.argument, name);
+std::string argument_name(const Typing& typing) {
+  const bool named = typing.kernel && typing.argument < typing.kernel->parameters.size();
+  return named ? typing.kernel->parameters[typing.argument].name : "";
 }
-
-}  // namespace
 
 TypeOverride TypeOverride::parse(const std::string& text) {
   const size_t equals = text.find('=');
@@ -29,25 +23,24 @@ TypeOverride TypeOverride::parse(const std::string& text) {
   return {equals == std::string::npos ? "" : text.substr(0, equals), *type};
 }
 
-TypeChoice::TypeChoice(const ChunkSource& chunks, std::vector<TypeOverride> overrides)
-    : kernel_types_(chunks), overrides_(std::move(overrides)), used_(overrides_.size()) {}
-
 const ValueType* TypeChoice::overridden(const MemoryInfo& memory, const Typing& typing) {
-  const TypeOverride* chosen = nullptr;
+  const auto is_named_by = [&](const std::string& subject) {
+    if (subject.empty() || subject == std::to_string(memory.id) || subject == std::to_string(memory.root)) return true;
+    return typing.kernel && names_parameter(subject, typing.kernel->name, typing.argument, argument_name(typing));
+  };
+  const ValueType* chosen = nullptr;
   for (size_t index = 0; index < overrides_.size(); ++index) {
-    if (!names(overrides_[index].subject, memory, typing)) continue;
+    if (!is_named_by(overrides_[index].subject)) continue;
     used_[index] = true;
-    if (chosen == nullptr || !overrides_[index].subject.empty()) chosen = &overrides_[index];
+    if (chosen == nullptr || !overrides_[index].subject.empty()) chosen = &overrides_[index].type;
   }
-  return chosen != nullptr ? &chosen->type : nullptr;
+  return chosen;
 }
 
 const ValueType& TypeChoice::type_of(const MemoryInfo& memory, const Typing& typing) {
   if (const ValueType* chosen = overridden(memory, typing)) return *chosen;
-  if (typing.pixel_size != 0) {
-    return pixels_.try_emplace({typing.format.order, typing.format.type}, pixel_type(typing.format, typing.pixel_size))
-        .first->second;
-  }
+  if (const ImageFormat& format = typing.format; typing.pixel_size != 0)
+    return pixels_.try_emplace({format.order, format.type}, pixel_type(format, typing.pixel_size)).first->second;
   if (!typing.kernel) return bytes_;
   if (const ValueType* type = kernel_types_.pointee(typing.kernel, typing.argument)) return *type;
   unknown_[formatted("{} of kernel {}", describe_argument(*typing.kernel, typing.argument), typing.kernel->name)] =
@@ -57,10 +50,9 @@ const ValueType& TypeChoice::type_of(const MemoryInfo& memory, const Typing& typ
 
 std::vector<std::string> TypeChoice::warnings() const {
   std::vector<std::string> lines;
-  for (const auto& [argument, memory] : unknown_) {
+  for (const auto& [argument, memory] : unknown_)
     lines.push_back(formatted("the type of {} is not known{}, so {} is compared as bytes; --type can name it", argument,
                               libclang() == nullptr ? " without libclang" : "", memory));
-  }
   for (size_t index = 0; index < overrides_.size(); ++index) {
     if (used_[index] || overrides_[index].subject.empty()) continue;
     lines.push_back(formatted("--type {} names no buffer or argument that is read back", overrides_[index].subject));

@@ -14,17 +14,19 @@ struct TypeOverride {
   static TypeOverride parse(const std::string& text);
 };
 
+/// Empty if it is not known.
+std::string argument_name(const Typing& typing);
+
 /// Decides what type some bytes are compared as.
 class TypeChoice {
  public:
-  TypeChoice(const ChunkSource& chunks, std::vector<TypeOverride> overrides);
+  TypeChoice(const ChunkSource& chunks, std::vector<TypeOverride> overrides)
+      : kernel_types_(chunks), overrides_(std::move(overrides)), used_(overrides_.size()) {}
 
   /// The result lives as long as this object.
   const ValueType& type_of(const MemoryInfo& memory, const Typing& typing);
   /// Null if it is not known.
-  const ValueType* pointee(const KernelRef& kernel, uint32_t argument) {
-    return kernel_types_.pointee(kernel, argument);
-  }
+  const ValueType* pointee(const KernelRef& kernel, uint32_t index) { return kernel_types_.pointee(kernel, index); }
   /// Types that could not be worked out, and overrides that named nothing.
   std::vector<std::string> warnings() const;
   /// Notes which overrides name this memory, without working its type out.

@@ -30,11 +30,11 @@ bool fit_rows(ValueMap& map, const LaunchGrid& grid, uint64_t count) {
     map.slice_rows = grid.reach(2) > 1 ? rows : 0;
     return true;
   };
+  const uint64_t reach = grid.reach(0);
   for (uint64_t per_item = 1; per_item <= most_per_item; ++per_item) {
-    if (grid.reach(0) <= count && take(grid.reach(0) * per_item, per_item)) return true;
+    if (reach <= count && take(reach * per_item, per_item)) return true;
   }
-  for (uint64_t width = grid.reach(0) - 1; width > 0 && grid.reach(0) - width < 4096 && spans(grid, 0, width);
-       --width) {
+  for (uint64_t width = reach - 1; width > 0 && reach - width < 4096 && spans(grid, 0, width); --width) {
     if (take(width, 1)) return true;
   }
   return false;
@@ -44,10 +44,8 @@ bool fit_rows(ValueMap& map, const LaunchGrid& grid, uint64_t count) {
 void shape_buffer(ValueMap& map, const std::array<uint64_t, 2>& counts, uint64_t shown) {
   const LaunchGrid& grid = map.writer.grid;
   if (grid.reach(0) > 1 && (grid.reach(1) > 1 || grid.reach(2) > 1)) {
-    map.follows_launch = fit_rows(map, grid, counts[0]) || fit_rows(map, grid, counts[1]);
-    if (map.follows_launch) return;
-    map.follows_launch = grid.reach(0) < shown;
     map.width = grid.reach(0);
+    map.follows_launch = fit_rows(map, grid, counts[0]) || fit_rows(map, grid, counts[1]) || grid.reach(0) < shown;
     if (map.follows_launch) return;
   }
   // Whole work-groups in each row, so that a fault at one place in every group is a vertical stripe.
@@ -77,14 +75,10 @@ class Mapper {
     if (map_.is_image) {
       shape_image();
     } else {
-      map_.origin =
-          std::min(base >= 0 ? base / size : -static_cast<int64_t>(divided_up(static_cast<uint64_t>(-base), type.size)),
-                   element_at(first));
-      if (!map_.writer.kernel) map_.origin = element_at(first);
-      const auto count_to = [&](uint64_t offset) {
-        return static_cast<uint64_t>(element_at(offset) - map_.origin) + 1;
-      };
-      shape_buffer(map_, {count_to(std::max(memory_.size - 1, last)), count_to(last)}, (last - first) / type.size + 1);
+      map_.origin = element_at(first);
+      if (map_.writer.kernel) map_.origin = std::min((base - static_cast<int64_t>(phase_)) / size, map_.origin);
+      const std::array counts{index_at(std::max(memory_.size - 1, last)) + 1, index_at(last) + 1};
+      shape_buffer(map_, counts, (last - first) / type.size + 1);
     }
     std::tie(map_.focus_x, map_.focus_y) = place_of(focus);
     plan_views(place_of(first), place_of(last), budget);
@@ -126,18 +120,16 @@ class Mapper {
   };
 
   void choose_components(uint64_t focus_in_element) {
-    const auto holds_focus = [&](const Component& component) {
-      return component.offset + component.scalar.size > focus_in_element;
-    };
-    const size_t focus = static_cast<size_t>(
-        std::find_if(type_.components.begin(), type_.components.end() - 1, holds_focus) - type_.components.begin());
+    const std::vector<Component>& all = type_.components;
+    size_t focus = 0;
+    while (focus + 1 < all.size() && all[focus].offset + all[focus].scalar.size <= focus_in_element) ++focus;
     first_component_ = focus - focus % most_drawn_components;
     map_.focus_component = focus - first_component_;
-    map_.has_all_components = type_.components.size() <= most_drawn_components;
-    for (size_t index = first_component_;
-         index < std::min(type_.components.size(), first_component_ + most_drawn_components); ++index) {
-      map_.components.emplace_back(type_.components[index]).offset = map_.cell_size;
-      map_.cell_size += type_.components[index].scalar.size;
+    map_.has_all_components = all.size() <= most_drawn_components;
+    const size_t count = std::min(all.size() - first_component_, most_drawn_components);
+    for (const Component& component : std::span(all).subspan(first_component_, count)) {
+      map_.components.emplace_back(component).offset = map_.cell_size;
+      map_.cell_size += component.scalar.size;
     }
   }
 
@@ -151,6 +143,7 @@ class Mapper {
   }
 
   int64_t element_at(uint64_t offset) const { return static_cast<int64_t>((offset - phase_) / type_.size); }
+  uint64_t index_at(uint64_t offset) const { return static_cast<uint64_t>(element_at(offset) - map_.origin); }
 
   Point place_of(uint64_t offset) const {
     if (map_.is_image) {
@@ -158,7 +151,7 @@ class Mapper {
       const uint64_t slice = pitches_.extent[2] > 1 ? offset / pitches_.slice_pitch : 0;
       return {in_slice % pitches_.row_pitch / type_.size, in_slice / pitches_.row_pitch + slice * pitches_.extent[1]};
     }
-    const auto index = static_cast<uint64_t>(element_at(offset) - map_.origin);
+    const uint64_t index = index_at(offset);
     return {index % map_.width, index / map_.width};
   }
 
@@ -192,9 +185,8 @@ class Mapper {
     const uint64_t cells = std::max<uint64_t>(spare / (cell_bytes + sizeof(uint32_t)), 64);
     while (all.columns * all.rows > cells || std::max(all.columns, all.rows) > longest_sampled_side) {
       // Cells stay square, unless that would leave a side too short to show anything.
-      const bool widen =
-          std::min(all.columns, all.rows) <= detail_side ? all.columns > all.rows : all.step_x <= all.step_y;
-      uint64_t& step = widen ? all.step_x : all.step_y;
+      const bool is_thin = std::min(all.columns, all.rows) <= detail_side;
+      uint64_t& step = (is_thin ? all.columns > all.rows : all.step_x <= all.step_y) ? all.step_x : all.step_y;
       step += 1 + step / 16;
       all.columns = divided_up(columns, all.step_x);
       all.rows = divided_up(rows, all.step_y);
@@ -236,9 +228,8 @@ class Mapper {
       std::memcpy(&view.expected[cell * map_.cell_size], open_.expected.data(), map_.cell_size);
       std::memcpy(&view.actual[cell * map_.cell_size], open_.actual.data(), map_.cell_size);
       std::memcpy(&view.states[cell * map_.components.size()], open_.states.data(), map_.components.size());
-      if (!view.chosen.empty())
-        view.chosen[cell] =
-            static_cast<uint32_t>((y - view.y) % view.step_y * view.step_x + (x - view.x) % view.step_x);
+      if (view.chosen.empty()) continue;
+      view.chosen[cell] = static_cast<uint32_t>((y - view.y) % view.step_y * view.step_x + (x - view.x) % view.step_x);
     }
     open_ = {};
   }
