@@ -35,19 +35,12 @@ std::string with_empty_comments(std::string text) {
   return text;
 }
 
-/// Between the quotes or the angle brackets that start at `open`.
-Range quoted_name(std::string_view directive, size_t open) {
-  return {open + 1, std::min(directive.find(directive[open] == '<' ? '>' : '"', open + 1), directive.size())};
-}
-
 }  // namespace
 
-Mask::Mask(MaskOptions options)
-    : options_(std::move(options)), roots_{"home", "Users", "root", "mnt", "media",
-                                           "srv",  "tmp",   "var",  "opt", "scratch"} {
-  for (const std::string& word : options_.words) {
-    if (!word.empty()) users_.insert(lower_case(word));
-  }
+Mask::Mask(MaskOptions options) : options_(std::move(options)) {
+  roots_ = {"home", "Users", "root", "mnt", "media", "srv", "tmp", "var", "opt", "scratch"};
+  for (const std::string& word : options_.words) users_.insert(lower_case(word));
+  users_.erase("");
   for (const char* variable : {"USER", "LOGNAME"}) add_user(environment_variable(variable));
   add_user(os::user_name());
 }
@@ -186,8 +179,8 @@ std::string Mask::part(const std::string& name, Names names) {
 }
 
 std::string Mask::path(std::string_view path) {
-  if (const std::vector<std::string> parts = split(path, '/');
-      path.starts_with('/') && parts.size() > 1 && !parts[1].starts_with("folder_"))
+  const std::vector<std::string> parts = split(path, '/');
+  if (path.starts_with('/') && parts.size() > 1 && !parts[1].starts_with("folder_"))
     places_.insert("/" + parts[0] + "/" + parts[1]);
   std::string result;
   for (size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/')) {
@@ -198,26 +191,19 @@ std::string Mask::path(std::string_view path) {
 }
 
 std::string Mask::paths_in(std::string_view text, In place) {
-  std::string result;
-  size_t copied = 0;
-  for (const Range found : find_paths(text, place)) {
-    result.append(text.substr(copied, found.begin - copied)).append(path(text.substr(found.begin, found.size())));
-    copied = found.end;
-  }
-  return result.append(text.substr(copied));
+  Tokens paths;
+  for (const Range found : find_paths(text, place))
+    paths.push_back({TokenKind::word, std::string(text.substr(found.begin, found.size())), found.begin});
+  return respelt(text, paths, [&](const Token& each) { return path(each.text); });
 }
 
-std::string Mask::without_users(std::string_view text) const {
-  std::string result;
-  size_t copied = 0;
-  for (Range found = find_user(text, 0); found.size() > 0; found = find_user(text, copied)) {
-    result.append(text.substr(copied, found.begin - copied)).append("user");
-    copied = found.end;
-  }
-  return result.append(text.substr(copied));
+std::string Mask::text(std::string_view prose) {
+  const std::string placeless = paths_in(prose, In::prose);
+  Tokens names;
+  for (Range found = find_user(placeless, 0); found.size() > 0; found = find_user(placeless, found.end))
+    names.push_back({TokenKind::word, placeless.substr(found.begin, found.size()), found.begin});
+  return respelt(placeless, names, [](const Token&) { return std::string("user"); });
 }
-
-std::string Mask::text(std::string_view text) { return without_users(paths_in(text, In::prose)); }
 
 std::string Mask::options(const std::string& options) {
   std::vector<BuildOption> all = parse_build_options(options);
@@ -227,8 +213,7 @@ std::string Mask::options(const std::string& options) {
       if (contains(option.value, " ")) option.value = '"' + option.value + '"';
     } else if (option.flag == "-D" || option.flag == "-U") {
       // Its words are identifiers, which are renamed wherever they are used.
-      option.value = paths_in(option.value, In::code);
-      option.value = with_empty_comments(option.value);
+      option.value = with_empty_comments(paths_in(option.value, In::code));
     } else {
       option = {text(option.flag), text(option.value)};
     }
@@ -237,23 +222,21 @@ std::string Mask::options(const std::string& options) {
 }
 
 std::string Mask::with_masked_name(std::string directive, size_t open, const Tokens& words) {
-  const Range place = quoted_name(directive, open);
-  const std::string name = directive.substr(place.begin, place.size());
+  const size_t close = std::min(directive.find(directive[open] == '<' ? '>' : '"', open + 1), directive.size());
+  const std::string name = directive.substr(open + 1, close - open - 1);
   // What the recording did not find may be a header of some compiler's own.
   const bool is_compilers = !is_line_marker(words) && !name.starts_with('/') &&
                             !files_.contains(name.substr(name.rfind('/') + 1)) &&
                             (directive[open] == '<' || !contains(name, "/")) && !names_user(name);
-  return is_compilers ? directive : directive.replace(place.begin, place.size(), path(name));
+  return is_compilers ? directive : directive.replace(open + 1, name.size(), path(name));
 }
 
 std::string Mask::directive(const Token& token) {
   const Tokens words = words_of_directive(token);
   if (words.empty()) return token.text;
-  if (const size_t quote = is_literal_include(words) ? words[1].offset
-                           : is_line_marker(words)   ? token.text.find('"')
-                                                     : std::string::npos;
-      quote != std::string::npos)
-    return with_masked_name(token.text, quote, words);
+  if (is_literal_include(words)) return with_masked_name(token.text, words[1].offset, words);
+  const size_t quote = token.text.find('"');
+  if (is_line_marker(words) && quote != std::string::npos) return with_masked_name(token.text, quote, words);
   if (is_one_of(words[0].text, {"error", "warning"})) return text(token.text);
   if (std::ranges::any_of(words, [](const Token& word) { return word.text.starts_with("__has_include"); })) {
     std::string result = token.text;
@@ -280,14 +263,12 @@ std::string Mask::source(const std::string& source) {
 std::set<std::string> Mask::words_in_macro_includes() const {
   std::set<std::string> words;
   if (!has_macro_include_) return words;
-  const auto add = [&](const std::string& name) {
+  std::set<std::string> names = files_;
+  std::ranges::set_intersection(folders_, spelt_in_macros_, std::inserter(names, names.end()));
+  for (const auto& [name, alias] : aliases_) names.insert(alias);
+  for (const std::string& name : names) {
     for (const Token& token : tokenise(name)) words.insert(token.text);
-  };
-  for (const std::string& name : files_) add(name);
-  for (const std::string& name : folders_) {
-    if (spelt_in_macros_.contains(name)) add(name);
   }
-  for (const auto& [name, alias] : aliases_) add(alias);
   return words;
 }
 

@@ -31,7 +31,7 @@ class Mask {
 
   std::string path(std::string_view path);
   /// Absolute paths and users' names, in any text.
-  std::string text(std::string_view text);
+  std::string text(std::string_view prose);
   std::string options(const std::string& options);
   std::string source(const std::string& source);
 
@@ -56,7 +56,6 @@ class Mask {
   std::string paths_in(std::string_view text, In place);
   /// `open` is the place of the quote or the bracket before the name.
   std::string with_masked_name(std::string directive, size_t open, const Tokens& words);
-  std::string without_users(std::string_view text) const;
   std::string directive(const Token& token);
 
   MaskOptions options_;

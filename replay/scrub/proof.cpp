@@ -10,29 +10,17 @@ namespace clr {
 namespace {
 
 std::string ending_of(const Facts& facts) {
-  const std::optional<Stop>& stop = facts.stop;
-  if (!stop) return "runs to the end";
   using enum StopKind;
-  return formatted("{} at command {}", look_up(stop->kind, {{failed, "fails"}, {crashed, "crashes"}, {hung, "hangs"}}),
-                   stop->command);
-}
-
-/// Empty if there is none. Bytes that nothing wrote do not count.
-std::string difference_between(const Side& first, const Side& second, double timeout, Catalog& catalog,
-                               uint64_t& readbacks) {
-  if (ending_of(*first.facts) != ending_of(*second.facts))
-    return formatted("the first {}, and the second {}", ending_of(*first.facts), ending_of(*second.facts));
-  const Comparison comparison = judge_sides(first, second, {{{.exact = true}}, timeout}, catalog).comparison;
-  readbacks = comparison.compared;
-  if (comparison.first) return describe_command(*first.view.file, comparison.first->command) + " gives other values";
-  return comparison.other_work;
+  if (!facts.stop) return "runs to the end";
+  const std::string_view verb = look_up(facts.stop->kind, {{failed, "fails"}, {crashed, "crashes"}, {hung, "hangs"}});
+  return formatted("{} at command {}", verb, facts.stop->command);
 }
 
 /// The lines of the errors in the builds that fail, which a trace may be there to show.
 std::multiset<uint64_t> error_lines(const Run& run) {
   std::multiset<uint64_t> lines;
-  for (const LogMessage& message :
-       read_driver_log(joined(run.remarks(), "\n") + "\n" + run.facts().stop.value_or(Stop()).log)) {
+  const std::string log = joined(run.remarks(), "\n") + "\n" + run.facts().stop.value_or(Stop()).log;
+  for (const LogMessage& message : read_driver_log(log)) {
     if (message.error_line) lines.insert(*message.error_line);
   }
   return lines;
@@ -54,9 +42,18 @@ Proof prove_same_results(const OpenTrace& original, const OpenTrace& copy, const
   const Run before(original, device, {timeout});
   const Run after(copy, device, {timeout});
   Proof proof;
-  const Side expected = replayed_side(original, before, device);
-  std::string difference =
-      difference_between(expected, replayed_side(copy, after, device), timeout, catalog, proof.readbacks);
+  const Side first = replayed_side(original, before, device);
+  // Empty if there is none. Bytes that nothing wrote do not count.
+  const auto difference_from = [&](const OpenTrace& trace, const Run& run) {
+    const Side second = replayed_side(trace, run, device);
+    if (ending_of(*first.facts) != ending_of(*second.facts))
+      return formatted("the first {}, and the second {}", ending_of(*first.facts), ending_of(*second.facts));
+    const Comparison comparison = judge_sides(first, second, {{{.exact = true}}, timeout}, catalog).comparison;
+    proof.readbacks = comparison.compared;
+    if (comparison.first) return describe_command(*first.view.file, comparison.first->command) + " gives other values";
+    return comparison.other_work;
+  };
+  std::string difference = difference_from(copy, after);
   proof.errors = error_lines(before).size();
   if (difference.empty() && error_lines(before) != error_lines(after)) difference = "the compiler reports other errors";
   if (difference.empty()) {
@@ -66,14 +63,11 @@ Proof prove_same_results(const OpenTrace& original, const OpenTrace& copy, const
     return proof;
   }
   const Run again(original, device, {timeout});
-  const std::string own =
-      difference_between(expected, replayed_side(original, again, device), timeout, catalog, proof.readbacks);
-  if (!own.empty()) {
+  if (const std::string own = difference_from(original, again); !own.empty())
     throw Error(formatted(
         "nothing was written, since nothing can be proved on {}: two replays of the original differ ({}). Choose "
         "another --device, or write the copy unproved with --no-check",
         device.label(), own));
-  }
   const std::optional<Stop>& stop = after.facts().stop;
   throw Error(formatted(
       "nothing was written, since on {} the original and the copy differ: {}. --keep NAME spares an identifier, and "

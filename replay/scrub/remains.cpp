@@ -28,9 +28,8 @@ class RemainsSearch {
     const std::string text = lower_case(chars_of(bytes));
     std::erase_if(sought_, [&](const auto& entry) {
       const auto& [word, description] = entry;
-      if ((content == Content::data && word.size() < shortest_sought_in_data) ||
-          !holds_word(chars_of(bytes), text, word))
-        return false;
+      if (content == Content::data && word.size() < shortest_sought_in_data) return false;
+      if (!holds_word(chars_of(bytes), text, word)) return false;
       remaining_.add(formatted("{}, first in {}", description, where()));
       return true;
     });

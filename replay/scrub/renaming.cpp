@@ -1,16 +1,68 @@
 #include "replay/scrub/renaming.hpp"
 
 #include <cctype>
+#include <unordered_set>
 
-#include "replay/scrub/reserved.hpp"
+#include "replay/source/libclang.hpp"
+#include "replay/source/value_type.hpp"
 #include "trace/build_options.hpp"
 #include "trace/invariant.hpp"
+#include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-bool is_macro_option(const BuildOption& option) { return option.flag == "-D" || option.flag == "-U"; }
+constexpr std::string_view keywords =
+    "asm auto bool break case char const constant continue default defined do double else enum extern false float for "
+    "generic global goto half if inline int kernel local long main pipe private read_only read_write register restrict "
+    "return short signed sizeof static struct switch true typedef typeof uniform union unsigned vec_step void volatile "
+    "while write_only lo hi even odd printf to_global to_local to_private read_pipe write_pipe reserve_read_pipe "
+    "reserve_write_pipe commit_read_pipe commit_write_pipe get_pipe_num_packets get_pipe_max_packets enqueue_kernel "
+    "get_kernel_work_group_size get_kernel_preferred_work_group_size_multiple kernel_exec size_t ptrdiff_t sampler_t "
+    "event_t clk_event_t queue_t reserve_id_t NULL FP_FAST_FMA FP_FAST_FMAF FP_FAST_FMA_HALF "
+    // Attributes, which a macro can carry far from their __attribute__.
+    "aligned always_inline annotate cold convergent endian ext_vector_type flatten hot max_work_group_size may_alias "
+    "noduplicate noinline nosvm nounroll opencl_unroll_hint optnone overloadable packed pure reqd_work_group_size "
+    "unroll unused used vec_type_hint vector_size weak work_group_size_hint amdgpu_flat_work_group_size "
+    "amdgpu_waves_per_eu";
+
+std::unordered_set<std::string> built_in_words() {
+  const std::vector<std::string> listed = split(keywords, ' ');
+  std::unordered_set<std::string> words(listed.begin(), listed.end());
+  if (libclang() == nullptr) return words;
+  for (const char* header : {"/include/opencl-c-base.h", "/include/opencl-c.h"}) {
+    const Tokens tokens = tokenise(read_whole_file(libclang()->resource_folder + header).value_or(""));
+    // The names of parameters and fields are free for a program to use.
+    int parentheses = 0;
+    for (const Token& token : tokens) {
+      parentheses += token == "(" ? 1 : token == ")" ? -1 : 0;
+      if (token.kind == TokenKind::word && (parentheses <= 0 || token.text.ends_with("_t"))) words.insert(token.text);
+      const Tokens directive = words_of_directive(token);
+      if (directive.size() > 1 && directive[0] == "define") words.insert(directive[1].text);
+    }
+  }
+  return words;
+}
+
+bool is_swizzle(std::string_view word) {
+  const auto is_made_of = [&](size_t from, const char* set) { return word.find_first_not_of(set, from) == word.npos; };
+  if (word.size() <= 4 && (is_made_of(0, "xyzw") || is_made_of(0, "rgba"))) return true;
+  return word.size() > 1 && (word[0] == 's' || word[0] == 'S') && is_made_of(1, "0123456789abcdefABCDEF");
+}
+
+/// Whether the word means something to OpenCL C or to a vendor's compiler. The built-in functions, types and constants
+/// are those of libclang's headers, and are not known without it.
+bool is_reserved_word(const std::string& word) {
+  static const std::unordered_set<std::string> built_in = built_in_words();
+  for (const char* prefix : {"__", "cl_", "CL_", "CLK_", "intel_", "amd_", "arm_", "qcom_", "img_", "_Pragma", "_Bool",
+                             "_Atomic", "_Static_assert", "_Generic", "_Align", "_Noreturn", "_Float"}) {
+    if (word.starts_with(prefix)) return true;
+  }
+  return built_in.contains(word) || is_swizzle(word) || built_in_type(word) ||
+         (word.ends_with("_t") && word.starts_with("image")) ||
+         (word.starts_with("atomic_") && built_in_type(word.substr(7)));
+}
 
 /// The tokens of a -D value, at their places in it. Plain quotes only group, and escaped ones make a string.
 Tokens definition_tokens(std::string value) {
@@ -93,24 +145,18 @@ void Renaming::observe_directive(const Tokens& words) {
     bodies_.emplace(words[1].text, code_.size());
     return observe_code({words.begin() + 2, words.end()});
   }
+  const bool is_condition = is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"});
   for (size_t at = 1; at < words.size(); ++at) {
     kept_unless_defined_.insert(words[at].text);
-    if (words[at].kind == TokenKind::word &&
-        is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif", "elifdef", "elifndef"}))
-      tested_.insert(words[at].text);
+    if (is_condition && words[at].kind == TokenKind::word) tested_.insert(words[at].text);
   }
   code_.emplace_back(words.begin() + 1, words.end());
 }
 
 void Renaming::observe_source(const std::string& source) {
-  Tokens code;
-  for (Token& token : tokenise(source)) {
-    if (token.kind == TokenKind::directive) {
-      observe_directive(words_of_directive(token));
-    } else {
-      code.push_back(std::move(token));
-    }
-  }
+  Tokens code = tokenise(source);
+  for (const Token& token : code) observe_directive(words_of_directive(token));
+  std::erase_if(code, [](const Token& token) { return token.kind == TokenKind::directive; });
   observe_code(std::move(code));
 }
 
@@ -173,8 +219,7 @@ std::set<std::string> Renaming::pieces() const {
   while (!open.empty()) {
     const auto [first, last] = bodies_.equal_range(open.back());
     open.pop_back();
-    for (auto body = first; body != last; ++body)
-      std::for_each(code_[body->second].begin(), code_[body->second].end(), add);
+    for (auto body = first; body != last; ++body) std::ranges::for_each(code_[body->second], add);
   }
   return found;
 }
@@ -193,9 +238,8 @@ void Renaming::decide(const std::function<bool(const std::string&)>& is_wanted) 
     while (name.empty() || seen_.contains(name) || kept_unless_defined_.contains(name) || kept_.contains(name))
       name = formatted("name{}", ++number);
   }
-  std::erase_if(tested_, [&](const std::string& word) {
-    return bodies_.contains(word) || !is_wanted(word) || is_reserved_word(word);
-  });
+  std::erase_if(tested_,
+                [&](auto& word) { return bodies_.contains(word) || !is_wanted(word) || is_reserved_word(word); });
   code_.clear();
 }
 
@@ -217,11 +261,10 @@ std::string Renaming::source(const std::string& source) const {
 std::string Renaming::options(const std::string& options) const {
   std::vector<BuildOption> all = parse_build_options(options);
   for (BuildOption& option : all) {
-    if (!is_macro_option(option)) continue;
-    const std::string marked = "#" + option.value;
+    if (option.flag != "-D" && option.flag != "-U") continue;
     Tokens words = definition_tokens(option.value);
     std::erase_if(words, [](const Token& word) { return word.kind != TokenKind::word; });
-    option.value = respelt(marked, words, [&](const Token& word) { return respell(word); }).substr(1);
+    option.value = respelt("#" + option.value, words, [&](const Token& word) { return respell(word); }).substr(1);
   }
   return options_text(all);
 }

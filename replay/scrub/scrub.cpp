@@ -16,10 +16,7 @@ namespace {
 class Scrubber {
  public:
   Scrubber(const OpenTrace& trace, const ScrubOptions& options, File output)
-      : trace_(trace),
-        options_(options),
-        writer_(std::move(output)),
-        mask_({options.hidden, options.renames, options.keeps_strings}) {}
+      : trace_(trace), options_(options), writer_(std::move(output)) {}
 
   Scrubbed run() {
     gather();
@@ -46,17 +43,18 @@ class Scrubber {
     for (Note& note : facts.notes) visit(note.text);
     if (facts.stop) visit(facts.stop->reason);
     if (!facts.fault_summary) return;
-    FaultSummary& fault_summary = *facts.fault_summary;
-    for (std::string* text :
-         {&fault_summary.symptom, &fault_summary.place, &fault_summary.type, &fault_summary.workaround})
-      visit(*text);
-    for (auto* list : {&fault_summary.right_on, &fault_summary.wrong_on, &fault_summary.ruled_out})
-      std::for_each(list->begin(), list->end(), visit);
+    FaultSummary& summary = *facts.fault_summary;
+    for (std::string* text : {&summary.symptom, &summary.place, &summary.type, &summary.workaround}) visit(*text);
+    for (auto* list : {&summary.right_on, &summary.wrong_on, &summary.ruled_out}) std::ranges::for_each(*list, visit);
   }
 
   std::string bare(const Blob& source) const { return bare_source(read_text(source, trace_.file)); }
 
   void gather() {
+    const auto observe = [&](std::string_view text) {
+      mask_.observe_text(text);
+      return std::string();
+    };
     Tracker tracker;
     StepReader reader(trace_.file);
     for (Step step; reader.next(step);) {
@@ -64,7 +62,7 @@ class Scrubber {
       const Effects& effects = tracker.apply(step);
       if (const auto* program = step.as<CreateProgram>()) {
         if (program->form == ProgramForm::source) sources_.insert(bare(program->content));
-        if (program->form == ProgramForm::il) gather_module(read_blob(program->content, trace_.file));
+        if (program->form == ProgramForm::il) without_debug_text(read_blob(program->content, trace_.file), observe);
       } else if (const auto* build = step.as<Build>()) {
         mask_.observe_build(*build);
         option_sets_.insert(build->options);
@@ -77,13 +75,6 @@ class Scrubber {
         renaming_.keep(effects.kernel->name);
       }
     }
-  }
-
-  void gather_module(const Bytes& module) {
-    without_debug_text(module, [&](std::string_view text) {
-      mask_.observe_text(text);
-      return std::string();
-    });
   }
 
   void choose_names() {
@@ -112,10 +103,9 @@ class Scrubber {
     for_each_text(facts, [&](std::string& text) { text = mask_.text(text); });
     if (options_.renames) facts.origin.application = "application";
     if (facts.stop) drop_log(facts.stop->log);
-    if (facts.fault_summary) {
-      drop_log(facts.fault_summary->log);
-      for (std::string* text : {&facts.fault_summary->symptom, &facts.fault_summary->place, &facts.fault_summary->type})
-        *text = renaming_.words(*text);
+    if (auto& summary = facts.fault_summary) {
+      drop_log(summary->log);
+      for (std::string* text : {&summary->symptom, &summary->place, &summary->type}) *text = renaming_.words(*text);
     }
     for (Note& note : facts.notes) {
       if (note.kind != NoteKind::output) note.text = renamed_after("kernel ", renamed_after("#include ", note.text));
@@ -140,14 +130,12 @@ class Scrubber {
     if (program.form == ProgramForm::source) return clean_source(program.content);
     if (program.form != ProgramForm::il && program.form != ProgramForm::binary) return;
     const auto mask = [&](std::string_view text) { return mask_.text(text); };
-    const auto module = program.form == ProgramForm::il
-                            ? without_debug_text(read_blob(program.content, trace_.file), mask)
-                            : std::nullopt;
-    if (!module) {
+    std::optional<Bytes> module;
+    if (program.form == ProgramForm::il) module = without_debug_text(read_blob(program.content, trace_.file), mask);
+    if (!module)
       return result_.remaining.add(
           "programs that are held only as binaries, which may hold their whole source, with its comments and paths; "
           "\"clreplay record --prefer-source\" avoids them");
-    }
     replace(program.content, *module);
     if (options_.renames) result_.remaining.add("the identifiers in SPIR-V programs");
   }
@@ -178,7 +166,7 @@ class Scrubber {
   const OpenTrace& trace_;
   const ScrubOptions& options_;
   Writer writer_;
-  Mask mask_;
+  Mask mask_{{options_.hidden, options_.renames, options_.keeps_strings}};
   Renaming renaming_;
   std::set<std::string> sources_;  ///< Without comments.
   std::set<std::string> option_sets_;
