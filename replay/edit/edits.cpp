@@ -21,15 +21,8 @@ struct TraceCut {
   std::vector<Command> added;
 };
 
-uint64_t launch_to_stop_at(const std::string& text, uint64_t launches) {
-  const uint64_t launch = whole_number(text).value_or(0);
-  if (launch != 0 && launch <= launches) return launch;
-  throw Error(formatted("--stop-at {}: give a launch's number; the trace has {}, counted from 1", text,
-                        counted(launches, "launch", "launches")));
-}
-
 /// The cut keeps the read-backs that follow the launch, since they are what shows its results.
-TraceCut cut_after(const TraceFile& trace, uint64_t launch, bool reads_its_memory, Remarks& remarks) {
+TraceCut cut_after(const TraceFile& trace, uint64_t launch, const Edits& edits, Remarks& remarks) {
   TraceCut cut;
   Tracker tracker;
   StepReader reader(trace);
@@ -52,22 +45,20 @@ TraceCut cut_after(const TraceFile& trace, uint64_t launch, bool reads_its_memor
     }
     cut = {step.number};
     may_be_held = !unset_events.empty();
-    if (!reads_its_memory || !tracker.is_live(on.queue)) continue;
+    if (!edits.reads_last_launch || !tracker.is_live(on.queue)) continue;
     cut.added.emplace_back(Finish{on.queue});
     std::set<Id> read;
     for (const Access& access : outputs) {
       const MemoryInfo& memory = *access.memory;
       const uint64_t flags = memory.flags | root_of(access.memory)->flags;
-      const bool readable =
-          (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0 && tracker.is_live(memory.id);
-      if (access.writes && readable && read.insert(memory.id).second)
+      const bool readable = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0;
+      if (access.writes && readable && tracker.is_live(memory.id) && read.insert(memory.id).second)
         cut.added.emplace_back(Read{on, {memory.id}, memory.whole()});
     }
   }
-  if (may_be_held) {
+  if (may_be_held)
     remarks.add(
         formatted("a user event is still unset after launch {}, so the commands that wait for it do not run", launch));
-  }
   return cut;
 }
 
@@ -108,8 +99,11 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   scratch_.emplace();
   TraceCut cut;
   if (!edits.stop_at.empty()) {
-    const uint64_t launch = launch_to_stop_at(edits.stop_at, unedited_->survey.launches);
-    cut = cut_after(unedited_->file, launch, edits.reads_last_launch, remarks);
+    const uint64_t launch = whole_number(edits.stop_at).value_or(0);
+    if (launch == 0 || launch > unedited_->survey.launches)
+      throw Error(formatted("--stop-at {}: give a launch's number; the trace has {}, counted from 1", edits.stop_at,
+                            counted(unedited_->survey.launches, "launch", "launches")));
+    cut = cut_after(unedited_->file, launch, edits, remarks);
     label_ = formatted(", up to launch {}", launch);
   }
   // The files' names are those of the whole trace, so the edits come before the cut.

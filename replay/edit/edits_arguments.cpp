@@ -40,9 +40,8 @@ std::optional<uint64_t> integer_bits(std::string_view text, const Scalar& scalar
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), amount, hexadecimal ? 16 : 10);
   const uint64_t all_bits = UINT64_MAX >> (64 - 8 * scalar.size);
   const bool is_signed = scalar.kind == ScalarKind::signed_integer;
-  const uint64_t largest = negative                    ? (is_signed ? all_bits / 2 + 1 : 0)
-                           : is_signed && !hexadecimal ? all_bits / 2
-                                                       : all_bits;
+  const uint64_t largest_positive = is_signed && !hexadecimal ? all_bits / 2 : all_bits;
+  const uint64_t largest = negative ? (is_signed ? all_bits / 2 + 1 : 0) : largest_positive;
   if (problem != std::errc() || end != text.data() + text.size() || amount > largest) return std::nullopt;
   return negative ? 0 - amount : amount;
 }
@@ -83,10 +82,9 @@ Bytes set_value(const ArgumentSetting& setting, const ValueType& type, Bytes byt
     setting.fail(
         formatted("{} takes {}, and the argument has {}", type.name, byte_size(type.size), byte_size(bytes.size())));
   const bool for_every_component = setting.values.size() == 1 && built_in_type(type.name);
-  if (setting.values.size() != type.components.size() && !for_every_component) {
+  if (setting.values.size() != type.components.size() && !for_every_component)
     setting.fail(formatted("{} takes {}; it was {}", type.name, counted(type.components.size(), "value"),
                            element_text(type, bytes.data())));
-  }
   for (size_t index = 0; index < type.components.size(); ++index) {
     const Scalar& scalar = type.components[index].scalar;
     const std::string& text = setting.values[for_every_component ? 0 : index];
@@ -125,12 +123,9 @@ class ArgumentEdit final : public UserEdit {
     std::vector<std::string> changes;
     for (const ArgumentSetting& setting : settings_) {
       if (!setting.named) setting.fail(setting.refusal.empty() ? why_unknown(setting.subject) : setting.refusal);
-      if (setting.launched) {
-        changes.push_back(setting.given);
-      } else {
-        remarks.add(formatted("--set-arg {} changes nothing: {}", setting.given,
-                              setting.changed_kernels.empty() ? "that is the recorded value" : "no launch uses it"));
-      }
+      const char* why = setting.changed_kernels.empty() ? "that is the recorded value" : "no launch uses it";
+      if (setting.launched) changes.push_back(setting.given);
+      if (!setting.launched) remarks.add(formatted("--set-arg {} changes nothing: {}", setting.given, why));
     }
     return changes;
   }
@@ -144,10 +139,9 @@ class ArgumentEdit final : public UserEdit {
       if (argument.amount == 0) setting.fail("the argument is local memory, so give its size in bytes");
     } else if (passes_value(argument, parameter)) {
       const std::optional<ValueType>& type = setting.type ? setting.type : parameter.value;
-      if (!type) {
+      if (!type)
         setting.fail(formatted("the type of this argument of {} is not known; name it, as in {}=int:{}",
                                byte_size(argument.value.size()), setting.subject, setting.values[0]));
-      }
       argument = {argument.kernel, argument.index, ArgKind::value, 0, 0, set_value(setting, *type, argument.value)};
     } else {
       setting.refusal =

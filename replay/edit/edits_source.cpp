@@ -4,6 +4,7 @@
 
 #include "replay/edit/edits.hpp"
 #include "replay/source/source_files.hpp"
+#include "replay/source/tokens.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
@@ -22,40 +23,35 @@ std::string without_editor_marks(std::string_view text) {
 }
 
 std::string read_users_file(const std::filesystem::path& path) {
-  std::optional<std::string> content = read_whole_file(path);
-  if (!content) throw Error(formatted("cannot read {}", path.string()));
-  return std::move(*content);
+  if (std::optional<std::string> content = read_whole_file(path)) return std::move(*content);
+  throw Error(formatted("cannot read {}", path.string()));
 }
 
 Blob text_to_compile(const std::filesystem::path& path, const std::string& content, SourceKind kind) {
-  const bool is_options = kind == SourceKind::options;
   if (content.find('\0') != std::string::npos)
     throw Error(formatted("{} has NUL bytes, as a UTF-16 file does; save it as UTF-8", path.string()));
   std::string text = without_editor_marks(content);
-  if (is_options) std::ranges::replace(text, '\n', ' ');
-  return Blob::holding(bytes_of(is_options ? text : text + "\n"));
+  if (kind == SourceKind::options) std::ranges::replace(text, '\n', ' ');
+  return Blob::holding(bytes_of(kind == SourceKind::options ? text : text + "\n"));
 }
 
 class SourceFolderEdit final : public UserEdit {
  public:
   SourceFolderEdit(const TraceFile& trace, const std::string& folder) : folder_(folder), sources_(trace) {
     if (!std::filesystem::is_directory(folder_))
-      throw Error(
-          formatted("--source {}: there is no such folder; \"clreplay extract TRACE -o DIR\" makes one", folder));
+      throw Error("--source " + folder + ": there is no such folder; \"clreplay extract TRACE -o DIR\" makes one");
     std::vector<std::string> expected;
     for (const ExtractedFile& file : sources_.all()) {
-      if (file.kind != SourceKind::options) expected.push_back(file.name);
-      if (std::filesystem::exists(folder_ / file.name)) {
-        read_edit(file, trace);
-      } else if (file.kind != SourceKind::options) {
-        absent_.push_back(file.name);
-      }
+      const bool is_there = std::filesystem::exists(folder_ / file.name);
+      if (is_there) read_edit(file, trace);
+      if (file.kind == SourceKind::options) continue;
+      expected.push_back(file.name);
+      if (!is_there) absent_.push_back(file.name);
     }
-    if (absent_.size() == expected.size() && edits_.empty()) {
+    if (absent_.size() == expected.size() && edits_.empty())
       throw Error(
           formatted("--source {}: it holds none of this trace's sources, for which \"clreplay extract\" writes {}",
                     folder, expected.empty() ? "nothing" : some_of(expected, 4)));
-    }
     find_added_files();
   }
 
@@ -95,17 +91,15 @@ class SourceFolderEdit final : public UserEdit {
       remarks.add(formatted("--source {} changes nothing: its files are the same as the recorded ones", folder));
     if (!absent_.empty())
       remarks.add(formatted("{} lacks {}, so the recorded text is used", folder, some_of(absent_, 4)));
-    if (!strays_.empty()) {
+    if (!strays_.empty())
       remarks.add(formatted("{} holds {}, which neither the trace nor an edited file names, and which is ignored",
                             folder, some_of(strays_, 4)));
-    }
     std::vector<std::string> changes;
     for (const auto& [name, content] : edits_) {
-      if (applied_.contains(name)) {
+      if (applied_.contains(name))
         changes.push_back(name + " edited");
-      } else {
+      else
         remarks.add(formatted("the edit of {} changes nothing: the replay stops before it is used", name));
-      }
     }
     return changes;
   }
@@ -125,22 +119,17 @@ class SourceFolderEdit final : public UserEdit {
     constexpr auto skip_denied = std::filesystem::directory_options::skip_permission_denied;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_, skip_denied)) {
       const std::string extension = entry.path().extension();
-      if (entry.is_regular_file() && contains(" .cl .clh .h .hpp .inc .inl .options ", " " + extension + " "))
+      if (entry.is_regular_file() && is_one_of(extension, {".cl", ".clh", ".h", ".hpp", ".inc", ".inl", ".options"}))
         others.insert(entry.path().lexically_relative(folder_));
     }
     for (const ExtractedFile& file : sources_.all()) others.erase(file.name);
     std::string texts;
     for (const auto& [name, content] : edits_) texts += chars_of(content.bytes);
-    for (auto other = others.begin(); other != others.end();) {
-      const std::filesystem::path path = folder_ / *other;
-      if (!contains(texts, path.filename().string())) {
-        ++other;
-        continue;
-      }
-      added_[*other] = text_to_compile(path, read_users_file(path), SourceKind::included);
-      texts += chars_of(added_[*other].bytes);
-      others.erase(other);
-      other = others.begin();
+    const auto is_named = [&](const auto& name) { return contains(texts, (folder_ / name).filename().string()); };
+    while (std::ranges::any_of(others, is_named)) {
+      const std::string name = others.extract(std::ranges::find_if(others, is_named)).value();
+      added_[name] = text_to_compile(folder_ / name, read_users_file(folder_ / name), SourceKind::included);
+      texts += chars_of(added_[name].bytes);
     }
     strays_.assign(others.begin(), others.end());
   }
