@@ -11,11 +11,6 @@ namespace {
 
 volatile std::sig_atomic_t received = 0;
 
-/// A write past the file-size limit then fails, and is reported like any other.
-void remember(int signal) {
-  if (signal != SIGXFSZ) received = signal;
-}
-
 }  // namespace
 
 Interrupted Interrupted::by_ctrl_c() { return {SIGINT}; }
@@ -27,7 +22,10 @@ void catch_interrupts() {
     if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
     action = {};
     // It stays in place: one request often arrives twice, sent to the process and to its group.
-    action.sa_handler = remember;
+    action.sa_handler = [](int caught) {
+      // A write past the file-size limit then fails, and is reported like any other.
+      if (caught != SIGXFSZ) received = caught;
+    };
     sigaction(signal, &action, nullptr);
   }
 }

@@ -69,22 +69,18 @@ void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& wr
   std::ofstream file(pending, std::ios::binary);
   write(file);
   file.close();
-  if (!file) throw Error(formatted("cannot write {}: {}", target.string(), std::strerror(errno)));
+  const auto failure = [&](const std::string& why) { return Error("cannot write " + target.string() + ": " + why); };
+  if (!file) throw failure(std::strerror(errno));
   for (auto each = std::filesystem::path(entry.name).parent_path(); !each.empty(); each = each.parent_path()) {
     if (exists(path_ / each) && !is_directory(path_ / each))
-      throw Error(formatted("cannot write {}: {} is not a folder", target.string(), (path_ / each).string()));
+      throw failure((path_ / each).string() + " is not a folder");
   }
-  if (exists(target) && !is_regular_file(target))
-    throw Error(formatted("cannot write {}: it is not a regular file", target.string()));
+  if (exists(target) && !is_regular_file(target)) throw failure("it is not a regular file");
   if (exists(target) && existing_ != Existing::replace && !files_are_equal(pending, target)) {
     throw Error(formatted("{} is there already, with other content; choose another folder, or replace it with --force",
                           target.string()));
   }
   entries_.push_back(std::move(entry));
-}
-
-void OutputFolder::add(Entry entry, std::string_view content) {
-  add(std::move(entry), [&](std::ostream& file) { file << content; });
 }
 
 void OutputFolder::commit() {

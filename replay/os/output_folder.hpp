@@ -30,7 +30,9 @@ class OutputFolder {
 
   /// The name is relative, and never straight from a trace.
   void add(Entry entry, const std::function<void(std::ostream&)>& write);
-  void add(Entry entry, std::string_view content);
+  void add(Entry entry, std::string_view content) {
+    add(std::move(entry), [&](std::ostream& file) { file << content; });
+  }
   /// An absolute path for files that are not written with add(), in a folder that had to be empty.
   const std::string& draft_path() const;
   void commit();

@@ -44,10 +44,10 @@ class Process {
   explicit Process(const Launching& launching);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  ~Process();
+  ~Process() { kill(); }
 
   int id() const { return id_; }
-  Exit wait();
+  Exit wait() { return reap(0).value_or(Exit()); }
   /// Nothing if it is still running after that time.
   std::optional<Exit> poll(std::chrono::milliseconds patience = {});
   /// With time to spare, it is first asked to end.

@@ -32,7 +32,6 @@ std::vector<std::string> environment_with(const Environment& changes) {
 
 std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
   for (const std::string& each : strings) pointers.push_back(const_cast<char*>(each.c_str()));
   pointers.push_back(nullptr);
   return pointers;
@@ -40,6 +39,18 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 
 os::Handle moved_aside(const os::Handle& handle) {
   return os::Handle(fcntl(handle.native(), F_DUPFD_CLOEXEC, first_spare_descriptor));
+}
+
+volatile std::sig_atomic_t application = 0;
+volatile std::sig_atomic_t early_signal = 0;
+
+void pass_on(int signal, siginfo_t* details, void*) {
+  if (application == 0) {
+    early_signal = signal;
+    return;
+  }
+  // The terminal signals the whole foreground group, so the application has had those.
+  if (details->si_code != SI_KERNEL && details->si_pid != application) kill(application, signal);
 }
 
 }  // namespace
@@ -96,8 +107,6 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
   throw Error(formatted("cannot run {}: {}", launching.arguments[0], std::strerror(error)));
 }
 
-Process::~Process() { kill(); }
-
 std::optional<Exit> Process::reap(int flags) {
   while (!exit_) {
     int status = 0;
@@ -109,8 +118,6 @@ std::optional<Exit> Process::reap(int flags) {
   }
   return exit_;
 }
-
-Exit Process::wait() { return reap(0).value_or(Exit()); }
 
 std::optional<Exit> Process::poll(std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
@@ -126,6 +133,26 @@ void Process::kill(std::chrono::milliseconds grace) {
   if (helper_) ::kill(-id_, SIGKILL);
   ::kill(id_, SIGKILL);
   wait();
+}
+
+Exit run_application(const std::vector<std::string>& arguments, const Environment& environment) {
+  struct sigaction action {};
+  action.sa_sigaction = pass_on;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  std::map<int, struct sigaction> before;
+  const std::shared_ptr<void> restore_at_end(nullptr, [&](void*) {
+    for (const auto& [signal, old] : before) sigaction(signal, &old, nullptr);
+    application = 0;
+  });
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
+    sigaction(signal, nullptr, &before[signal]);
+    // One that is ignored stays so, for the application to inherit.
+    if (before[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+  Process process({arguments, environment});
+  application = process.id();
+  if (early_signal != 0) kill(application, early_signal);
+  return process.wait();
 }
 
 std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -23,7 +23,7 @@ class ScratchFolder {
   explicit ScratchFolder(const std::string& place = usual_scratch_place());
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
+  ~ScratchFolder() { remove_tree(path_); }
 
   const std::string& path() const { return path_; }
   std::string file(std::string_view name) const { return path_ + "/" + std::string(name); }

@@ -10,14 +10,12 @@
 #include "trace/text.hpp"
 
 namespace clr {
-
 namespace {
 
 constexpr std::string_view scratch_pattern = "clreplay-XXXXXX";
 
-bool is_in_scratch(const std::filesystem::path& path) {
-  const std::string folder = path.parent_path().filename();
-  return folder.size() == scratch_pattern.size() && folder.starts_with("clreplay-");
+[[noreturn]] void fail_to_write(const std::string& path, std::string_view reason) {
+  throw Error(formatted("cannot write {}: {}", path, reason));
 }
 
 /// No link is followed.
@@ -72,13 +70,10 @@ ScratchFolder::ScratchFolder(const std::string& place)
         formatted("cannot make a scratch folder in {}: {} (TMPDIR chooses another place)", place, error.message()));
 }
 
-ScratchFolder::~ScratchFolder() { remove_tree(path_); }
-
 PendingFile::PendingFile(std::string path) : path_(std::move(path)) {
   require_replaceable();
   const std::string folder = std::filesystem::absolute(path_).parent_path();
-  if (access(folder.c_str(), W_OK | X_OK) != 0)
-    throw Error(formatted("cannot write {}: {}", path_, std::strerror(errno)));
+  if (access(folder.c_str(), W_OK | X_OK) != 0) fail_to_write(path_, std::strerror(errno));
 }
 
 PendingFile::~PendingFile() { unlink(draft_.c_str()); }
@@ -86,10 +81,9 @@ PendingFile::~PendingFile() { unlink(draft_.c_str()); }
 void PendingFile::require_replaceable() const {
   std::error_code unknown;
   if (!std::filesystem::exists(path_, unknown)) return;
-  if (!std::filesystem::is_regular_file(path_, unknown))
-    throw Error(formatted("cannot write {}: it is not a regular file", path_));
+  if (!std::filesystem::is_regular_file(path_, unknown)) fail_to_write(path_, "it is not a regular file");
   if (access(path_.c_str(), R_OK) == 0 && File::open_to_read(path_).is_being_written())
-    throw Error(formatted("cannot write {}: another process is recording to it", path_));
+    fail_to_write(path_, "another process is recording to it");
 }
 
 File PendingFile::create() {
@@ -98,11 +92,12 @@ File PendingFile::create() {
 }
 
 void PendingFile::commit() {
+  const std::string folder = std::filesystem::path(path_).parent_path().filename();
+  const bool is_in_scratch = folder.size() == scratch_pattern.size() && folder.starts_with("clreplay-");
   // After a power cut, the name could otherwise be there without the content.
-  if (!is_in_scratch(path_)) File::open_to_read(draft_).sync();
+  if (!is_in_scratch) File::open_to_read(draft_).sync();
   require_replaceable();
-  if (rename(draft_.c_str(), path_.c_str()) != 0)
-    throw Error(formatted("cannot write {}: {}", path_, std::strerror(errno)));
+  if (rename(draft_.c_str(), path_.c_str()) != 0) fail_to_write(path_, std::strerror(errno));
 }
 
 void refuse_to_overwrite(const std::string& input, const std::string& output) {
