@@ -1,22 +1,9 @@
 #include "replay/text/progress.hpp"
 
-#include <cstdio>
-
-#include "replay/os/console.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
-
-Progress::Progress(std::string activity, uint64_t total)
-    : activity_(std::move(activity)),
-      total_(total),
-      on_terminal_(os::is_terminal(stderr)),
-      next_(start_ + std::chrono::seconds(1)) {}
-
-Progress::~Progress() {
-  if (shown_) std::fputs("\r\033[K", stderr);
-}
 
 void Progress::show(uint64_t done) {
   if (!on_terminal_ || Clock::now() < next_) return;

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <cstdio>
 #include <string>
+
+#include "replay/os/console.hpp"
 
 namespace clr {
 
@@ -9,10 +12,12 @@ namespace clr {
 class Progress {
  public:
   /// Counts commands, up to `total`. With a total of zero it shows only the activity.
-  Progress(std::string activity, uint64_t total);
+  Progress(std::string activity, uint64_t total) : activity_(std::move(activity)), total_(total) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ~Progress() {
+    if (shown_) std::fputs("\r\033[K", stderr);
+  }
 
   void describe(const std::string& activity) { activity_ = activity; }
   void show(uint64_t done);
@@ -22,10 +27,10 @@ class Progress {
 
   std::string activity_;
   uint64_t total_;
-  bool on_terminal_;
+  bool on_terminal_ = os::is_terminal(stderr);
   bool shown_ = false;
   Clock::time_point start_ = Clock::now();
-  Clock::time_point next_;
+  Clock::time_point next_ = start_ + std::chrono::seconds(1);
 };
 
 }  // namespace clr

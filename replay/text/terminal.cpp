@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <cstring>
 
 #include "replay/os/console.hpp"
@@ -33,9 +32,8 @@ std::pair<size_t, uint32_t> first_code_point(std::string_view text) {
 
 void append_printable(std::string& result, std::string_view text) {
   while (!text.empty()) {
-    const auto plain = static_cast<size_t>(
-        std::ranges::find_if(text, [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; }) -
-        text.begin());
+    const auto is_special = [](char c) { return (c < ' ' || c > '~') && c != '\n' && c != '\t'; };
+    const auto plain = static_cast<size_t>(std::ranges::find_if(text, is_special) - text.begin());
     result += text.substr(0, plain);
     text.remove_prefix(plain);
     if (text.empty()) return;
@@ -52,17 +50,15 @@ void append_printable(std::string& result, std::string_view text) {
 }
 
 Tone tone_of_heading(std::string_view word) {
-  constexpr std::array<std::pair<Tone, std::string_view>, 4> headings{
-      {{Tone::good, " identical close rounding order passed "},
-       {Tone::doubtful, " unverified warning undetermined skipped "},
-       {Tone::strong, " clreplay "},
-       {Tone::bad,
-        " different failed crashed hung compiler runtime race barrier-divergence uninitialized out-of-bounds "
-        "host-sync fast-math undefined "}}};
-  for (const auto& [tone, words] : headings) {
-    if (contains(words, formatted(" {} ", word))) return tone;
-  }
-  return Tone::plain;
+  const auto is_among = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_among({"identical", "close", "rounding", "order", "passed"})) return Tone::good;
+  if (is_among({"unverified", "warning", "undetermined", "skipped"})) return Tone::doubtful;
+  if (is_among({"different", "failed", "crashed", "hung", "compiler", "runtime", "race", "barrier-divergence",
+                "uninitialized", "out-of-bounds", "host-sync", "fast-math", "undefined"}))
+    return Tone::bad;
+  return word == "clreplay" ? Tone::strong : Tone::plain;
 }
 
 void print_lines(Printer printer, std::string_view text) {
@@ -87,13 +83,8 @@ std::string printable(std::string_view text) {
 
 std::string one_line(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
-    if (letter == '\n' || letter == '\t') {
-      result += letter == '\n' ? "\\n" : "\\t";
-    } else {
-      result += letter;
-    }
-  }
+  for (const char& letter : text)
+    result += letter == '\n' ? "\\n" : letter == '\t' ? "\\t" : std::string_view(&letter, 1);
   return printable(result);
 }
 
@@ -104,13 +95,12 @@ Printer::Printer(std::FILE* stream)
 
 void Printer::add(std::string_view text, Tone tone) {
   using enum Tone;
-  const bool coloured = colours_ && tone != Tone::plain;
-  if (coloured)
-    text_ += look_up(
-        tone,
-        {{strong, "\033[1m"}, {faint, "\033[2m"}, {good, "\033[1;32m"}, {doubtful, "\033[1;33m"}, {bad, "\033[1;31m"}});
+  if (!colours_ || tone == plain) return append_printable(text_, text);
+  text_ += look_up(
+      tone,
+      {{strong, "\033[1m"}, {faint, "\033[2m"}, {good, "\033[1;32m"}, {doubtful, "\033[1;33m"}, {bad, "\033[1;31m"}});
   append_printable(text_, text);
-  if (coloured) text_ += "\033[0m";
+  text_ += "\033[0m";
 }
 
 void Printer::flush() {
