@@ -12,15 +12,14 @@ namespace {
 namespace fs = std::filesystem;
 
 std::optional<std::string> find_oclgrind() {
+  std::error_code absent;
   std::vector<fs::path> prefixes{"/usr", "/usr/local"};
   for (const std::string& folder : split(environment_variable("PATH"), ':')) {
-    std::error_code absent;
     const fs::path launcher = fs::canonical(fs::path(folder) / "oclgrind", absent);
     if (!absent) prefixes.insert(prefixes.begin(), launcher.parent_path().parent_path());
   }
   for (const fs::path& prefix : prefixes) {
     for (const char* folder : {"lib/oclgrind", "lib", "lib64"}) {
-      std::error_code absent;
       if (const fs::path library = prefix / folder / "liboclgrind-rt-icd.so"; fs::exists(library, absent))
         return library;
     }
@@ -65,14 +64,12 @@ std::vector<Driver> installed_drivers() {
   if (!chosen.empty() || fs::is_directory(folder, error)) places.push_back(chosen.empty() ? folder : chosen);
 
   std::vector<Driver> drivers;
-  const auto has = [&](const auto& test) { return std::ranges::any_of(drivers, test); };
   for (const std::string& place : places) {
     for (Driver& driver : drivers_at(place)) {
-      if (!has([&](const Driver& each) { return each.library == driver.library; }))
-        drivers.push_back(std::move(driver));
+      if (std::ranges::count(drivers, driver.library, &Driver::library) == 0) drivers.push_back(std::move(driver));
     }
   }
-  if (has([](const Driver& each) { return each.is_named("oclgrind"); })) return drivers;
+  if (std::ranges::any_of(drivers, [](const Driver& each) { return each.is_named("oclgrind"); })) return drivers;
   if (const auto oclgrind = find_oclgrind()) drivers.push_back({*oclgrind, {}});
   return drivers;
 }
