@@ -25,10 +25,8 @@ std::map<std::string, std::string> originals;
 
 /// From what the file system says, since a sender chooses the content, and could choose that of another trace.
 std::string cache_name(std::string trace) {
-  {
-    const std::lock_guard lock(originals_mutex);
-    while (originals.contains(trace)) trace = originals.at(trace);
-  }
+  const std::lock_guard lock(originals_mutex);
+  while (originals.contains(trace)) trace = originals.at(trace);
   struct stat status {};
   if (stat(trace.c_str(), &status) != 0) return {};
   return formatted("{:x}-{:x}-{:x}-{:x}.{:x}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
@@ -44,9 +42,8 @@ std::string caches_folder() {
 
 os::Handle locked_folder(const std::string& path, int how) {
   os::Handle folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  return folder.native() >= 0 && (flock(folder.native(), how | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-             ? std::move(folder)
-             : os::Handle();
+  const bool is_usable = folder.native() >= 0 && (flock(folder.native(), how | LOCK_NB) == 0 || errno != EWOULDBLOCK);
+  return is_usable ? std::move(folder) : os::Handle();
 }
 
 uint64_t bytes_below(const std::filesystem::path& folder) {
@@ -98,9 +95,8 @@ DriverCache::DriverCache(const std::string& trace) {
   lock_ = locked_folder(path, LOCK_SH);
   struct stat status {};
   if (fstat(lock_.native(), &status) != 0 || status.st_uid != geteuid() || status.st_nlink == 0 ||
-      futimens(lock_.native(), nullptr) != 0 || is_nearly_full(path)) {
+      futimens(lock_.native(), nullptr) != 0 || is_nearly_full(path))
     return;
-  }
   path_ = path;
   if (is_new) sweep_caches(folder);
 }

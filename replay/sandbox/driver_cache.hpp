@@ -4,7 +4,7 @@
 // could plant code there, so each has its own.
 
 #include "replay/os/process.hpp"
-#include "replay/sandbox/confined/grants.hpp"
+#include "replay/sandbox/confined/confine.hpp"
 
 namespace clr {
 

@@ -15,14 +15,6 @@ bool loads_code(std::string_view word) {
   return word == "load" || word.starts_with("load-") || word.starts_with("config") || contains(word, "plugin");
 }
 
-/// As in -Wp,-load,x.so and -mllvm=-load=x.so.
-bool any_part_loads_code(std::string word) {
-  if (!word.starts_with('-') && !word.starts_with('@')) return false;
-  std::ranges::replace(word, '=', ',');
-  const std::vector<std::string> parts = split(word, ',');
-  return std::ranges::any_of(parts, loads_code);
-}
-
 }  // namespace
 
 std::string plug_in_option(std::string_view options) {
@@ -33,7 +25,11 @@ std::string plug_in_option(std::string_view options) {
   for (const std::string& word : split(text, ' ')) {
     // A replay puts a space after these flags, which makes a word of the rest.
     const bool is_joined = word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I");
-    if (any_part_loads_code(word.substr(is_joined ? 2 : 0))) return word;
+    std::string parts = word.substr(is_joined ? 2 : 0);
+    if (!parts.starts_with('-') && !parts.starts_with('@')) continue;
+    // As in -Wp,-load,x.so and -mllvm=-load=x.so.
+    std::ranges::replace(parts, '=', ',');
+    if (std::ranges::any_of(split(parts, ','), loads_code)) return word;
   }
   return {};
 }

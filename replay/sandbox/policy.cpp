@@ -52,25 +52,26 @@ const std::vector<fs::path>& private_folders() {
 }
 
 bool holds_private_folder(const fs::path& folder) {
-  const std::vector<fs::path>& closed = private_folders();
-  return std::ranges::any_of(closed, [&](const fs::path& each) { return lies_in(each, folder); });
+  return std::ranges::any_of(private_folders(), [&](const fs::path& each) { return lies_in(each, folder); });
 }
 
 /// Landlock can only add, so a folder that holds a private one is granted entry by entry.
 void grant_around_home(const fs::path& path, Grants& grants) {
   std::error_code absent;
   const fs::path real = fs::canonical(path, absent);
-  const std::vector<fs::path>& closed = private_folders();
-  if (absent || std::ranges::find(closed, real) != closed.end() || is_granted(grants, Right::read, real)) return;
+  if (absent || std::ranges::count(private_folders(), real) > 0 || is_granted(grants, Right::read, real)) return;
   if (!holds_private_folder(real)) return grants.push_back({Right::read, real});
   for (const fs::path& entry : entries_of(real, {"*"})) {
     if (!is_symlink(entry, absent)) grant_around_home(entry, grants);
   }
 }
 
+void grant_entries(const fs::path& folder, const Patterns& patterns, Grants& grants) {
+  for (const fs::path& entry : entries_of(folder, patterns)) grant_around_home(entry, grants);
+}
+
 void grant_libraries_in(const fs::path& folder, Grants& grants) {
-  if (is_granted(grants, Right::read, folder)) return;
-  for (const fs::path& library : entries_of(folder, {"*.so", "*.so.*"})) grant_around_home(library, grants);
+  if (!is_granted(grants, Right::read, folder)) grant_entries(folder, {"*.so", "*.so.*"}, grants);
 }
 
 }  // namespace
@@ -88,10 +89,9 @@ Grants system_grants() {
        {"/usr", "/lib", "/lib64", "/bin", "/sbin", "/opt", "/nix/store", "/gnu/store", "/run/opengl-driver"})
     grant_around_home(folder, grants);
   // The rest of /etc holds keys, which root could read.
-  for (const fs::path& entry : entries_of("/etc", {"ld.so.*", "OpenCL", "*-release", "debian_version", "localtime",
-                                                   "clang*", "drirc", "nvidia", "amd", "ati"})) {
-    grant_around_home(entry, grants);
-  }
+  const Patterns harmless = {"ld.so.*", "OpenCL", "*-release", "debian_version", "localtime", "clang*", "drirc",
+                             "nvidia",  "amd",    "ati"};
+  grant_entries("/etc", harmless, grants);
   for (const std::string& folder : split(environment_variable("LD_LIBRARY_PATH"), ':'))
     grant_libraries_in(folder, grants);
   for (const char* name : {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"})
@@ -118,13 +118,9 @@ void grant_installation_of(const std::string& file, Grants& grants) {
   if (!fits_any(part.filename(), {"lib", "lib64", "bin"})) return;
   const fs::path prefix = part.parent_path();
   // Below the home itself, or ~/.local, these hold the user's own programs.
-  if (!holds_private_folder(prefix)) {
-    for (const fs::path& entry : entries_of(prefix, {"lib", "lib64", "libexec", "bin", "include", "*-linux-gnu"}))
-      grant_around_home(entry, grants);
-  }
-  for (const fs::path& entry :
-       entries_of(prefix / "share", {"pocl", "clc", "clang", "drirc.d", "libdrm", "hwloc", "oclgrind"}))
-    grant_around_home(entry, grants);
+  if (!holds_private_folder(prefix))
+    grant_entries(prefix, {"lib", "lib64", "libexec", "bin", "include", "*-linux-gnu"}, grants);
+  grant_entries(prefix / "share", {"pocl", "clc", "clang", "drirc.d", "libdrm", "hwloc", "oclgrind"}, grants);
 }
 
 Grants driver_grants(const Driver& driver) {
@@ -134,17 +130,15 @@ Grants driver_grants(const Driver& driver) {
   grants.push_back({Right::read, "/sys"});
   // Not the folders of other processes, whose command lines may hold secrets.
   for (const char* name : {"cpuinfo", "meminfo", "stat", "sys", "driver", "devices", "misc", "modules", "filesystems",
-                           "version", "loadavg", "uptime", "vmstat", "zoneinfo", "cgroups"}) {
+                           "version", "loadavg", "uptime", "vmstat", "zoneinfo", "cgroups"})
     grants.push_back({Right::read, std::string("/proc/") + name});
-  }
   // NVIDIA's driver names its threads there, and does not start if it cannot.
   grants.push_back({Right::write, "/proc/self/task"});
   grants.push_back({Right::list, "/dev"});
   for (const fs::path& device :
        entries_of("/dev", {"nvidia[0-9]*", "nvidiactl", "nvidia-uvm", "nvidia-caps", "kfd", "accel", "dxg",
-                           "mali[0-9]*", "kgsl-3d*", "galcore", "dma_heap", "nvmap", "nvgpu", "nvhost-*"})) {
+                           "mali[0-9]*", "kgsl-3d*", "galcore", "dma_heap", "nvmap", "nvgpu", "nvhost-*"}))
     grants.push_back({Right::device, device});
-  }
   // The other nodes there control the screen.
   for (const fs::path& device : entries_of("/dev/dri", {"renderD*"})) grants.push_back({Right::device, device});
   return grants;
@@ -153,9 +147,8 @@ Grants driver_grants(const Driver& driver) {
 void fit_environment(const Grants& grants, Environment& environment) {
   for (const std::string& name : os::environment_names()) {
     if (fits_any(lower_case(name), {"*token*", "*secret*", "*passw*", "*credential*", "*cookie*", "*auth*", "*_key",
-                                    "*_key_*", "*apikey*", "*_pass", "*_proxy", "*_url", "*_jwt*"})) {
+                                    "*_key_*", "*apikey*", "*_pass", "*_proxy", "*_url", "*_jwt*"}))
       environment[name] = std::nullopt;
-    }
   }
   // A driver takes the first linker that it finds there, whether or not it may run it.
   std::vector<std::string> folders = split(environment_variable("PATH"), ':');

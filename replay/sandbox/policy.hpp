@@ -3,7 +3,7 @@
 // What a confined process is given: which files, and which variables.
 
 #include "replay/icd/driver.hpp"
-#include "replay/sandbox/confined/grants.hpp"
+#include "replay/sandbox/confined/confine.hpp"
 
 namespace clr {
 

@@ -5,7 +5,6 @@
 
 #include "replay/os/process.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
-#include "replay/sandbox/confined/system_calls.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"

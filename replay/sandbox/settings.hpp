@@ -2,7 +2,7 @@
 
 // Whether this process confines what it starts, and what the user has opened to it. docs/safety.md has the promises.
 
-#include "replay/sandbox/confined/grants.hpp"
+#include "replay/sandbox/confined/confine.hpp"
 
 namespace clr {
 

@@ -19,11 +19,12 @@ Grants grants_to_read(const std::vector<std::string>& folders) {
   return grants;
 }
 
-Exit run_reader(const std::vector<std::string>& arguments, const std::function<Grants()>& granted,
-                const ScratchFolder& scratch) {
+Exit run_reader(const std::vector<std::string>& job, const std::vector<std::string>& arguments,
+                const std::function<Grants()>& granted, const ScratchFolder& scratch) {
   Launching launching{.arguments = {installed_path(CLR_READER), scratch.path(), std::to_string(reader_seconds),
                                     std::to_string(reader_bytes)},
                       .helper = true};
+  launching.arguments.insert(launching.arguments.end(), job.begin(), job.end());
   launching.arguments.insert(launching.arguments.end(), arguments.begin(), arguments.end());
   std::filesystem::create_directory(scratch.file("out"));
   launching.environment["TMPDIR"] = scratch.file("out");
@@ -50,24 +51,20 @@ Exit run_reader(const std::vector<std::string>& arguments, const std::function<G
 }  // namespace
 
 Exit run_on_source(const std::vector<std::string>& command, const ScratchFolder& scratch) {
-  std::vector<std::string> arguments{"run"};
-  arguments.insert(arguments.end(), command.begin(), command.end());
   const auto granted = [&] {
     Grants grants = system_grants();
     grant_installation_of(command.at(0), grants);
     grants.insert(grants.end(), {{Right::read, scratch.path()}, {Right::write, scratch.file("out")}});
     return grants;
   };
-  return run_reader(arguments, granted, scratch);
+  return run_reader({"run"}, command, granted, scratch);
 }
 
 bool survives_parsing(const std::string& libclang, const std::string& headers, const std::string& file,
                       const std::vector<std::string>& arguments, const ScratchFolder& scratch) {
-  std::vector<std::string> all{"parse", libclang, file};
-  all.insert(all.end(), arguments.begin(), arguments.end());
   // With other files to see than the real parse has, a source could take another branch here.
   const auto granted = [&] { return grants_to_read({scratch.path(), headers}); };
-  return run_reader(all, granted, scratch).succeeded();
+  return run_reader({"parse", libclang, file}, arguments, granted, scratch).succeeded();
 }
 
 void with_files_only(const std::vector<std::string>& folders, const std::function<void()>& work) {

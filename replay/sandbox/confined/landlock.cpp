@@ -83,11 +83,10 @@ std::string why_no_landlock() {
   return errno == EOPNOTSUPP ? "Landlock is switched off in its kernel" : "its kernel or container offers no Landlock";
 }
 
-std::vector<int> restrict_files(const Grants& grants) {
+void restrict_files(const Grants& grants) {
   const Ruleset handled = everything_known_to(landlock_version());
   const auto ruleset = static_cast<int>(syscall(create_ruleset_call, &handled, sizeof handled, 0));
   if (ruleset < 0) fail_to_restrict("Landlock");
-  std::vector<int> held;
   for (const Grant& grant : grants) {
     const int descriptor = open(grant.path.c_str(), O_PATH | O_CLOEXEC);
     struct stat status {};
@@ -97,16 +96,11 @@ std::vector<int> restrict_files(const Grants& grants) {
         descriptor};
     if (rule.rights != 0 && syscall(add_rule_call, ruleset, path_rule, &rule, 0) != 0) fail_to_restrict(grant.path);
     // A rule belongs to an inode, and procfs makes new ones for whatever nobody holds.
-    if (grant.path.starts_with("/proc/")) {
-      held.push_back(descriptor);
-    } else {
-      close(descriptor);
-    }
+    if (!grant.path.starts_with("/proc/")) close(descriptor);
   }
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || syscall(restrict_self_call, ruleset, 0) != 0)
     fail_to_restrict("Landlock");
   close(ruleset);
-  return held;
 }
 
 }  // namespace clr

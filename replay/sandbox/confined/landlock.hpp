@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/sandbox/confined/grants.hpp"
+#include "replay/sandbox/confined/confine.hpp"
 
 namespace clr {
 
@@ -8,8 +8,7 @@ namespace clr {
 std::string why_no_landlock();
 
 /// For good, for the calling thread and whatever it starts: no file but the granted ones, and on newer kernels no TCP
-/// and no signal to another process. Throws Error. The result holds descriptors that have to stay open for as long as a
-/// grant in procfs is used.
-std::vector<int> restrict_files(const Grants& grants);
+/// and no signal to another process. Throws Error. A grant in procfs keeps a descriptor open, as it has to.
+void restrict_files(const Grants& grants);
 
 }  // namespace clr

@@ -2,8 +2,6 @@
 // by hand, since the worker links nothing that a bare machine may lack, and libseccomp's licence rules out a static
 // link.
 
-#include "replay/sandbox/confined/system_calls.hpp"
-
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -19,6 +17,7 @@
 #include <cstring>
 #include <vector>
 
+#include "replay/sandbox/confined/confine.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
