@@ -31,11 +31,6 @@ void advance(State& state, const Results& results, std::span<const Work> works) 
   }
 }
 
-Bench& Bench::with_timeout(double seconds) {
-  context_.timeout = seconds;
-  return *this;
-}
-
 void Bench::start() {
   SessionOptions options{{context_.pool.trace().path()}};
   options.on_chunk = [this](const Hash& name, ByteSpan bytes) { context_.pool.add(name, bytes); };
@@ -96,10 +91,6 @@ Results Bench::collect(const std::function<void()>& send_all) {
   return results;
 }
 
-Results Bench::build(const ProgramRef& program) {
-  return collect([&] { rebuilder().build(program); });
-}
-
 void Bench::release(std::span<const Work> works) {
   for (const Work& work : works) {
     const auto* released = work.step.as<Release>();
@@ -112,11 +103,8 @@ void Bench::release(std::span<const Work> works) {
 void Bench::prepare(const MemoryRef& root, const State& before) {
   const std::optional<Blob> content = content_of(before, root->id);
   if (const auto held = holds_.find(root->id); held != holds_.end() && held->second == content) return;
-  if (content) {
-    rebuilder().upload(root, *content);
-  } else if (!options_.fill.empty()) {
-    rebuilder().prefill(root, options_.fill);
-  }
+  if (content) rebuilder().upload(root, *content);
+  if (!content && !options_.fill.empty()) rebuilder().prefill(root, options_.fill);
   holds_[root->id] = content;
 }
 

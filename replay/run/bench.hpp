@@ -52,12 +52,17 @@ class Bench {
   Results run(const Work& work, const State& before) { return run({&work, 1}, before); }
   /// Runs steps that make all that they use, and leaves nothing of them. The read-backs have their bytes inside.
   Results run(std::span<const Step> steps);
-  Results build(const ProgramRef& program);
+  Results build(const ProgramRef& program) {
+    return collect([&] { rebuilder().build(program); });
+  }
   /// Frees what the work releases, without running the rest of it.
   void release(std::span<const Work> works);
   /// The next run uploads everything.
   void forget_contents() { holds_.clear(); }
-  Bench& with_timeout(double seconds);
+  Bench& with_timeout(double seconds) {
+    context_.timeout = seconds;
+    return *this;
+  }
   const Configuration& configuration() const { return configuration_; }
 
  private:

@@ -38,16 +38,11 @@ bool is_real(const Target& target, uint64_t type) {
   return !target.is_simulator() && (limit_of(target.device, CL_DEVICE_TYPE) & type) != 0;
 }
 
-bool is_unlike(const Target& target, const std::vector<Device>& others) {
-  return std::ranges::none_of(others, [&](const Device& other) { return same_platform(other, target.device); });
-}
-
 bool fits(const Device& device, const std::string& name) {
-  for (const std::string* text : {&device.platform, &device.platform_vendor, &device.platform_version, &device.name,
-                                  &device.vendor, &device.version, &device.driver_version}) {
-    if (contains(lower_case(*text), lower_case(name))) return true;
-  }
-  return false;
+  const auto holds_name = [&](const std::string& text) { return contains(lower_case(text), lower_case(name)); };
+  return std::ranges::any_of(std::array{device.platform, device.platform_vendor, device.platform_version, device.name,
+                                        device.vendor, device.version, device.driver_version},
+                             holds_name);
 }
 
 /// The words by which a user could name these devices.
@@ -70,6 +65,21 @@ std::vector<std::string> device_words(const std::vector<Target>& targets) {
 bool from_several_drivers(const std::vector<Target>& targets) {
   return std::ranges::any_of(targets,
                              [&](const Target& each) { return each.driver.library != targets[0].driver.library; });
+}
+
+/// Those that fit the name, each with its number.
+std::string numbered(const std::vector<Target>& targets, const std::string& name = {}) {
+  std::string text;
+  for (size_t number = 0; number < targets.size(); ++number) {
+    if (fits(targets[number].device, name))
+      text += formatted("\n  {}  {}", number, device_label(targets[number].device));
+  }
+  return text;
+}
+
+std::string listing(const std::vector<Target>& targets) {
+  return targets.empty() ? "; there are no OpenCL devices here (Debian's pocl-opencl-icd adds one for the CPU)"
+                         : "; the devices are:" + numbered(targets);
 }
 
 }  // namespace
@@ -112,8 +122,7 @@ std::vector<std::string> Catalog::problems() const {
   return lines;
 }
 
-template <class Test>
-std::optional<Target> Catalog::first(const Test& test) {
+std::optional<Target> Catalog::first(const std::function<bool(const Target&)>& test) {
   for (const bool pocl : {true, false}) {
     for (Entry& entry : entries_) {
       if (entry.driver.is_named("pocl") != pocl) continue;
@@ -122,10 +131,8 @@ std::optional<Target> Catalog::first(const Test& test) {
       }
     }
   }
-  for (const Target& target : unregistered_) {
-    if (test(target)) return target;
-  }
-  return std::nullopt;
+  const auto found = std::ranges::find_if(unregistered_, test);
+  return found != unregistered_.end() ? std::optional(*found) : std::nullopt;
 }
 
 std::optional<Target> Catalog::find_recorded(const Device& recorded) {
@@ -142,7 +149,8 @@ std::optional<Target> Catalog::find_cpu() {
 std::vector<Target> Catalog::other_cpus(const std::vector<Device>& unlike) {
   std::vector<Target> found;
   first([&](const Target& each) {
-    if (is_real(each, CL_DEVICE_TYPE_CPU) && is_unlike(each, unlike)) found.push_back(each);
+    const auto is_alike = [&](const Device& other) { return same_platform(other, each.device); };
+    if (is_real(each, CL_DEVICE_TYPE_CPU) && std::ranges::none_of(unlike, is_alike)) found.push_back(each);
     return false;
   });
   return found;
@@ -153,14 +161,6 @@ std::optional<Target> Catalog::find_simulator() {
     if (entry.driver.is_named("oclgrind") && !targets_of(entry).empty()) return targets_of(entry).front();
   }
   return std::nullopt;
-}
-
-std::string Catalog::listing() {
-  std::string text;
-  size_t number = 0;
-  for (const Target& target : all()) text += formatted("\n  {}  {}", number++, device_label(target.device));
-  return text.empty() ? "; there are no OpenCL devices here (Debian's pocl-opencl-icd adds one for the CPU)"
-                      : "; the devices are:" + text;
 }
 
 Target Catalog::choose_by_path(const std::string& path) {
@@ -180,45 +180,31 @@ Target Catalog::choose_by_path(const std::string& path) {
   return unregistered_.emplace_back(targets[0]);
 }
 
-Target Catalog::choose_by_name(const std::string& name) {
-  std::vector<Target> matches;
-  std::string list;
-  size_t number = 0;
-  for (const Target& target : all()) {
-    if (fits(target.device, name)) {
-      matches.push_back(target);
-      list += formatted("\n  {}  {}", number, device_label(target.device));
-    }
-    ++number;
-  }
-  if (matches.empty())
-    throw Error(formatted("no device matches \"{}\"{}{}", name, suggestion(name, device_words(all())), listing()));
-  if (from_several_drivers(matches))
-    throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, list));
-  return matches[0];
-}
-
 Target Catalog::choose(const std::string& name) {
   if (name.empty()) throw Error("a device's name cannot be empty");
   const std::string lower = lower_case(name);
   if (lower == "cpu" || lower == "gpu") {
-    const auto found =
-        lower == "cpu" ? find_cpu() : first([](const Target& each) { return is_real(each, CL_DEVICE_TYPE_GPU); });
-    if (!found) throw Error(formatted("there is no {} device{}", lower == "cpu" ? "CPU" : "GPU", listing()));
-    return *found;
+    const uint64_t type = lower == "cpu" ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+    if (const auto found = first([&](const Target& each) { return is_real(each, type); })) return *found;
+    throw Error(formatted("there is no {} device{}", lower == "cpu" ? "CPU" : "GPU", listing(all())));
   }
   if (name.find_first_not_of("0123456789") == std::string::npos) {
-    const uint64_t number = whole_number(name).value_or(UINT64_MAX);
     const std::vector<Target> targets = all();
-    if (number >= targets.size()) throw Error(formatted("there is no device {}{}", name, listing()));
-    return targets[number];
+    if (const auto number = whole_number(name); number && *number < targets.size()) return targets[*number];
+    throw Error(formatted("there is no device {}{}", name, listing(targets)));
   }
   const bool names_file = name.ends_with(".icd") || contains(name, ".so");
   if (contains(name, "/") || (names_file && std::filesystem::exists(name))) return choose_by_path(name);
-  // A bare word is a name first, so that a folder called "pocl" in the working directory changes nothing.
   const std::vector<Target> targets = all();
-  const bool named = std::ranges::any_of(targets, [&](const Target& each) { return fits(each.device, name); });
-  return !named && std::filesystem::is_directory(name) ? choose_by_path(name) : choose_by_name(name);
+  std::vector<Target> matches = targets;
+  std::erase_if(matches, [&](const Target& each) { return !fits(each.device, name); });
+  // A bare word is a name first, so that a folder called "pocl" in the working directory changes nothing.
+  if (matches.empty() && std::filesystem::is_directory(name)) return choose_by_path(name);
+  if (matches.empty())
+    throw Error("no device matches \"" + name + "\"" + suggestion(name, device_words(targets)) + listing(targets));
+  if (from_several_drivers(matches))
+    throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, numbered(targets, name)));
+  return matches[0];
 }
 
 }  // namespace clr

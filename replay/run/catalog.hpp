@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "replay/icd/driver.hpp"
 
 namespace clr {
@@ -33,11 +35,8 @@ class Catalog {
   };
 
   static const std::vector<Target>& targets_of(Entry& entry);
-  template <class Test>
-  std::optional<Target> first(const Test& test);
+  std::optional<Target> first(const std::function<bool(const Target&)>& test);
   Target choose_by_path(const std::string& path);
-  Target choose_by_name(const std::string& name);
-  std::string listing();
 
   std::vector<Entry> entries_;
   std::vector<Target> unregistered_;

@@ -6,7 +6,7 @@
 namespace clr {
 namespace {
 
-std::vector<std::string> why_no_real_device(bool some_driver_is_empty) {
+std::vector<std::string> why_no_real_device(const std::vector<std::string>& problems) {
   std::vector<std::string> lines;
   for (const char* name : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
     const std::string value = environment_variable(name);
@@ -14,14 +14,10 @@ std::vector<std::string> why_no_real_device(bool some_driver_is_empty) {
     lines.push_back(
         formatted("{} is set, so drivers are looked for in {} and not in /etc/OpenCL/vendors.", name, value));
   }
-  if (some_driver_is_empty) {
-    lines.emplace_back(
-        "A GPU's driver shows no device if its kernel module is not loaded, or if this user or container "
-        "may not open the GPU's files in /dev.");
-  } else {
-    lines.push_back(formatted("No driver is registered: each does that with an .icd file {}.",
-                              lines.empty() ? "in /etc/OpenCL/vendors" : "there"));
-  }
+  const char* place = lines.empty() ? "in /etc/OpenCL/vendors" : "there";
+  lines.push_back(problems.empty() ? formatted("No driver is registered: each does that with an .icd file {}.", place)
+                                   : "A GPU's driver shows no device if its kernel module is not loaded, or if this "
+                                     "user or container may not open the GPU's files in /dev.");
   lines.emplace_back("Debian's pocl-opencl-icd adds a device for the CPU; a GPU needs its vendor's OpenCL driver.");
   lines.emplace_back(
       "A driver that is not registered can be named by its path: --device FILE.icd or --device LIBRARY.");
@@ -40,11 +36,9 @@ std::string find_c_preprocessor() {
 Installation inspect_installation() {
   Catalog catalog;
   Installation found{catalog.all(), catalog.problems()};
-  const auto simulators =
-      static_cast<size_t>(std::ranges::count_if(found.targets, [](const Target& each) { return each.is_simulator(); }));
-  if (simulators == found.targets.size()) found.explanation = why_no_real_device(!found.problems.empty());
+  if (std::ranges::all_of(found.targets, &Target::is_simulator)) found.explanation = why_no_real_device(found.problems);
   found.parts = {
-      {"Oclgrind", simulators > 0, "oclgrind",
+      {"Oclgrind", std::ranges::any_of(found.targets, &Target::is_simulator), "oclgrind",
        "diagnose cannot point to the line of a race, an access out of bounds or an uninitialised value, and reduce "
        "cannot rule those out"},
       {"libclang", libclang() != nullptr, "libclang-dev",

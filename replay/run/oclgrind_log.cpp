@@ -4,7 +4,6 @@
 #include <cinttypes>
 #include <cstdio>
 #include <set>
-#include <utility>
 
 #include "replay/source/tokens.hpp"
 #include "trace/text.hpp"
@@ -35,8 +34,11 @@ struct Instruction {
     callee = is_mangled ? function->substr(start, length) : function->substr(1);
   }
 
+  bool is_load() const { return opcode == "load"; }
+  bool is_swap() const { return is_one_of(callee, {"atomic_cmpxchg", "atom_cmpxchg"}); }
+
   AccessKind access() const {
-    if (opcode == "load" || callee.starts_with("vload") || callee.starts_with("read_image")) return AccessKind::read;
+    if (is_load() || callee.starts_with("vload") || callee.starts_with("read_image")) return AccessKind::read;
     if (opcode == "store" || callee.starts_with("vstore") || callee.starts_with("write_image"))
       return AccessKind::write;
     return callee.starts_with("atom") ? AccessKind::atomic : AccessKind::unknown;
@@ -57,6 +59,7 @@ struct Entry {
   std::vector<Instruction> instructions;  ///< One for each incident.
   bool names_kernel = false;
 
+  bool is_fatal() const { return headline.starts_with("OCLGRIND FATAL ERROR"); }
   bool says(std::string_view word) const { return std::ranges::count(split(lower_case(headline), ' '), word) > 0; }
 
   Incident& add_incident() {
@@ -80,8 +83,8 @@ struct Entry {
                                    &global[0], &global[1], &global[2], &group[0], &group[1], &group[2]);
       add_incident().item = read == 6 ? std::optional(item) : std::nullopt;
     } else if (line.starts_with("\tAt line ")) {
-      SourcePlace& place =
-          incidents.empty() || incidents.back().place.line != 0 ? add_incident().place : incidents.back().place;
+      if (incidents.empty() || incidents.back().place.line != 0) add_incident();
+      SourcePlace& place = incidents.back().place;
       int name = 0;
       std::sscanf(line.c_str(), "\tAt line %u (column %u) of %n", &place.line, &place.column, &name);
       if (name != 0 && line.ends_with(':')) place.file = line.substr(name, line.size() - name - 1);
@@ -116,61 +119,46 @@ struct Entry {
   bool is_false_alarm() const {
     const auto any = [&](const auto& test) { return std::ranges::any_of(instructions, test); };
     // The plain read that starts a compare-and-swap loop.
-    if (says("read-write")) {
-      return any([](const Instruction& each) {
-               return is_one_of(each.callee, {"atomic_cmpxchg", "atom_cmpxchg"});
-             }) &&
-             any([](const Instruction& each) { return each.opcode == "load"; });
-    }
+    if (says("read-write")) return any(&Instruction::is_swap) && any(&Instruction::is_load);
     // Moving such a value is no use of it.
     return headline.starts_with("Uninitialized value written") &&
            (space() != AddressSpace::global || any(&Instruction::may_store_padding));
   }
 };
 
-class LogReader {
- public:
-  void read(const std::string& line) {
-    if (line.starts_with('\t')) return entry_.read_detail(line);
-    const bool is_reason = entry_.headline.starts_with("OCLGRIND FATAL ERROR");
-    if (is_reason && log_.fatal.empty()) log_.fatal = line;
-    end_entry();
-    if (!is_reason) entry_.headline = line;
-    log_.cut_short |= line.starts_with("Oclgrind: ") && line.ends_with("suppressing further errors");
+/// Each fault is listed once. `seen` holds what tells them apart.
+void add_entry(const Entry& entry, OclgrindLog& log, std::set<std::pair<FaultKind, std::string>>& seen) {
+  if ((entry.names_kernel || entry.is_fatal()) && log.first_headline.empty()) log.first_headline = entry.headline;
+  if (entry.incidents.empty() || entry.is_false_alarm()) return;
+  Fault fault{entry.kind(), entry.headline.substr(0, entry.headline.find(" address 0x")), entry.space()};
+  std::string identity = fault.kind == FaultKind::other ? fault.detail.substr(0, fault.detail.find("0x")) : "";
+  for (size_t index = 0; index < entry.incidents.size(); ++index) {
+    Incident& incident = fault.incidents.emplace_back(entry.incidents[index]);
+    incident.access = entry.access(entry.instructions[index]);
+    identity += formatted(" {}:{}", incident.place.file.value_or(""), incident.place.line);
   }
-
-  OclgrindLog finish() {
-    end_entry();
-    return std::move(log_);
-  }
-
- private:
-  void end_entry() {
-    Entry entry = std::exchange(entry_, {});
-    const bool is_report = entry.names_kernel || entry.headline.starts_with("OCLGRIND FATAL ERROR");
-    if (is_report && log_.first_headline.empty()) log_.first_headline = entry.headline;
-    if (entry.incidents.empty() || entry.is_false_alarm()) return;
-    Fault fault{entry.kind(), entry.headline.substr(0, entry.headline.find(" address 0x")), entry.space()};
-    std::string identity = fault.kind == FaultKind::other ? fault.detail.substr(0, fault.detail.find("0x")) : "";
-    for (size_t index = 0; index < entry.incidents.size(); ++index) {
-      Incident& incident = fault.incidents.emplace_back(entry.incidents[index]);
-      incident.access = entry.access(entry.instructions[index]);
-      identity += formatted(" {}:{}", incident.place.file.value_or(""), incident.place.line);
-    }
-    if (seen_.emplace(fault.kind, identity).second) log_.faults.push_back(std::move(fault));
-  }
-
-  OclgrindLog log_;
-  Entry entry_;
-  std::set<std::pair<FaultKind, std::string>> seen_;
-};
+  if (seen.emplace(fault.kind, identity).second) log.faults.push_back(std::move(fault));
+}
 
 }  // namespace
 
 OclgrindLog read_oclgrind_log(std::string_view text) {
-  LogReader reader;
-  for (const std::string& line : split(text, '\n')) reader.read(line);
-  return reader.finish();
+  OclgrindLog log;
+  std::set<std::pair<FaultKind, std::string>> seen;
+  Entry entry;
+  for (const std::string& line : split(text, '\n')) {
+    if (line.starts_with('\t')) {
+      entry.read_detail(line);
+      continue;
+    }
+    const bool is_reason = entry.is_fatal();
+    if (is_reason && log.fatal.empty()) log.fatal = line;
+    add_entry(entry, log, seen);
+    entry = {is_reason ? "" : line};
+    log.cut_short |= line.starts_with("Oclgrind: ") && line.ends_with("suppressing further errors");
+  }
+  add_entry(entry, log, seen);
+  return log;
 }
 
 }  // namespace clr

@@ -93,14 +93,15 @@ std::string run_preprocessor(const ProgramInfo& program, std::vector<std::string
   const ScratchFolder scratch;
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
-  arguments.insert(arguments.end(), {"-E", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path, "-o",
-                                     scratch.file("out/flat")});
+  const std::string flat = scratch.file("out/flat");
+  arguments.insert(arguments.end(),
+                   {"-E", "-w", "-undef", "-nostdinc", "-std=gnu99", "-x", "c", staged.path, "-o", flat});
   const Exit exit = run_on_source(arguments, scratch);
   if (exit.killed_by != 0) throw Error("the C preprocessor " + exit.text());
   std::error_code absent;
-  if (exit.code == 0 && is_regular_file(std::filesystem::symlink_status(scratch.file("out/flat"), absent))) {
-    limits::source_bytes.check(std::filesystem::file_size(scratch.file("out/flat")));
-    return read_whole_file(scratch.file("out/flat")).value_or("");
+  if (exit.code == 0 && is_regular_file(std::filesystem::symlink_status(flat, absent))) {
+    limits::source_bytes.check(std::filesystem::file_size(flat));
+    return read_whole_file(flat).value_or("");
   }
   const std::string log = read_whole_file(scratch.file("log")).value_or("");
   const size_t error = log.find("error");

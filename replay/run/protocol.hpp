@@ -46,6 +46,9 @@ inline constexpr std::string_view workers_folder = "/work";
 /// A worker sets what follows this in the name of a variable to that variable's value, or unsets it if that is empty.
 inline constexpr std::string_view workers_variable_prefix = "CLREPLAY_WORKER_";
 
+/// Set if the worker runs under a debugger or profiler.
+inline constexpr const char* wrapped_variable = "CLREPLAY_WRAPPED";
+
 inline void append_bytes(Bytes& out, ByteSpan bytes) { out.insert(out.end(), bytes.begin(), bytes.end()); }
 
 /// Shared memory, so that it can be read after the worker has crashed or while it hangs.

@@ -3,7 +3,6 @@
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/oclgrind_log.hpp"
-#include "replay/run/wrapper.hpp"
 #include "replay/source/language_features.hpp"
 #include "replay/source/tokens.hpp"
 #include "replay/state/describe.hpp"
@@ -58,18 +57,18 @@ void refuse_if_feature_is_missing(const OpenTrace& trace, const Configuration& c
 }
 
 /// Sends the trace to a session; `keep` sees each step as a saved trace should hold it.
-void feed(const OpenTrace& trace, const Configuration& configuration, std::vector<Rewrite> rewrites, Session& session,
-          Remarks& remarks, const std::function<void(const Step&)>& keep) {
+void feed(const OpenTrace& trace, const Configuration& configuration, const Bytes& fill, const Rewrite& serialising,
+          Session& session, Remarks& remarks, const std::function<void(const Step&)>& keep) {
   std::set<std::string> dropped;
   const Edit fit = fit_to(configuration, trace.survey.facts.devices, remarks, dropped);
-  const Emit send = chain(std::move(rewrites), [&](Step&& step) { session.send(std::move(step)); });
+  const Emit send = chain({keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, fill), serialising},
+                          [&](Step&& step) { session.send(std::move(step)); });
   StepReader reader(trace.file);
   for (Step step; reader.next(step);) {
     fit(step);
     const auto* program = step.as<CreateProgram>();
-    if (program != nullptr && program->form == ProgramForm::binary && !configuration.flags.empty()) {
+    if (program != nullptr && program->form == ProgramForm::binary && !configuration.flags.empty())
       remarks.add("the trace holds a program only as a binary, which other build options do not change");
-    }
     keep(step);
     if (!session.stop()) send(std::move(step));
   }
@@ -82,17 +81,13 @@ void feed(const OpenTrace& trace, const Configuration& configuration, std::vecto
 
 /// Launches run behind the host's back, so a crash can come while anything is being issued. One command at a time,
 /// it comes at the culprit.
-void pin_down_crash(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop& stop) {
+Stop pin_down_crash(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop stop) {
   Session session(configuration.target.driver, configuration.target.index, {{trace.file.path()}, options.timeout});
   Remarks repeated;
-  feed(trace, configuration,
-       {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill), serialise()}, session, repeated,
-       [](const Step&) {});
-  if (const auto& again = session.stop(); again && again->kind == StopKind::crashed) {
-    stop = *again;
-  } else {
-    stop.reason += "; other launches were in flight, and one command at a time it did not crash";
-  }
+  feed(trace, configuration, options.fill, serialise(), session, repeated, [](const Step&) {});
+  if (const auto& again = session.stop(); again && again->kind == StopKind::crashed) return *again;
+  stop.reason += "; other launches were in flight, and one command at a time it did not crash";
+  return stop;
 }
 
 void remark_on_environment(const OpenTrace& trace, const Target& target, Remarks& remarks) {
@@ -121,8 +116,7 @@ Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_
 }
 
 void require_device_suffices(const OpenTrace& trace, const Target& target) {
-  const std::vector<std::string> missing =
-      trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
+  const auto missing = trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
   if (!missing.empty()) refuse(target, missing);
 }
 
@@ -157,8 +151,8 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
 
   Progress progress("replaying on " + target.device.name, trace.survey.commands);
   SessionOptions session_options{{trace.file.path()}, options.timeout};
-  const bool is_wrapped = options.wrapper != nullptr && *options.wrapper;
   session_options.wrapper = options.wrapper;
+  const bool is_wrapped = session_options.is_wrapped();
   session_options.on_progress = [&](CommandNumber command) {
     if (!is_wrapped) progress.show(command);
     if (options.heartbeat) options.heartbeat();
@@ -173,15 +167,13 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     writer.append(record);
   };
   Session session(target.driver, target.index, std::move(session_options));
-  feed(trace, configuration,
-       {keep_runnable(trace.survey), prefill_fresh_memory(trace.survey, options.fill), serialise(options.serial_until)},
-       session, remarks_, [&](const Step& step) {
-         if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
-         Step kept = step;
-         kept.readback.reset();
-         if (stands_alone) return write_step(writer, std::move(kept), trace.file);
-         for (const Record& record : records_of(std::move(kept))) writer.append(record);
-       });
+  feed(trace, configuration, options.fill, serialise(options.serial_until), session, remarks_, [&](const Step& step) {
+    if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
+    Step kept = step;
+    kept.readback.reset();
+    if (stands_alone) return write_step(writer, std::move(kept), trace.file);
+    for (const Record& record : records_of(std::move(kept))) writer.append(record);
+  });
 
   if (is_wrapped) {
     session.finish_wrapped();
@@ -192,7 +184,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, configuration, *facts_.stop);
     if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
-      pin_down_crash(trace, configuration, options, *facts_.stop);
+      facts_.stop = pin_down_crash(trace, configuration, options, *facts_.stop);
     writer.append(*facts_.stop);
   }
   remark_on_environment(trace, target, remarks_);

@@ -4,11 +4,9 @@
 #include <filesystem>
 
 #include "replay/os/interrupt.hpp"
-#include "replay/run/sandbox_control.hpp"
-#include "replay/run/wrapper.hpp"
+#include "replay/os/stopwatch.hpp"
 #include "replay/sandbox/plug_ins.hpp"
 #include "replay/sandbox/policy.hpp"
-#include "replay/sandbox/settings.hpp"
 #include "trace/invariant.hpp"
 #include "trace/limits.hpp"
 #include "trace/opencl.hpp"
@@ -17,11 +15,8 @@
 namespace clr {
 namespace {
 
-using Steady = std::chrono::steady_clock;
-
 constexpr size_t batch_size = 128U << 10;
 constexpr std::chrono::milliseconds between_looks{50};
-constexpr uint64_t longest_text = 64U << 20;
 /// A program's binary comes in one.
 constexpr uint64_t longest_message = limits::binary_bytes.most + chunk_size;
 constexpr size_t crash_log_size = 4000;
@@ -52,17 +47,13 @@ void refuse_plug_ins(const Step& step) {
 }  // namespace
 
 Session::Session(const Driver& driver, std::optional<size_t> device, SessionOptions options)
-    : driver_(driver),
-      device_(device),
-      options_(std::move(options)),
-      is_confined_(is_sandboxed() && options_.purpose != Purpose::unconfined) {
+    : driver_(driver), device_(device), options_(std::move(options)) {
   // Every loader understands a folder of .icd files, so the worker's has just this driver.
   std::filesystem::create_directory(scratch_.file("vendors"));
   write_whole_file(scratch_.file("vendors/driver.icd"), driver.library + "\n");
-  Launching launching{.arguments = {installed_path(CLR_WORKER),
-                                    device ? formatted("{}/{}", *device, driver.devices) : "list", scratch_.path()},
-                      .environment = driver.environment,
-                      .helper = true};
+  const std::string job = device ? formatted("{}/{}", *device, driver.devices) : "list";
+  Launching launching{{installed_path(CLR_WORKER), job, scratch_.path()}, driver.environment};
+  launching.helper = true;
   launching.arguments.insert(launching.arguments.end(), options_.traces.begin(), options_.traces.end());
   launching.environment.insert({{"OCL_ICD_VENDORS", scratch_.file("vendors/")},
                                 {"OCL_ICD_FILENAMES", std::nullopt},
@@ -82,8 +73,10 @@ Session::Session(const Driver& driver, std::optional<size_t> device, SessionOpti
   launching.output = &output_;
   launching.errors = &errors_;
   launching.passed = {&workers_end, &shared};
-  if (options_.wrapper != nullptr && *options_.wrapper) {
-    wrapped_ = std::make_unique<WrappedLaunch>(*options_.wrapper, launching);
+  os::Handle standard_error;
+  if (options_.is_wrapped()) {
+    standard_error = os::standard_error();
+    terminal_loan_ = options_.wrapper->wrap(launching, standard_error);
     options_.timeout = std::numeric_limits<double>::infinity();
   }
   worker_.emplace(launching);
@@ -110,10 +103,8 @@ void Session::prepare_folders(Launching& launching) {
                 {{Right::read, scratch_.file("vendors")}, {Right::write, work}, {Right::write, cache_folder_}});
   write_grants(scratch_.path(), grants);
   // A wrapper is the user's own program, and needs the user's own surroundings.
-  if (options_.wrapper == nullptr || !*options_.wrapper) fit_environment(grants, launching.environment);
+  if (!options_.is_wrapped()) fit_environment(grants, launching.environment);
 }
-
-Session::~Session() = default;
 
 void Session::send(Step step) {
   if (stop_) return;
@@ -142,23 +133,14 @@ bool Session::drain() {
 }
 
 void Session::finish_wrapped() {
-  expect(wrapped_ != nullptr, "only a wrapped worker has a wrapper to wait for");
+  expect(options_.is_wrapped(), "only a wrapped worker has a wrapper to wait for");
   os::finish_sending(channel_);
-  WrappedLaunch::wait(*worker_);
-}
-
-void Session::rule_out_own_causes() {
-  if (options_.purpose != Purpose::trace || !device_) return;
-  refuse_stop_for_want_of_room(*stop_, worker_->poll().value_or(Exit()), diagnostics(),
-                               {scratch_.path(), cache_folder_});
-  if (!is_confined_) return;
-  refuse_stop_at_closed_file(*stop_);
-  require_driver_works_confined(driver_, *device_);
+  Wrapper::wait(*worker_);
 }
 
 void Session::exchange(const std::function<bool()>& done) {
   uint64_t ticks = progress_->ticks;
-  Steady::time_point last_tick = Steady::now();
+  Stopwatch since_tick;
   std::array<uint8_t, 256U << 10> buffer;
   // A child of the driver can keep the channel open after the worker has gone. What it had sent is still read.
   bool has_gone = false;
@@ -179,9 +161,8 @@ void Session::exchange(const std::function<bool()>& done) {
     if (options_.on_progress) options_.on_progress(blamed());
     if (const uint64_t now = progress_->ticks; now != ticks) {
       ticks = now;
-      last_tick = Steady::now();
-    } else if (!stop_ && !has_gone &&
-               std::chrono::duration<double>(Steady::now() - last_tick).count() > options_.timeout) {
+      since_tick = {};
+    } else if (!stop_ && !has_gone && since_tick.seconds() > options_.timeout) {
       worker_->kill();
       stop_ = Stop{StopKind::hung, blamed(), formatted("it did not finish within {} s", options_.timeout), {}};
     }
@@ -205,7 +186,7 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
   if (header.kind == MessageKind::missing_feature) throw MissingFeatureAt(header.command, std::string(chars_of(body)));
   if (header.kind == MessageKind::error) {
     const bool is_starting = blamed() == 0 && is_confined_ && options_.purpose == Purpose::trace;
-    if (is_starting && device_) require_driver_works_confined(driver_, *device_);
+    if (is_starting && device_) require_driver_works_confined();
     throw Error(std::string(chars_of(body)));
   }
   if (header.kind == MessageKind::library && options_.on_library)
@@ -231,7 +212,7 @@ void Session::handle(const MessageHeader& header, ByteSpan body) {
 }
 
 void Session::worker_died() {
-  if (wrapped_) wrapped_->require_crash(*worker_, blamed(), diagnostics());
+  if (options_.is_wrapped()) options_.wrapper->require_crash(*worker_, blamed(), diagnostics());
   // The channel closes a moment before the process has ended, or because a kernel overwrote the worker's memory.
   worker_->poll(std::chrono::seconds(2));
   worker_->kill();
@@ -245,8 +226,5 @@ std::string Session::take_diagnostics() {
   if (!text.empty()) os::empty_log(errors_);
   return text;
 }
-
-std::string Session::output() const { return os::read_log(output_, longest_text); }
-std::string Session::diagnostics() const { return os::read_log(errors_, longest_text); }
 
 }  // namespace clr

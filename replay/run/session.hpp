@@ -1,20 +1,18 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 
 #include "replay/icd/driver.hpp"
 #include "replay/os/scratch.hpp"
 #include "replay/run/protocol.hpp"
+#include "replay/run/wrapper.hpp"
 #include "replay/sandbox/driver_cache.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"
 
 namespace clr {
-
-struct Wrapper;
-class WrappedLaunch;
 
 inline constexpr double default_timeout = 300;
 
@@ -37,6 +35,8 @@ struct SessionOptions {
   const Wrapper* wrapper = nullptr;  ///< With one, there is no timeout.
   Purpose purpose = Purpose::trace;
   std::function<void(const std::string& path, bool is_driver)> on_library;
+
+  bool is_wrapped() const { return wrapper != nullptr && *wrapper; }
 };
 
 /// A worker process running steps on one device. It is incremental: results can be looked at before more is sent.
@@ -45,7 +45,6 @@ class Session {
  public:
   /// With no device, the worker only describes the driver's devices.
   Session(const Driver& driver, std::optional<size_t> device, SessionOptions options);
-  ~Session();
 
   /// Does nothing once the run has stopped.
   void send(Step step);
@@ -58,16 +57,19 @@ class Session {
   /// After a crash: whether another launch than the one named was in flight, and could be the culprit.
   bool blame_is_doubtful() const { return progress_->other_launches > 0; }
   /// What kernels have printed.
-  std::string output() const;
+  std::string output() const { return os::read_log(output_, longest_text); }
   /// What the driver has written to standard error.
-  std::string diagnostics() const;
+  std::string diagnostics() const { return os::read_log(errors_, longest_text); }
   /// The same, since this was last called.
   std::string take_diagnostics();
   void set_timeout(double seconds) { options_.timeout = seconds; }
 
  private:
+  static constexpr uint64_t longest_text = 64U << 20;
+
   void prepare_folders(Launching& launching);
   void rule_out_own_causes();
+  void require_driver_works_confined() const;
   void exchange(const std::function<bool()>& done);
   void receive(ByteSpan bytes);
   void handle(const MessageHeader& header, ByteSpan body);
@@ -77,7 +79,7 @@ class Session {
   Driver driver_;
   std::optional<size_t> device_;
   SessionOptions options_;
-  bool is_confined_;
+  bool is_confined_ = is_sandboxed() && options_.purpose != Purpose::unconfined;
   ScratchFolder scratch_;
   std::optional<DriverCache> cache_;
   std::string cache_folder_;
@@ -86,7 +88,7 @@ class Session {
   os::Handle errors_;
   os::Handle channel_;
   std::shared_ptr<const WorkerProgress> progress_;
-  std::unique_ptr<WrappedLaunch> wrapped_;
+  std::shared_ptr<void> terminal_loan_;
   std::optional<Process> worker_;
   Encoder encoder_;
   Decoder decoder_;

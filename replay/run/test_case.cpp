@@ -12,8 +12,6 @@ namespace {
 /// Every candidate is a copy of the steps.
 constexpr uint64_t most_commands_in_case = 500'000;
 
-Blob zero_blob(uint64_t size, ChunkPool& pool) { return pool.store(Bytes(size)); }
-
 /// Has the step make its buffer or image with a content. Returns false if it makes neither, or only a view.
 bool create_with_content(Step& step, const std::function<Blob(uint64_t size)>& content) {
   if (auto* buffer = step.as<CreateBuffer>(); buffer != nullptr && buffer->backing.memory == 0) {
@@ -103,8 +101,7 @@ TestCase case_of_launch(const Work& launch, const State& before, const OpenTrace
   rebuilder.build(launch.effects.kernel->program);
   const auto roots = roots_of({&launch, 1});
   for (const auto& [id, use] : roots) {
-    const auto known = before.find(id);
-    const Blob content = known != before.end() ? known->second : zero_blob(use.root->size, pool);
+    const Blob content = before.contains(id) ? before.at(id) : pool.store(Bytes(use.root->size));
     rebuilder.memory_id(use.root);
     if (!create_with_content(test.steps.back(), [&](uint64_t) { return content; })) rebuilder.upload(use.root, content);
   }
@@ -130,7 +127,7 @@ TestCase case_of_trace(const OpenTrace& trace, const Target& suspect, ChunkPool&
     if (step.failed()) return;
     adapt(step);
     step.readback.reset();
-    if (!step.upload) create_with_content(step, [&](uint64_t size) { return zero_blob(size, pool); });
+    if (!step.upload) create_with_content(step, [&](uint64_t size) { return pool.store(Bytes(size)); });
     if (auto* context = step.as<CreateContext>()) context->devices = {Rebuilder::device};
     if (auto* queue = step.as<CreateQueue>()) queue->device = Rebuilder::device;
     if (auto* program = step.as<CreateProgram>(); program != nullptr && program->device != 0)
@@ -160,7 +157,7 @@ CaseSize size_of(const TestCase& test, const ChunkSource& chunks) {
   CaseSize size;
   const auto count_text = [&](const Blob& blob) {
     const std::string text = read_text(blob, chunks);
-    size.lines += std::count(text.begin(), text.end(), '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
+    size.lines += std::ranges::count(text, '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
     size.tokens += tokenise(text).size();
   };
   for (const Step& step : test.steps) {
@@ -186,17 +183,12 @@ void write_case(const TestCase& test, const Results& results, const std::vector<
   Writer writer(std::move(output));
   for (const Record& fact : facts) writer.append(fact);
   const auto store = [&](Blob& blob) {
-    if (blob.chunks.empty()) {
-      blob = writer.store({blob.bytes.data(), blob.size});
-    } else {
-      writer.import(blob.chunks, chunks);
-    }
+    if (!blob.chunks.empty()) return writer.import(blob.chunks, chunks);
+    blob = writer.store({blob.bytes.data(), blob.size});
   };
   for (Step step : test.steps) {
-    if (const auto found = results.readbacks.find(step.number); found != results.readbacks.end())
-      step.readback = found->second;
-    if (const auto found = results.signatures.find(step.number); found != results.signatures.end())
-      step.parameters = found->second;
+    if (results.readbacks.contains(step.number)) step.readback = results.readbacks.at(step.number);
+    if (results.signatures.contains(step.number)) step.parameters = results.signatures.at(step.number);
     for (const Blob* blob : blobs_of(step.command)) store(*const_cast<Blob*>(blob));
     if (step.upload) store(*step.upload);
     if (step.readback) store(*step.readback);

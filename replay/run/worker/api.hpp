@@ -7,10 +7,10 @@
 
 namespace clr::worker {
 
-/// The ICD loader's functions.
+/// The ICD loader's functions, once find_devices() has run.
 extern cl_icd_dispatch api;
-/// Opens the loader privately: in the global scope, Oclgrind's own entry points would bind back to it, and recurse.
-void load_api();
+/// The library of the one driver. Null if it cannot be loaded.
+void* open_driver();
 
 struct Found {
   cl_platform_id platform = nullptr;
@@ -21,9 +21,6 @@ struct Found {
 /// `problem` says why, if there are none.
 std::vector<Found> find_devices(std::string& problem);
 std::vector<SupportedFormat> supported_formats(const Found& found);
-
-/// With whether it is the driver itself.
-void for_each_library(const std::function<void(const std::string& path, bool is_driver)>& visit);
 
 /// The driver refused a call that it should accept.
 struct Refusal {

@@ -6,9 +6,9 @@
 
 namespace clr::worker {
 
-Channel::Channel()
-    : progress_(std::static_pointer_cast<WorkerProgress>(
-          os::map_shared_memory(os::inherited_handle(progress_handle), sizeof(WorkerProgress)))) {
+Channel::Channel() {
+  const os::Handle shared = os::inherited_handle(progress_handle);
+  progress_ = std::static_pointer_cast<WorkerProgress>(os::map_shared_memory(shared, sizeof(WorkerProgress)));
   if (!progress_) throw Error("this program is a part of clreplay, and is started by it");
 }
 
@@ -51,12 +51,6 @@ void Channel::send(MessageKind kind, CommandNumber command, ByteSpan first, Byte
   for (const ByteSpan part : {raw_bytes(header), first, second}) append_bytes(message, part);
   if (!os::send(handle_, message)) std::_Exit(1);
   tick();
-}
-
-void Channel::send(const Record& record) { send(MessageKind::record, 0, encoder_.encode(record)); }
-
-void Channel::warn(const std::string& text) {
-  if (warned_.insert(text).second) send(Note{NoteKind::warning, text});
 }
 
 void Channel::working_on(CommandNumber command, uint64_t other_launches) {

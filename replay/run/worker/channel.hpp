@@ -18,9 +18,11 @@ class Channel {
   bool receive(MessageHeader& header, Step& step);
   /// Messages are written at once: the process may crash at the next call into the driver.
   void send(MessageKind kind, CommandNumber command = 0, ByteSpan first = {}, ByteSpan second = {});
-  void send(const Record& record);
+  void send(const Record& record) { send(MessageKind::record, 0, encoder_.encode(record)); }
   /// Sends a note, unless it has been sent.
-  void warn(const std::string& text);
+  void warn(const std::string& text) {
+    if (warned_.insert(text).second) send(Note{NoteKind::warning, text});
+  }
 
   /// A command that a rewrite added leaves the blame with the one before it.
   void working_on(CommandNumber command, uint64_t other_launches);

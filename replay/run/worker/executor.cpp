@@ -2,31 +2,13 @@
 
 #include "replay/run/worker/executor.hpp"
 
-#include "trace/text.hpp"
-
 namespace clr::worker {
 
-Executor::Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch)
-    : device_(device), channel_(channel), chunks_(chunks), scratch_(std::move(scratch)), jobs_(channel) {}
-
-void Executor::execute(const Step& step) {
-  step_ = &step;
-
-  jobs_.working_on(step.number);
-  std::visit([this](const auto& command) { run(command); }, step.command);
-}
-
-void* Executor::extension_address(const char* name) const {
-  void* address = api.clGetExtensionFunctionAddressForPlatform(device_.platform, name);
-  if (address == nullptr) throw MissingFeature(name);
-  return address;
-}
-
 void Executor::run(const CreateContext& command) {
-  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM,
-                                                        reinterpret_cast<cl_context_properties>(device_.platform), 0};
-  contexts_[command.id] = std::make_shared<Context>(Context{own(
-      CLR_CREATE(clCreateContext, properties.data(), 1U, &device_.device, nullptr, nullptr), api.clReleaseContext)});
+  const auto platform = reinterpret_cast<cl_context_properties>(device_.platform);
+  const std::array<cl_context_properties, 3> properties{CL_CONTEXT_PLATFORM, platform, 0};
+  cl_context handle = CLR_CREATE(clCreateContext, properties.data(), 1U, &device_.device, nullptr, nullptr);
+  contexts_[command.id] = std::make_shared<Context>(Context{own(handle, api.clReleaseContext)});
 }
 
 void Executor::run(const CreateQueue& command) {
@@ -69,7 +51,14 @@ void Executor::run(const Release& command) {
       return true;
     });
     jobs_.reap();
-    if (memory->second.allocation) free_allocation(memory->second);
+    if (const Memory& held = memory->second; held.allocation && !held.freed) {
+      // Freeing does not wait for the commands that use the memory.
+      jobs_.drain();
+      relocation_.remove(held.allocation->address);
+      cl_context context = held.context->handle.get();
+      if (held.is_usm()) call_extension<clMemFreeINTEL_fn>("clMemFreeINTEL", context, held.host.base);
+      if (!held.is_usm()) api.clSVMFree(context, held.host.base);
+    }
     memories_.erase(memory);
   }
   kernels_.erase(command.id);
@@ -94,13 +83,12 @@ JobRef Executor::enqueue(const Enqueue& on, const Issue& issue) {
   // PoCL's blocking calls wait for the whole of an out-of-order queue, even for what a user event holds back.
   const auto is_held = [](const auto& entry) { return !entry.second->gates.empty(); };
   const bool blocking = step_->returned && job->gates.empty() && !job->aborted &&
-                        (queue->in_order || std::none_of(queue->open.begin(), queue->open.end(), is_held));
+                        (queue->in_order || std::ranges::none_of(queue->open, is_held));
   if (blocking) jobs_.approach(job);
   cl_event event = nullptr;
   try {
-    issue({queue->handle.get(), blocking, static_cast<cl_uint>(list.size()), list.empty() ? nullptr : list.data(),
-           &event},
-          *job);
+    const auto count = static_cast<cl_uint>(list.size());
+    issue({queue->handle.get(), blocking, count, list.empty() ? nullptr : list.data(), &event}, *job);
   } catch (const Refusal&) {
     if (!jobs_.has_aborted()) throw;
     job->done = job->aborted = true;
@@ -122,16 +110,13 @@ void Executor::run(const Marker& command) {
 void Executor::run(const Migrate& command) {
   std::vector<cl_mem> handles;
   for (const Id id : command.memories) handles.push_back(memories_.at(id).handle.get());
-  if (!handles.empty()) {
-    enqueue(command.on, [&](const Ordering& on, Job&) {
-      CLR_CALL(clEnqueueMigrateMemObjects, on.queue, static_cast<cl_uint>(handles.size()), handles.data(),
-               command.flags, on.count, on.list, on.event);
-    });
-    return;
-  }
-  // A marker with an empty list would wait for all of an out-of-order queue, which this command did not.
   const Queue& queue = *queues_.at(command.on.queue);
   enqueue(command.on, [&](const Ordering& on, Job&) {
+    if (const auto count = static_cast<cl_uint>(handles.size()); count > 0) {
+      return CLR_CALL(clEnqueueMigrateMemObjects, on.queue, count, handles.data(), command.flags, on.count, on.list,
+                      on.event);
+    }
+    // A marker with an empty list would wait for all of an out-of-order queue, which this command did not.
     if (on.count > 0 || queue.in_order)
       return CLR_CALL(clEnqueueMarkerWithWaitList, on.queue, on.count, on.list, on.event);
     auto* context = query_value<cl_context>(query_of(api.clGetCommandQueueInfo, on.queue), CL_QUEUE_CONTEXT);
@@ -143,10 +128,8 @@ void Executor::run(const Migrate& command) {
 }
 
 void Executor::run(const CreateUserEvent& command) {
-  auto job = std::make_shared<Job>();
-  job->event = own(CLR_CREATE(clCreateUserEvent, contexts_.at(command.context)->handle.get()), api.clReleaseEvent);
-  job->gates.insert(command.id);
-  events_[command.id] = std::move(job);
+  cl_event event = CLR_CREATE(clCreateUserEvent, contexts_.at(command.context)->handle.get());
+  events_[command.id] = std::make_shared<Job>(Job{.event = own(event, api.clReleaseEvent), .gates = {command.id}});
 }
 
 void Executor::run(const SetUserEvent& command) {

@@ -11,10 +11,15 @@ namespace clr::worker {
 /// Every recorded device is folded onto this one.
 class Executor {
  public:
-  Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch);
+  Executor(const Found& device, Channel& channel, const ChunkSource& chunks, std::string scratch)
+      : device_(device), channel_(channel), chunks_(chunks), scratch_(std::move(scratch)), jobs_(channel) {}
 
   /// Throws Refusal or MissingFeature.
-  void execute(const Step& step);
+  void execute(const Step& step) {
+    step_ = &step;
+    jobs_.working_on(step.number);
+    std::visit([this](const auto& command) { run(command); }, step.command);
+  }
   void drain() { jobs_.drain(); }
 
  private:
@@ -69,6 +74,7 @@ class Executor {
     const cl_event* list;
     cl_event* event;
   };
+  enum class Direction : uint8_t { write, read };
   using Issue = std::function<void(const Ordering&, Job&)>;
 
   CLR_OVERLOAD_FOR_EACH_COMMAND(run)
@@ -76,28 +82,29 @@ class Executor {
   JobRef enqueue(const Enqueue& on, const Issue& issue);
   template <class Function>
   Function extension(const char* name) const {
-    return reinterpret_cast<Function>(extension_address(name));
+    void* address = api.clGetExtensionFunctionAddressForPlatform(device_.platform, name);
+    if (address == nullptr) throw MissingFeature(name);
+    return reinterpret_cast<Function>(address);
   }
-  void* extension_address(const char* name) const;
+  template <class Function, class... Args>
+  void call_extension(const char* name, Args... args) const {
+    require_success(extension<Function>(name)(args...), name);
+  }
 
   void keep_memory(Id id, Memory memory, cl_mem handle, uint64_t flags, std::shared_ptr<void> storage);
-  void free_allocation(Memory& memory);
-  cl_command_queue private_queue(Context& context);
 
   /// `offset` is where the bytes will lie in their memory object.
   void load_upload(const HostRegion& into, uint64_t offset);
   void relocate_upload(std::span<uint8_t> bytes, uint64_t offset);
   /// Sends the region as the current step's read-back, when it is called.
   std::function<void()> readback_of(const HostRegion& region, uint64_t offset);
-  void copy_pointers(const Memory& allocation, const Ordering& on, void* to, const void* from, uint64_t size);
-  void write_from(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch, const void* host);
-  void read_into(const Ordering& on, const Place& from, const Shape& shape, const HostPitch& pitch, void* host);
+  void transfer(Direction direction, const Ordering& on, const Place& place, const Shape& shape, const HostPitch& pitch,
+                void* host);
   HostRegion stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch);
   void enqueue_upload(const Ordering& on, Job& job, const Place& to, const Shape& shape, const HostPitch& pitch);
 
-  Owned<cl_program> program_from_text(const Context& context, const std::string& text) const;
   void conclude_build(cl_program program, cl_int status, std::string_view function);
-  void make_kernel(Id id, const Owned<cl_program>& program, const std::string& name);
+  Kernel& make_kernel(Id id, const Owned<cl_program>& program, const std::string& name);
   void set_argument(Kernel& kernel, const SetArg& argument);
   void set_exec_info(Kernel& kernel, const SetExecInfo& info);
   void explain_refused_launch(const Kernel& kernel, const Launch& launch) const;

@@ -5,30 +5,23 @@
 
 namespace clr::worker {
 
-void Executor::make_kernel(Id id, const Owned<cl_program>& program, const std::string& name) {
-  Kernel kernel{own(CLR_CREATE(clCreateKernel, program.get(), name.c_str()), api.clReleaseKernel), program, name};
-  cl_kernel handle = kernel.handle.get();
+Executor::Kernel& Executor::make_kernel(Id id, const Owned<cl_program>& program, const std::string& name) {
+  cl_kernel handle = CLR_CREATE(clCreateKernel, program.get(), name.c_str());
   const auto count = query_value<cl_uint>(query_of(api.clGetKernelInfo, handle), CL_KERNEL_NUM_ARGS);
-  kernel.parameters =
-      describe_parameters(count, [&](uint32_t index) { return query_of(api.clGetKernelArgInfo, handle, index); });
-  kernels_[id] = std::move(kernel);
+  const auto query_for = [&](uint32_t index) { return query_of(api.clGetKernelArgInfo, handle, index); };
+  return kernels_[id] = {own(handle, api.clReleaseKernel), program, name, describe_parameters(count, query_for)};
 }
 
 void Executor::run(const CreateKernel& command) {
-  make_kernel(command.id, programs_.at(command.program).handle, command.name);
-  Kernel& kernel = kernels_.at(command.id);
-  if (kernel.parameters.empty()) {
-    kernel.parameters = step_->parameters;
-  } else {
-    channel_.send(Signature{step_->number, kernel.parameters});
-  }
+  Kernel& kernel = make_kernel(command.id, programs_.at(command.program).handle, command.name);
+  if (!kernel.parameters.empty()) return channel_.send(Signature{step_->number, kernel.parameters});
+  kernel.parameters = step_->parameters;
 }
 
 // Made by hand, so that it works before OpenCL 2.1 as well.
 void Executor::run(const CloneKernel& command) {
   const Kernel source = kernels_.at(command.source);
-  make_kernel(command.id, source.program, source.name);
-  Kernel& clone = kernels_.at(command.id);
+  Kernel& clone = make_kernel(command.id, source.program, source.name);
   clone.parameters = source.parameters;
   for (const auto& [index, argument] : source.arguments) set_argument(clone, argument);
   for (const auto& [name, info] : source.exec_info) set_exec_info(clone, info);
@@ -41,7 +34,15 @@ void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
   const bool wants_memory = parameter != nullptr && takes_memory(*parameter);
   const auto memory = memories_.find(argument.object);
   const auto set_handle = [&](const void* object) { CLR_CALL(clSetKernelArg, handle, index, sizeof object, &object); };
-  const auto set_bytes = [&] {
+  // Where the recorder only guessed that eight bytes were a handle, the parameter's type has the last word.
+  const bool guessed = argument.kind == ArgKind::object && !argument.value.empty() && parameter != nullptr;
+  const bool has_wide_type =
+      guessed && (parameter->type == "long" || parameter->type == "ulong" || parameter->type == "double");
+  const bool is_number = memory != memories_.end() ? guessed && !wants_memory : has_wide_type;
+
+  kernel.arguments[index] = argument;
+  if (argument.kind == ArgKind::value || is_number) {
+    kernel.arguments[index] = {argument.kernel, index, ArgKind::value, 0, 0, argument.value};
     if (wants_memory && argument.value != Bytes(argument.value.size())) {
       throw MissingFeature(formatted("the object passed as argument {} of kernel {}, which the trace does not hold",
                                      index, kernel.name));
@@ -49,25 +50,12 @@ void Executor::set_argument(Kernel& kernel, const SetArg& argument) {
     Bytes value = argument.value;
     relocate_upload(value, 0);
     CLR_CALL(clSetKernelArg, handle, index, value.size(), value.data());
-  };
-  // Where the recorder only guessed that eight bytes were a handle, the parameter's type has the last word.
-  const bool guessed = argument.kind == ArgKind::object && !argument.value.empty() && parameter != nullptr;
-  const bool is_number =
-      guessed && (memory != memories_.end()
-                      ? !wants_memory
-                      : parameter->type == "long" || parameter->type == "ulong" || parameter->type == "double");
-
-  kernel.arguments[index] = argument;
-  if (argument.kind == ArgKind::value || is_number) {
-    kernel.arguments[index] = {argument.kernel, index, ArgKind::value, 0, 0, argument.value};
-    set_bytes();
   } else if (argument.kind == ArgKind::no_data && !wants_memory) {
     CLR_CALL(clSetKernelArg, handle, index, argument.amount, nullptr);
   } else if (argument.kind == ArgKind::pointer && memory != memories_.end()) {
     const uint8_t* pointer = memory->second.host.base + argument.amount;
     if (!memory->second.is_usm()) return CLR_CALL(clSetKernelArgSVMPointer, handle, index, pointer);
-    const char* name = "clSetKernelArgMemPointerINTEL";
-    require_success(extension<clSetKernelArgMemPointerINTEL_fn>(name)(handle, index, pointer), name);
+    call_extension<clSetKernelArgMemPointerINTEL_fn>("clSetKernelArgMemPointerINTEL", handle, index, pointer);
   } else if (memory != memories_.end()) {
     set_handle(memory->second.handle.get());
   } else if (const auto sampler = samplers_.find(argument.object); sampler != samplers_.end()) {
@@ -111,17 +99,15 @@ void Executor::explain_refused_launch(const Kernel& kernel, const Launch& launch
         formatted("work-groups of {} work-items: its limit for kernel {} is {}", group, kernel.name, largest));
   }
   const auto needed = query_value<cl_ulong>(query, CL_KERNEL_LOCAL_MEM_SIZE);
-  if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has) {
+  if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has)
     throw MissingFeature(formatted("bytes of local memory: {} is needed, and its limit is {}", needed, has));
-  }
 }
 
 void Executor::run(const Launch& command) {
   Kernel& kernel = kernels_.at(command.kernel);
   for (const auto& [index, argument] : kernel.arguments) {
-    if (argument.object == 0 || memories_.contains(argument.object) || samplers_.contains(argument.object) ||
-        queues_.contains(argument.object))
-      continue;
+    const Id id = argument.object;
+    if (id == 0 || memories_.contains(id) || samplers_.contains(id) || queues_.contains(id)) continue;
     channel_.warn(formatted("argument {} of kernel {} was released before a launch, and is replayed as null", index,
                             kernel.name));
     set_argument(kernel, SetArg(argument));

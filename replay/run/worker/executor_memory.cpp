@@ -73,7 +73,7 @@ void Executor::run(const CreateSubBuffer& command) {
   const cl_buffer_region region{command.origin, command.size};
   cl_mem handle = CLR_CREATE(clCreateSubBuffer, parent.handle.get(), open_to_host(command.flags),
                              cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
-  keep_memory(command.id, {parent.context, nullptr, command.size}, handle, 0, nullptr);
+  memories_[command.id] = {parent.context, own(handle, api.clReleaseMemObject), command.size};
 }
 
 void Executor::run(const CreateImage& command) {
@@ -105,39 +105,28 @@ void Executor::run(const CreateImage& command) {
 
 void Executor::run(const CreatePipe& command) {
   const ContextRef& context = contexts_.at(command.context);
-  keep_memory(
-      command.id, {context},
-      CLR_CREATE(clCreatePipe, context->handle.get(), command.flags, command.packet_size, command.packets, nullptr), 0,
-      nullptr);
+  cl_mem handle =
+      CLR_CREATE(clCreatePipe, context->handle.get(), command.flags, command.packet_size, command.packets, nullptr);
+  memories_[command.id] = {context, own(handle, api.clReleaseMemObject)};
 }
 
 void Executor::run(const Allocate& command) {
   const ContextRef& context = contexts_.at(command.context);
+  cl_context handle = context->handle.get();
   void* pointer = nullptr;
   if (command.kind == AllocationKind::svm) {
-    pointer = api.clSVMAlloc(context->handle.get(), command.flags, command.size, command.alignment);
+    pointer = api.clSVMAlloc(handle, command.flags, command.size, command.alignment);
     if (pointer == nullptr) throw Refusal{"clSVMAlloc returned no memory"};
   } else if (command.kind == AllocationKind::usm_host) {
     const char* name = "clHostMemAllocINTEL";
-    pointer = create(name, extension<clHostMemAllocINTEL_fn>(name), context->handle.get(), nullptr, command.size,
-                     command.alignment);
+    pointer = create(name, extension<clHostMemAllocINTEL_fn>(name), handle, nullptr, command.size, command.alignment);
   } else {
     const char* name = command.kind == AllocationKind::usm_device ? "clDeviceMemAllocINTEL" : "clSharedMemAllocINTEL";
-    pointer = create(name, extension<clDeviceMemAllocINTEL_fn>(name), context->handle.get(), device_.device, nullptr,
-                     command.size, command.alignment);
+    pointer = create(name, extension<clDeviceMemAllocINTEL_fn>(name), handle, device_.device, nullptr, command.size,
+                     command.alignment);
   }
   memories_[command.id] = {context, nullptr, command.size, std::nullopt, command, {pointer, command.size}};
   relocation_.add(command.address, pointer, command.size);
-}
-
-void Executor::free_allocation(Memory& memory) {
-  if (!memory.allocation || memory.freed) return;
-  // Freeing does not wait for the commands that use the memory.
-  jobs_.drain();
-  relocation_.remove(memory.allocation->address);
-  if (!memory.is_usm()) return api.clSVMFree(memory.context->handle.get(), memory.host.base);
-  require_success(extension<clMemFreeINTEL_fn>("clMemFreeINTEL")(memory.context->handle.get(), memory.host.base),
-                  "clMemFreeINTEL");
 }
 
 void Executor::run(const EnqueueFree& command) {
@@ -156,31 +145,26 @@ void Executor::run(const EnqueueFree& command) {
   });
 }
 
-cl_command_queue Executor::private_queue(Context& context) {
-  if (!context.private_queue) {
-    context.private_queue =
-        own(CLR_CREATE(clCreateCommandQueue, context.handle.get(), device_.device, cl_command_queue_properties{0}),
-            api.clReleaseCommandQueue);
-  }
-  return context.private_queue.get();
-}
-
 void Executor::run(const Prefill& command) {
   const Memory& memory = memories_.at(command.memory);
-  const Ordering on{private_queue(*memory.context), CL_TRUE, 0, nullptr, nullptr};
+  auto& [context, queue] = *memory.context;
+  constexpr cl_command_queue_properties plain = 0;
+  if (!queue)
+    queue = own(CLR_CREATE(clCreateCommandQueue, context.get(), device_.device, plain), api.clReleaseCommandQueue);
+  const Ordering on{queue.get(), CL_TRUE, 0, nullptr, nullptr};
   // Plain writes, because fills are among the commands that drivers get wrong or lack.
   constexpr uint64_t largest_piece = 4U << 20;
-  const uint64_t piece = memory.image
-                             ? memory.size
-                             : std::min(memory.size, largest_piece / command.pattern.size() * command.pattern.size());
+  const Bytes& pattern = command.pattern;
+  const uint64_t piece =
+      memory.image ? memory.size : std::min(memory.size, largest_piece / pattern.size() * pattern.size());
   Bytes data(piece);
-  const uint64_t first = std::min<uint64_t>(piece, command.pattern.size());
-  std::copy_n(command.pattern.begin(), first, data.begin());
+  const uint64_t first = std::min<uint64_t>(piece, pattern.size());
+  std::copy_n(pattern.begin(), first, data.begin());
   for (uint64_t filled = first; filled < piece; filled *= 2)
     std::memcpy(&data[filled], data.data(), std::min(filled, piece - filled));
   for (uint64_t at = 0; at < memory.size; at += piece) {
     const Shape shape = memory.image ? Shape{memory.image->extent} : Shape::linear(std::min(piece, memory.size - at));
-    write_from(on, {command.memory, {at, 0, 0}}, shape, {}, data.data());
+    transfer(Direction::write, on, {command.memory, {at, 0, 0}}, shape, {}, data.data());
     channel_.tick();
   }
   CLR_CALL(clFinish, on.queue);

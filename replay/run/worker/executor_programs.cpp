@@ -15,16 +15,20 @@ namespace {
 constexpr std::string_view describe_arguments = "-cl-kernel-arg-info";
 
 std::string with_argument_info(std::string options) {
-  return contains(options, describe_arguments) ? options
-                                               : options.append(options.empty() ? "" : " ").append(describe_arguments);
+  if (!contains(options, describe_arguments)) options.append(options.empty() ? "" : " ").append(describe_arguments);
+  return options;
+}
+
+Owned<cl_program> program_from_text(cl_context context, const std::string& text) {
+  const char* letters = text.c_str();
+  return own(CLR_CREATE(clCreateProgramWithSource, context, 1U, &letters, nullptr), api.clReleaseProgram);
+}
+
+std::string build_log(cl_program program, cl_device_id device) {
+  return query_text(query_of(api.clGetProgramBuildInfo, program, device), CL_PROGRAM_BUILD_LOG);
 }
 
 }  // namespace
-
-Owned<cl_program> Executor::program_from_text(const Context& context, const std::string& text) const {
-  const char* letters = text.c_str();
-  return own(CLR_CREATE(clCreateProgramWithSource, context.handle.get(), 1U, &letters, nullptr), api.clReleaseProgram);
-}
 
 void Executor::run(const CreateProgram& command) {
   Program program{contexts_.at(command.context), nullptr, command.form};
@@ -34,20 +38,19 @@ void Executor::run(const CreateProgram& command) {
   const uint8_t* bytes = content.data();
   const size_t size = content.size();
   const std::string text(chars_of(content));
+  const auto keep = [&](cl_program handle) { program.handle = own(handle, api.clReleaseProgram); };
   if (command.form == ProgramForm::source) {
     program.source = text;
-    program.handle = program_from_text(*program.context, text);
+    program.handle = program_from_text(context, text);
   } else if (command.form == ProgramForm::il) {
     const auto function = api_version(device_.description) >= 210
                               ? api.clCreateProgramWithIL
                               : extension<clCreateProgramWithILKHR_fn>("clCreateProgramWithILKHR");
-    program.handle = own(create("clCreateProgramWithIL", function, context, bytes, size), api.clReleaseProgram);
+    keep(create("clCreateProgramWithIL", function, context, bytes, size));
   } else if (command.form == ProgramForm::built_in) {
-    program.handle = own(CLR_CREATE(clCreateProgramWithBuiltInKernels, context, 1U, &device_.device, text.c_str()),
-                         api.clReleaseProgram);
+    keep(CLR_CREATE(clCreateProgramWithBuiltInKernels, context, 1U, &device_.device, text.c_str()));
   } else {
-    program.handle = own(CLR_CREATE(clCreateProgramWithBinary, context, 1U, &device_.device, &size, &bytes, nullptr),
-                         api.clReleaseProgram);
+    keep(CLR_CREATE(clCreateProgramWithBinary, context, 1U, &device_.device, &size, &bytes, nullptr));
   }
   programs_[command.id] = std::move(program);
 }
@@ -61,26 +64,21 @@ void Executor::run(const ExportBinary& command) {
   // A step that has a read-back is answered with this device's: here the binary, and the log that goes with it.
   if (!step_->readback) return;
   channel_.send(Payload{step_->number, PayloadRole::readback, Blob::holding(binary)});
-  channel_.send(
-      Outcome{step_->number, CL_SUCCESS,
-              query_text(query_of(api.clGetProgramBuildInfo, program, device_.device), CL_PROGRAM_BUILD_LOG)});
+  channel_.send(Outcome{step_->number, CL_SUCCESS, build_log(program, device_.device)});
 }
 
 void Executor::conclude_build(cl_program program, cl_int status, std::string_view function) {
-  if (status == CL_SUCCESS) {
-    if (step_->failed())
-      channel_.warn(formatted("the build at command {} failed when recorded, and succeeds here", step_->number));
-    return;
-  }
-  const std::string log = program != nullptr ? query_text(query_of(api.clGetProgramBuildInfo, program, device_.device),
-                                                          CL_PROGRAM_BUILD_LOG)
-                                             : "";
+  if (status == CL_SUCCESS && step_->failed())
+    channel_.warn(formatted("the build at command {} failed when recorded, and succeeds here", step_->number));
+  if (status == CL_SUCCESS) return;
+  const std::string log = program != nullptr ? build_log(program, device_.device) : "";
   if (!step_->failed()) throw Refusal{formatted("{} returned {}", function, status_name(status)), log};
   channel_.warn(formatted("the build at command {} fails, as it did when recorded:\n{}", step_->number, log));
 }
 
 void Executor::run(const Build& command) {
   Program& program = programs_.at(command.program);
+  cl_context context = program.context->handle.get();
   const StagedBuild staged = stage_build(command, chunks_, scratch_);
   std::filesystem::current_path(staged.directory);
   const bool from_source = program.form == ProgramForm::source;
@@ -88,16 +86,14 @@ void Executor::run(const Build& command) {
   std::vector<cl_program> headers;
   std::vector<const char*> names;
   for (const EmbeddedHeader& header : command.headers) {
-    headers.push_back(
-        owned.emplace_back(program_from_text(*program.context, staged.redirect(programs_.at(header.program).source)))
-            .get());
+    owned.push_back(program_from_text(context, staged.redirect(programs_.at(header.program).source)));
+    headers.push_back(owned.back().get());
     names.push_back(header.name.c_str());
   }
   const auto build = [&](const std::string& options) {
     const bool edited = !command.files.empty() || !command.prelude.empty();
-    if (from_source && (std::exchange(program.edited, edited) || edited)) {
-      program.handle = program_from_text(*program.context, staged.program_text(program.source));
-    }
+    if (from_source && (std::exchange(program.edited, edited) || edited))
+      program.handle = program_from_text(context, staged.program_text(program.source));
     cl_program handle = program.handle.get();
     if (!command.compile_only) return api.clBuildProgram(handle, 1, &device_.device, options.c_str(), nullptr, nullptr);
     return api.clCompileProgram(handle, 1, &device_.device, options.c_str(), static_cast<cl_uint>(headers.size()),
@@ -115,7 +111,6 @@ void Executor::run(const Build& command) {
 void Executor::run(const Link& command) {
   const ContextRef& context = contexts_.at(command.context);
   std::vector<cl_program> inputs;
-  inputs.reserve(command.programs.size());
   for (const Id id : command.programs) inputs.push_back(programs_.at(id).handle.get());
   cl_int status = CL_SUCCESS;
   const auto link = [&](const std::string& options) {

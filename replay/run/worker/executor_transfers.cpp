@@ -2,18 +2,13 @@
 
 #include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
+#include "trace/text.hpp"
 
 namespace clr::worker {
-namespace {
-
-constexpr Size3 corner{};
-
-}  // namespace
 
 void Executor::relocate_upload(std::span<uint8_t> bytes, uint64_t offset) {
-  if (relocation_.to_actual(bytes, offset)) {
+  if (relocation_.to_actual(bytes, offset))
     channel_.warn("values in the data that point into shared allocations were taken for pointers, and relocated");
-  }
 }
 
 void Executor::load_upload(const HostRegion& into, uint64_t offset) {
@@ -33,64 +28,47 @@ std::function<void()> Executor::readback_of(const HostRegion& region, uint64_t o
       restored = copy_bytes(region.base, region.size());
       relocation_.to_recorded(restored, offset);
     }
-    Blob data = make_blob(restored.empty() ? region : HostRegion(restored.data(), restored.size()),
-                          [&](size_t index, ByteSpan bytes) {
-                            const Hash name = hash_of(bytes);
-                            if (index < known.size() && known[index] == name) return name;
-                            // A racing kernel may still be changing a mapping, and the name has to be that of what is
-                            // sent.
-                            const Bytes fixed(bytes.begin(), bytes.end());
-                            const Hash fixed_name = hash_of(fixed);
-                            channel_.send(MessageKind::chunk, number, raw_bytes(fixed_name), fixed);
-                            return fixed_name;
-                          });
-    channel_.send(Payload{number, PayloadRole::readback, std::move(data)});
+    const auto send_if_new = [&](size_t index, ByteSpan bytes) {
+      const Hash name = hash_of(bytes);
+      if (index < known.size() && known[index] == name) return name;
+      // A racing kernel may still be changing a mapping, and the name has to be that of what is sent.
+      const Bytes fixed(bytes.begin(), bytes.end());
+      const Hash fixed_name = hash_of(fixed);
+      channel_.send(MessageKind::chunk, number, raw_bytes(fixed_name), fixed);
+      return fixed_name;
+    };
+    const HostRegion source = restored.empty() ? region : HostRegion(restored.data(), restored.size());
+    channel_.send(Payload{number, PayloadRole::readback, make_blob(source, send_if_new)});
   };
 }
 
-void Executor::copy_pointers(const Memory& allocation, const Ordering& on, void* to, const void* from, uint64_t size) {
-  if (!allocation.is_usm())
-    return CLR_CALL(clEnqueueSVMMemcpy, on.queue, on.blocking, to, from, size, on.count, on.list, on.event);
-  const char* name = "clEnqueueMemcpyINTEL";
-  require_success(
-      extension<clEnqueueMemcpyINTEL_fn>(name)(on.queue, on.blocking, to, from, size, on.count, on.list, on.event),
-      name);
-}
-
-void Executor::write_from(const Ordering& on, const Place& to, const Shape& shape, const HostPitch& pitch,
-                          const void* host) {
-  const Memory& memory = memories_.at(to.memory);
-  cl_mem handle = memory.handle.get();
-  if (memory.allocation) return copy_pointers(memory, on, memory.host.base + to.origin[0], host, shape.extent[0]);
-  if (memory.image) {
-    CLR_CALL(clEnqueueWriteImage, on.queue, handle, on.blocking, to.origin.data(), shape.extent.data(), pitch.row,
-             pitch.slice, host, on.count, on.list, on.event);
-  } else if (shape.rectangular) {
-    CLR_CALL(clEnqueueWriteBufferRect, on.queue, handle, on.blocking, to.origin.data(), corner.data(),
-             shape.extent.data(), to.row_pitch, to.slice_pitch, pitch.row, pitch.slice, host, on.count, on.list,
-             on.event);
-  } else {
-    CLR_CALL(clEnqueueWriteBuffer, on.queue, handle, on.blocking, to.origin[0], shape.extent[0], host, on.count,
-             on.list, on.event);
+void Executor::transfer(Direction direction, const Ordering& on, const Place& place, const Shape& shape,
+                        const HostPitch& pitch, void* host) {
+  const Memory& memory = memories_.at(place.memory);
+  const bool writes = direction == Direction::write;
+  const size_t* origin = place.origin.data();
+  const size_t* extent = shape.extent.data();
+  if (memory.allocation) {
+    void* to = writes ? memory.host.base + origin[0] : host;
+    const void* from = writes ? host : memory.host.base + origin[0];
+    if (!memory.is_usm())
+      return CLR_CALL(clEnqueueSVMMemcpy, on.queue, on.blocking, to, from, extent[0], on.count, on.list, on.event);
+    return call_extension<clEnqueueMemcpyINTEL_fn>("clEnqueueMemcpyINTEL", on.queue, on.blocking, to, from, extent[0],
+                                                   on.count, on.list, on.event);
   }
-}
-
-void Executor::read_into(const Ordering& on, const Place& from, const Shape& shape, const HostPitch& pitch,
-                         void* host) {
-  const Memory& memory = memories_.at(from.memory);
   cl_mem handle = memory.handle.get();
-  if (memory.allocation) return copy_pointers(memory, on, host, memory.host.base + from.origin[0], shape.extent[0]);
-  if (memory.image) {
-    CLR_CALL(clEnqueueReadImage, on.queue, handle, on.blocking, from.origin.data(), shape.extent.data(), pitch.row,
-             pitch.slice, host, on.count, on.list, on.event);
-  } else if (shape.rectangular) {
-    CLR_CALL(clEnqueueReadBufferRect, on.queue, handle, on.blocking, from.origin.data(), corner.data(),
-             shape.extent.data(), from.row_pitch, from.slice_pitch, pitch.row, pitch.slice, host, on.count, on.list,
-             on.event);
-  } else {
-    CLR_CALL(clEnqueueReadBuffer, on.queue, handle, on.blocking, from.origin[0], shape.extent[0], host, on.count,
-             on.list, on.event);
-  }
+  const auto issue = [&](std::string_view kind, auto write, auto read, auto... where) {
+    const cl_int status = writes ? write(on.queue, handle, on.blocking, where..., host, on.count, on.list, on.event)
+                                 : read(on.queue, handle, on.blocking, where..., host, on.count, on.list, on.event);
+    if (status != CL_SUCCESS) require_success(status, formatted("clEnqueue{}{}", writes ? "Write" : "Read", kind));
+  };
+  if (memory.image)
+    return issue("Image", api.clEnqueueWriteImage, api.clEnqueueReadImage, origin, extent, pitch.row, pitch.slice);
+  if (!shape.rectangular)
+    return issue("Buffer", api.clEnqueueWriteBuffer, api.clEnqueueReadBuffer, origin[0], extent[0]);
+  constexpr Size3 corner{};
+  issue("BufferRect", api.clEnqueueWriteBufferRect, api.clEnqueueReadBufferRect, origin, corner.data(), extent,
+        place.row_pitch, place.slice_pitch, pitch.row, pitch.slice);
 }
 
 HostRegion Executor::stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch) {
@@ -105,7 +83,7 @@ void Executor::enqueue_upload(const Ordering& on, Job& job, const Place& to, con
                               const HostPitch& pitch) {
   const HostRegion source = stage_transfer(job, to, shape, pitch);
   load_upload(source, to.origin[0]);
-  write_from(on, to, shape, pitch, source.base);
+  transfer(Direction::write, on, to, shape, pitch, source.base);
 }
 
 void Executor::run(const Write& command) {
@@ -117,7 +95,7 @@ void Executor::run(const Read& command) {
   enqueue(command.on, [&](const Ordering& on, Job& job) {
     const HostRegion destination = stage_transfer(job, command.from, command.shape, command.host);
     job.on_completion = readback_of(destination, command.from.origin[0]);
-    read_into(on, command.from, command.shape, command.host, destination.base);
+    transfer(Direction::read, on, command.from, command.shape, command.host, destination.base);
   });
 }
 
@@ -131,9 +109,9 @@ void Executor::run(const Copy& command) {
   const size_t* extent = command.shape.extent.data();
   enqueue(command.on, [&](const Ordering& on, Job&) {
     if (source.allocation && (!target.allocation || target.is_usm())) {
-      write_from(on, command.to, command.shape, {}, source.host.base + from_origin[0]);
+      transfer(Direction::write, on, command.to, command.shape, {}, source.host.base + from_origin[0]);
     } else if (target.allocation) {
-      read_into(on, command.from, command.shape, {}, target.host.base + to_origin[0]);
+      transfer(Direction::read, on, command.from, command.shape, {}, target.host.base + to_origin[0]);
     } else if (source.image && target.image) {
       CLR_CALL(clEnqueueCopyImage, on.queue, from, to, from_origin, to_origin, extent, on.count, on.list, on.event);
     } else if (source.image) {
@@ -164,10 +142,8 @@ void Executor::run(const Fill& command) {
       CLR_CALL(clEnqueueFillImage, on.queue, memory.handle.get(), pattern.data(), command.to.origin.data(),
                command.shape.extent.data(), on.count, on.list, on.event);
     } else if (memory.is_usm()) {
-      const char* name = "clEnqueueMemFillINTEL";
-      require_success(extension<clEnqueueMemFillINTEL_fn>(name)(on.queue, memory.host.base + offset, pattern.data(),
-                                                                pattern.size(), size, on.count, on.list, on.event),
-                      name);
+      call_extension<clEnqueueMemFillINTEL_fn>("clEnqueueMemFillINTEL", on.queue, memory.host.base + offset,
+                                               pattern.data(), pattern.size(), size, on.count, on.list, on.event);
     } else if (memory.allocation) {
       CLR_CALL(clEnqueueSVMMemFill, on.queue, memory.host.base + offset, pattern.data(), pattern.size(), size, on.count,
                on.list, on.event);
@@ -185,20 +161,19 @@ void Executor::run(const Map& command) {
   HostRegion region;
   const JobRef job = enqueue(command.on, [&](const Ordering& on, Job& issued) {
     void* pointer = nullptr;
-    size_t row_pitch = 0;
-    size_t slice_pitch = 0;
+    HostPitch pitch;
     if (memory.allocation) {
       pointer = memory.host.base + offset;
       CLR_CALL(clEnqueueSVMMap, on.queue, on.blocking, command.flags, pointer, size, on.count, on.list, on.event);
     } else if (memory.image) {
       pointer = CLR_CREATE(clEnqueueMapImage, on.queue, memory.handle.get(), on.blocking, command.flags,
-                           command.from.origin.data(), command.shape.extent.data(), &row_pitch, &slice_pitch, on.count,
+                           command.from.origin.data(), command.shape.extent.data(), &pitch.row, &pitch.slice, on.count,
                            on.list, on.event);
     } else {
       pointer = CLR_CREATE(clEnqueueMapBuffer, on.queue, memory.handle.get(), on.blocking, command.flags, offset, size,
                            on.count, on.list, on.event);
     }
-    region = {pointer, host_rows(memory.as_image(), command.shape, {row_pitch, slice_pitch})};
+    region = {pointer, host_rows(memory.as_image(), command.shape, pitch)};
     if ((command.flags & CL_MAP_WRITE_INVALIDATE_REGION) == 0) issued.on_completion = readback_of(region, offset);
   });
   mappings_[command.id] = {command, region, job};

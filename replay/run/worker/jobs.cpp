@@ -1,6 +1,5 @@
 #include "replay/run/worker/jobs.hpp"
 
-#include <algorithm>
 #include <chrono>
 
 #include "trace/status.hpp"
@@ -60,11 +59,10 @@ void Jobs::submitted(const JobRef& job, bool fence) {
   open_launches_ += job->is_launch ? 1 : 0;
   stored_bytes_ += job->stored_bytes;
   if (job->aborted) forget(job);
-  limit_backlog();
+  if (open_.size() > most_open_jobs || stored_bytes_ > most_stored_bytes) limit_backlog();
 }
 
 void Jobs::limit_backlog() {
-  if (open_.size() <= most_open_jobs && stored_bytes_ <= most_stored_bytes) return;
   std::vector<JobRef> oldest;
   uint64_t bytes = stored_bytes_;
   for (const auto& [sequence, job] : open_) {
@@ -73,11 +71,6 @@ void Jobs::limit_backlog() {
     bytes -= job->stored_bytes;
   }
   wait(oldest);
-}
-
-JobRef Jobs::find(CommandNumber number) const {
-  const auto found = by_number_.find(number);
-  return found == by_number_.end() ? nullptr : found->second;
 }
 
 std::vector<JobRef> Jobs::closure(std::vector<JobRef> open) const {
@@ -96,11 +89,9 @@ void Jobs::wait_for(const JobRef& job) {
   channel_.working_on(job->number, open_launches_ - (job->is_launch ? 1 : 0));
   cl_event event = job->event.get();
   const cl_int status = api.clWaitForEvents(1, &event);
-  if (status != CL_SUCCESS && !has_aborted_) {
-    const cl_int state = state_of(*job);
-    throw Refusal{formatted("it ended with {}", status_name(state < 0 ? state : status)), {}, job->number};
-  }
-  complete(job);
+  if (status == CL_SUCCESS || has_aborted_) return complete(job);
+  const cl_int state = state_of(*job);
+  throw Refusal{formatted("it ended with {}", status_name(state < 0 ? state : status)), {}, job->number};
 }
 
 // Work on another queue is waited for too, since waiting is what flushes that queue.
@@ -120,11 +111,6 @@ void Jobs::approach(const JobRef& job) {
   working_on(job->number);
 }
 
-void Jobs::wait(const std::vector<JobRef>& jobs) {
-  const std::vector<JobRef> all = closure(jobs);
-  for (const JobRef& job : all) wait_for(job);
-}
-
 void Jobs::finish(const QueueRef& queue, uint64_t overtaken) {
   std::vector<JobRef> covered;
   for (const auto& [sequence, job] : queue->open) {
@@ -141,7 +127,6 @@ void Jobs::finish(const QueueRef& queue, uint64_t overtaken) {
 
 void Jobs::drain() {
   std::vector<JobRef> all;
-  all.reserve(open_.size());
   for (const auto& [sequence, job] : open_) all.push_back(job);
   wait(all);
 }

@@ -53,9 +53,11 @@ class Jobs {
   void approach(const JobRef& job);
   /// With `fence`, every later command of its queue waits for it.
   void submitted(const JobRef& job, bool fence);
-  JobRef find(CommandNumber number) const;
+  JobRef find(CommandNumber number) const { return by_number_.contains(number) ? by_number_.at(number) : nullptr; }
 
-  void wait(const std::vector<JobRef>& jobs);
+  void wait(const std::vector<JobRef>& jobs) {
+    for (const JobRef& job : closure(jobs)) wait_for(job);
+  }
   /// Leaves out the queue's last `overtaken` commands.
   void finish(const QueueRef& queue, uint64_t overtaken);
   void drain();

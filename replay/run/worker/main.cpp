@@ -2,11 +2,11 @@
 // a process of its own: clreplay-worker INDEX/DEVICES|list SCRATCH [TRACE...]
 
 #include <cstdio>
+#include <filesystem>
 #include <list>
 
 #include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
-#include "replay/run/worker/wrapped.hpp"
 #include "replay/sandbox/confined/confine.hpp"
 #include "trace/text.hpp"
 #include "trace/trace_file.hpp"
@@ -14,29 +14,41 @@
 namespace clr::worker {
 namespace {
 
+/// Empty unless the worker is wrapped.
+std::filesystem::path users_folder;
+
+/// Leaves the terminal to the wrapper, and writes to the session's files. An earlier worker may have used up the steps.
+void settle_under_wrapper(const std::string& scratch, const Channel& channel) {
+  if (channel.current() != 0) {
+    std::fputs("clreplay: a replay runs only once; to run it again, quit and start clreplay anew\n", stderr);
+    std::_Exit(2);
+  }
+  std::error_code removed;
+  users_folder = std::filesystem::current_path(removed);
+  os::redirect_standard_streams(scratch + "/input", scratch + "/output", scratch + "/errors");
+}
+
 void describe_devices(Channel& channel) {
   std::string problem;
-  load_api();
   std::vector<Found> devices = find_devices(problem);
   for (Found& found : devices) found.description.formats = supported_formats(found);
-  for_each_library([&](const std::string& path, bool is_driver) {
-    channel.send(MessageKind::library, is_driver ? 1 : 0, bytes_of(path));
-  });
+  const std::string driver = os::library_path(open_driver());
+  for (const std::string& each : os::loaded_libraries()) {
+    std::error_code not_a_file;
+    const std::string path = std::filesystem::canonical(each, not_a_file);
+    if (!not_a_file) channel.send(MessageKind::library, each == driver ? 1 : 0, bytes_of(path));
+  }
   for (const Found& found : devices) channel.send(found.description);
   if (devices.empty()) channel.warn(problem);
   channel.send(MessageKind::drained);
 }
 
-void take_own_variables() {
-  for (const std::string& name : os::environment_names()) {
-    if (name.starts_with(workers_variable_prefix))
-      os::set_environment_variable(name.substr(workers_variable_prefix.size()), environment_variable(name.c_str()));
-  }
-}
-
 [[noreturn]] void leave() {
   std::fflush(nullptr);
-  exit_if_wrapped();
+  // Under a wrapper it exits in full: profilers write their results at exit, in the working directory.
+  std::error_code unreachable;
+  std::filesystem::current_path(users_folder, unreachable);
+  if (!unreachable) std::exit(0);
   // Without destructors: releasing what the application did not release could crash or block in the driver.
   std::_Exit(0);
 }
@@ -47,11 +59,12 @@ void take_own_variables() {
   std::vector<const ChunkSource*> sources;
   for (size_t at = 2; at < arguments.size(); ++at) sources.push_back(&traces.emplace_back(arguments[at]));
   const ChunkSources chunks(sources);
-  const std::string work = arguments[1] + std::string(workers_folder);
   confine_if_asked(arguments[1]);
-  take_own_variables();
+  for (const std::string& name : os::environment_names()) {
+    if (name.starts_with(workers_variable_prefix))
+      os::set_environment_variable(name.substr(workers_variable_prefix.size()), environment_variable(name.c_str()));
+  }
 
-  load_api();
   std::string problem;
   const std::vector<Found> devices = find_devices(problem);
   const size_t index = std::stoul(arguments[0]);
@@ -60,21 +73,19 @@ void take_own_variables() {
   // The index would mean another device.
   if (devices.size() != count)
     throw Error(formatted("the driver showed {}, and now shows {}", counted(count, "device"), devices.size()));
-  Executor executor(devices.at(index), channel, chunks, work);
+  Executor executor(devices.at(index), channel, chunks, arguments[1] + std::string(workers_folder));
   try {
     MessageHeader header;
     for (Step step; channel.receive(header, step);) {
       if (header.kind == MessageKind::step) {
         executor.execute(step);
-        continue;
-      }
-      if (header.kind == MessageKind::timing) {
+      } else if (header.kind == MessageKind::timing) {
         channel.wants_times = true;
-        continue;
+      } else {
+        executor.drain();
+        std::fflush(nullptr);
+        channel.send(MessageKind::drained);
       }
-      executor.drain();
-      std::fflush(nullptr);
-      channel.send(MessageKind::drained);
     }
   } catch (const Refusal& refusal) {
     std::fflush(nullptr);
@@ -99,7 +110,8 @@ int main(int count, char** values) {
   try {
     channel.emplace();
     const std::vector<std::string> arguments(values + 1, values + count);
-    worker::settle_under_wrapper(arguments.at(1), channel->current() != 0);
+    const std::string& scratch = arguments.at(1);
+    if (std::getenv(wrapped_variable) != nullptr) worker::settle_under_wrapper(scratch, *channel);
     // What a kernel printed just before a crash is worth having.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
 
