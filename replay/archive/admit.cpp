@@ -10,14 +10,6 @@
 namespace clr {
 namespace {
 
-void copy_with_summary(const OpenTrace& trace, const std::optional<FaultSummary>& fault_summary, File output) {
-  Facts facts = trace.survey.facts;
-  facts.fault_summary = fault_summary;
-  facts.stop.reset();
-  Writer writer(std::move(output));
-  copy_trace(trace, std::move(facts), writer);
-}
-
 FaultSummary summary_from_report(const Report& report, const Device& suspect, const std::string& reference) {
   FaultSummary fault_summary{.suspect = suspect, .symptom = headline(report) + ".", .right_on = {reference}};
   fault_summary.suspect.formats.clear();
@@ -64,9 +56,12 @@ class Admitter {
     }
     const OpenTrace& confirmed = saved_ ? *saved_ : trace_;
     if (confirmed.survey.device) admission_.values_from = device_label(*confirmed.survey.device);
-    summary_ = trace_.survey.facts.fault_summary;
     if (suspect_) try_suspect(confirmed);
-    copy_with_summary(confirmed, summary_, std::move(output));
+    Facts facts = confirmed.survey.facts;
+    facts.fault_summary = summary_;
+    facts.stop.reset();
+    Writer writer(std::move(output));
+    copy_trace(confirmed, std::move(facts), writer);
     return std::move(admission_);
   }
 
@@ -88,12 +83,11 @@ class Admitter {
     admission_.warnings.add(run.remarks());
     saved_.emplace(run.result().path());
     const Report again = replay_on(*saved_, reference.target);
-    if (exit_status(again.verdict) != 0) {
+    if (exit_status(again.verdict) != 0)
       throw Error(
-          formatted("a second run on the reference, {}, does not agree with the first: {}; \"clreplay "
-                    "diagnose\" looks for the reason",
+          formatted("a second run on the reference, {}, does not agree with the first: {}; "
+                    "\"clreplay diagnose\" looks for the reason",
                     label, headline(again)));
-    }
     if (again.verdict == Verdict::unverified)
       admission_.warnings.add("the trace has no values to compare, so it guards only against a refusal, crash or hang");
     if (options_.device.empty() && !trace_.survey.facts.fault_summary) {
@@ -102,8 +96,7 @@ class Admitter {
     }
   }
 
-  /// The suspect runs the new trace, so a known failure is one that a check will see. If it is absent, its record
-  /// speaks.
+  /// The suspect runs the new trace, so a known failure is one that a check will see. If absent, its record speaks.
   void try_suspect(const OpenTrace& confirmed) {
     admission_.suspect = device_label(*suspect_);
     const std::optional<Report> seen = target_ ? replay_on(confirmed, *target_) : recording_;
@@ -128,7 +121,7 @@ class Admitter {
   std::optional<Target> target_;  ///< The suspect, if it is here.
   std::optional<OpenTrace> saved_;
   std::optional<Report> recording_;
-  std::optional<FaultSummary> summary_;
+  std::optional<FaultSummary> summary_ = trace_.survey.facts.fault_summary;
   Admission admission_;
 };
 

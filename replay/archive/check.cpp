@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include "replay/archive/entry_process.hpp"
+#include "replay/archive/entry.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
@@ -66,11 +66,8 @@ class ArchiveCheck {
         if (!flags.empty()) command += " --flags " + shell_word(flags);
         if (sidecar.timeout) command += formatted(" --timeout {}", *sidecar.timeout);
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
-        const EntryResult result{.trace = trace.path,
-                                 .flags = flags,
-                                 .device = report_.add_device(reported_device(target)),
-                                 .description = sidecar.description,
-                                 .command = command};
+        EntryResult result{trace.path, flags, report_.add_device(reported_device(target)), sidecar.description};
+        result.command = command;
         entries_.push_back({sidecar, target, reference_, result});
         if (reference_ && flags.empty() && reported_device(*reference_) == reported_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
@@ -78,7 +75,11 @@ class ArchiveCheck {
     }
   }
 
-  ArchiveReport run() {
+  ArchiveReport run(const std::vector<ArchivedTrace>& traces) {
+    report_.archive = archive_fingerprint(traces);
+    for (const ArchivedTrace& trace : traces) {
+      if (options_.shard.holds(trace)) plan(trace);
+    }
     // An entry may need a second driver as a witness. They are asked for their devices once, and not by each entry.
     if (entries_.size() > 1) catalog_.all();
     Progress progress("checking", 0);
@@ -101,18 +102,14 @@ class ArchiveCheck {
   }
 
  private:
-  std::optional<Device> own_device(const std::string& path) const {
+  Target own_target(const std::string& path) {
+    std::optional<Survey> survey;
     try {
-      const Survey survey = skim_trace(TraceFile(path));
-      if (const Device* device = survey.suspected_device()) return *device;
+      survey = skim_trace(TraceFile(path));
     } catch (const std::exception&) {
       // Its entry will fail, and say why.
     }
-    return std::nullopt;
-  }
-
-  Target own_target(const std::string& path) {
-    if (const std::optional<Device> device = own_device(path)) {
+    if (const Device* device = survey ? survey->suspected_device() : nullptr) {
       if (const std::optional<Target> target = catalog_.find_recorded(*device)) return *target;
       warnings_.add(formatted("{} is not here, so its traces run on another device", device_label(*device)));
     }
@@ -138,13 +135,7 @@ std::string driver_name(const Device& device) {
 }
 
 ArchiveReport check_archive(const std::vector<ArchivedTrace>& traces, const CheckOptions& options, Remarks warnings) {
-  ArchiveCheck check(options, std::move(warnings));
-  for (const ArchivedTrace& trace : traces) {
-    if (options.shard.holds(trace)) check.plan(trace);
-  }
-  ArchiveReport report = check.run();
-  report.archive = archive_fingerprint(traces);
-  return report;
+  return ArchiveCheck(options, std::move(warnings)).run(traces);
 }
 
 }  // namespace clr

@@ -1,14 +1,43 @@
 #include "replay/archive/entry.hpp"
 
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <fstream>
+#include <sstream>
+
 #include "replay/report/text_report.hpp"
+#include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
+
+/// Both ends are one program, so cereal's stock encoding serves.
+template <class Archive, class Value>
+auto serialize(Archive& archive, Value& value) -> decltype(void(value.fields())) {
+  std::apply(archive, value.fields());
+}
+
 namespace {
+
+void write_values(const std::string& path, const auto&... values) {
+  std::ostringstream bytes;
+  cereal::BinaryOutputArchive{bytes}(values...);
+  write_whole_file(path, bytes.str());
+}
+
+void read_values(const std::string& path, auto&... values) {
+  std::ifstream file(path, std::ios::binary);
+  cereal::BinaryInputArchive{file}(values...);
+}
 
 /// A failure is known only if it is on a driver, and of a kind, that the sidecar names.
 void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
+  const std::string sidecar = sidecar_path(result.trace);
   std::vector<std::string> other_verdicts;
   for (const KnownFailure& known : entry.sidecar.known_failures) {
     if (!known.covers(entry.target.device, result.flags)) continue;
@@ -17,32 +46,22 @@ void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
       // Running to the end shows that a stop is cured, but not that wrong values are.
       if (known.verdict.empty() || known.verdict == verdict_name(Verdict::different)) continue;
       result.status = EntryStatus::fixed;
-      result.reason += formatted("; {} lists it as {}{}", sidecar_path(result.trace), known.verdict, reason);
-      return;
-    }
-    if (result.status == EntryStatus::passed) {
+      result.reason += formatted("; {} lists it as {}{}", sidecar, known.verdict, reason);
+    } else if (result.status == EntryStatus::passed) {
       result.status = EntryStatus::fixed;
-      result.reason =
-          formatted("it passes, though {} lists it as a known failure{}", sidecar_path(result.trace), reason);
-      return;
-    }
-    if (known.verdict.empty() || known.verdict == result.verdict) {
+      result.reason = formatted("it passes, though {} lists it as a known failure{}", sidecar, reason);
+    } else if (known.verdict.empty() || known.verdict == result.verdict) {
       result.status = EntryStatus::known;
       result.reason += reason;
-      return;
+    } else {
+      other_verdicts.push_back(known.verdict);
+      continue;
     }
-    other_verdicts.push_back(known.verdict);
+    return;
   }
-  if (!other_verdicts.empty()) {
-    result.warnings.push_back(
-        formatted("the known failure on this driver has another verdict: {}", joined(other_verdicts, " or ")));
-  }
-}
-
-/// An entry is shown under its device already. A message about the reference keeps its name.
-std::string without_device(const std::string& message, const Device& device) {
-  const std::string label = device_label(device);
-  return message.starts_with(label) ? "The device" + message.substr(label.size()) : message;
+  if (!other_verdicts.empty())
+    result.warnings.push_back("the known failure on this driver has another verdict: " +
+                              joined(other_verdicts, " or "));
 }
 
 void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, EntryResult& result) {
@@ -75,8 +94,7 @@ void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& ca
   if (result.status != EntryStatus::unverified || report.comparison.excused == 0) apply_known_failures(entry, result);
 }
 
-}  // namespace
-
+/// Fills in the gaps, and what the result says of the run.
 void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
   EntryResult& result = entry.result;
   try {
@@ -91,12 +109,54 @@ void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
   } catch (const MissingFeature& missing) {
     result.status = EntryStatus::skipped;
     result.verdict.clear();
-    result.reason = without_device(missing.what(), entry.target.device);
+    // An entry is shown under its device already. A message about the reference keeps its name.
+    const std::string label = device_label(entry.target.device);
+    result.reason = missing.what();
+    if (result.reason.starts_with(label)) result.reason.replace(0, label.size(), "The device");
   } catch (const std::bad_alloc&) {
     result.reason = "out of memory";
   } catch (const std::exception& error) {
     result.reason = error.what();
   }
+}
+
+}  // namespace
+
+EntryProcess::EntryProcess(ArchiveEntry& entry, const Catalog& catalog) : entry_(entry) {
+  write_values(scratch_.file("request"), entry, catalog, is_sandboxed());
+  const os::Handle log = os::open_log(scratch_.file("log"));
+  process_.emplace(Launching{.arguments = {own_executable(), std::string(entry_option), scratch_.path()},
+                             .environment = {{"TMPDIR", scratch_.path()}},
+                             .output = &log,
+                             .errors = &log,
+                             .helper = true});
+}
+
+// With time to stop its workers.
+EntryProcess::~EntryProcess() { process_->kill(std::chrono::seconds(2)); }
+
+bool EntryProcess::collect() {
+  const std::optional<Exit> exit = process_->poll();
+  if (exit && exit->succeeded()) read_values(scratch_.file("answer"), entry_.result, entry_.gaps);
+  if (exit && !exit->succeeded()) entry_.result.reason = "the process that was checking it " + exit->text();
+  return exit.has_value();
+}
+
+int judge_entry_in(const std::string& folder) try {
+  ArchiveEntry entry;
+  Catalog catalog;
+  bool is_confined = true;
+  read_values(folder + "/request", entry, catalog, is_confined);
+  if (!is_confined) switch_sandbox_off();
+  const auto start = std::chrono::steady_clock::now();
+  judge_entry(entry, catalog);
+  const auto taken = std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
+  entry.result.seconds = std::chrono::duration<double>(taken).count();
+  write_values(folder + "/answer", entry.result, entry.gaps);
+  return 0;
+} catch (const std::exception& error) {
+  print_to_stderr(formatted("clreplay: {}\n", error.what()));
+  return 2;
 }
 
 }  // namespace clr

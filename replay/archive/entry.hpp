@@ -1,5 +1,7 @@
 #pragma once
 
+// Each entry is judged by another clreplay process, so whatever it changes, prints or dies of stays there.
+
 #include "replay/archive/results.hpp"
 #include "replay/archive/sidecar.hpp"
 
@@ -15,7 +17,25 @@ struct ArchiveEntry {
   CLR_FIELDS(sidecar, target, reference, result, gaps)
 };
 
-/// Fills in the gaps, and what the result says of the run.
-void judge_entry(ArchiveEntry& entry, Catalog& catalog);
+/// What makes clreplay such a process. A folder follows it.
+inline constexpr std::string_view entry_option = "--judge-entry";
+
+class EntryProcess {
+ public:
+  /// The process gets the catalog as it is, and so does not ask the drivers again.
+  EntryProcess(ArchiveEntry& entry, const Catalog& catalog);
+  ~EntryProcess();
+
+  /// Once the process has ended, fills in the entry's result and gaps, and returns true.
+  bool collect();
+
+ private:
+  ArchiveEntry& entry_;
+  ScratchFolder scratch_;  ///< The process's own scratch files are in it too, and so are removed however it ends.
+  std::optional<Process> process_;
+};
+
+/// The work of that process. Returns the exit status.
+int judge_entry_in(const std::string& folder);
 
 }  // namespace clr

@@ -92,16 +92,14 @@ std::string archive_json(const ArchiveReport& report) {
   return json_text(json);
 }
 
-ArchiveReport parse_archive_json(const std::string& text, const std::string& name) {
-  try {
-    return parse_report(Json::parse(text));
-  } catch (const std::exception& error) {
-    // The library's messages start with a code in brackets.
-    std::string_view reason = error.what();
-    if (reason.starts_with('[')) reason = trimmed(reason.substr(reason.find(']') + 1));
-    throw Error(formatted("{} is not a report of \"clreplay check --json\": {}", name,
-                          trimmed(text).empty() ? "it is empty" : reason));
-  }
+ArchiveReport parse_archive_json(const std::string& text, const std::string& name) try {
+  return parse_report(Json::parse(text));
+} catch (const std::exception& error) {
+  // The library's messages start with a code in brackets.
+  std::string_view reason = error.what();
+  if (reason.starts_with('[')) reason = trimmed(reason.substr(reason.find(']') + 1));
+  throw Error(formatted("{} is not a report of \"clreplay check --json\": {}", name,
+                        trimmed(text).empty() ? "it is empty" : reason));
 }
 
 }  // namespace clr

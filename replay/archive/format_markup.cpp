@@ -49,8 +49,6 @@ struct JunitCounts {
 
 Markup status_markup(const EntryResult& result) { return word_markup(status_tone(result.status), result.cell()); }
 
-bool needs_account(const EntryResult& result) { return result.status != EntryStatus::passed; }
-
 Markup matrix_markup(const ArchiveReport& report) {
   Markup body{"<tr><th>Trace</th>"};
   for (size_t device = 0; device < report.devices.size(); ++device)
@@ -59,10 +57,9 @@ Markup matrix_markup(const ArchiveReport& report) {
   for (const ResultRow& row : result_rows(report)) {
     std::vector<Markup> cells(report.devices.size());
     for (const EntryResult* result : row) {
-      cells[result->device] =
-          needs_account(*result) ? markup("<a href=\"#entry-{}\">{}</a>",
-                                          static_cast<uint64_t>(result - report.results.data()), status_markup(*result))
-                                 : status_markup(*result);
+      Markup& cell = cells[result->device] = status_markup(*result);
+      if (result->status != EntryStatus::passed)
+        cell = markup("<a href=\"#entry-{}\">{}</a>", static_cast<uint64_t>(result - report.results.data()), cell);
     }
     body += markup("<tr><td>{}<div class=\"note\">{}</div></td>", row[0]->title(), row[0]->description);
     for (const Markup& cell : cells) body += markup("<td>{}</td>", cell);
@@ -95,10 +92,8 @@ std::string archive_junit(const ArchiveReport& report) {
   for (size_t device = 0; device < by_device.size(); ++device) add_suite(report.heading(device), by_device[device]);
   const EntryResult missing{.trace = "every shard has a report", .reason = report.sentence()};
   if (!report.missing_shards.empty()) add_suite("shards", {&missing});
-  std::string xml =
-      markup("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"clreplay\" {}>\n{}</testsuites>\n",
-             all.attributes(), suites)
-          .html;
+  const Markup document = markup("<testsuites name=\"clreplay\" {}>\n{}</testsuites>\n", all.attributes(), suites);
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n" + document.html;
   // The two characters that are printable, and yet not allowed in XML.
   for (const char* forbidden : {"\xef\xbf\xbe", "\xef\xbf\xbf"}) {
     for (size_t at = xml.find(forbidden); at != std::string::npos; at = xml.find(forbidden, at))

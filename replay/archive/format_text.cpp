@@ -33,15 +33,6 @@ void add_matrix(Printer& printer, const ArchiveReport& report) {
   }
 }
 
-void add_legend(Printer& printer, const ArchiveReport& report) {
-  std::vector<std::vector<std::string>> rows;
-  for (size_t device = 0; device < report.devices.size(); ++device) {
-    const ReportedDevice& each = report.devices[device];
-    rows.push_back({report.heading(device), one_line(each.label), one_line(each.library)});
-  }
-  printer.add("\nDevices:\n" + table(rows));
-}
-
 std::string explanation_of(const EntryResult& result) {
   if (result.status != EntryStatus::failed) return result.reason;
   std::string text(result.details.empty() ? result.reason : trimmed(result.details));
@@ -79,7 +70,10 @@ void print_archive_report(const ArchiveReport& report) {
   if (!report.results.empty()) {
     printer.add("\n");
     add_matrix(printer, report);
-    add_legend(printer, report);
+    std::vector<std::vector<std::string>> legend;
+    for (const ReportedDevice& each : report.devices)
+      legend.push_back({report.heading(legend.size()), one_line(each.label), one_line(each.library)});
+    printer.add("\nDevices:\n" + table(legend));
   }
   add_explanations(printer, report, EntryStatus::skipped, "Skipped");
   add_explanations(printer, report, EntryStatus::unverified, "Unverified");

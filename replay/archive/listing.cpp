@@ -9,15 +9,14 @@
 namespace clr {
 namespace {
 
+namespace fs = std::filesystem;
+
 class ArchiveFinder {
  public:
-  using Path = std::filesystem::path;
-
-  void add(const Path& path) {
+  void add(const fs::path& path) {
     std::error_code error;
-    if (std::filesystem::is_directory(path, error)) return add_folder(path, "");
-    if (!std::filesystem::exists(std::filesystem::symlink_status(path, error)))
-      throw Error(formatted("{} does not exist", path.string()));
+    if (fs::is_directory(path, error)) return add_folder(path, "");
+    if (!fs::exists(fs::symlink_status(path, error))) throw Error(formatted("{} does not exist", path.string()));
     add_file(path, path.filename());
   }
 
@@ -30,11 +29,11 @@ class ArchiveFinder {
 
  private:
   /// A link to a trace is an entry of its own, since it can have its own sidecar.
-  static Path identity(const Path& file) {
-    return std::filesystem::canonical(std::filesystem::absolute(file).parent_path()) / file.filename();
+  static fs::path identity(const fs::path& file) {
+    return fs::canonical(fs::absolute(file).parent_path()) / file.filename();
   }
 
-  void add_file(const Path& path, const Path& name) {
+  void add_file(const fs::path& path, const fs::path& name) {
     if (path.extension() == sidecar_extension) {
       sidecars_[identity(path)] = path;
     } else if (seen_.insert(identity(path)).second) {
@@ -42,16 +41,16 @@ class ArchiveFinder {
     }
   }
 
-  void add_folder(const Path& folder, const Path& below) {
-    if (!seen_.insert(std::filesystem::canonical(folder)).second) return;
+  void add_folder(const fs::path& folder, const fs::path& below) {
+    if (!seen_.insert(fs::canonical(folder)).second) return;
     std::error_code error;
-    const std::filesystem::directory_iterator first(folder, error);
+    const fs::directory_iterator first(folder, error);
     if (error) throw Error(formatted("cannot read the folder {}: {}", folder.string(), error.message()));
-    const std::set<Path> children(first, {});
-    const auto is_trace = [](const Path& path) { return lower_case(path.extension().string()) == ".cltrace"; };
+    const std::set<fs::path> children(first, {});
+    const auto is_trace = [](const fs::path& path) { return lower_case(path.extension().string()) == ".cltrace"; };
     const bool has_traces = std::ranges::any_of(children, is_trace);
-    for (const Path& child : children) {
-      if (std::filesystem::is_directory(child, error)) {
+    for (const fs::path& child : children) {
+      if (fs::is_directory(child, error)) {
         add_folder(child, below / child.filename());
       } else if (is_trace(child) || (has_traces && child.extension() == sidecar_extension)) {
         add_file(child, below / child.filename());
@@ -60,8 +59,8 @@ class ArchiveFinder {
   }
 
   std::vector<ArchivedTrace> traces_;
-  std::map<Path, std::string> sidecars_;
-  std::set<Path> seen_;
+  std::map<fs::path, std::string> sidecars_;
+  std::set<fs::path> seen_;
 };
 
 }  // namespace
@@ -94,9 +93,8 @@ Shard Shard::parse(const std::string& text) {
   const size_t slash = text.find('/');
   const Shard shard{whole_number(text.substr(0, slash)).value_or(0),
                     slash == std::string::npos ? 0 : whole_number(text.substr(slash + 1)).value_or(0)};
-  if (shard.index == 0 || shard.index > shard.count || shard.count > most_shards) {
+  if (shard.index == 0 || shard.index > shard.count || shard.count > most_shards)
     throw Error(formatted("--shard takes I/N, with I from 1 to N and N up to {}, and not \"{}\"", most_shards, text));
-  }
   return shard;
 }
 

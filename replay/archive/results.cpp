@@ -23,12 +23,8 @@ std::string_view status_name(EntryStatus status) {
 
 Tone status_tone(EntryStatus status) {
   using enum EntryStatus;
-  return look_up<Tone>(status, {{passed, Tone::good},
-                                {failed, Tone::bad},
-                                {skipped, Tone::faint},
-                                {known, Tone::doubtful},
-                                {fixed, Tone::good},
-                                {unverified, Tone::doubtful}});
+  if (status == passed || status == fixed) return Tone::good;
+  return status == failed ? Tone::bad : status == skipped ? Tone::faint : Tone::doubtful;
 }
 
 std::string EntryResult::title() const { return one_line(flags.empty() ? trace : trace + " with " + flags); }
@@ -49,8 +45,7 @@ std::string ArchiveReport::heading(size_t device) const {
   const auto is_alike = [&](const ReportedDevice& each) { return each.driver == devices[device].driver; };
   const std::string driver = one_line(devices[device].driver);
   if (std::ranges::count_if(devices, is_alike) == 1) return driver;
-  return formatted("{} #{}", driver,
-                   1 + std::count_if(devices.begin(), devices.begin() + static_cast<ptrdiff_t>(device), is_alike));
+  return formatted("{} #{}", driver, std::ranges::count_if(std::span(devices).first(device + 1), is_alike));
 }
 
 size_t ArchiveReport::count(EntryStatus status) const {

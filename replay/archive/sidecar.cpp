@@ -20,125 +20,112 @@ bool starts_version(const std::string& wanted, const std::string& version) {
   return false;
 }
 
-class SidecarReader {
- public:
-  explicit SidecarReader(std::string path) : path_(std::move(path)) {}
+[[noreturn]] void refuse(const toml::source_region& where, std::string_view problem) {
+  throw Error(formatted("line {}: {}", where.begin.line, problem));
+}
 
-  Sidecar read(const std::string& content) {
-    toml::table root;
-    try {
-      root = toml::parse(content);
-    } catch (const toml::parse_error& error) {
-      refuse(error.source(), error.description());
-    }
-    allow_keys(root, {"description", "timeout", "flags", "types", "tolerance", "known_failure"});
-    sidecar_.description = text(root, "description").value_or("");
-    sidecar_.timeout = number(root, "timeout");
-    if (sidecar_.timeout == 0) refuse(root.get("timeout")->source(), "timeout must be more than 0 seconds");
-    if (const toml::node* flags = root.get("flags")) read_flag_sets(*flags);
-    if (const toml::node* types = root.get("types")) read_types(*types);
-    if (const toml::node* tolerance = root.get("tolerance")) read_tolerance(*tolerance);
-    if (const toml::node* known = root.get("known_failure")) {
-      if (!known->is_array_of_tables()) refuse(known->source(), "each known failure starts with [[known_failure]]");
-      for (const toml::node& each : *known->as_array()) read_known_failure(*each.as_table());
-    }
-    return sidecar_;
+void allow_keys(const toml::table& table, const std::vector<std::string>& known) {
+  for (const auto& [key, value] : table) {
+    if (std::ranges::find(known, key.str()) != known.end()) continue;
+    refuse(key.source(), formatted("\"{}\" is no key here{}; the keys are {}", key.str(), suggestion(key.str(), known),
+                                   joined(known, ", ")));
   }
+}
 
- private:
-  [[noreturn]] void refuse(const toml::source_region& where, std::string_view problem) const {
-    throw Error(formatted("{}, line {}: {}", path_, where.begin.line, problem));
+std::optional<std::string> text_at(const toml::table& table, std::string_view key) {
+  const toml::node* node = table.get(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_string()) refuse(node->source(), formatted("{} must be text in quotes", key));
+  return std::string(trimmed(node->as_string()->get()));
+}
+
+/// An empty pattern would fit every driver, so it is refused.
+std::string pattern_at(const toml::table& table, std::string_view key) {
+  const std::optional<std::string> given = text_at(table, key);
+  if (given && given->empty()) refuse(table.get(key)->source(), formatted("{} is empty", key));
+  return given.value_or("");
+}
+
+std::optional<double> number_at(const toml::table& table, std::string_view key) {
+  const toml::node* node = table.get(key);
+  if (node == nullptr) return std::nullopt;
+  const double value = node->is_number() ? node->value_or(-1.0) : -1;
+  if (!std::isfinite(value) || value < 0) refuse(node->source(), formatted("{} must be a number from 0 up", key));
+  return value;
+}
+
+std::vector<std::string> texts_in(const toml::node& node, std::string_view key, std::string_view example) {
+  const toml::array* list = node.as_array();
+  if (list == nullptr || !(list->empty() || list->is_homogeneous(toml::node_type::string)))
+    refuse(node.source(), formatted("{0} must be a list of texts, as in {0} = {1}", key, example));
+  std::vector<std::string> all;
+  for (const toml::node& item : *list) all.emplace_back(trimmed(item.as_string()->get()));
+  return all;
+}
+
+void read_flag_sets(const toml::node& node, Sidecar& sidecar) {
+  const std::vector<std::string>& sets = sidecar.flag_sets = texts_in(node, "flags", R"(["", "-cl-opt-disable"])");
+  if (sets.empty()) refuse(node.source(), R"(with no flag set nothing would run; "" is the trace as recorded)");
+  if (std::set(sets.begin(), sets.end()).size() < sets.size()) refuse(node.source(), "a flag set is listed twice");
+}
+
+void read_types(const toml::node& node, Sidecar& sidecar) {
+  sidecar.types = texts_in(node, "types", R"(["out=float4"])");
+  try {
+    for (const std::string& type : sidecar.types) TypeOverride::parse(type);
+  } catch (const Error& error) {
+    refuse(node.source(), error.what());
   }
+}
 
-  void allow_keys(const toml::table& table, const std::vector<std::string>& known) const {
-    for (const auto& [key, value] : table) {
-      if (std::ranges::find(known, key.str()) != known.end()) continue;
-      refuse(key.source(), formatted("\"{}\" is no key here{}; the keys are {}", key.str(),
-                                     suggestion(key.str(), known), joined(known, ", ")));
-    }
+void read_tolerance(const toml::node& node, Sidecar& sidecar) {
+  if (!node.is_table()) refuse(node.source(), "tolerance must be a table, as in tolerance = { ulp = 4 }");
+  const toml::table& table = *node.as_table();
+  allow_keys(table, {"exact", "ulp", "rel", "abs"});
+  Tolerance& tolerance = sidecar.tolerance;
+  tolerance = {
+      .ulp = number_at(table, "ulp"), .relative = number_at(table, "rel"), .absolute = number_at(table, "abs")};
+  const toml::node* exact = table.get("exact");
+  if (exact == nullptr) return;
+  if (!exact->is_boolean()) refuse(exact->source(), "exact must be true or false");
+  if (exact->as_boolean()->get() && !tolerance.is_default())
+    refuse(exact->source(), "exact cannot be combined with ulp, rel or abs");
+  tolerance.exact = exact->as_boolean()->get();
+}
+
+void read_known_failure(const toml::table& table, Sidecar& sidecar) {
+  allow_keys(table, {"driver", "version", "device", "flags", "verdict", "reason"});
+  const KnownFailure known{pattern_at(table, "driver"),  pattern_at(table, "version"),
+                           pattern_at(table, "device"),  text_at(table, "flags"),
+                           pattern_at(table, "verdict"), text_at(table, "reason").value_or("")};
+  if (known.driver.empty()) refuse(table.source(), R"(a known failure needs a driver, as in driver = "pocl")");
+  const std::vector<std::string>& sets = sidecar.flag_sets;
+  if (known.flags && std::ranges::find(sets, *known.flags) == sets.end())
+    refuse(table.get("flags")->source(), formatted("\"{}\" is not one of this file's flag sets", *known.flags));
+  std::vector<std::string> verdicts;
+  for (const Verdict verdict : {Verdict::different, Verdict::failed, Verdict::crashed, Verdict::hung})
+    verdicts.emplace_back(verdict_name(verdict));
+  if (!known.verdict.empty() && std::ranges::find(verdicts, known.verdict) == verdicts.end()) {
+    refuse(table.get("verdict")->source(), formatted("\"{}\" is not one of {}{}", known.verdict, joined(verdicts, ", "),
+                                                     suggestion(known.verdict, verdicts)));
   }
+  sidecar.known_failures.push_back(known);
+}
 
-  std::optional<std::string> text(const toml::table& table, std::string_view key) const {
-    const toml::node* node = table.get(key);
-    if (node == nullptr) return std::nullopt;
-    if (!node->is_string()) refuse(node->source(), formatted("{} must be text in quotes", key));
-    return std::string(trimmed(node->as_string()->get()));
+Sidecar read_root(const toml::table& root) {
+  allow_keys(root, {"description", "timeout", "flags", "types", "tolerance", "known_failure"});
+  Sidecar sidecar{.description = text_at(root, "description").value_or("")};
+  sidecar.timeout = number_at(root, "timeout");
+  if (sidecar.timeout == 0) refuse(root.get("timeout")->source(), "timeout must be more than 0 seconds");
+  if (const toml::node* flags = root.get("flags")) read_flag_sets(*flags, sidecar);
+  if (const toml::node* types = root.get("types")) read_types(*types, sidecar);
+  if (const toml::node* tolerance = root.get("tolerance")) read_tolerance(*tolerance, sidecar);
+  if (const toml::node* known = root.get("known_failure")) {
+    if (!known->is_array_of_tables()) refuse(known->source(), "each known failure starts with [[known_failure]]");
+    for (const toml::node& each : *known->as_array()) read_known_failure(*each.as_table(), sidecar);
   }
-
-  /// An empty pattern would fit every driver, so it is refused.
-  std::string pattern(const toml::table& table, std::string_view key) const {
-    const std::optional<std::string> given = text(table, key);
-    if (given && given->empty()) refuse(table.get(key)->source(), formatted("{} is empty", key));
-    return given.value_or("");
-  }
-
-  std::optional<double> number(const toml::table& table, std::string_view key) const {
-    const toml::node* node = table.get(key);
-    if (node == nullptr) return std::nullopt;
-    const double value = node->is_number() ? node->value_or(-1.0) : -1;
-    if (!std::isfinite(value) || value < 0) refuse(node->source(), formatted("{} must be a number from 0 up", key));
-    return value;
-  }
-
-  std::vector<std::string> texts(const toml::node& node, std::string_view key, std::string_view example) const {
-    const toml::array* list = node.as_array();
-    if (list == nullptr || !(list->empty() || list->is_homogeneous(toml::node_type::string)))
-      refuse(node.source(), formatted("{0} must be a list of texts, as in {0} = {1}", key, example));
-    std::vector<std::string> all;
-    for (const toml::node& item : *list) all.emplace_back(trimmed(item.as_string()->get()));
-    return all;
-  }
-
-  void read_flag_sets(const toml::node& node) {
-    const std::vector<std::string>& sets = sidecar_.flag_sets = texts(node, "flags", R"(["", "-cl-opt-disable"])");
-    if (sets.empty()) refuse(node.source(), R"(with no flag set nothing would run; "" is the trace as recorded)");
-    if (std::set(sets.begin(), sets.end()).size() < sets.size()) refuse(node.source(), "a flag set is listed twice");
-  }
-
-  void read_types(const toml::node& node) {
-    sidecar_.types = texts(node, "types", R"(["out=float4"])");
-    try {
-      for (const std::string& type : sidecar_.types) TypeOverride::parse(type);
-    } catch (const Error& error) {
-      refuse(node.source(), error.what());
-    }
-  }
-
-  void read_tolerance(const toml::node& node) {
-    if (!node.is_table()) refuse(node.source(), "tolerance must be a table, as in tolerance = { ulp = 4 }");
-    const toml::table& table = *node.as_table();
-    allow_keys(table, {"exact", "ulp", "rel", "abs"});
-    Tolerance& tolerance = sidecar_.tolerance;
-    tolerance = {.ulp = number(table, "ulp"), .relative = number(table, "rel"), .absolute = number(table, "abs")};
-    const toml::node* exact = table.get("exact");
-    if (exact == nullptr) return;
-    if (!exact->is_boolean()) refuse(exact->source(), "exact must be true or false");
-    if (exact->as_boolean()->get() && !tolerance.is_default())
-      refuse(exact->source(), "exact cannot be combined with ulp, rel or abs");
-    tolerance.exact = exact->as_boolean()->get();
-  }
-
-  void read_known_failure(const toml::table& table) {
-    allow_keys(table, {"driver", "version", "device", "flags", "verdict", "reason"});
-    const KnownFailure known{pattern(table, "driver"), pattern(table, "version"), pattern(table, "device"),
-                             text(table, "flags"),     pattern(table, "verdict"), text(table, "reason").value_or("")};
-    if (known.driver.empty()) refuse(table.source(), R"(a known failure needs a driver, as in driver = "pocl")");
-    const std::vector<std::string>& sets = sidecar_.flag_sets;
-    if (known.flags && std::ranges::find(sets, *known.flags) == sets.end())
-      refuse(table.get("flags")->source(), formatted("\"{}\" is not one of this file's flag sets", *known.flags));
-    std::vector<std::string> verdicts;
-    for (const Verdict verdict : {Verdict::different, Verdict::failed, Verdict::crashed, Verdict::hung})
-      verdicts.emplace_back(verdict_name(verdict));
-    if (!known.verdict.empty() && std::ranges::find(verdicts, known.verdict) == verdicts.end()) {
-      refuse(table.get("verdict")->source(), formatted("\"{}\" is not one of {}{}", known.verdict,
-                                                       joined(verdicts, ", "), suggestion(known.verdict, verdicts)));
-    }
-    sidecar_.known_failures.push_back(known);
-  }
-
-  std::string path_;
-  Sidecar sidecar_;
-};
+  return sidecar;
+}
 
 std::string toml_string(const std::string& text) {
   const toml::value<std::string> value(text);
@@ -176,7 +163,13 @@ Sidecar read_sidecar(const std::string& trace) {
   return parse_sidecar(*content, path);
 }
 
-Sidecar parse_sidecar(const std::string& text, const std::string& path) { return SidecarReader(path).read(text); }
+Sidecar parse_sidecar(const std::string& text, const std::string& path) try {
+  return read_root(toml::parse(text));
+} catch (const toml::parse_error& error) {
+  throw Error(formatted("{}, line {}: {}", path, error.source().begin.line, error.description()));
+} catch (const Error& error) {
+  throw Error(formatted("{}, {}", path, error.what()));
+}
 
 std::string sidecar_text(const Sidecar& sidecar) {
   std::string text;

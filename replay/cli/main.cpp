@@ -1,4 +1,4 @@
-#include "replay/archive/entry_process.hpp"
+#include "replay/archive/entry.hpp"
 #include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
 
