@@ -1,9 +1,7 @@
 #include <filesystem>
 
 #include "replay/archive/admit.hpp"
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
-#include "replay/cli/outputs.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -11,12 +9,13 @@
 namespace clr {
 namespace {
 
-struct ArchiveArguments {
-  std::string trace;
-  std::string output;
-  std::string description;
-  AdmitOptions options;
-  ComparingArguments comparing;
+struct ArchiveArguments : Options {
+  Text trace = positional("TRACE", "The trace to keep");
+  Text output = text("-o,--output", "OUT", "The archive's folder, or a new .cltrace file in it");
+  Text reference = text("--reference", "D", "The device whose values are right; a reduced trace needs none");
+  Text device = text("--device", "D", "The device that goes wrong (default: the recorded one)");
+  Text description = text("--description", "TEXT", "What the trace guards against");
+  ComparingArguments comparing{*this};
 };
 
 /// A name without the extension is a folder, since a check would not find such a file.
@@ -55,18 +54,19 @@ std::string admission_json(const Admission& admission, const std::string& path) 
          "\n";
 }
 
-int run_archive(ArchiveArguments arguments, const Invocation& invocation) {
+int run_archive(const ArchiveArguments& arguments, const Invocation& invocation) {
   const ComparingArguments& comparing = arguments.comparing;
-  arguments.options.judge = comparing.judge_options();
+  const AdmitOptions options{arguments.reference, arguments.device, comparing.judge_options()};
   const std::filesystem::path path = archived_path(arguments);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   std::error_code error;
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
   if (error) throw Error(formatted("cannot make the folder {}: {}", path.parent_path().string(), error.message()));
   PendingFile output(path);
-  const Admission admission = admit_trace(*trace, arguments.options, output.create());
+  const Admission admission = admit_trace(*trace, options, output.create());
 
-  Sidecar sidecar{printable(arguments.description), comparing.tolerance, comparing.types, comparing.timeout};
+  Sidecar sidecar{printable(arguments.description), options.judge.compare.tolerance, comparing.types,
+                  comparing.timeout};
   if (admission.known_failure) sidecar.known_failures.push_back(*admission.known_failure);
   write_output(sidecar_path(path), sidecar_text(sidecar));
   output.commit();
@@ -75,21 +75,10 @@ int run_archive(ArchiveArguments arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_archive(Options& options, ArchiveArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to keep");
-  options.text("-o,--output", "OUT", arguments.output, "The archive's folder, or a new .cltrace file in it");
-  options.text("--reference", "D", arguments.options.reference,
-               "The device whose values are right; a reduced trace needs none");
-  options.text("--device", "D", arguments.options.device, "The device that goes wrong (default: the recorded one)");
-  options.text("--description", "TEXT", arguments.description, "What the trace guards against");
-  arguments.comparing.declare(options);
-}
-
-const CommandEntry archive_entry(120, {"archive", "Add a trace to an archive, with a reference's values",
-                                       "clreplay archive bug.cltrace --reference cpu -o archive\n"
-                                       "clreplay archive reduced.cltrace -o archive/lost-store.cltrace --description "
-                                       "'A store in a loop is dropped'",
-                                       with_arguments(declare_archive, run_archive)});
+const CommandEntry archive_entry(120, "archive", run_archive, "Add a trace to an archive, with a reference's values",
+                                 "clreplay archive bug.cltrace --reference cpu -o archive\n"
+                                 "clreplay archive reduced.cltrace -o archive/lost-store.cltrace --description "
+                                 "'A store in a loop is dropped'");
 
 }  // namespace
 }  // namespace clr

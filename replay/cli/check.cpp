@@ -2,31 +2,20 @@
 
 #include "replay/archive/check.hpp"
 
-#include <cmath>
 #include <filesystem>
-#include <thread>
 
 #include "replay/archive/formats.hpp"
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
-#include "replay/cli/outputs.hpp"
+#include "replay/cli/common.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-/// Each job loads a driver, and a CPU driver starts a thread for every core.
-constexpr unsigned most_default_check_jobs = 8;
-constexpr double most_check_jobs = 256;
+struct CheckOutputs : Options {
+  explicit CheckOutputs(const Options& options) : Options(options) {}
 
-struct CheckOutputs {
-  std::string junit;
-  std::string html;
-
-  void declare(Options& options) {
-    options.text("--junit", "FILE", junit, "Also write the results as JUnit XML");
-    options.text("--html", "FILE", html, "Also write the results as one page");
-  }
+  Text junit = text("--junit", "FILE", "Also write the results as JUnit XML");
+  Text html = text("--html", "FILE", "Also write the results as one page");
 
   int deliver(const ArchiveReport& report, const Invocation& invocation) const {
     if (!junit.empty()) write_output(junit, archive_junit(report));
@@ -42,13 +31,16 @@ struct CheckOutputs {
   }
 };
 
-struct CheckArguments {
-  std::vector<std::string> paths;
-  CheckOptions options;
-  std::optional<double> jobs;
-  std::string shard;
-  ComparingArguments comparing;
-  CheckOutputs outputs;
+struct CheckArguments : Options {
+  Texts paths = positionals("PATH", "Traces, or folders to search for *.cltrace");
+  Texts devices =
+      texts("--device", "D",
+            "A device to check; give versions of a driver oldest first (default: each trace's own, or the CPU)");
+  Text reference = text("--reference", "D", "Take the expected values from this device instead of from each trace");
+  Number jobs = jobs_option(*this, "Entries to run");
+  Text shard = text("--shard", "I/N", "Check only part I of N, counting from 1");
+  CheckOutputs outputs{*this};
+  ComparingArguments comparing{*this};
 };
 
 /// In a folder, a damaged trace is a failure of the archive. Named on its own, it is input that cannot be read.
@@ -58,20 +50,14 @@ bool judged_no_named_file(const std::vector<std::string>& paths, const ArchiveRe
   return std::ranges::none_of(paths, is_folder) && std::ranges::all_of(report.results, is_error);
 }
 
-int run_check(CheckArguments arguments, const Invocation& invocation) {
-  std::vector<std::string>& paths = arguments.paths;
-  paths.insert(paths.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
+int run_check(const CheckArguments& arguments, const Invocation& invocation) {
+  const std::vector<std::string> paths = invocation.with_rest(arguments.paths);
   if (paths.empty()) throw Error("check needs a trace, or a folder of them; see clreplay check --help");
-  CheckOptions& options = arguments.options;
-  options.tolerance = arguments.comparing.judge_options().compare.tolerance;
-  options.types = arguments.comparing.types;
-  options.timeout = arguments.comparing.timeout;
+  const ComparingArguments& comparing = arguments.comparing;
+  const Tolerance tolerance = comparing.judge_options().compare.tolerance;
+  CheckOptions options{arguments.devices, arguments.reference, tolerance, comparing.types, comparing.timeout};
   if (!arguments.shard.empty()) options.shard = Shard::parse(arguments.shard);
-  const double jobs =
-      arguments.jobs.value_or(std::clamp(std::thread::hardware_concurrency(), 1U, most_default_check_jobs));
-  if (jobs < 1 || jobs > most_check_jobs || jobs != std::floor(jobs))
-    throw Error(formatted("--jobs must be a whole number from 1 to {}", most_check_jobs));
-  options.jobs = static_cast<size_t>(jobs);
+  options.jobs = jobs_or_default(arguments.jobs);
 
   Remarks warnings;
   const std::vector<ArchivedTrace> traces = list_archive(paths, warnings);
@@ -83,27 +69,13 @@ int run_check(CheckArguments arguments, const Invocation& invocation) {
   return arguments.shard.empty() && judged_no_named_file(paths, report) ? 2 : status;
 }
 
-void declare_check(Options& options, CheckArguments& arguments) {
-  options.positionals("PATH", arguments.paths, "Traces, or folders to search for *.cltrace");
-  options.texts("--device", "D", arguments.options.devices,
-                "A device to check; give versions of a driver oldest first (default: each trace's own, or the CPU)");
-  options.text("--reference", "D", arguments.options.reference,
-               "Take the expected values from this device instead of from each trace");
-  options.number("--jobs", "N", arguments.jobs,
-                 formatted("Entries to run at once (default: one for each core, up to {})", most_default_check_jobs));
-  options.text("--shard", "I/N", arguments.shard, "Check only part I of N, counting from 1");
-  arguments.outputs.declare(options);
-  arguments.comparing.declare(options);
-}
-
-struct MergeArguments {
-  std::vector<std::string> files;
-  CheckOutputs outputs;
+struct MergeArguments : Options {
+  Texts files = positionals("FILE", "What \"clreplay check --shard I/N --json\" printed, for each shard");
+  CheckOutputs outputs{*this};
 };
 
-int run_merge(MergeArguments arguments, const Invocation& invocation) {
-  std::vector<std::string>& files = arguments.files;
-  files.insert(files.end(), invocation.after_dashes.begin(), invocation.after_dashes.end());
+int run_merge(const MergeArguments& arguments, const Invocation& invocation) {
+  const std::vector<std::string> files = invocation.with_rest(arguments.files);
   if (files.empty()) throw Error("merge needs the files that \"clreplay check --shard I/N --json\" printed");
   require_writable_outputs(files, {arguments.outputs.junit, arguments.outputs.html});
   std::vector<std::pair<std::string, ArchiveReport>> parts;
@@ -115,22 +87,14 @@ int run_merge(MergeArguments arguments, const Invocation& invocation) {
   return arguments.outputs.deliver(merge_reports(parts), invocation);
 }
 
-void declare_merge(Options& options, MergeArguments& arguments) {
-  options.positionals("FILE", arguments.files, "What \"clreplay check --shard I/N --json\" printed, for each shard");
-  arguments.outputs.declare(options);
-}
+const CommandEntry check_entry(130, "check", run_check, "Replay an archive of traces on each of several devices",
+                               "clreplay check archive --device gpu --device cpu --junit results.xml\n"
+                               "clreplay check archive --device old/vendor.icd --device new/vendor.icd\n"
+                               "clreplay check archive --device gpu --shard 2/8 --json > shard-2.json");
 
-const CommandEntry check_entry(130, {"check", "Replay an archive of traces on each of several devices",
-                                     "clreplay check archive --device gpu --device cpu --junit results.xml\n"
-                                     "clreplay check archive --device old/vendor.icd --device new/vendor.icd\n"
-                                     "clreplay check archive --device gpu --shard 2/8 --json > shard-2.json",
-                                     with_arguments(declare_check, run_check)});
-
-const CommandEntry merge_entry(140, {"merge",
-                                     "Join the shards of a check into one report",
-                                     "clreplay merge shard-*.json --junit results.xml --html results.html",
-                                     with_arguments(declare_merge, run_merge),
-                                     {CommonOption::no_sandbox}});
+const CommandEntry merge_entry(140, "merge", run_merge, "Join the shards of a check into one report",
+                               "clreplay merge shard-*.json --junit results.xml --html results.html",
+                               {CommonOption::no_sandbox});
 
 }  // namespace
 }  // namespace clr

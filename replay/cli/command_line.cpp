@@ -4,6 +4,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cmath>
+#include <deque>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -20,15 +21,17 @@ namespace clr {
 namespace {
 
 constexpr int cannot_do_job = 2;
-constexpr const char* first_examples =
-    "clreplay record -o app.cltrace -- ./app\nclreplay app.cltrace --device cpu\nclreplay diagnose app.cltrace";
-constexpr const char* general_notes =
-    "\"clreplay TRACE\" is short for \"clreplay replay TRACE\", and \"clreplay COMMAND --help\" has examples.\n"
-    "Exit status: 0 if nothing is wrong, 1 for a difference, failure, crash or hang, 2 if the job could not be done.";
 
 std::multimap<int, CommandSpec>& commands_by_place() {
   static std::multimap<int, CommandSpec> commands;
   return commands;
+}
+
+/// A place for an option's value, which lasts as long as the program.
+template <class Value>
+Value& new_value() {
+  static std::deque<Value> values;
+  return values.emplace_back();
 }
 
 int fail(const std::string& message, bool json) {
@@ -56,11 +59,11 @@ std::vector<OptionEntry> options_of(const CLI::App& command) {
   return entries;
 }
 
-Manual manual_of(const CLI::App& app) {
-  Manual manual{app.get_description(), general_notes, first_examples};
+std::vector<CommandPage> pages_of(const CLI::App& app) {
+  std::vector<CommandPage> pages;
   for (const auto& [place, spec] : commands_by_place())
-    manual.commands.push_back({spec.name, spec.summary, spec.examples, options_of(*app.get_subcommand(spec.name))});
-  return manual;
+    pages.push_back({spec.name, spec.summary, spec.examples, options_of(*app.get_subcommand(spec.name))});
+  return pages;
 }
 
 /// An unknown option comes first: it makes its value look like another argument, and other errors follow from that.
@@ -94,55 +97,63 @@ void split_empty_values(std::vector<std::string>& arguments) {
 
 }  // namespace
 
-void Options::positional(const std::string& name, std::string& value, const std::string& help) {
+Options::Text Options::positional(const char* name, std::string help) {
+  auto& value = new_value<std::string>();
   command_.add_option(name, value, help)->required()->type_name("");
+  return value;
 }
 
-void Options::positionals(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+Options::Texts Options::positionals(const char* name, std::string help) {
+  auto& values = new_value<std::vector<std::string>>();
   command_.add_option(name, values, help)->type_name("");
+  return values;
 }
 
-void Options::flag(const std::string& name, bool& value, const std::string& help) {
+Options::Flag Options::flag(const char* name, std::string help) {
+  auto& value = new_value<bool>();
   command_.add_flag(name, value, help);
+  return value;
 }
 
-void Options::text(const std::string& name, const std::string& placeholder, std::string& value,
-                   const std::string& help) {
-  const auto not_empty = [](const std::string& given) {
-    return std::string(given.empty() ? "its value is empty" : "");
+Options::Text Options::text(const char* name, const char* placeholder, std::string help) {
+  const auto not_empty = [](const std::string& given) -> std::string {
+    return given.empty() ? "its value is empty" : "";
   };
+  auto& value = new_value<std::string>();
   command_.add_option(name, value, help)->type_name(placeholder)->check(not_empty);
+  return value;
 }
 
-void Options::choice(const std::string& name, const std::vector<std::string>& choices, std::string& value,
-                     const std::string& help) {
+Options::Text Options::choice(const char* name, std::vector<std::string> choices, std::string help) {
   const auto is_choice = [choices](const std::string& given) {
-    return std::ranges::find(choices, given) != choices.end()
-               ? ""
-               : formatted("\"{}\" is not one of {}{}", given, joined(choices, ", "), suggestion(given, choices));
+    if (std::ranges::find(choices, given) != choices.end()) return std::string();
+    return formatted("\"{}\" is not one of {}{}", given, joined(choices, ", "), suggestion(given, choices));
   };
+  auto& value = new_value<std::string>();
+  value = choices.front();
   command_.add_option(name, value, help)->type_name(joined(choices, "|"))->check(is_choice);
+  return value;
 }
 
-void Options::texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
-                    const std::string& help) {
+Options::Texts Options::texts(const char* name, const char* placeholder, std::string help) {
+  auto& values = new_value<std::vector<std::string>>();
   command_.add_option(name, values, help)->type_name(placeholder)->allow_extra_args(false);
+  return values;
 }
 
-void Options::number(const std::string& name, const std::string& placeholder, std::optional<double>& value,
-                     const std::string& help) {
+Options::Number Options::number(const char* name, const char* placeholder, std::string help) {
+  auto& value = new_value<std::optional<double>>();
   const auto take = [&value, name](const std::string& given) {
     char* end = nullptr;
-    const double parsed = std::strtod(given.c_str(), &end);
-    if (given.empty() || *end != 0 || !std::isfinite(parsed) || parsed < 0) {
+    value = std::strtod(given.c_str(), &end);
+    if (given.empty() || *end != 0 || !std::isfinite(*value) || *value < 0)
       throw CLI::ValidationError(name, formatted("\"{}\" is not a number from 0 up", given));
-    }
-    value = parsed;
   };
   command_.add_option_function<std::string>(name, take, help)->type_name(placeholder);
+  return value;
 }
 
-CommandEntry::CommandEntry(int place, CommandSpec spec) { commands_by_place().emplace(place, std::move(spec)); }
+void add_command(int place, CommandSpec spec) { commands_by_place().emplace(place, std::move(spec)); }
 
 int run_command_line(std::vector<std::string> arguments) {
   const std::string& default_command = commands_by_place().begin()->second.name;
@@ -152,7 +163,7 @@ int run_command_line(std::vector<std::string> arguments) {
     arguments.erase(dashes, arguments.end());
   }
   split_empty_values(arguments);
-  CLI::App app("Records an OpenCL application, replays it on any device, and compares the results.", "clreplay");
+  CLI::App app(general_summary, "clreplay");
   app.set_version_flag("--version", version_text());
   app.footer(formatted("Examples:\n{}\n{}", indented(first_examples), general_notes));
   app.require_subcommand(1);
@@ -166,9 +177,9 @@ int run_command_line(std::vector<std::string> arguments) {
     actions[spec.name] = spec.declare(options);
     names.push_back(spec.name);
     if (!spec.does_not_take.contains(CommonOption::json))
-      options.flag("--json", invocation.json, "Print the report as JSON");
+      command.add_flag("--json", invocation.json, "Print the report as JSON");
     if (!spec.does_not_take.contains(CommonOption::no_sandbox))
-      options.flag("--no-sandbox", no_sandbox, "Do not confine the trace's code: only for a trace that you trust");
+      command.add_flag("--no-sandbox", no_sandbox, "Do not confine the trace's code: only for a trace that you trust");
   }
   if (arguments.empty()) {
     print_to_stderr(app.help());
@@ -184,16 +195,15 @@ int run_command_line(std::vector<std::string> arguments) {
   if (!actions.contains(word) && word != "--help" && word != "-h" && word != "--version" && !writes_manual) {
     std::error_code absent;
     if (word.find_first_of("-./") == std::string::npos && !std::filesystem::exists(word, absent)) {
-      return fail(
-          formatted("\"{}\" is neither a command nor a file{}; see clreplay --help", word, suggestion(word, names)),
-          wants_json);
+      const std::string hint = suggestion(word, names);
+      return fail(formatted("\"{}\" is neither a command nor a file{}; see clreplay --help", word, hint), wants_json);
     }
     arguments.insert(arguments.begin(), default_command);
   }
   const std::string name = actions.contains(arguments[0]) ? arguments[0] : default_command;
   try {
     if (writes_manual) {
-      write_manual(manual_of(app), arguments[1]);
+      write_manual(pages_of(app), arguments[1]);
       return 0;
     }
     std::ranges::reverse(arguments);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,23 +12,28 @@ class App;
 
 namespace clr {
 
-/// One command's options. It keeps CLI11, which is slow to compile, in a single file.
+/// Declares one command's options. Each function returns the place where the value will be once they are parsed, so a
+/// command's arguments are a struct that derives from this class and has one member for each option, in the order of
+/// the help. It keeps CLI11, which is slow to compile, in a single file.
 class Options {
  public:
+  using Flag = const bool&;
+  using Text = const std::string&;
+  using Texts = const std::vector<std::string>&;
+  using Number = const std::optional<double>&;
+
   explicit Options(CLI::App& command) : command_(command) {}
 
-  void positional(const std::string& name, std::string& value, const std::string& help);
-  void positionals(const std::string& name, std::vector<std::string>& values, const std::string& help);
-  void flag(const std::string& name, bool& value, const std::string& help);
-  void text(const std::string& name, const std::string& placeholder, std::string& value, const std::string& help);
-  void choice(const std::string& name, const std::vector<std::string>& choices, std::string& value,
-              const std::string& help);
+  Text positional(const char* name, std::string help);
+  Texts positionals(const char* name, std::string help);
+  Flag flag(const char* name, std::string help);
+  Text text(const char* name, const char* placeholder, std::string help);
+  /// The first choice is the default.
+  Text choice(const char* name, std::vector<std::string> choices, std::string help);
   /// May be given several times.
-  void texts(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
-             const std::string& help);
+  Texts texts(const char* name, const char* placeholder, std::string help);
   /// Finite, and not negative.
-  void number(const std::string& name, const std::string& placeholder, std::optional<double>& value,
-              const std::string& help);
+  Number number(const char* name, const char* placeholder, std::string help);
 
  private:
   CLI::App& command_;
@@ -38,6 +42,12 @@ class Options {
 struct Invocation {
   bool json = false;
   std::vector<std::string> after_dashes;
+
+  /// The given words, and then those after the dashes.
+  std::vector<std::string> with_rest(std::vector<std::string> words) const {
+    words.insert(words.end(), after_dashes.begin(), after_dashes.end());
+    return words;
+  }
 };
 
 /// Returns the exit status.
@@ -54,19 +64,19 @@ struct CommandSpec {
   std::set<CommonOption> does_not_take;
 };
 
-/// A `declare` that keeps the arguments from the parsing until the run.
-template <class Arguments, class Run>
-auto with_arguments(void (*declare)(Options&, Arguments&), Run run) {
-  return [=](Options& options) -> Action {
-    const auto arguments = std::make_shared<Arguments>();
-    declare(options, *arguments);
-    return [=](const Invocation& invocation) { return run(*arguments, invocation); };
-  };
-}
+void add_command(int place, CommandSpec spec);
 
 /// Each command's file defines one of these, which adds it to the program. Help lists commands by rising `place`.
 struct CommandEntry {
-  CommandEntry(int place, CommandSpec spec);
+  template <class Arguments>
+  CommandEntry(int place, const char* name, int (*run)(const Arguments&, const Invocation&), const char* summary,
+               const char* examples, std::set<CommonOption> does_not_take = {}) {
+    const auto declare = [run](Options& options) -> Action {
+      const Arguments arguments{options};
+      return std::bind_front(run, arguments);
+    };
+    add_command(place, {name, summary, examples, declare, std::move(does_not_take)});
+  }
 };
 
 /// Parses and runs. A first word that is no command's name is a trace for the first command.

@@ -7,14 +7,14 @@
 namespace clr {
 namespace {
 
-int list_devices(const Invocation& invocation) {
+int list_devices(const Options&, const Invocation& invocation) {
   print((invocation.json ? devices_json : devices_text)(inspect_installation()));
   return 0;
 }
 
-const CommandEntry devices_entry(200, {"devices",
-                                       "List the devices that a trace can be replayed on, and what is missing here",
-                                       "clreplay devices", [](Options&) { return Action(list_devices); }});
+const CommandEntry devices_entry(200, "devices", list_devices,
+                                 "List the devices that a trace can be replayed on, and what is missing here",
+                                 "clreplay devices");
 
 }  // namespace
 }  // namespace clr

@@ -1,16 +1,14 @@
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
-#include "replay/cli/outputs.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/page/pages.hpp"
 
 namespace clr {
 namespace {
 
-struct DiffArguments {
-  std::string expected;
-  std::string actual;
-  std::string html;
-  ComparingArguments comparing;
+struct DiffArguments : Options {
+  Text expected = positional("TRACE_A", "The trace with the expected results");
+  Text actual = positional("TRACE_B", "The trace to hold against it");
+  Text html = html_option(*this);
+  ComparingArguments comparing{*this};
 };
 
 int diff(const DiffArguments& arguments, const Invocation& invocation) {
@@ -27,17 +25,9 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   return deliver(report, invocation);
 }
 
-void declare_diff(Options& options, DiffArguments& arguments) {
-  options.positional("TRACE_A", arguments.expected, "The trace with the expected results");
-  options.positional("TRACE_B", arguments.actual, "The trace to hold against it");
-  declare_html(options, arguments.html);
-  arguments.comparing.declare(options);
-}
-
-const CommandEntry diff_entry(70, {"diff", "Line two traces up, and say where they part",
-                                   "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
-                                   "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html",
-                                   with_arguments(declare_diff, diff)});
+const CommandEntry diff_entry(70, "diff", diff, "Line two traces up, and say where they part",
+                              "clreplay diff app.cltrace saved-on-gpu.cltrace\n"
+                              "clreplay diff old-driver.cltrace new-driver.cltrace --html report.html");
 
 }  // namespace
 }  // namespace clr

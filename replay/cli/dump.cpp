@@ -8,12 +8,13 @@ namespace {
 
 constexpr size_t dump_batch = 4096;
 
-struct DumpArguments {
-  std::string trace;
-  std::vector<std::string> ranges;
-  std::vector<std::string> launches;
-  std::vector<std::string> kernels;
-  std::vector<std::string> objects;
+struct DumpArguments : Options {
+  Text trace = positional("TRACE", "The trace to list");
+  Texts ranges = texts("--range", "N[-M]", "Only the commands with these numbers; N- goes to the end");
+  Texts launches = texts("--launch", "N[-M]", "Only these launches");
+  Texts kernels =
+      texts("--kernel", "NAME", "Only this kernel's creation, arguments and launches; * and ? are wildcards");
+  Texts objects = texts("--object", "N", "Only the commands that use this buffer, image, queue, event or other object");
 };
 
 ListingFilter filter_of(const DumpArguments& arguments) {
@@ -40,21 +41,10 @@ int dump(const DumpArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_dump(Options& options, DumpArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to list");
-  options.texts("--range", "N[-M]", arguments.ranges, "Only the commands with these numbers; N- goes to the end");
-  options.texts("--launch", "N[-M]", arguments.launches, "Only these launches");
-  options.texts("--kernel", "NAME", arguments.kernels,
-                "Only this kernel's creation, arguments and launches; * and ? are wildcards");
-  options.texts("--object", "N", arguments.objects,
-                "Only the commands that use this buffer, image, queue, event or other object");
-}
-
-const CommandEntry dump_entry(100, {"dump", "List a trace's commands, one to a line",
-                                    "clreplay dump app.cltrace | less\n"
-                                    "clreplay dump app.cltrace --kernel 'blur*' --launch 1-20\n"
-                                    "clreplay dump app.cltrace --object 7 --json",
-                                    with_arguments(declare_dump, dump)});
+const CommandEntry dump_entry(100, "dump", dump, "List a trace's commands, one to a line",
+                              "clreplay dump app.cltrace | less\n"
+                              "clreplay dump app.cltrace --kernel 'blur*' --launch 1-20\n"
+                              "clreplay dump app.cltrace --object 7 --json");
 
 }  // namespace
 }  // namespace clr

@@ -1,19 +1,18 @@
 #include "replay/export/export.hpp"
 
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-struct ExportArguments {
-  std::string trace;
-  std::string output;
-  std::string reference;
-  bool python = false;
-  ComparingArguments comparing;
+struct ExportArguments : Options {
+  Text trace = positional("TRACE", "The trace to export, reduced or whole");
+  Text output = text("-o,--output", "DIR", "The folder to write, which has to be new or empty");
+  Text reference = text("--reference", "D", "Take the expected values from this device instead of from the trace");
+  Flag python = flag("--python", "Write a PyOpenCL script instead of C");
+  ComparingArguments comparing{*this};
 };
 
 std::string export_summary(const Exported& exported, const std::string& folder) {
@@ -40,21 +39,11 @@ int run_export(const ExportArguments& arguments, const Invocation&) {
   return 0;
 }
 
-void declare_export(Options& options, ExportArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to export, reduced or whole");
-  options.text("-o,--output", "DIR", arguments.output, "The folder to write, which has to be new or empty");
-  options.text("--reference", "D", arguments.reference,
-               "Take the expected values from this device instead of from the trace");
-  options.flag("--python", arguments.python, "Write a PyOpenCL script instead of C");
-  arguments.comparing.declare(options);
-}
-
-const CommandEntry export_entry(60, {"export",
-                                     "Write a trace as a C program that stands alone, with a bug report",
-                                     "clreplay export bug.cltrace -o bug\n"
-                                     "clreplay export app.cltrace --reference cpu --python -o bug",
-                                     with_arguments(declare_export, run_export),
-                                     {CommonOption::json}});
+const CommandEntry export_entry(60, "export", run_export,
+                                "Write a trace as a C program that stands alone, with a bug report",
+                                "clreplay export bug.cltrace -o bug\n"
+                                "clreplay export app.cltrace --reference cpu --python -o bug",
+                                {CommonOption::json});
 
 }  // namespace
 }  // namespace clr

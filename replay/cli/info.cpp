@@ -7,10 +7,10 @@
 namespace clr {
 namespace {
 
-struct InfoArguments {
-  std::string trace;
-  bool verify = false;
-  bool all = false;
+struct InfoArguments : Options {
+  Text trace = positional("TRACE", "The trace to describe");
+  Flag all = flag("--all", "List every program, kernel, build option and path");
+  Flag verify = flag("--verify", "Check the bulk data of a trace over 256 MiB too");
 };
 
 int info(const InfoArguments& arguments, const Invocation& invocation) {
@@ -22,15 +22,8 @@ int info(const InfoArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_info(Options& options, InfoArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to describe");
-  options.flag("--all", arguments.all, "List every program, kernel, build option and path");
-  options.flag("--verify", arguments.verify, "Check the bulk data of a trace over 256 MiB too");
-}
-
-const CommandEntry info_entry(90, {"info", "Say what a trace holds, what it lacks, and what it gives away",
-                                   "clreplay info app.cltrace\nclreplay info app.cltrace --all",
-                                   with_arguments(declare_info, info)});
+const CommandEntry info_entry(90, "info", info, "Say what a trace holds, what it lacks, and what it gives away",
+                              "clreplay info app.cltrace\nclreplay info app.cltrace --all");
 
 }  // namespace
 }  // namespace clr

@@ -47,15 +47,15 @@ std::string command_page(const CommandPage& command) {
          page_examples(command.examples) + ".SH SEE ALSO\n.BR clreplay (1)\n";
 }
 
-std::string main_page(const Manual& manual) {
-  std::string page = page_head("clreplay", manual.summary) +
+std::string main_page(const std::vector<CommandPage>& commands) {
+  std::string page = page_head("clreplay", general_summary) +
                      "\\fBclreplay\\fR \\fICOMMAND\\fR [\\fIOPTIONS\\fR] [\\fIARGUMENTS\\fR]\n.br\n"
                      "\\fBclreplay\\fR \\fITRACE\\fR [\\fIOPTIONS\\fR]\n.SH DESCRIPTION\n";
-  for (const std::string& paragraph : split(manual.notes, '\n')) page += roff(paragraph) + "\n.PP\n";
+  for (const std::string& paragraph : split(general_notes, '\n')) page += roff(paragraph) + "\n.PP\n";
   page += "Each command has a page of its own.\n.SH COMMANDS\n";
-  for (const CommandPage& command : manual.commands)
+  for (const CommandPage& command : commands)
     page += formatted(".TP\n.BR clreplay\\-{} (1)\n{}\n", roff(command.name), roff(command.summary));
-  return page + page_examples(manual.examples) +
+  return page + page_examples(first_examples) +
          ".SH ENVIRONMENT\n.TP\n.B NO_COLOR\nTurns colour off. There is none anyway unless the output is a terminal.\n"
          ".TP\n.B TMPDIR\nWhere scratch files go.\n"
          ".TP\n.B XDG_CACHE_HOME\nThe drivers' caches, one for each trace, are kept in its folder clreplay.\n"
@@ -128,10 +128,10 @@ _clreplay() {
 complete -F _clreplay clreplay
 )sh";
 
-std::string completion(const Manual& manual) {
+std::string completion(const std::vector<CommandPage>& commands) {
   std::vector<std::string> names;
   std::vector<std::string> cases;
-  for (const CommandPage& command : manual.commands) {
+  for (const CommandPage& command : commands) {
     std::vector<std::string> options;
     std::string values;
     for (const OptionEntry& option : command.options) {
@@ -158,11 +158,11 @@ void write_manual_file(const std::filesystem::path& path, const std::string& tex
 
 }  // namespace
 
-void write_manual(const Manual& manual, const std::string& folder) {
-  write_manual_file(folder + "/man/man1/clreplay.1", main_page(manual));
-  for (const CommandPage& command : manual.commands)
+void write_manual(const std::vector<CommandPage>& commands, const std::string& folder) {
+  write_manual_file(folder + "/man/man1/clreplay.1", main_page(commands));
+  for (const CommandPage& command : commands)
     write_manual_file(formatted("{}/man/man1/clreplay-{}.1", folder, command.name), command_page(command));
-  write_manual_file(folder + "/bash-completion/completions/clreplay", completion(manual));
+  write_manual_file(folder + "/bash-completion/completions/clreplay", completion(commands));
 }
 
 }  // namespace clr

@@ -1,4 +1,3 @@
-
 #include <filesystem>
 
 #include "replay/cli/command_line.hpp"
@@ -17,9 +16,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct RecordArguments {
-  Recording recording;
-  std::vector<std::string> application;
+struct RecordArguments : Options {
+  Text file =
+      text("-o,--output", "FILE", "The trace (default: APP.cltrace); further processes get numbered files beside it");
+  Text via = choice("--via", {"auto", "layer", "preload"}, "How the recorder gets into the application");
+  Flag prefer_source =
+      flag("--prefer-source", "Keep the application from using cached binaries, so that the trace is portable");
+  Flag every_launch = flag("--every-launch", "Also record what each launch wrote");
+  Flag sync =
+      flag("--sync", "Force the trace to disk before each launch and build, for hangs that take the machine down");
+  Texts application = positionals("APP", "The application and its arguments, after \"--\"");
 };
 
 /// As the user would type it from here.
@@ -28,59 +34,51 @@ std::string shown(const std::string& path) {
   return relative.empty() || relative.starts_with("..") ? path : relative;
 }
 
-void summarise(const std::string& path) {
-  try {
-    const TraceFile trace(path);
-    const Survey survey = skim_trace(trace);
-    print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.size()),
-                              work_text(survey), survey.device ? " on " + device_label(*survey.device) : ""));
-    print_warnings(survey.warnings);
-    if (survey.launches == 0 && trace.ending() == Ending::complete) {
-      print_warnings({"no kernel was launched; some applications fall back to other code in silence"});
-    }
-  } catch (const Error& error) {
-    print_warnings({error.what()});
-  }
+void summarise(const std::string& path) try {
+  const TraceFile trace(path);
+  const Survey survey = skim_trace(trace);
+  print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.size()),
+                            work_text(survey), survey.device ? " on " + device_label(*survey.device) : ""));
+  print_warnings(survey.warnings);
+  if (survey.launches == 0 && trace.ending() == Ending::complete)
+    print_warnings({"no kernel was launched; some applications fall back to other code in silence"});
+} catch (const Error& error) {
+  print_warnings({error.what()});
 }
 
 /// An application that only asks about devices gives the layer nothing to record.
-bool write_empty_trace(const std::string& path, const std::string& application) {
-  try {
-    PendingFile output(path);
-    Writer writer(output.create());
-    writer.append(describe_origin(application));
-    writer.seal(Ending::complete);
-    output.commit();
-    return true;
-  } catch (const Error& error) {
-    print_to_stderr(formatted("clreplay: {}\n", error.what()));
-    return false;
-  }
+bool write_empty_trace(const std::string& path, const std::string& application) try {
+  PendingFile output(path);
+  Writer writer(output.create());
+  writer.append(describe_origin(application));
+  writer.seal(Ending::complete);
+  output.commit();
+  return true;
+} catch (const Error& error) {
+  print_to_stderr(formatted("clreplay: {}\n", error.what()));
+  return false;
 }
 
-int record(RecordArguments arguments, const Invocation& invocation) {
-  arguments.application.insert(arguments.application.end(), invocation.after_dashes.begin(),
-                               invocation.after_dashes.end());
-  if (arguments.application.empty())
+int record(const RecordArguments& arguments, const Invocation& invocation) {
+  const std::vector<std::string> application = invocation.with_rest(arguments.application);
+  if (application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
-  Recording& recording = arguments.recording;
-  const std::string name = fs::path(arguments.application[0]).filename();
+  Recording recording{arguments.file, arguments.via, arguments.prefer_source, arguments.every_launch, arguments.sync};
+  const std::string name = fs::path(application[0]).filename();
   recording.file = fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal();
-  for (const std::string& word : arguments.application) refuse_to_overwrite(word, recording.file);
-
-  refuse_to_overwrite(find_program(arguments.application[0]), recording.file);
+  for (const std::string& word : application) refuse_to_overwrite(word, recording.file);
+  refuse_to_overwrite(find_program(application[0]), recording.file);
 
   // For the notes that the application's processes leave. A full disk must not keep it from running.
   const ScratchFolder run(scratch_place_with_room());
-  const Exit exit = run_application(arguments.application, recording_environment(recording, run));
-  const bool succeeded = exit.succeeded();
+  const Exit exit = run_application(application, recording_environment(recording, run));
   std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
   if (!fs::exists(run.file(contract::called_marker))) {
     print_to_stderr(
         formatted("clreplay: {} made no OpenCL call that could be seen, so nothing was recorded{}\n", name,
-                  succeeded && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
-    if (succeeded) return 2;
-  } else if (traces.empty() && succeeded && !fs::exists(run.file(contract::stopped_marker))) {
+                  exit.succeeded() && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
+    if (exit.succeeded()) return 2;
+  } else if (traces.empty() && exit.succeeded() && !fs::exists(run.file(contract::stopped_marker))) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
   if (exit.killed_by != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
@@ -89,25 +87,10 @@ int record(RecordArguments arguments, const Invocation& invocation) {
   return exit.code;
 }
 
-void declare_record(Options& options, RecordArguments& arguments) {
-  Recording& recording = arguments.recording;
-  options.text("-o,--output", "FILE", recording.file,
-               "The trace (default: APP.cltrace); further processes get numbered files beside it");
-  options.choice("--via", {"auto", "layer", "preload"}, recording.via, "How the recorder gets into the application");
-  options.flag("--prefer-source", recording.prefer_source,
-               "Keep the application from using cached binaries, so that the trace is portable");
-  options.flag("--every-launch", recording.every_launch, "Also record what each launch wrote");
-  options.flag("--sync", recording.sync,
-               "Force the trace to disk before each launch and build, for hangs that take the machine down");
-  options.positionals("APP", arguments.application, "The application and its arguments, after \"--\"");
-}
-
 const CommandEntry record_entry(
-    20, {"record",
-         "Run an application and record its OpenCL work",
-         "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
-         with_arguments(declare_record, record),
-         {CommonOption::json, CommonOption::no_sandbox}});
+    20, "record", record, "Run an application and record its OpenCL work",
+    "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
+    {CommonOption::json, CommonOption::no_sandbox});
 
 }  // namespace
 }  // namespace clr

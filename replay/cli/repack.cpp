@@ -1,6 +1,4 @@
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
-#include "replay/cli/outputs.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
@@ -10,10 +8,10 @@
 namespace clr {
 namespace {
 
-struct RepackArguments {
-  std::string trace;
-  std::string output;
-  bool quick = false;
+struct RepackArguments : Options {
+  Text trace = positional("TRACE", "The trace to copy, which may be interrupted or cut short");
+  Text output = text("-o,--output", "OUT", "The trace to write");
+  Flag quick = flag("--quick", "Compress only as the recorder does");
 };
 
 int repack(const RepackArguments& arguments, const Invocation& invocation) {
@@ -39,15 +37,8 @@ int repack(const RepackArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_repack(Options& options, RepackArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to copy, which may be interrupted or cut short");
-  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
-  options.flag("--quick", arguments.quick, "Compress only as the recorder does");
-}
-
-const CommandEntry repack_entry(114, {"repack", "Copy a trace as a whole file, as small as it can be",
-                                      "clreplay repack app.cltrace -o attachment.cltrace",
-                                      with_arguments(declare_repack, repack)});
+const CommandEntry repack_entry(114, "repack", repack, "Copy a trace as a whole file, as small as it can be",
+                                "clreplay repack app.cltrace -o attachment.cltrace");
 
 }  // namespace
 }  // namespace clr

@@ -2,9 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
-#include "replay/cli/outputs.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/scrub/proof.hpp"
 #include "replay/text/json.hpp"
 #include "replay/text/suggestion.hpp"
@@ -14,13 +12,16 @@
 namespace clr {
 namespace {
 
-struct ScrubArguments {
-  std::string trace;
-  std::string output;
-  std::string device;
-  ScrubOptions options;
-  bool no_check = false;
-  std::optional<double> timeout;
+struct ScrubArguments : Options {
+  Text trace = positional("TRACE", "The trace to copy");
+  Text output = text("-o,--output", "OUT", "The trace to write");
+  Flag renames = flag("--rename", "Also give identifiers, kernels and files meaningless names");
+  Texts hidden = texts("--hide", "WORD", "Also take this word out, as a user's name would be");
+  Texts kept = texts("--keep", "NAME", "Do not rename this identifier");
+  Flag keeps_strings = flag("--keep-strings", "Leave paths and names in the source's string literals");
+  Text device = text("--device", "D", "The device that proves the results unchanged (default: the recorded one)");
+  Flag no_check = flag("--no-check", "Write the copy without replaying it");
+  Number timeout = timeout_option(*this);
 };
 
 struct ScrubReport {
@@ -59,7 +60,7 @@ std::string scrub_text(const ScrubReport& report, const std::string& output) {
 }
 
 std::string scrub_json(const ScrubReport& report, const std::string& output) {
-  const Json result{{"output", output},
+  return json_text({{"output", output},
                     {"bytes", report.size},
                     {"proved", report.proof && report.proof->shows_anything()},
                     {"device", report.proof ? Json(report.device) : Json()},
@@ -68,8 +69,7 @@ std::string scrub_json(const ScrubReport& report, const std::string& output) {
                     {"hidden", report.scrubbed.users},
                     {"renamed", report.scrubbed.names},
                     {"remaining", report.scrubbed.remaining.all()},
-                    {"warnings", report.warnings.all()}};
-  return json_text(result);
+                    {"warnings", report.warnings.all()}});
 }
 
 int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
@@ -80,7 +80,8 @@ int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
   require_writable_outputs({arguments.trace}, {arguments.output});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   PendingFile output(arguments.output);
-  ScrubReport report{scrub(*trace, arguments.options, output.create())};
+  const ScrubOptions options{arguments.renames, arguments.keeps_strings, arguments.hidden, arguments.kept};
+  ScrubReport report{scrub(*trace, options, output.create())};
   report.warnings.add(trace->survey.warnings);
   const OpenTrace copy(output.draft_path());
   report.size = copy.file.size();
@@ -99,24 +100,9 @@ int run_scrub(const ScrubArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_scrub(Options& options, ScrubArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to copy");
-  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
-  options.flag("--rename", arguments.options.renames, "Also give identifiers, kernels and files meaningless names");
-  options.texts("--hide", "WORD", arguments.options.hidden, "Also take this word out, as a user's name would be");
-  options.texts("--keep", "NAME", arguments.options.kept, "Do not rename this identifier");
-  options.flag("--keep-strings", arguments.options.keeps_strings,
-               "Leave paths and names in the source's string literals");
-  options.text("--device", "D", arguments.device,
-               "The device that proves the results unchanged (default: the recorded one)");
-  options.flag("--no-check", arguments.no_check, "Write the copy without replaying it");
-  declare_timeout(options, arguments.timeout);
-}
-
-const CommandEntry scrub_entry(112, {"scrub", "Copy a trace without users' names, paths and comments",
-                                     "clreplay scrub app.cltrace -o public.cltrace\n"
-                                     "clreplay scrub app.cltrace -o public.cltrace --rename --hide acme",
-                                     with_arguments(declare_scrub, run_scrub)});
+const CommandEntry scrub_entry(112, "scrub", run_scrub, "Copy a trace without users' names, paths and comments",
+                               "clreplay scrub app.cltrace -o public.cltrace\n"
+                               "clreplay scrub app.cltrace -o public.cltrace --rename --hide acme");
 
 }  // namespace
 }  // namespace clr

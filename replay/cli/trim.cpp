@@ -1,7 +1,6 @@
 #include "replay/trim/trim.hpp"
 
-#include "replay/cli/command_line.hpp"
-#include "replay/cli/comparing.hpp"
+#include "replay/cli/common.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
@@ -10,12 +9,12 @@
 namespace clr {
 namespace {
 
-struct TrimArguments {
-  std::string trace;
-  std::string launches;
-  std::string output;
-  std::string device;
-  ComparingArguments comparing;
+struct TrimArguments : Options {
+  Text trace = positional("TRACE", "The trace to cut from");
+  Text launches = text("--launch", "N[-M]", "The launch, or the range of launches, to keep");
+  Text output = text("-o,--output", "OUT", "The trace to write");
+  Text device = text("--device", "D", "The device that computes the inputs and results (default: the recorded one)");
+  ComparingArguments comparing{*this};
 };
 
 int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
@@ -36,11 +35,10 @@ int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
   const Run run(trimmed, device, {options.timeout});
   Report report =
       judge_sides(recorded_side(trimmed, arguments.output), replayed_side(trimmed, run, device), options, catalog);
-  if (stop.has_value() != report.stop.has_value() || report.verdict == Verdict::different) {
+  if (stop.has_value() != report.stop.has_value() || report.verdict == Verdict::different)
     remarks.add(
-        "replayed alone, the launches do not do what they did in the whole trace: they vary, or depend on hidden "
-        "state");
-  }
+        "replayed alone, the launches do not do what they did in the whole trace: "
+        "they vary, or depend on hidden state");
   report.warnings.add(remarks.all());
   const std::string summary = formatted("wrote {} ({}): {}\nReplayed as a check, it is ", arguments.output,
                                         byte_size(trimmed.file.size()), work_text(trimmed.survey));
@@ -49,18 +47,8 @@ int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
   return 0;
 }
 
-void declare_trim(Options& options, TrimArguments& arguments) {
-  options.positional("TRACE", arguments.trace, "The trace to cut from");
-  options.text("--launch", "N[-M]", arguments.launches, "The launch, or the range of launches, to keep");
-  options.text("-o,--output", "OUT", arguments.output, "The trace to write");
-  options.text("--device", "D", arguments.device,
-               "The device that computes the inputs and results (default: the recorded one)");
-  arguments.comparing.declare(options);
-}
-
-const CommandEntry trim_entry(40, {"trim", "Cut launches out, with their inputs, as a small trace",
-                                   "clreplay trim app.cltrace --launch 31 -o bug.cltrace",
-                                   with_arguments(declare_trim, run_trim)});
+const CommandEntry trim_entry(40, "trim", run_trim, "Cut launches out, with their inputs, as a small trace",
+                              "clreplay trim app.cltrace --launch 31 -o bug.cltrace");
 
 }  // namespace
 }  // namespace clr
