@@ -6,8 +6,11 @@
 namespace clr {
 namespace {
 
-template <class Intervals, class Visit>
-void for_each_interval(const Intervals& intervals, const Access& access, const Visit& visit) {
+const std::map<uint64_t, Provenance> untouched{{0, {}}};
+
+void for_each_interval(const auto& roots, const Access& access, const auto& visit) {
+  const auto root = roots.find(access.memory->root);
+  const auto& intervals = root != roots.end() ? root->second : untouched;
   const Rows& rows = access.where.rows;
   rows.for_each_piece({0, rows.packed_size()}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
     const uint64_t begin = access.where.offset + offset;
@@ -25,13 +28,10 @@ Typing pixels_of(const MemoryInfo& memory) {
   return {nullptr, 0, memory.image->format, memory.image->pixel_size, static_cast<int64_t>(memory.offset)};
 }
 
-const std::map<uint64_t, Provenance> untouched{{0, {}}};
-
 /// A few bytes of a trace can describe millions of rows, each of which takes two intervals.
 constexpr uint64_t most_intervals = uint64_t{1} << 21;
 
-/// Every launch visits the intervals of its buffers. After this many steps through roots that have many, those are
-/// collapsed.
+/// Every launch visits its buffers' intervals. After this many steps through roots with many, those are collapsed.
 constexpr uint64_t most_intervals_visited = uint64_t{1} << 24;
 constexpr uint64_t many_intervals = 4096;
 
@@ -52,8 +52,8 @@ void Contents::change(Id root, Range range, const Change& edit) {
   const auto first = split(range.begin);
   for (auto each = first; each != end; ++each) edit(each->second);
   for (auto each = first; each != intervals.end() && each->first <= range.end;) {
-    each =
-        each != intervals.begin() && std::prev(each)->second == each->second ? intervals.erase(each) : std::next(each);
+    const bool repeats = each != intervals.begin() && std::prev(each)->second == each->second;
+    each = repeats ? intervals.erase(each) : std::next(each);
   }
   interval_count_ += intervals.size() - 1;
 }
@@ -105,8 +105,7 @@ std::vector<Contents::Segment> Contents::segments(const Access& access) const {
   std::vector<Segment> found;
   // A command that a user event holds back can see what later commands write.
   const bool may_run_late = std::ranges::any_of(unset_events_, [](const auto& entry) { return entry.second; });
-  const auto root = roots_.find(access.memory->root);
-  for_each_interval(root != roots_.end() ? root->second : untouched, access,
+  for_each_interval(roots_, access,
                     [&](uint64_t packed, uint64_t in_root, uint64_t size, const Provenance& provenance) {
                       found.push_back({packed, in_root, size, provenance});
                       found.back().provenance.exposed |= may_run_late;
@@ -117,8 +116,7 @@ std::vector<Contents::Segment> Contents::segments(const Access& access) const {
 
 bool Contents::all(const Access& access, bool (*test)(const Provenance&)) const {
   bool holds = true;
-  const auto root = roots_.find(access.memory->root);
-  for_each_interval(root != roots_.end() ? root->second : untouched, can_afford(access) ? access : bounds_of(access),
+  for_each_interval(roots_, can_afford(access) ? access : bounds_of(access),
                     [&](uint64_t, uint64_t, uint64_t, const Provenance& provenance) { holds &= test(provenance); });
   return holds;
 }

@@ -11,14 +11,11 @@ namespace {
 std::string action_of(const Step& step, const Effects& effects) {
   if (step.as<Launch>() != nullptr && effects.kernel)
     return formatted("launch {} of kernel {}", effects.launch, effects.kernel->name);
-  if (const auto* build = step.as<Build>()) {
+  if (const auto* build = step.as<Build>())
     return formatted("the {} of program {}", build->compile_only ? "compile-only build" : "build", build->program);
-  }
   if (const auto* link = step.as<Link>()) return formatted("the link of program {}", link->id);
-  if (const auto* argument = step.as<SetArg>(); argument != nullptr && effects.kernel) {
-    return formatted("setting {} of kernel {}", describe_argument(*effects.kernel, argument->index),
-                     effects.kernel->name);
-  }
+  if (const auto* set = step.as<SetArg>(); set != nullptr && effects.kernel)
+    return formatted("setting {} of kernel {}", describe_argument(*effects.kernel, set->index), effects.kernel->name);
   if (const auto* kernel = step.as<CreateKernel>()) return formatted("the creation of kernel {}", kernel->name);
   std::string kind(kind_name(step.command));
   std::ranges::replace(kind, '-', ' ');

@@ -54,12 +54,14 @@ const Effects& Tracker::apply(const Step& step) {
   const Enqueue* on = enqueue_of(step.command);
   highest_id_ = std::max({highest_id_, object_made(step.command), on != nullptr ? on->event : 0});
   if (step.failed() && !is_attempted(step)) return effects_;
-  if (on != nullptr) {
-    // The event is made even if the command has an obstacle: a replay keeps its place in the order.
-    if (need<CreateQueue>(on->queue) != nullptr && on->event != 0) create(on->event, Event());
-  }
+  // The event is made even if the command has an obstacle: a replay keeps its place in the order.
+  if (on != nullptr && need<CreateQueue>(on->queue) != nullptr && on->event != 0) create(on->event, Event());
   if (const char* reason = invalid_value(step.command)) obstruct(reason);
-  std::visit([this](const auto& command) { follow(command); }, step.command);
+  const auto follow_in_context = [this](const auto& command) {
+    if constexpr (requires { command.context; }) need<CreateContext>(command.context);
+    follow(command);
+  };
+  std::visit(follow_in_context, step.command);
   return effects_;
 }
 
@@ -84,22 +86,15 @@ void Tracker::create(Id id, Object object) {
 
 void Tracker::follow(const CreateContext& command) { create(command.id, command); }
 
-void Tracker::follow(const CreateQueue& command) {
-  need<CreateContext>(command.context);
-  create(command.id, command);
-}
+void Tracker::follow(const CreateQueue& command) { create(command.id, command); }
 
 void Tracker::follow(const SetDefaultQueue& command) { need<CreateQueue>(command.queue); }
 
 void Tracker::follow(const Release& command) { objects_.erase(command.id); }
 
-void Tracker::follow(const CreateSampler& command) {
-  need<CreateContext>(command.context);
-  create(command.id, command);
-}
+void Tracker::follow(const CreateSampler& command) { create(command.id, command); }
 
 void Tracker::follow(const CreateProgram& command) {
-  need<CreateContext>(command.context);
   ProgramInfo program{command};
   if (command.form == ProgramForm::exported_binary) {
     if (const auto* binary = need<ExportedBinary>(command.binary)) add_input(program, binary->program);
@@ -114,9 +109,8 @@ void Tracker::follow(const ExportBinary& command) {
 void Tracker::follow(const Build& command) {
   auto* program = need<ProgramRef>(command.program);
   if (program == nullptr) return;
-  ProgramInfo built{(*program)->creation, command,          {},
-                    (*program)->inputs,   (*program)->link, (*program)->constants,
-                    step_->number,        (*program)->parts};
+  const ProgramInfo& old = **program;
+  ProgramInfo built{old.creation, command, {}, old.inputs, old.link, old.constants, step_->number, old.parts};
   uint64_t header_bytes = 0;
   for (const EmbeddedHeader& header : command.headers) {
     const auto* source = need<ProgramRef>(header.program);
@@ -131,7 +125,6 @@ void Tracker::follow(const Build& command) {
 }
 
 void Tracker::follow(const Link& command) {
-  need<CreateContext>(command.context);
   ProgramInfo program{.creation = {command.id, command.context}, .link = command, .built_at = step_->number};
   for (const Id id : command.programs) {
     if (const auto* input = need<ProgramRef>(id)) add_input(program, *input);
@@ -204,10 +197,7 @@ MemoryRef Tracker::memory_argument(const KernelState& kernel, const SetArg& argu
   return memory == nullptr || only_looked_like_one ? nullptr : *memory;
 }
 
-void Tracker::follow(const CreateUserEvent& command) {
-  need<CreateContext>(command.context);
-  create(command.id, Event{.is_user_event = true});
-}
+void Tracker::follow(const CreateUserEvent& command) { create(command.id, Event{.is_user_event = true}); }
 
 void Tracker::follow(const SetUserEvent& command) {
   const auto* event = need<Event>(command.event);

@@ -66,10 +66,8 @@ void Tracker::create_memory(MemoryInfo memory, Id parent_id, uint64_t origin) {
 }
 
 void Tracker::follow(const CreateBuffer& command) {
-  need<CreateContext>(command.context);
-  if (const auto* backing = find<MemoryRef>(command.backing.memory); backing != nullptr && !(*backing)->allocation) {
+  if (const auto* backing = find<MemoryRef>(command.backing.memory); backing != nullptr && !(*backing)->allocation)
     obstruct("it is made on something that is no allocation");
-  }
   create_memory({.id = command.id, .size = command.size, .flags = command.flags}, command.backing.memory,
                 command.backing.offset);
 }
@@ -81,10 +79,9 @@ void Tracker::follow(const CreateSubBuffer& command) {
 }
 
 void Tracker::follow(const CreateImage& command) {
-  need<CreateContext>(command.context);
   const Rows rows = image_rows(command);
-  if (!fits_arithmetic({}, command.extent, std::max(command.row_pitch, rows.row_pitch), command.slice_pitch,
-                       command.pixel_size) ||
+  const uint64_t row_pitch = std::max(command.row_pitch, rows.row_pitch);
+  if (!fits_arithmetic({}, command.extent, row_pitch, command.slice_pitch, command.pixel_size) ||
       rows.packed_size() == 0 || !has_sane_pitches(rows)) {
     return obstruct("its size or pitches are impossible");
   }
@@ -94,20 +91,15 @@ void Tracker::follow(const CreateImage& command) {
   CreateImage image = command;
 
   // An image made from another shares its layout, which is packed unless that one lies in a buffer.
-  if (parent != nullptr && (*parent)->image) {
+  if (parent != nullptr && (*parent)->image)
     image.row_pitch = (*parent)->image->parent != 0 ? (*parent)->image->row_pitch : 0;
-  }
   const uint64_t size = command.parent != 0 ? image_rows(image).span() : rows.packed_size();
   create_memory({.id = command.id, .size = size, .flags = command.flags, .image = image}, command.parent, 0);
 }
 
-void Tracker::follow(const CreatePipe& command) {
-  need<CreateContext>(command.context);
-  create_memory({.id = command.id, .is_pipe = true}, 0, 0);
-}
+void Tracker::follow(const CreatePipe& command) { create_memory({.id = command.id, .is_pipe = true}, 0, 0); }
 
 void Tracker::follow(const Allocate& command) {
-  need<CreateContext>(command.context);
   create_memory({.id = command.id, .size = command.size, .flags = command.flags, .allocation = command.kind}, 0, 0);
 }
 
@@ -119,9 +111,8 @@ void Tracker::access(const Place& place, const Shape& shape, Use use, uint32_t p
   const bool linear = shape.extent[1] == 1 && shape.extent[2] == 1 && place.origin[1] == 0 && place.origin[2] == 0;
   bool inside = fits_arithmetic(place.origin, shape.extent, place.row_pitch, place.slice_pitch, pixel_size) &&
                 has_sane_pitches(where.rows) && where.bounds().end <= memory.offset + memory.size && !memory.is_pipe;
-  for (size_t axis = 0; memory.image && axis < 3; ++axis) {
+  for (size_t axis = 0; memory.image && axis < 3; ++axis)
     inside &= place.origin[axis] + shape.extent[axis] <= memory.image->extent[axis];
-  }
   if (memory.allocation) inside &= linear && !shape.rectangular;
   if (!inside) return obstruct("it reaches outside its memory");
   validate_row_count(where.rows);

@@ -64,9 +64,8 @@ bool WorkReader::next(Work& work) {
   return true;
 }
 
-std::vector<Work> WorkReader::lower_stores(const Step& step, const Effects& effects) {
-  std::vector<Work> works;
-  if (!step.upload) return works;
+void WorkReader::lower_stores(const Step& step, const Effects& effects, std::vector<Work>& works) {
+  if (!step.upload) return;
   BlobCursor cursor(*step.upload, trace_);
   uint64_t used = 0;
   for (const Access& access : effects.accesses) {
@@ -89,11 +88,10 @@ std::vector<Work> WorkReader::lower_stores(const Step& step, const Effects& effe
       done += length;
     }
   }
-  return works;
 }
 
-std::vector<Work> WorkReader::lower(Step& step, const Effects& effects) {
-  if (step.as<HostStore>() != nullptr) return lower_stores(step, effects);
+void WorkReader::lower(Step& step, const Effects& effects, std::vector<Work>& works) {
+  if (step.as<HostStore>() != nullptr) return lower_stores(step, effects, works);
   Work work{std::move(step), effects};
   Command& command = work.step.command;
   if (const auto* launch = std::get_if<Launch>(&command)) {
@@ -105,13 +103,13 @@ std::vector<Work> WorkReader::lower(Step& step, const Effects& effects) {
         work.pipes.push_back(*memory);
     }
   } else if (effects.accesses.empty()) {
-    return {};
+    return;
   } else if (const auto* map = std::get_if<Map>(&command)) {
     Access held = effects.accesses[0];
     held.writes = map->flags != CL_MAP_READ;
     open_maps_[map->id] = {work.step.number, held};
     map_commands_[map->id] = *map;
-    if (!is_readback(work.step)) return {};
+    if (!is_readback(work.step)) return;
     command = Read{{}, map->from, map->shape};
   } else if (const auto* unmap = std::get_if<Unmap>(&command)) {
     open_maps_.erase(unmap->map);
@@ -120,11 +118,10 @@ std::vector<Work> WorkReader::lower(Step& step, const Effects& effects) {
   } else if (const auto* load = std::get_if<HostLoad>(&command)) {
     command = Read{{}, {load->memory, {load->range.begin, 0, 0}}, Shape::linear(load->range.size())};
   } else if (enqueue_of(command) == nullptr) {
-    if (!work.step.upload) return {};
+    if (!work.step.upload) return;
     command = Write{{}, {effects.accesses[0].memory->id}, effects.accesses[0].memory->whole()};
   }
-  if (std::holds_alternative<Migrate>(command) || (std::holds_alternative<Write>(command) && !work.step.upload))
-    return {};
+  if (std::holds_alternative<Migrate>(command) || (std::holds_alternative<Write>(command) && !work.step.upload)) return;
   if (work.is_launch() || std::holds_alternative<Copy>(command)) {
     for (const auto& [id, open] : open_maps_) {
       const auto overlaps = [&mapped = open.second](const Access& access) {
@@ -133,9 +130,7 @@ std::vector<Work> WorkReader::lower(Step& step, const Effects& effects) {
       if (std::ranges::any_of(effects.accesses, overlaps)) work.open_maps.push_back(open);
     }
   }
-  std::vector<Work> works;
   works.push_back(std::move(work));
-  return works;
 }
 
 void WorkReader::follow_host(const Step& step) {
@@ -148,22 +143,21 @@ void WorkReader::follow_host(const Step& step) {
     }
   }
   if (const auto* await = step.as<Await>()) {
-    const auto call = blocked_calls_.extract(await->command);
-    if (call) join(host_, call.mapped());
+    if (const auto call = blocked_calls_.extract(await->command)) join(host_, call.mapped());
   }
   if (const auto* set = step.as<SetUserEvent>()) {
     events_[set->event] = host_;
-    retry_held(set->status < 0);
+    retry_held(*set);
   }
 }
 
 void WorkReader::accept(Step& step) {
   Item item{step.number};
   if (const auto* released = step.as<Release>()) {
-    const auto* memory = tracker_.find<MemoryRef>(released->id);
-    if (memory != nullptr) item.works.push_back({step, {{{*memory}}}});
-    if (memory != nullptr)
+    if (const auto* memory = tracker_.find<MemoryRef>(released->id)) {
+      item.works.push_back({step, {{{*memory}}}});
       std::erase_if(open_maps_, [&](const auto& entry) { return entry.second.second.memory == *memory; });
+    }
     if (held_.empty()) events_.erase(released->id);
   }
   if (Enqueue* on = enqueue_of(step.command))
@@ -180,7 +174,7 @@ void WorkReader::accept(Step& step) {
     item.returned = step.returned;
   }
   const bool is_release = step.as<Release>() != nullptr;
-  if (effects.obstacle.empty() && !is_release) item.works = lower(step, effects);
+  if (effects.obstacle.empty() && !is_release) lower(step, effects, item.works);
   if (!item.on && item.works.empty()) return;
   if (item.on ? is_held(item, held_.end()) : is_release && !held_.empty()) {
     held_.push_back(std::move(item));
@@ -191,8 +185,7 @@ void WorkReader::accept(Step& step) {
 
 bool WorkReader::is_held(const Item& item, std::list<Item>::const_iterator before) const {
   if (!item.on) return std::any_of(held_.cbegin(), before, [](const Item& earlier) { return earlier.on.has_value(); });
-  if (std::any_of(item.on->wait.begin(), item.on->wait.end(), [&](Id event) { return !events_.contains(event); }))
-    return true;
+  if (std::ranges::any_of(item.on->wait, [&](Id event) { return !events_.contains(event); })) return true;
   const auto queue = queues_.find(item.on->queue);
   const bool in_order = queue == queues_.end() || queue->second.in_order;
   return std::any_of(held_.cbegin(), before, [&](const Item& earlier) {
@@ -201,13 +194,13 @@ bool WorkReader::is_held(const Item& item, std::list<Item>::const_iterator befor
   });
 }
 
-void WorkReader::retry_held(bool discard) {
+void WorkReader::retry_held(const SetUserEvent& set) {
   for (auto item = held_.begin(); item != held_.end();) {
     if (is_held(*item, item)) {
       ++item;
       continue;
     }
-    if (discard && item->on) item->works.clear();
+    if (set.status < 0 && item->on) item->works.clear();
     release(*item);
     item = held_.erase(item);
   }
@@ -239,8 +232,7 @@ void WorkReader::release(Item& item) {
     if (item.returned) join(host_, on_return);
     const auto is_shared = [](const Access& access) { return access.writes && root_of(access.memory)->allocation; };
     const bool may_be_awaited =
-        item.on->blocking || (!item.works.empty() && std::any_of(item.works[0].effects.accesses.begin(),
-                                                                 item.works[0].effects.accesses.end(), is_shared));
+        item.on->blocking || (!item.works.empty() && std::ranges::any_of(item.works[0].effects.accesses, is_shared));
     if (!item.returned && may_be_awaited) blocked_calls_[item.number] = item.on->blocking ? on_return : complete;
   }
   for (Work& work : item.works) {

@@ -8,8 +8,7 @@
 
 namespace clr {
 
-/// Which commands are known to be complete: how far along each chain. A chain is a series of commands that run in
-/// order.
+/// Which commands are known to be complete: how far along each chain, a series of commands that run in order.
 using Clock = std::map<uint32_t, uint64_t>;
 
 /// A command's place in the order that the application asked for.
@@ -80,12 +79,12 @@ class WorkReader {
   };
 
   void accept(Step& step);
-  std::vector<Work> lower(Step& step, const Effects& effects);
-  std::vector<Work> lower_stores(const Step& step, const Effects& effects);
+  void lower(Step& step, const Effects& effects, std::vector<Work>& works);
+  void lower_stores(const Step& step, const Effects& effects, std::vector<Work>& works);
   void follow_host(const Step& step);
   bool is_held(const Item& item, std::list<Item>::const_iterator before) const;
   void release(Item& item);
-  void retry_held(bool discard);
+  void retry_held(const SetUserEvent& set);
 
   const TraceFile& trace_;
   StepReader reader_;
