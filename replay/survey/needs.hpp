@@ -30,9 +30,10 @@ class Needs {
     Test test;
   };
 
+  void add(std::string_view topic, Test test);
   /// Keeps a need only if it asks for more than any before it on the same topic.
-  bool rises(std::string_view topic, uint64_t amount);
-  void add(std::string topic, Test test);
+  template <class Lacks>
+  void add_rising(std::string_view topic, uint64_t amount, const Lacks& test);
   void at_most(std::string_view topic, uint32_t limit, uint64_t amount);
   void capability(std::string_view topic, uint32_t limit, uint64_t bits);
   void observe_memory(const MemoryInfo& memory);

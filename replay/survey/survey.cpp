@@ -10,20 +10,17 @@ namespace clr {
 namespace {
 
 /// One kind of flaw: its first case, and how many there are.
-class Flaw {
- public:
-  template <class Describe>
-  void count(const Describe& sentence) {
-    if (count_++ == 0) first_ = sentence();
+struct Flaw {
+  std::string first;
+  uint64_t cases = 0;
+
+  void count(const auto& sentence) {
+    if (cases++ == 0) first = sentence();
   }
   void report(std::vector<std::string>& warnings) const {
-    if (count_ == 1) warnings.push_back(first_);
-    if (count_ > 1) warnings.push_back(formatted("{} (and {} like it)", first_, counted(count_ - 1, "more command")));
+    if (cases == 1) warnings.push_back(first);
+    if (cases > 1) warnings.push_back(formatted("{} (and {} like it)", first, counted(cases - 1, "more command")));
   }
-
- private:
-  std::string first_;
-  uint64_t count_ = 0;
 };
 
 struct Flaws {
@@ -33,23 +30,17 @@ struct Flaws {
     const auto about = [&](std::string_view text) {
       return [&, text] { return describe(step, effects) + " " + std::string(text); };
     };
-    if (!effects.obstacle.empty()) {
-      return obstructed.count(
-          [&] { return describe(step, effects) + " is left out of a replay: " + effects.obstacle; });
-    }
+    if (!effects.obstacle.empty()) return obstructed.count(about("is left out of a replay: " + effects.obstacle));
     if (is_upload(step) && !step.upload)
       missing_upload.count(about("lacks its data: the recording never saw it complete"));
     if (step.upload_is_provisional)
       provisional_upload.count(about("may hold stale data: the recording never saw it complete"));
-    if (is_readback(step) && !step.readback) {
+    if (is_readback(step) && !step.readback)
       missing_readback.count(about("has no recorded result: it was overwritten, or never seen complete"));
-    }
-    if (const auto* set = step.as<SetUserEvent>(); set != nullptr && set->status < 0) {
+    if (const auto* set = step.as<SetUserEvent>(); set != nullptr && set->status < 0)
       failed_event.count(about("fails a user event, and drivers differ in what that aborts"));
-    }
-    if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && !step.outcome) {
+    if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && !step.outcome)
       unfinished_build.count(about("was still under way when the recording ended"));
-    }
   }
 };
 
@@ -96,14 +87,12 @@ Survey survey_trace(const TraceFile& trace) {
     if (!survey.device || device.id == launch_device) survey.device = device;
   }
 
-  if (trace.ending() == Ending::truncated) {
+  const std::string last = formatted("command {}", survey.commands);
+  if (trace.ending() == Ending::truncated)
+    survey.warnings.push_back("the file is cut short: whatever followed " + last + " is missing");
+  if (trace.ending() == Ending::interrupted)
     survey.warnings.push_back(
-        formatted("the file is cut short: whatever followed command {} is missing", survey.commands));
-  } else if (trace.ending() == Ending::interrupted) {
-    survey.warnings.push_back(formatted(
-        "the trace is incomplete: the application did not end in order, or recording stopped, after command {}",
-        survey.commands));
-  }
+        "the trace is incomplete: the application did not end in order, or recording stopped, after " + last);
   for (const Note& note : survey.facts.notes) {
     if (note.kind != NoteKind::output) survey.warnings.push_back(note.text);
   }

@@ -24,8 +24,7 @@ struct Survey {
   std::unordered_set<Id> read_while_fresh;
   std::unordered_set<Id> binaries_used;
 
-  /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null if it has
-  /// none.
+  /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null for none.
   const Device* suspected_device() const {
     return facts.fault_summary ? &facts.fault_summary->suspect : device ? &*device : nullptr;
   }
