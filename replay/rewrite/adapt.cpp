@@ -27,37 +27,34 @@ std::string as_define(const BuildOption& option) {
   return "#define " + (equals == std::string::npos ? definition + " 1" : definition.replace(equals, 1, " ")) + "\n";
 }
 
-class Adapter {
- public:
-  Adapter(const std::vector<Device>& recorded, Device target, Remarks& remarks)
-      : target_(std::move(target)), remarks_(remarks) {
-    foreign_ = std::ranges::any_of(recorded, [&](const Device& each) { return !same_platform(each, target_); });
-  }
+struct Adapter {
+  Device target;
+  Remarks& remarks;
+  bool foreign = false;
+  std::set<Id> devices;
 
   void operator()(Step& step) {
     if (auto* queue = step.as<CreateQueue>()) adapt(*queue);
-    if (!foreign_) return;
+    if (!foreign) return;
     if (auto* build = step.as<Build>()) adapt(build->options, &build->prelude);
     if (auto* link = step.as<Link>()) adapt(link->options, nullptr);
     if (auto* buffer = step.as<CreateBuffer>()) adapt_flags(buffer->flags);
     if (auto* image = step.as<CreateImage>()) adapt(*image);
   }
 
- private:
   void adapt(CreateQueue& queue) {
-    if (!devices_.empty() && !devices_.contains(queue.device)) {
-      remarks_.add("the application used several devices, and their queues are all replayed on this one");
-    }
-    devices_.insert(queue.device);
-    const uint64_t supported = limit_of(target_, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
-    if ((queue.properties & CL_QUEUE_ON_DEVICE) == 0 && (queue.properties & ~supported) != 0 && foreign_) {
-      remarks_.add((queue.properties & ~supported & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0
-                       ? "an out-of-order queue is replayed in order, as the device has no others"
-                       : "a queue property that the device lacks is left out");
+    if (!devices.empty() && !devices.contains(queue.device))
+      remarks.add("the application used several devices, and their queues are all replayed on this one");
+    devices.insert(queue.device);
+    const uint64_t supported = limit_of(target, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
+    if ((queue.properties & CL_QUEUE_ON_DEVICE) == 0 && (queue.properties & ~supported) != 0 && foreign) {
+      remarks.add((queue.properties & ~supported & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0
+                      ? "an out-of-order queue is replayed in order, as the device has no others"
+                      : "a queue property that the device lacks is left out");
       queue.properties &= supported;
     }
-    if (foreign_ && !queue.hints.empty()) {
-      remarks_.add("another vendor's queue hints are left out");
+    if (foreign && !queue.hints.empty()) {
+      remarks.add("another vendor's queue hints are left out");
       queue.hints.clear();
     }
   }
@@ -66,21 +63,20 @@ class Adapter {
   void adapt(CreateImage& image) {
     adapt_flags(image.flags);
     if (image.parent != 0) return;
-    if (!image_rows(image).contiguous()) remarks_.add("images are created from rows without their padding");
+    if (!image_rows(image).contiguous()) remarks.add("images are created from rows without their padding");
     image.row_pitch = image.slice_pitch = 0;
   }
 
   void adapt_flags(uint64_t& flags) {
     constexpr uint64_t portable = (uint64_t{CL_MEM_KERNEL_READ_AND_WRITE} << 1) - 1;
-    if ((flags & ~portable) != 0) remarks_.add("another vendor's memory flags are left out");
+    if ((flags & ~portable) != 0) remarks.add("another vendor's memory flags are left out");
     flags &= portable;
   }
 
   bool accepts(const BuildOption& option) const {
-    if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt") {
-      return (limit_of(target_, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-    }
-    if (option.flag == "-cl-uniform-work-group-size") return api_version(target_) >= 200;
+    if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt")
+      return (limit_of(target, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    if (option.flag == "-cl-uniform-work-group-size") return api_version(target) >= 200;
     return option.flag.starts_with("-cl-std=") || std::ranges::count(split(portable_options, ' '), option.flag) > 0;
   }
 
@@ -90,10 +86,10 @@ class Adapter {
       if (prelude != nullptr && is_awkward(option)) {
         *prelude += as_define(option);
       } else if (!accepts(option)) {
-        remarks_.add(formatted("the build option {} is left out, as it belongs to another driver", option.text()));
-      } else if (api_version(target_) < 200 &&
+        remarks.add(formatted("the build option {} is left out, as it belongs to another driver", option.text()));
+      } else if (api_version(target) < 200 &&
                  (option.flag.starts_with("-cl-std=CL2") || option.flag.starts_with("-cl-std=CL3"))) {
-        remarks_.add(formatted("{} is lowered to CL1.2, the newest that the device has", option.flag));
+        remarks.add(formatted("{} is lowered to CL1.2, the newest that the device has", option.flag));
         kept.push_back({"-cl-std=CL1.2", {}});
       } else {
         kept.push_back(std::move(option));
@@ -101,17 +97,13 @@ class Adapter {
     }
     text = options_text(kept);
   }
-
-  Device target_;
-  Remarks& remarks_;
-  bool foreign_ = false;
-  std::set<Id> devices_;
 };
 
 }  // namespace
 
 Edit adapt_to_device(const std::vector<Device>& recorded, const Device& target, Remarks& remarks) {
-  return Adapter(recorded, target, remarks);
+  const auto is_foreign = [&](const Device& each) { return !same_platform(each, target); };
+  return Adapter{target, remarks, std::ranges::any_of(recorded, is_foreign)};
 }
 
 }  // namespace clr

@@ -17,11 +17,10 @@ void write_step(Writer& writer, Step step, const ChunkSource& chunks) {
   if (step.upload) blobs.push_back(&*step.upload);
   if (step.readback) blobs.push_back(&*step.readback);
   for (const Blob* blob : blobs) {
-    for (std::span<const Hash> rest = blob->chunks; !rest.empty();) {
+    const std::span<const Hash> names = blob->chunks;
+    for (size_t at = 0; at < names.size(); at += chunks_between_interrupts) {
       throw_if_interrupted();
-      const size_t count = std::min(rest.size(), chunks_between_interrupts);
-      writer.import(rest.first(count), chunks);
-      rest = rest.subspan(count);
+      writer.import(names.subspan(at, std::min(names.size() - at, chunks_between_interrupts)), chunks);
     }
   }
   for (const Record& record : records_of(std::move(step))) writer.append(record);

@@ -14,8 +14,7 @@ void write_step(Writer& writer, Step step, const ChunkSource& chunks);
 /// The notes and the stop.
 void write_closing_facts(Writer& writer, const Facts& facts);
 
-/// Every step, through `edit` if there is one, between the given facts. What the original lacks, the copy says it
-/// lacks.
+/// Every step, through `edit` if there is one, between the given facts. The copy says what the original lacks.
 void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::function<void(Step&)>& edit = {});
 
 }  // namespace clr

@@ -3,19 +3,16 @@
 #include "trace/opencl.hpp"
 
 namespace clr {
-namespace {
 
 constexpr uint64_t device_access = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 /// Every device takes a constant buffer up to this size, so a guard must not push one over it.
 constexpr uint64_t constant_limit = 64U << 10;
 
-}  // namespace
-
 CommandNumber Rebuilder::add(Command command, std::optional<Blob> upload, CommandNumber number) {
-  Step step(number != 0 ? number : added_number(), std::move(command));
+  if (number == 0) number = added_number();
+  Step step(number, std::move(command));
   step.upload = std::move(upload);
   if (step.as<Build>() != nullptr || step.as<Link>() != nullptr) step.outcome = Outcome();
-  number = step.number;
   emit_(std::move(step));
   return number;
 }
@@ -30,18 +27,15 @@ Enqueue Rebuilder::queue() {
   return {queue_};
 }
 
-Rebuilder::Made Rebuilder::make_buffer(const MemoryInfo& memory, CreateBuffer command) {
-  Made made{command.id, 0, guard_};
+Rebuilder::Made Rebuilder::make_buffer(const MemoryInfo& memory, Id id, uint64_t flags) {
+  Made made{id, 0, guard_};
   if (memory.size <= constant_limit && memory.size + made.guard.after > constant_limit && made.guard.before == 0)
     made.guard.after = 0;
-  command = {made.id, context_, command.flags & device_access, made.guard.before + memory.size + made.guard.after};
-  if (command.size == memory.size) {
-    add(command);
-    return made;
-  }
+  CreateBuffer command{id, context_, flags & device_access, made.guard.before + memory.size + made.guard.after};
   if (made.guard.before != 0) command.id = ++last_id_;
-  made.padded = command.id;
   add(command);
+  if (command.size == memory.size) return made;
+  made.padded = command.id;
   for (const Range zone : {Range{0, made.guard.before}, Range{made.guard.before + memory.size, command.size}}) {
     if (zone.size() > 0)
       add(Write{queue(), {made.padded, {zone.begin, 0, 0}}, Shape::linear(zone.size())},
@@ -56,37 +50,29 @@ Id Rebuilder::memory_id(const MemoryRef& memory) {
   queue();
   const Id parent = memory->parent ? memory_id(memory->parent) : 0;
   Made made{++last_id_};
-  std::visit(
-      [&]<class Kind>(Kind command) {
-        if constexpr (requires {
-                        command.flags;
-                        command.id;
-                      } &&
-                      !std::is_same_v<Kind, Map>) {
-          command.id = made.id;
-          if constexpr (std::is_same_v<Kind, CreateSubBuffer>) {
-            const Made& whole = memories_.at(memory->parent->id);
-            command = {made.id, whole.padded != 0 ? whole.padded : parent, command.flags & device_access,
-                       whole.guard.before + command.origin, command.size};
-          } else {
-            command.context = context_;
-          }
-          if constexpr (std::is_same_v<Kind, CreateImage>) {
-            command.flags &= device_access;
-            command.parent = parent;
-            if (parent == 0) command.row_pitch = command.slice_pitch = 0;
-          }
-          if constexpr (std::is_same_v<Kind, CreateBuffer>) {
-            command.backing.memory = parent;
-            if (parent == 0) {
-              made = make_buffer(*memory, command);
-              return;
-            }
-          }
-          add(command);
-        }
-      },
-      memory->creation);
+  const auto remake = [&]<class Kind>(Kind command) {
+    if constexpr (std::is_same_v<Kind, CreateSubBuffer>) {
+      const Made& whole = memories_.at(memory->parent->id);
+      add(CreateSubBuffer{made.id, whole.padded != 0 ? whole.padded : parent, command.flags & device_access,
+                          whole.guard.before + command.origin, command.size});
+    } else if constexpr (
+        requires { command.flags; } && requires { command.context; }) {
+      command.id = made.id;
+      command.context = context_;
+      if constexpr (std::is_same_v<Kind, CreateImage>) {
+        command.flags &= device_access;
+        command.parent = parent;
+        if (parent == 0) command.row_pitch = command.slice_pitch = 0;
+      }
+      if constexpr (std::is_same_v<Kind, CreateBuffer>) command.backing.memory = parent;
+      add(command);
+    }
+  };
+  if (const auto* buffer = std::get_if<CreateBuffer>(&memory->creation); buffer != nullptr && parent == 0) {
+    made = make_buffer(*memory, made.id, buffer->flags);
+  } else {
+    std::visit(remake, memory->creation);
+  }
   return memories_.emplace(memory->id, made).first->second.id;
 }
 
@@ -207,19 +193,14 @@ void Rebuilder::perform(const Work& work) {
   Step step = work.step;
   const std::vector<Access>& accesses = work.effects.accesses;
   if (step.as<Release>() != nullptr) return forget(*accesses[0].memory);
-  std::visit(
-      [&](auto& command) {
-        if constexpr (requires {
-                        command.on;
-                        command.kernel;
-                      })
-          command.kernel = kernel_id(work);
-        if constexpr (requires { command.from.memory; }) command.from.memory = memory_id(accesses.front().memory);
-        if constexpr (requires { command.to.memory; }) command.to.memory = memory_id(accesses.back().memory);
-        if constexpr (requires { command.host.row; }) command.host = {};
-        if constexpr (requires { command.on; }) command.on = queue();
-      },
-      step.command);
+  const auto redirect = [&]<class Kind>(Kind& command) {
+    if constexpr (std::is_same_v<Kind, Launch>) command.kernel = kernel_id(work);
+    if constexpr (requires { command.from.memory; }) command.from.memory = memory_id(accesses.front().memory);
+    if constexpr (requires { command.to.memory; }) command.to.memory = memory_id(accesses.back().memory);
+    if constexpr (requires { command.host.row; }) command.host = {};
+    if constexpr (requires { command.on; }) command.on = queue();
+  };
+  std::visit(redirect, step.command);
   step.returned = false;
   // One command can stand for many writes, and those need no number to be known by.
   if (step.as<Write>() != nullptr) step.number = added_number();

@@ -13,8 +13,7 @@ struct Guard {
 };
 
 /// Turns work back into steps, in one context and one in-order queue. Each program, kernel and memory object is made
-/// when it is first needed, so any work can follow any other. Steps keep the numbers of the commands that they stand
-/// for.
+/// when it is first needed, so any work can follow any other. Steps keep the numbers of their commands.
 class Rebuilder {
  public:
   Rebuilder(Emit emit, Guard guard = {}) : emit_(std::move(emit)), guard_(guard) {}
@@ -48,7 +47,7 @@ class Rebuilder {
 
   Enqueue queue();
   CommandNumber add(Command command, std::optional<Blob> upload = {}, CommandNumber number = 0);
-  Made make_buffer(const MemoryInfo& memory, CreateBuffer command);
+  Made make_buffer(const MemoryInfo& memory, Id id, uint64_t flags);
   Id program_id(const ProgramRef& program);
   Id kernel_id(const Work& work);
   void set_arguments(const Work& work, MadeKernel& kernel);
