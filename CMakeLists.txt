@@ -40,6 +40,13 @@ add_library(clr_own_runtime INTERFACE)
 if(CLR_SANITIZER)
   target_compile_options(clr_settings INTERFACE -fsanitize=${CLR_SANITIZER} -g1 -fno-omit-frame-pointer)
   target_link_options(clr_settings INTERFACE -fsanitize=${CLR_SANITIZER})
+  # Clang would link the sanitizer's runtime into programs only. But the layer is also preloaded into programs that
+  # lack it, such as the linker that a driver starts.
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT CLR_SANITIZER MATCHES fuzzer)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+      OUTPUT_VARIABLE runtime_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    target_link_options(clr_settings INTERFACE -shared-libsan LINKER:-rpath,${runtime_folder})
+  endif()
 else()
   target_link_options(clr_own_runtime INTERFACE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
 endif()

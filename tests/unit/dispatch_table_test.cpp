@@ -28,10 +28,12 @@ TEST(DispatchTable, EveryEntryIsClassifiedAndTreatedSo) {
   void* layer = dlopen(BUILD_FOLDER "/lib/libclrecord.so", RTLD_NOW | RTLD_LOCAL);
   ASSERT_NE(layer, nullptr) << dlerror();
   cl_uint count = 0;
-  const void* const* table = nullptr;
-  const auto initialise =
-      reinterpret_cast<cl_int (*)(cl_uint, const void*, cl_uint*, const void* const**)>(dlsym(layer, "clInitLayer"));
-  ASSERT_EQ(initialise(target.size(), target.data(), &count, &table), CL_SUCCESS);
+  const cl_icd_dispatch* dispatch = nullptr;
+  using Initialise = cl_int(cl_uint, const cl_icd_dispatch*, cl_uint*, const cl_icd_dispatch**);
+  auto* initialise = reinterpret_cast<Initialise*>(dlsym(layer, "clInitLayer"));
+  const auto* below = reinterpret_cast<const cl_icd_dispatch*>(target.data());
+  ASSERT_EQ(initialise(target.size(), below, &count, &dispatch), CL_SUCCESS);
+  const auto* table = reinterpret_cast<const void* const*>(dispatch);
   ASSERT_EQ(entries.size(), count);
   for (size_t slot = 0; slot < count; ++slot) {
     const Entry& entry = entries[slot];
