@@ -66,8 +66,11 @@ def main() -> int:
     excused = excused_tests(options.allowed_skips, names)
     if options.sample:
         sample = sampled_tests(options.sample, names) | set(test_names([*ctest, "--label-regex", "^unit$"]))
-        numbers = [str(number) for number, name in enumerate(names, start=1) if name in sample]
-        # The first three numbers are a range, which is left empty.
+        # ctest counts among the tests that the further arguments leave. The first three numbers are an empty range.
+        remaining = test_names([*ctest, *further])
+        numbers = [str(number) for number, name in enumerate(remaining, start=1) if name in sample]
+        if not numbers:
+            sys.exit("The further arguments leave no test of the sample.")
         ctest += ["--tests-information", ",".join(["0", "0", "0", *numbers])]
 
     with tempfile.TemporaryDirectory() as folder:

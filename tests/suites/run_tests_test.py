@@ -72,6 +72,16 @@ class RunTests(unittest.TestCase):
         self.assertEqual(self.run_tests(tests, "--sample", self.write("sample.txt", "some.*"))[0], 0)
         self.assertEqual({file.stem for file in self.build.glob("*.ran")}, {"unit", "some.a", "some.b"})
 
+    def test_further_arguments_narrow_a_sample(self) -> None:
+        tests = {"first": PASSES, "some.a": PASSES, "other": PASSES, "some.b": PASSES, "unit": UNIT, "last": PASSES}
+        for further, ran in ((["-E", "first|some.a"], {"some.b", "unit"}), (["-R", "some.b|last"], {"some.b"}),
+                             (["-L", "unit"], {"unit"}), (["-R", "last"], set())):
+            self.run_tests(tests, "--sample", self.write("sample.txt", "some.*"), *further)
+            files = list(self.build.glob("*.ran"))
+            self.assertEqual({file.stem for file in files}, ran)
+            for file in files:
+                file.unlink()
+
     def test_a_pattern_has_to_match(self) -> None:
         result = self.run_tests({"a": PASSES}, "--sample", self.write("sample.txt", "a\ngone*"))
         self.assert_refused(result, "no test matches gone*")
