@@ -1,7 +1,8 @@
 #include <filesystem>
 
 #include "replay/archive/admit.hpp"
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"

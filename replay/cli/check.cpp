@@ -5,7 +5,8 @@
 #include <filesystem>
 
 #include "replay/archive/formats.hpp"
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

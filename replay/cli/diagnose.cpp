@@ -1,6 +1,7 @@
 #include "replay/diagnose/diagnose.hpp"
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/json_report.hpp"

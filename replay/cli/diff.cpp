@@ -1,4 +1,5 @@
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 
 namespace clr {

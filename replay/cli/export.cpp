@@ -1,6 +1,6 @@
 #include "replay/export/export.hpp"
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"

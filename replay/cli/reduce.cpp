@@ -1,6 +1,6 @@
 #include "replay/reduce/reduce.hpp"
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
 #include "replay/report/fault_summary.hpp"
 #include "replay/report/reduction_report.hpp"
 #include "replay/text/terminal.hpp"

@@ -1,4 +1,5 @@
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"

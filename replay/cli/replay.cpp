@@ -1,4 +1,6 @@
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/profile/timeline.hpp"
 #include "replay/run/wrapper.hpp"

@@ -2,7 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
+#include "replay/cli/outputs.hpp"
 #include "replay/scrub/proof.hpp"
 #include "replay/text/json.hpp"
 #include "replay/text/suggestion.hpp"

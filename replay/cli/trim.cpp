@@ -1,6 +1,6 @@
 #include "replay/trim/trim.hpp"
 
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"

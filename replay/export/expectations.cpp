@@ -3,6 +3,7 @@
 #include "replay/export/phrases.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/protocol.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -79,8 +80,7 @@ Expectations::Expectations(const OpenTrace& trace, const std::optional<Target>& 
 // A run tells this in a remark only.
 bool Expectations::reference_accepts(const Step& step) const {
   if (!reference_run_ || !step.failed() || !is_attempted(step)) return false;
-  const std::string remark = formatted("the build at command {} failed when recorded, and succeeds here", step.number);
-  return std::ranges::count(reference_run_->remarks(), remark) > 0;
+  return std::ranges::count(reference_run_->remarks(), recovered_build_note(step.number)) > 0;
 }
 
 std::string Expectations::origin() const {

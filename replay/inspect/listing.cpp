@@ -1,17 +1,11 @@
 #include "replay/inspect/listing.hpp"
 
-#include <filesystem>
-
+#include "replay/inspect/first_uses.hpp"
+#include "replay/inspect/salvage.hpp"
 #include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
-#include "replay/os/scratch.hpp"
 #include "replay/source/signatures.hpp"
-#include "replay/state/contents.hpp"
-#include "replay/state/soundness.hpp"
 #include "replay/text/suggestion.hpp"
-#include "trace/error.hpp"
-#include "trace/invariant.hpp"
-#include "trace/step_reader.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -19,124 +13,6 @@ namespace {
 
 constexpr size_t previewed_components = 4;
 constexpr size_t previewed_bytes = 8;
-
-/// Where the frames end whose headers are intact, before the last index; zero if there are none.
-uint64_t intact_frames_end(const std::string& path) {
-  const File file = File::open_to_read(path);
-  FileHeader header;
-  file.read_at(0, writable_bytes(header));
-  uint64_t end = sizeof header;
-  for (FrameHeader frame; file.read_at(end, writable_bytes(frame)); end += sizeof frame + frame.stored_size) {
-    if (frame.checksum != header_checksum(frame) || end == header.index_offset) break;
-  }
-  return end == sizeof(FileHeader) ? 0 : std::min(end, file.size());
-}
-
-/// A trace that may be damaged, read up to the damage.
-class SalvagedTrace {
- public:
-  /// Throws Error if not even its start can be read.
-  explicit SalvagedTrace(const std::string& path) {
-    try {
-      file_ = std::make_unique<TraceFile>(path);
-    } catch (const Error& error) {
-      // Without its damaged index or journal it is a trace that is cut short, and those can be read.
-      damage_ = error.what();
-      const uint64_t end = intact_frames_end(path);
-      if (end == 0) throw;
-      const std::string copy = scratch_.emplace().file("intact.cltrace");
-      try {
-        std::filesystem::copy_file(path, copy);
-        std::filesystem::permissions(copy, std::filesystem::perms::owner_all);
-        std::filesystem::resize_file(copy, end);
-        file_ = std::make_unique<TraceFile>(copy);
-      } catch (const std::runtime_error&) {
-        throw Error(damage_);
-      }
-    }
-    reader_.emplace(*file_);
-  }
-
-  const TraceFile& file() const { return *file_; }
-
-  /// Returns false at the end, or where commands have been lost.
-  bool next(Step& step) {
-    // The reader also throws when it looks ahead into a damaged block, and then still has the steps before that.
-    for (size_t tries = 0; tries <= file_->blocks().size(); ++tries) {
-      try {
-        if (!reader_->next(step) || step.number > last_ + 1) return false;
-        last_ = std::max(last_, step.number);
-        return true;
-      } catch (const Error& error) {
-        note_damage(error.what());
-      }
-    }
-    return false;
-  }
-
-  const Facts& facts() const { return reader_->facts(); }
-  /// The first that was met; empty if none.
-  const std::string& damage() const { return damage_; }
-
-  void note_damage(const std::string& message) {
-    if (damage_.empty()) damage_ = message;
-  }
-
- private:
-  std::optional<ScratchFolder> scratch_;
-  std::unique_ptr<TraceFile> file_;
-  std::optional<StepReader> reader_;
-  CommandNumber last_ = 0;
-  std::string damage_;
-};
-
-/// Data is uploaded before any kernel has given it a type, so this reads a little way ahead for the launch that will.
-class FirstUses {
- public:
-  explicit FirstUses(const TraceFile& trace) : reader_(trace) {}
-
-  /// Not known() if no launch near `now` takes the memory. `now` never falls.
-  Typing of(Id root, CommandNumber now) {
-    constexpr CommandNumber horizon = 10'000;
-    expect(now >= last_asked_, "first uses are asked for in the order of the commands");
-    last_asked_ = now;
-    do {
-      for (; !releases_.empty() && releases_.front().first < now; releases_.pop_front())
-        typings_.erase(releases_.front().second);
-      if (const auto found = typings_.find(root); found != typings_.end()) return found->second;
-    } while (reached_ < now + horizon && read_on());
-    return {};
-  }
-
- private:
-  bool read_on() {
-    Step step;
-    try {
-      ended_ = ended_ || !reader_.next(step);
-      if (ended_) return false;
-      const Effects& effects = apply_validated(tracker_, step, "");
-      reached_ = std::max(reached_, step.number);
-      for (const Access& access : effects.accesses) {
-        if (!access.argument || access.memory->image) continue;
-        typings_.try_emplace(access.memory->root, Typing::by_argument(effects.kernel, access));
-      }
-      if (const auto* release = step.as<Release>(); release != nullptr && typings_.contains(release->id))
-        releases_.emplace_back(step.number, release->id);
-    } catch (const Error&) {
-      // Whoever reads behind this will meet the damage, and report it.
-      ended_ = true;
-    }
-    return !ended_;
-  }
-
-  StepReader reader_;
-  Tracker tracker_;
-  CommandNumber reached_ = 0;
-  CommandNumber last_asked_ = 0;
-  bool ended_ = false;
-  std::unordered_map<Id, Typing> typings_;
-  std::deque<std::pair<CommandNumber, Id>> releases_;
-};
 
 bool any_holds(const std::vector<NumberRange>& ranges, uint64_t number) {
   return ranges.empty() || std::ranges::any_of(ranges, [&](const NumberRange& range) { return range.holds(number); });

@@ -49,7 +49,8 @@ Markup discrepancies_markup(const Correspondence& lined, const Comparison& compa
   Markup states;
   for (const Aspect aspect : all_aspects) {
     const std::string_view state = lined.state_of(aspect, comparison);
-    const Tone tone = state == "different" ? Tone::bad : Tone::plain;
+    const Tone tone =
+        std::ranges::count(lined.discrepancies, aspect, &Discrepancy::aspect) > 0 ? Tone::bad : Tone::plain;
     states += markup("{} ", word_markup(tone, formatted("{}: {}", aspect_name(aspect), state)));
   }
   Markup result = markup("<p>{}.</p><p>{}</p>\n", lined_up_text(lined), states);

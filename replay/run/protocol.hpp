@@ -6,6 +6,7 @@
 
 #include "trace/container.hpp"
 #include "trace/error.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
 
@@ -63,5 +64,10 @@ class MissingFeature : public Error {
  public:
   using Error::Error;
 };
+
+/// The note by which a worker tells that a build has succeeded against the recording.
+inline std::string recovered_build_note(CommandNumber build) {
+  return formatted("the build at command {} failed when recorded, and succeeds here", build);
+}
 
 }  // namespace clr

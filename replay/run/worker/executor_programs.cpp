@@ -68,8 +68,7 @@ void Executor::run(const ExportBinary& command) {
 }
 
 void Executor::conclude_build(cl_program program, cl_int status, std::string_view function) {
-  if (status == CL_SUCCESS && step_->failed())
-    channel_.warn(formatted("the build at command {} failed when recorded, and succeeds here", step_->number));
+  if (status == CL_SUCCESS && step_->failed()) channel_.warn(recovered_build_note(step_->number));
   if (status == CL_SUCCESS) return;
   const std::string log = program != nullptr ? build_log(program, device_.device) : "";
   if (!step_->failed()) throw Refusal{formatted("{} returned {}", function, status_name(status)), log};

@@ -1,14 +1,11 @@
-#include "replay/cli/common.hpp"
+#include "replay/cli/comparing.hpp"
 
 #include <cmath>
-#include <filesystem>
 #include <thread>
 
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
-#include "replay/sandbox/settings.hpp"
 #include "replay/text/terminal.hpp"
-#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -17,11 +14,6 @@ namespace clr {
 /// Each job keeps one or more drivers loaded, and a CPU driver starts a thread for every core.
 constexpr unsigned most_default_jobs = 8;
 constexpr double most_jobs = 256;
-
-Options::Text html_option(Options& options) {
-  return options.text("--html", "FILE",
-                      "Also write the report as one page, with the source and pictures of the values");
-}
 
 Options::Number timeout_option(Options& options) {
   return options.number("--timeout", "SECONDS",
@@ -52,16 +44,6 @@ JudgeOptions ComparingArguments::judge_options() const {
   return options;
 }
 
-std::string anchored(const std::vector<std::string>& flags) {
-  std::vector<BuildOption> options = parse_build_options(joined(flags, " "));
-  for (BuildOption& option : options) {
-    if (option.flag == "-I" && !option.value.empty() && !unquoted(option.value).starts_with('/'))
-      option.value = (std::filesystem::current_path() / "").string() + option.value;
-    if (option.flag == "-I" || option.flag == "-include") open_to_sandbox(unquoted(option.value));
-  }
-  return options_text(options);
-}
-
 std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
   auto trace = std::make_unique<OpenTrace>(path);
   trace->file.verify();
@@ -82,23 +64,6 @@ int deliver(const Report& report, const Invocation& invocation) {
   print(invocation.json ? report_json(report) : report_text(report));
   print_warnings(report.warnings.all());
   return exit_status(report.verdict);
-}
-
-void require_writable_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
-  std::set<std::filesystem::path> taken;
-  for (const std::string& output : outputs) {
-    if (output.empty()) continue;
-    for (const std::string& input : inputs) refuse_to_overwrite(input, output);
-    const PendingFile writable(output);
-    if (!taken.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(output))).second)
-      throw Error(formatted("{} is named for two outputs; give each its own file", output));
-  }
-}
-
-void write_output(const std::string& path, const std::string& content) {
-  PendingFile output(path);
-  output.create().write_at(0, bytes_of(content));
-  output.commit();
 }
 
 }  // namespace clr

@@ -1,14 +1,12 @@
 #pragma once
 
-// The options that several commands take, and what they do with them.
+// What the commands that run a trace and compare its results share: their options, their device and their report.
 
 #include "replay/cli/command_line.hpp"
-#include "replay/edit/edits.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {
 
-Options::Text html_option(Options& options);
 Options::Number timeout_option(Options& options);
 /// Throws Error, which names the option, for zero.
 double seconds_of(std::string_view option, std::optional<double> given, double usual);
@@ -35,31 +33,11 @@ struct ComparingArguments : Options {
   JudgeOptions judge_options() const;
 };
 
-/// How the commands that replay change what they replay.
-struct EditArguments : Options {
-  explicit EditArguments(const Options& options) : Options(options) {}
-
-  Text source =
-      text("--source", "DIR",
-           "Use the sources and options in this folder, which \"clreplay extract\" wrote, as you have edited them");
-  Texts values = texts("--set-arg", "KERNEL.ARG=VALUE",
-                       "Give a kernel's argument another value; ARG is its name or its number from 0");
-};
-
-/// Build options as one text. Builds run in a scratch folder, so the user's own paths are made absolute, and
-/// opened to the sandbox.
-std::string anchored(const std::vector<std::string>& flags);
-
 /// Opens a trace and checks all of it, so that damage is found before any driver is started.
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);
 /// The device that the user named; failing that the recorded one, or the CPU.
 Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks);
 /// Returns the exit status.
 int deliver(const Report& report, const Invocation& invocation);
-
-/// Throws Error now, before the work is done, if an output could not be written or would destroy an input or another
-/// output. Empty paths are ignored.
-void require_writable_outputs(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs);
-void write_output(const std::string& path, const std::string& content);
 
 }  // namespace clr
