@@ -15,24 +15,22 @@ bool is_caret_line(std::string_view line) {
 
 /// "FILE:LINE:COLUMN: error: ..." or, from PoCL, "error: FILE:LINE:COLUMN: ...".
 std::optional<uint64_t> error_line_of(const std::vector<std::string>& fields) {
-  const auto line =
-      std::ranges::find_if(fields, [](const std::string& field) { return whole_number(field).has_value(); });
+  const auto is_number = [](const std::string& field) { return whole_number(field).has_value(); };
+  const auto line = std::ranges::find_if(fields, is_number);
   const bool is_error = std::ranges::any_of(fields, [](const std::string& field) { return field.ends_with("error"); });
   return is_error && line != fields.end() ? whole_number(*line) : std::nullopt;
 }
 
 /// The system's own words are all that a driver passes on of a failure.
-std::error_code system_error_in(const LogMessage& message) {
-  const auto is_reported = [&](int number) { return contains(message.text, std::generic_category().message(number)); };
+int error_number_in(const LogMessage& message) {
+  const auto words_for = [](int number) { return std::generic_category().message(number); };
   // An error at a line of the source can be a failure to read an included file. Otherwise its words are the source's.
-  if (message.error_line)
-    return {trimmed(message.text).ends_with("': " + std::generic_category().message(EACCES)) ? EACCES : 0,
-            std::generic_category()};
+  if (message.error_line) return trimmed(message.text).ends_with("': " + words_for(EACCES)) ? EACCES : 0;
   for (const int number : {ENOSPC, EDQUOT, EFBIG, EACCES}) {
-    if (is_reported(number)) return {number, std::generic_category()};
+    if (contains(message.text, words_for(number))) return number;
   }
   // A linker that the limit has killed.
-  return {contains(message.text, "File size limit") ? EFBIG : 0, std::generic_category()};
+  return contains(message.text, "File size limit") ? EFBIG : 0;
 }
 
 }  // namespace
@@ -45,7 +43,7 @@ std::vector<LogMessage> read_driver_log(std::string_view log) {
       continue;
     }
     LogMessage& message = messages.emplace_back(LogMessage{line, error_line_of(split(line, ':'))});
-    message.system_error = system_error_in(message);
+    message.system_error = {error_number_in(message), std::generic_category()};
   }
   return messages;
 }

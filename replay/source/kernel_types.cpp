@@ -12,28 +12,14 @@ constexpr size_t longest_component_path = 1024;
 
 std::optional<Scalar> scalar_of(CXType type) {
   const auto size = static_cast<uint32_t>(libclang()->Type_getSizeOf(type));
-  switch (type.kind) {
-    case CXType_Bool:
-    case CXType_Char_U:
-    case CXType_UChar:
-    case CXType_UShort:
-    case CXType_UInt:
-    case CXType_ULong:
-    case CXType_ULongLong:
-    case CXType_Pointer: return Scalar{ScalarKind::unsigned_integer, size};
-    case CXType_Char_S:
-    case CXType_SChar:
-    case CXType_Short:
-    case CXType_Int:
-    case CXType_Long:
-    case CXType_LongLong:
-    case CXType_Enum: return Scalar{ScalarKind::signed_integer, size};
-    case CXType_Half:
-    case CXType_Float16:
-    case CXType_Float:
-    case CXType_Double: return Scalar{ScalarKind::floating, size};
-    default: return std::nullopt;
-  }
+  const auto is_any = [&](std::initializer_list<CXTypeKind> kinds) { return std::ranges::count(kinds, type.kind) > 0; };
+  if (is_any({CXType_Bool, CXType_Char_U, CXType_UChar, CXType_UShort, CXType_UInt, CXType_ULong, CXType_ULongLong,
+              CXType_Pointer}))
+    return Scalar{ScalarKind::unsigned_integer, size};
+  if (is_any({CXType_Char_S, CXType_SChar, CXType_Short, CXType_Int, CXType_Long, CXType_LongLong, CXType_Enum}))
+    return Scalar{ScalarKind::signed_integer, size};
+  if (is_any({CXType_Half, CXType_Float16, CXType_Float, CXType_Double})) return Scalar{ScalarKind::floating, size};
+  return std::nullopt;
 }
 
 std::vector<CXCursor> fields_of(CXType record) {
@@ -79,9 +65,8 @@ class Flattener {
  private:
   bool add(const ValueType& type, uint64_t offset, const std::string& path, const std::string& group) {
     const uint32_t number = groups_.try_emplace(group, static_cast<uint32_t>(groups_.size())).first->second;
-    for (const Component& component : type.components)
-      components.push_back(
-          {offset + component.offset, component.scalar, path + component.path, number, component.in_vector});
+    for (const Component& part : type.components)
+      components.push_back({offset + part.offset, part.scalar, path + part.path, number, part.in_vector});
     return true;
   }
 
@@ -93,10 +78,10 @@ class Flattener {
     const auto size_of = [&](CXCursor field) { return clang.Type_getSizeOf(clang.getCursorType(field)); };
     // Nothing says which member of a union is in use, so the first of the largest stands for it.
     if (declaration.kind == CXCursor_UnionDecl && !fields.empty()) fields = {std::ranges::max(fields, {}, size_of)};
-    const auto kind_of = [&](CXCursor field) { return clang.getCanonicalType(clang.getCursorType(field)).kind; };
+    const auto type_of = [&](CXCursor field) { return clang.getCanonicalType(clang.getCursorType(field)); };
     // The parts of a complex number are rounded together, like the components of a vector.
-    const bool pair = fields.size() == 2 && kind_of(fields[0]) == kind_of(fields[1]) &&
-                      scalar_of(clang.getCanonicalType(clang.getCursorType(fields[0])));
+    const bool pair =
+        fields.size() == 2 && type_of(fields[0]).kind == type_of(fields[1]).kind && scalar_of(type_of(fields[0]));
     return std::ranges::all_of(fields, [&](CXCursor field) {
       const std::string name = "." + clang.text(clang.getCursorSpelling(field));
       const long long bits = clang.Cursor_getOffsetOfField(field);
@@ -123,13 +108,17 @@ std::string plain_spelling(CXType type) {
   return joined(words, " ");
 }
 
+std::optional<ValueType> value_type_of(CXType type) {
+  Flattener flattener;
+  if (!flattener.add(type, 0, "", "") || flattener.components.empty()) return std::nullopt;
+  const auto size = static_cast<uint64_t>(libclang()->Type_getSizeOf(type));
+  return ValueType{plain_spelling(type), size, std::move(flattener.components)};
+}
+
 }  // namespace
 
-KernelTypes::KernelTypes(const ChunkSource& chunks) : chunks_(chunks) {}
-KernelTypes::~KernelTypes() = default;
-
 const ParsedSource& KernelTypes::parsed(const ProgramRef& unit) {
-  if (parsed_program_ != unit) parsed_ = std::make_unique<ParsedSource>(*unit, chunks_, nullptr);
+  if (parsed_program_ != unit) parsed_ = std::make_shared<const ParsedSource>(*unit, chunks_, nullptr);
   parsed_program_ = unit;
   return *parsed_;
 }
@@ -156,12 +145,9 @@ std::vector<DeclaredParameter> KernelTypes::declared(const KernelInfo& kernel) {
           canonical.kind == CXType_Pointer
               ? target.kind != CXType_Pointer && (is_spelt_with(target, "const") || is_spelt_with(target, "__constant"))
               : is_spelt_with(canonical, "__read_only");
-      Flattener flattener;
-      if (canonical.kind == CXType_Pointer || canonical.kind == CXType_ConstantArray) continue;
-      if (flattener.add(type, 0, "", "") && !flattener.components.empty()) {
-        parameter.value = ValueType{parameter.type, static_cast<uint64_t>(clang->Type_getSizeOf(type)),
-                                    std::move(flattener.components)};
-      }
+      if (canonical.kind != CXType_Pointer && canonical.kind != CXType_ConstantArray)
+        parameter.value = value_type_of(type);
+      if (parameter.value) parameter.value->name = parameter.type;
     }
     return parameters;
   }
@@ -181,11 +167,7 @@ std::optional<ValueType> KernelTypes::from_source(const KernelInfo& kernel, uint
     if (pointee.kind == CXType_Invalid) pointee = clang->getPointeeType(clang->getCanonicalType(declared));
     if (pointee.kind == CXType_Invalid) pointee = clang->getElementType(declared);
     if (pointee.kind == CXType_Invalid) return std::nullopt;
-    if (clang->getCanonicalType(pointee).kind == CXType_Void) return ValueType::bytes();
-    Flattener flattener;
-    if (!flattener.add(pointee, 0, "", "") || flattener.components.empty()) return std::nullopt;
-    return ValueType{plain_spelling(pointee), static_cast<uint64_t>(clang->Type_getSizeOf(pointee)),
-                     std::move(flattener.components)};
+    return clang->getCanonicalType(pointee).kind == CXType_Void ? ValueType::bytes() : value_type_of(pointee);
   }
   return std::nullopt;
 }

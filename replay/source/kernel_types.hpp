@@ -19,8 +19,7 @@ struct DeclaredParameter {
 /// typedefs and structs; each source is parsed once, and only when a type in it is asked for.
 class KernelTypes {
  public:
-  explicit KernelTypes(const ChunkSource& chunks);
-  ~KernelTypes();
+  explicit KernelTypes(const ChunkSource& chunks) : chunks_(chunks) {}
 
   /// Null if it cannot be worked out. The result lives as long as this object.
   const ValueType* pointee(const KernelRef& kernel, uint32_t argument);
@@ -35,7 +34,7 @@ class KernelTypes {
   std::map<std::tuple<ProgramRef, std::string, uint32_t>, std::optional<ValueType>> types_;
   /// Only the last, since parsed sources are large.
   ProgramRef parsed_program_;
-  std::unique_ptr<ParsedSource> parsed_;
+  std::shared_ptr<const ParsedSource> parsed_;
 };
 
 }  // namespace clr

@@ -79,8 +79,7 @@ class FeatureFinder {
   }
 
   std::optional<long long> constant_value(CXCursor cursor) const {
-    const std::unique_ptr<void, void (*)(CXEvalResult)> result(clang_.Cursor_Evaluate(cursor),
-                                                               clang_.EvalResult_dispose);
+    const std::unique_ptr<void, void (*)(void*)> result(clang_.Cursor_Evaluate(cursor), clang_.EvalResult_dispose);
     if (!result || clang_.EvalResult_getKind(result.get()) != CXEval_Int) return std::nullopt;
     return clang_.EvalResult_getAsLongLong(result.get());
   }
@@ -133,8 +132,8 @@ bool needs_extensions(const ProgramInfo& program, const ChunkSource& chunks, con
 }
 
 bool may_use_type(const ProgramInfo& program, const ChunkSource& chunks, std::string_view scalar) {
-  const auto names_it = [&](const Token& token) {
-    return token.kind == TokenKind::word && token.text.starts_with(scalar);
+  const auto names_it = [&](const Token& each) {
+    return each.kind == TokenKind::word && each.text.starts_with(scalar);
   };
   return is_built_source(program) && std::ranges::any_of(tokens_of(program, chunks), names_it);
 }

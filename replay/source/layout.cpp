@@ -38,12 +38,10 @@ class LineBreaker {
   bool is_next(std::string_view word) const { return at_ + 1 < tokens_.size() && tokens_[at_ + 1] == word; }
 
   Brace classify() const {
-    if (parentheses_ > 0 || is_before(1, {"=", "enum"}) || is_before(2, {"enum"}) || is_next("}") ||
-        (!braces_.empty() && braces_.back() == Brace::list)) {
-      return Brace::list;
-    }
-    return is_before(1, {"do", "struct", "union"}) || is_before(2, {"struct", "union"}) ? Brace::followed_on_its_line
-                                                                                        : Brace::block;
+    const bool is_in_list = parentheses_ > 0 || (!braces_.empty() && braces_.back() == Brace::list);
+    if (is_in_list || is_before(1, {"=", "enum"}) || is_before(2, {"enum"}) || is_next("}")) return Brace::list;
+    const bool is_followed = is_before(1, {"do", "struct", "union"}) || is_before(2, {"struct", "union"});
+    return is_followed ? Brace::followed_on_its_line : Brace::block;
   }
 
   void take(const Token& token) {
@@ -81,10 +79,8 @@ class LineBreaker {
 
   /// Words are the runs of tokens with no space between them.
   void append(const Token& token) {
-    if (words_.empty() || token.spaced || would_fuse(tokens_[at_ - 1], token) ||
-        words_.back().size() + token.text.size() > source_columns / 2) {
-      words_.emplace_back();
-    }
+    const bool may_join = !words_.empty() && !token.spaced && !would_fuse(tokens_[at_ - 1], token);
+    if (!may_join || words_.back().size() + token.text.size() > source_columns / 2) words_.emplace_back();
     words_.back() += token.text;
   }
 
@@ -152,9 +148,8 @@ void respace(Tokens& tokens) {
       next = is_type ? Spacing::type : is_keyword ? Spacing::wants_space : Spacing::operand;
     } else if (token == "(" || token == "[") {
       token.spaced &= !follows_value;
-      after_parentheses.push_back(opens_header(previous) ? Spacing::wants_space
-                                  : follows_value        ? Spacing::operand
-                                                         : Spacing::type);
+      const Spacing unless_header = follows_value ? Spacing::operand : Spacing::type;
+      after_parentheses.push_back(opens_header(previous) ? Spacing::wants_space : unless_header);
       next = Spacing::clings;
     } else if ((token == ")" || token == "]") && !after_parentheses.empty()) {
       token.spaced = false;

@@ -60,16 +60,9 @@ std::optional<Libclang> find_libclang() {
 }
 
 std::vector<std::string> language_arguments(const std::vector<BuildOption>& options, const Device* device) {
-  std::vector<std::string> arguments{"-x",
-                                     "cl",
-                                     "-target",
-                                     "spir64",
-                                     "-cl-std=CL1.2",
-                                     "-D__OPENCL_VERSION__=120",
-                                     "-Wno-everything",
-                                     "-ferror-limit=0",
-                                     "-isystem",
-                                     libclang()->resource_folder + "/include"};
+  std::vector<std::string> arguments =
+      split("-x cl -target spir64 -cl-std=CL1.2 -D__OPENCL_VERSION__=120 -Wno-everything -ferror-limit=0", ' ');
+  arguments.insert(arguments.end(), {"-isystem", libclang()->resource_folder + "/include"});
   if (device != nullptr) {
     std::string extensions = "-cl-ext=-all";
     for (const std::string& name : split(device->extensions, ' ')) {
@@ -134,9 +127,8 @@ ParsedSource::ParsedSource(const std::string& text, const std::string& build_opt
        {"uninitialized", "return-type", "int-conversion", "incompatible-pointer-types", "array-bounds",
         "division-by-zero", "unsequenced", "implicit-int", "implicit-function-declaration", "null-dereference",
         "integer-overflow", "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast",
-        "pointer-to-int-cast"}) {
+        "pointer-to-int-cast"})
     arguments.push_back(std::string("-W") + warning);
-  }
   const ScratchFolder scratch;
   write_whole_file(scratch.file("source.cl"), text);
   parse(scratch.file("source.cl"), arguments, scratch, {text, build_options});
@@ -156,7 +148,15 @@ void ParsedSource::parse(const std::string& path, const std::vector<std::string>
     clang->parseTranslationUnit2(index_, path.c_str(), pointers.data(), static_cast<int>(pointers.size()), nullptr, 0,
                                  CXTranslationUnit_KeepGoing, &unit_);
   });
-  if (unit_ != nullptr) file_ = clang->getFile(unit_, path.c_str());
+  if (unit_ == nullptr) return;
+  file_ = clang->getFile(unit_, path.c_str());
+  for (unsigned index = 0; index < clang->getNumDiagnostics(unit_); ++index) {
+    CXDiagnostic diagnostic = clang->getDiagnostic(unit_, index);
+    const bool is_error = clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
+    if (is_error) errors_.push_back(clang->text(clang->getDiagnosticSpelling(diagnostic)));
+    diagnostics_.insert(is_error ? errors_.back() : clang->text(clang->getDiagnosticOption(diagnostic, nullptr)));
+    clang->disposeDiagnostic(diagnostic);
+  }
 }
 
 ParsedSource::~ParsedSource() {
@@ -165,26 +165,17 @@ ParsedSource::~ParsedSource() {
 }
 
 std::optional<CXCursor> ParsedSource::function(const std::string& name) const {
-  struct Search {
-    const std::string& name;
-    std::optional<CXCursor> found;
-  } search{name, {}};
-  if (unit_ == nullptr) return std::nullopt;
-  const auto visit = [](CXCursor cursor, CXCursor, CXClientData data) {
-    auto& wanted = *static_cast<Search*>(data);
-    const Libclang& clang = *libclang();
-    if (cursor.kind != CXCursor_FunctionDecl || clang.isCursorDefinition(cursor) == 0 ||
-        clang.text(clang.getCursorSpelling(cursor)) != wanted.name) {
-      return CXChildVisit_Continue;
-    }
-    wanted.found = cursor;
-    return CXChildVisit_Break;
+  std::vector<CXCursor> definitions;
+  const auto collect = [](CXCursor cursor, CXCursor, CXClientData list) {
+    if (cursor.kind == CXCursor_FunctionDecl && libclang()->isCursorDefinition(cursor) != 0)
+      static_cast<std::vector<CXCursor>*>(list)->push_back(cursor);
+    return CXChildVisit_Continue;
   };
-  libclang()->visitChildren(libclang()->getTranslationUnitCursor(unit_), visit, &search);
-  return search.found;
+  if (is_parsed()) libclang()->visitChildren(root(), collect, &definitions);
+  const auto name_of = [](CXCursor cursor) { return libclang()->text(libclang()->getCursorSpelling(cursor)); };
+  const auto found = std::ranges::find(definitions, name, name_of);
+  return found != definitions.end() ? std::optional(*found) : std::nullopt;
 }
-
-CXCursor ParsedSource::root() const { return libclang()->getTranslationUnitCursor(unit_); }
 
 std::optional<size_t> ParsedSource::offset_of(CXSourceLocation location) const {
   CXFile file = nullptr;
@@ -193,32 +184,8 @@ std::optional<size_t> ParsedSource::offset_of(CXSourceLocation location) const {
   return file != nullptr && libclang()->File_isEqual(file, file_) != 0 ? std::optional<size_t>(offset) : std::nullopt;
 }
 
-void ParsedSource::for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const {
-  const Libclang* clang = libclang();
-  for (unsigned index = 0; unit_ != nullptr && index < clang->getNumDiagnostics(unit_); ++index) {
-    CXDiagnostic diagnostic = clang->getDiagnostic(unit_, index);
-    visit(diagnostic, clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error);
-    clang->disposeDiagnostic(diagnostic);
-  }
-}
-
-std::vector<std::string> ParsedSource::errors() const {
-  std::vector<std::string> messages;
-  for_each_diagnostic([&](CXDiagnostic diagnostic, bool is_error) {
-    if (is_error) messages.push_back(libclang()->text(libclang()->getDiagnosticSpelling(diagnostic)));
-  });
-  return messages;
-}
-
 std::set<std::string> ParsedSource::diagnostics() const {
-  if (unit_ == nullptr) return {"libclang cannot parse it"};
-  std::set<std::string> all;
-  const Libclang& clang = *libclang();
-  for_each_diagnostic([&](CXDiagnostic diagnostic, bool is_error) {
-    all.insert(clang.text(is_error ? clang.getDiagnosticSpelling(diagnostic)
-                                   : clang.getDiagnosticOption(diagnostic, nullptr)));
-  });
-  return all;
+  return is_parsed() ? diagnostics_ : std::set<std::string>{"libclang cannot parse it"};
 }
 
 }  // namespace clr

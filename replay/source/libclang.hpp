@@ -59,11 +59,11 @@ class ParsedSource {
 
   /// Nothing if it is not there, or the source could not be parsed.
   std::optional<CXCursor> function(const std::string& name) const;
-  std::vector<std::string> errors() const;
+  std::vector<std::string> errors() const { return errors_; }
   /// The errors, and the options that name the warnings.
   std::set<std::string> diagnostics() const;
   bool is_parsed() const { return unit_ != nullptr; }
-  CXCursor root() const;
+  CXCursor root() const { return libclang()->getTranslationUnitCursor(unit_); }
   /// Nothing for a place in another file. Within a macro's expansion, it is where the source uses the macro.
   std::optional<size_t> offset_of(CXSourceLocation location) const;
 
@@ -71,11 +71,12 @@ class ParsedSource {
   /// `identity` tells the source from any other.
   void parse(const std::string& path, const std::vector<std::string>& arguments, const ScratchFolder& scratch,
              const std::vector<std::string>& identity);
-  void for_each_diagnostic(const std::function<void(CXDiagnostic, bool is_error)>& visit) const;
 
   CXFile file_ = nullptr;
   CXIndex index_ = nullptr;
   CXTranslationUnit unit_ = nullptr;
+  std::vector<std::string> errors_;
+  std::set<std::string> diagnostics_;
 };
 
 }  // namespace clr

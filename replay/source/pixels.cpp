@@ -20,23 +20,17 @@ struct PackedPixel {
   std::array<uint32_t, 4> widths;
 };
 
-constexpr std::array<PackedPixel, 4> packed_pixels{
-    {{CL_UNORM_SHORT_565, 2, "RGB", {11, 5, 0}, {5, 6, 5}},
-     {CL_UNORM_SHORT_555, 2, "RGB", {10, 5, 0}, {5, 5, 5}},
-     {CL_UNORM_INT_101010, 4, "RGB", {20, 10, 0}, {10, 10, 10}},
-     {CL_UNORM_INT_101010_2, 4, "RGBA", {22, 12, 2, 0}, {10, 10, 10, 2}}}};
-
-const PackedPixel* packed_pixel(uint32_t type) {
-  const auto* found = std::ranges::find(packed_pixels, type, &PackedPixel::type);
-  return found == packed_pixels.end() ? nullptr : found;
-}
+constexpr std::array<PackedPixel, 4> packings{{{CL_UNORM_SHORT_565, 2, "RGB", {11, 5, 0}, {5, 6, 5}},
+                                               {CL_UNORM_SHORT_555, 2, "RGB", {10, 5, 0}, {5, 5, 5}},
+                                               {CL_UNORM_INT_101010, 4, "RGB", {20, 10, 0}, {10, 10, 10}},
+                                               {CL_UNORM_INT_101010_2, 4, "RGBA", {22, 12, 2, 0}, {10, 10, 10, 2}}}};
 
 }  // namespace
 
 std::optional<PixelDecoder> PixelDecoder::of(const ImageFormat& format, uint32_t pixel_size) {
   if (format.order - CL_R >= stored_channels.size()) return std::nullopt;
   PixelDecoder decoder;
-  if (const PackedPixel* packed = packed_pixel(format.type)) {
+  if (const auto* packed = std::ranges::find(packings, format.type, &PackedPixel::type); packed != packings.end()) {
     decoder.channels_ = packed->channels;
     decoder.scalar_ = {ScalarKind::unsigned_normalized, packed->size / 2};
     decoder.packing_ = format.type;
@@ -54,7 +48,7 @@ std::optional<PixelDecoder> PixelDecoder::of(const ImageFormat& format, uint32_t
 
 double PixelDecoder::channel(const uint8_t* pixel, size_t index) const {
   if (is_packed()) {
-    const PackedPixel& packed = *packed_pixel(packing_);
+    const PackedPixel& packed = *std::ranges::find(packings, packing_, &PackedPixel::type);
     const uint64_t word = Scalar{ScalarKind::unsigned_integer, packed.size}.bits(pixel);
     const uint64_t largest = (uint64_t{1} << packed.widths[index]) - 1;
     return static_cast<double>(word >> packed.shifts[index] & largest) / static_cast<double>(largest);

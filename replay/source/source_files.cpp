@@ -134,10 +134,8 @@ void SourceFiles::finish() {
     } else if (file.kind == SourceKind::header) {
       file.name = paths.take("headers", "/" + harmless_path(file.recorded_name));
     } else {
-      file.name = paths.take(stem, file.kind == SourceKind::program   ? ".cl"
-                                   : file.kind == SourceKind::options ? ".options"
-                                   : file.kind == SourceKind::il      ? ".spv"
-                                                                      : ".bin");
+      const char* if_text = file.kind == SourceKind::program ? ".cl" : ".options";
+      file.name = paths.take(stem, file.is_text() ? if_text : file.kind == SourceKind::il ? ".spv" : ".bin");
     }
   }
 }

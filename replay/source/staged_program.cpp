@@ -12,14 +12,12 @@ StagedProgram stage_program(const ProgramInfo& program, const ChunkSource& chunk
     stage_file(staged.directory, name, staged.redirect(read_text(content, chunks)));
   const std::string text = staged.program_text(read_text(program.creation.content, chunks));
   StagedProgram result{stage_file(staged.directory, ".program.cl", text), {"-I", staged.directory}};
-  std::vector<std::string>& arguments = result.arguments;
-  for (const BuildOption& option : staged.options) {
-    if (option.flag == "-D" || option.flag == "-U")
-      arguments.insert(arguments.end(), {option.flag, unquoted(option.value)});
+  for (const auto& [flag, quoted] : staged.options) {
+    std::string value = unquoted(quoted);
+    const bool is_path = flag == "-I" || flag == "-include";
     // libclang's own -working-directory would change this process's.
-    if (option.flag == "-I" || option.flag == "-include")
-      arguments.insert(arguments.end(),
-                       {option.flag, std::filesystem::path(staged.directory) / unquoted(option.value)});
+    if (is_path) value = std::filesystem::path(staged.directory) / value;
+    if (is_path || flag == "-D" || flag == "-U") result.arguments.insert(result.arguments.end(), {flag, value});
   }
   return result;
 }

@@ -1,6 +1,5 @@
 #include "replay/source/syntax.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "replay/source/libclang.hpp"
@@ -11,36 +10,24 @@ namespace clr {
 namespace {
 
 NodeKind node_kind(CXCursorKind kind) {
-  static const std::map<CXCursorKind, NodeKind> kinds{{CXCursor_FunctionDecl, NodeKind::function},
-                                                      {CXCursor_ParmDecl, NodeKind::parameter},
-                                                      {CXCursor_VarDecl, NodeKind::variable},
-                                                      {CXCursor_TypedefDecl, NodeKind::type_alias},
-                                                      {CXCursor_FieldDecl, NodeKind::field},
-                                                      {CXCursor_CompoundStmt, NodeKind::block},
-                                                      {CXCursor_DeclStmt, NodeKind::declaration},
-                                                      {CXCursor_IfStmt, NodeKind::branch},
-                                                      {CXCursor_ForStmt, NodeKind::for_loop},
-                                                      {CXCursor_WhileStmt, NodeKind::while_loop},
-                                                      {CXCursor_DoStmt, NodeKind::do_loop},
-                                                      {CXCursor_SwitchStmt, NodeKind::selection},
-                                                      {CXCursor_CaseStmt, NodeKind::label},
-                                                      {CXCursor_DefaultStmt, NodeKind::label},
-                                                      {CXCursor_LabelStmt, NodeKind::label},
-                                                      {CXCursor_ReturnStmt, NodeKind::exit},
-                                                      {CXCursor_CallExpr, NodeKind::call},
-                                                      {CXCursor_DeclRefExpr, NodeKind::reference},
-                                                      {CXCursor_ArraySubscriptExpr, NodeKind::subscript},
-                                                      {CXCursor_BinaryOperator, NodeKind::binary},
-                                                      {CXCursor_CompoundAssignOperator, NodeKind::assignment},
-                                                      {CXCursor_UnaryOperator, NodeKind::unary},
-                                                      {CXCursor_ConditionalOperator, NodeKind::conditional},
-                                                      {CXCursor_CStyleCastExpr, NodeKind::cast},
-                                                      {CXCursor_ParenExpr, NodeKind::parentheses},
-                                                      {CXCursor_IntegerLiteral, NodeKind::literal},
-                                                      {CXCursor_FloatingLiteral, NodeKind::literal},
-                                                      {CXCursor_InitListExpr, NodeKind::list}};
+  using enum NodeKind;
+  static const std::map<CXCursorKind, NodeKind> kinds{
+      {CXCursor_FunctionDecl, function},  {CXCursor_ParmDecl, parameter},
+      {CXCursor_VarDecl, variable},       {CXCursor_TypedefDecl, type_alias},
+      {CXCursor_FieldDecl, field},        {CXCursor_CompoundStmt, block},
+      {CXCursor_DeclStmt, declaration},   {CXCursor_IfStmt, branch},
+      {CXCursor_ForStmt, for_loop},       {CXCursor_WhileStmt, while_loop},
+      {CXCursor_DoStmt, do_loop},         {CXCursor_SwitchStmt, selection},
+      {CXCursor_CaseStmt, label},         {CXCursor_DefaultStmt, label},
+      {CXCursor_LabelStmt, label},        {CXCursor_ReturnStmt, exit},
+      {CXCursor_CallExpr, call},          {CXCursor_DeclRefExpr, reference},
+      {CXCursor_UnaryOperator, unary},    {CXCursor_BinaryOperator, binary},
+      {CXCursor_CStyleCastExpr, cast},    {CXCursor_CompoundAssignOperator, assignment},
+      {CXCursor_ParenExpr, parentheses},  {CXCursor_ConditionalOperator, conditional},
+      {CXCursor_IntegerLiteral, literal}, {CXCursor_FloatingLiteral, literal},
+      {CXCursor_InitListExpr, list},      {CXCursor_ArraySubscriptExpr, subscript}};
   if (const auto found = kinds.find(kind); found != kinds.end()) return found->second;
-  return libclang()->isExpression(kind) != 0 ? NodeKind::other_expression : NodeKind::other;
+  return libclang()->isExpression(kind) != 0 ? other_expression : other;
 }
 
 void describe_node_type(const Libclang& clang, CXType type, Node& node) {
@@ -82,10 +69,7 @@ class TreeBuilder {
   std::optional<size_t> token_at(CXSourceLocation location) const {
     const std::optional<size_t> offset = parsed_.offset_of(location);
     if (!offset) return std::nullopt;
-    const Tokens& tokens = syntax_.tokens;
-    return std::partition_point(tokens.begin(), tokens.end(),
-                                [&](const Token& each) { return each.offset < *offset; }) -
-           tokens.begin();
+    return std::ranges::lower_bound(syntax_.tokens, *offset, {}, &Token::offset) - syntax_.tokens.begin();
   }
 
   void descend(CXCursor cursor, size_t parent) {
@@ -135,15 +119,11 @@ class TreeBuilder {
       node.name = std::min(token_at(clang_.getCursorLocation(cursor)).value_or(node.begin), node.end - 1);
       declared_[node.name] = index;
     } else if (node.kind == NodeKind::reference) {
-      note_reference(cursor, index);
+      const CXCursor definition = clang_.getCursorDefinition(cursor);
+      if (const auto name = token_at(clang_.getCursorLocation(definition))) references_.emplace_back(index, *name);
     }
     nodes[index] = std::move(node);
     descend(cursor, index);
-  }
-
-  void note_reference(CXCursor cursor, size_t index) {
-    const CXCursor definition = clang_.getCursorDefinition(cursor);
-    if (const auto name = token_at(clang_.getCursorLocation(definition))) references_.emplace_back(index, *name);
   }
 
   /// Its children are complete already, but for being statements.
@@ -196,10 +176,10 @@ const Node* Syntax::body(const Node& function) const {
   return last.kind == NodeKind::block ? &last : nullptr;
 }
 
-std::vector<const Node*> Syntax::parameters(const Node& function) const {
+std::vector<const Node*> Syntax::children_of(const Node& node, NodeKind kind) const {
   std::vector<const Node*> all;
-  for (const size_t index : function.children) {
-    if (nodes[index].kind == NodeKind::parameter) all.push_back(&nodes[index]);
+  for (const size_t index : node.children) {
+    if (nodes[index].kind == kind) all.push_back(&nodes[index]);
   }
   return all;
 }
@@ -212,11 +192,6 @@ bool Syntax::is_target(const Node& node) const {
     return is_one_of(tokens[above->begin == node.begin ? node.end : above->begin].text, {"++", "--", "&"});
   const bool is_part = above->kind == NodeKind::other_expression && node.end < tokens.size() && tokens[node.end] == ".";
   return (is_part || above->kind == NodeKind::parentheses) && is_target(*above);
-}
-
-Tokens Syntax::slice(size_t begin, size_t end) const {
-  return {tokens.begin() + static_cast<ptrdiff_t>(begin),
-          tokens.begin() + static_cast<ptrdiff_t>(std::max(begin, end))};
 }
 
 std::optional<Syntax> parse_syntax(const std::string& text, const std::string& build_options) {

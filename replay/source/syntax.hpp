@@ -70,6 +70,7 @@ struct Node {
     using enum NodeKind;
     return is_operation() || is_any({other_expression, call, reference, subscript, parentheses, literal, list});
   }
+  bool is_within(const Node& outer) const { return outer.begin <= begin && end <= outer.end; }
   /// Without the semicolon that an expression has as a statement.
   size_t expression_end() const { return is_statement ? end - 1 : end; }
 };
@@ -92,10 +93,12 @@ struct Syntax {
   const Node* initialiser(const Node& variable) const;
   /// Null for a prototype.
   const Node* body(const Node& function) const;
-  std::vector<const Node*> parameters(const Node& function) const;
+  std::vector<const Node*> children_of(const Node& node, NodeKind kind) const;
+  std::vector<const Node*> parameters(const Node& function) const { return children_of(function, NodeKind::parameter); }
+  std::vector<const Node*> variables(const Node& statement) const { return children_of(statement, NodeKind::variable); }
   /// Whether the expression is assigned to, stepped or has its address taken, itself or as the whole of a part.
   bool is_target(const Node& node) const;
-  Tokens slice(size_t begin, size_t end) const;
+  Tokens slice(size_t begin, size_t end) const { return {tokens.data() + begin, tokens.data() + std::max(begin, end)}; }
 };
 
 /// Nothing without libclang.

@@ -13,8 +13,6 @@ bool continues_word(char letter) {
   return std::isalnum(code) != 0 || letter == '_' || letter == '$' || code >= 0x80;
 }
 
-bool starts_with_digit(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
-
 /// Of a backslash and the line's end after it; zero if the text starts with something else.
 size_t splice_length(std::string_view text) {
   return text.starts_with("\\\n") ? 2 : text.starts_with("\\\r\n") ? 3 : 0;
@@ -46,16 +44,16 @@ size_t directive_length(std::string_view text) {
 size_t number_length(std::string_view text) {
   size_t end = 1;
   while (end < text.size() && (continues_word(text[end]) || text[end] == '.' ||
-                               (contains("+-", text.substr(end, 1)) && contains("eEpP", text.substr(end - 1, 1))))) {
+                               (contains("+-", text.substr(end, 1)) && contains("eEpP", text.substr(end - 1, 1)))))
     ++end;
-  }
   return end;
 }
 
 std::pair<TokenKind, size_t> first_token(std::string_view text, bool starts_line) {
   if (text[0] == '#' && starts_line) return {TokenKind::directive, directive_length(text)};
   if (text[0] == '"' || text[0] == '\'') return {TokenKind::quoted, quoted_length(text)};
-  if (starts_with_digit(text.substr(text[0] == '.' ? 1 : 0))) return {TokenKind::number, number_length(text)};
+  const char digit = text[0] == '.' && text.size() > 1 ? text[1] : text[0];
+  if (digit >= '0' && digit <= '9') return {TokenKind::number, number_length(text)};
   if (continues_word(text[0])) return {TokenKind::word, std::ranges::find_if_not(text, continues_word) - text.begin()};
   for (const std::string_view longer : {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==",
                                         "!=",  "&&",  "||",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="}) {
@@ -96,9 +94,7 @@ std::string without_comments(std::string_view text) {
     if (const size_t comment = comment_length(text); comment > 0) {
       const char* line_end = so_far.starts_with('#') ? "\\\n" : "\n";
       result += ' ';
-      for (const char letter : text.substr(0, comment)) {
-        if (letter == '\n') result += line_end;
-      }
+      for (auto lines = std::ranges::count(text.substr(0, comment), '\n'); lines > 0; --lines) result += line_end;
       text.remove_prefix(comment);
       continue;
     }

@@ -15,17 +15,11 @@ namespace {
 
 using enum ScalarKind;
 
-constexpr std::array<std::pair<std::string_view, Scalar>, 11> scalars{{{"char", {signed_integer, 1}},
-                                                                       {"uchar", {unsigned_integer, 1}},
-                                                                       {"short", {signed_integer, 2}},
-                                                                       {"ushort", {unsigned_integer, 2}},
-                                                                       {"int", {signed_integer, 4}},
-                                                                       {"uint", {unsigned_integer, 4}},
-                                                                       {"long", {signed_integer, 8}},
-                                                                       {"ulong", {unsigned_integer, 8}},
-                                                                       {"half", {floating, 2}},
-                                                                       {"float", {floating, 4}},
-                                                                       {"double", {floating, 8}}}};
+constexpr std::pair<std::string_view, Scalar> scalars[]{
+    {"char", {signed_integer, 1}},     {"uchar", {unsigned_integer, 1}}, {"short", {signed_integer, 2}},
+    {"ushort", {unsigned_integer, 2}}, {"int", {signed_integer, 4}},     {"uint", {unsigned_integer, 4}},
+    {"long", {signed_integer, 8}},     {"ulong", {unsigned_integer, 8}}, {"half", {floating, 2}},
+    {"float", {floating, 4}},          {"double", {floating, 8}}};
 
 int64_t sign_extended(uint64_t bits, uint32_t size) {
   const uint32_t spare = 64 - 8 * size;
@@ -33,18 +27,13 @@ int64_t sign_extended(uint64_t bits, uint32_t size) {
 }
 
 /// Without the packed formats, whose channels are not whole bytes.
-const std::map<uint32_t, Scalar> channels{{CL_SNORM_INT8, {signed_normalized, 1}},
-                                          {CL_SNORM_INT16, {signed_normalized, 2}},
-                                          {CL_UNORM_INT8, {unsigned_normalized, 1}},
-                                          {CL_UNORM_INT16, {unsigned_normalized, 2}},
-                                          {CL_SIGNED_INT8, {signed_integer, 1}},
-                                          {CL_SIGNED_INT16, {signed_integer, 2}},
-                                          {CL_SIGNED_INT32, {signed_integer, 4}},
-                                          {CL_UNSIGNED_INT8, {unsigned_integer, 1}},
-                                          {CL_UNSIGNED_INT16, {unsigned_integer, 2}},
-                                          {CL_UNSIGNED_INT32, {unsigned_integer, 4}},
-                                          {CL_HALF_FLOAT, {floating, 2}},
-                                          {CL_FLOAT, {floating, 4}}};
+const std::map<uint32_t, Scalar> channels{
+    {CL_SNORM_INT8, {signed_normalized, 1}},  {CL_UNORM_INT8, {unsigned_normalized, 1}},
+    {CL_SNORM_INT16, {signed_normalized, 2}}, {CL_UNORM_INT16, {unsigned_normalized, 2}},
+    {CL_SIGNED_INT8, {signed_integer, 1}},    {CL_UNSIGNED_INT8, {unsigned_integer, 1}},
+    {CL_SIGNED_INT16, {signed_integer, 2}},   {CL_UNSIGNED_INT16, {unsigned_integer, 2}},
+    {CL_SIGNED_INT32, {signed_integer, 4}},   {CL_UNSIGNED_INT32, {unsigned_integer, 4}},
+    {CL_HALF_FLOAT, {floating, 2}},           {CL_FLOAT, {floating, 4}}};
 
 }  // namespace
 
@@ -74,8 +63,7 @@ double Scalar::value(const uint8_t* bytes) const {
 std::string Scalar::text(const uint8_t* bytes) const {
   if (kind == floating)
     return size == 8 ? formatted("{}", value(bytes)) : formatted("{}", static_cast<float>(value(bytes)));
-  if (is_signed()) return formatted("{}", sign_extended(bits(bytes), size));
-  return formatted("{}", bits(bytes));
+  return is_signed() ? formatted("{}", sign_extended(bits(bytes), size)) : formatted("{}", bits(bytes));
 }
 
 ValueType ValueType::bytes() { return {"bytes", 1, {{}}}; }
