@@ -1,6 +1,5 @@
 #include "replay/checks/arithmetic.hpp"
 
-#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -21,9 +20,8 @@ class Instrumenter {
 
   std::optional<std::string> source() {
     for (const Node& node : syntax_.nodes) {
-      if (node.is_any({NodeKind::binary, NodeKind::assignment}) && node.type_class == TypeClass::integer &&
-          is_run(node))
-        add_check(node);
+      const bool has_operator = node.is_any({NodeKind::binary, NodeKind::assignment});
+      if (has_operator && node.type_class == TypeClass::integer && is_run(node)) add_check(node);
     }
     if (helpers_.empty()) return std::nullopt;
     std::string text;
@@ -78,9 +76,8 @@ class Instrumenter {
   /// Defines a helper for the type of `typed`, and returns its name.
   std::string helper(const Operation& operation, const Node& typed) {
     const Substitution& change = checks_.substitution;
-    const std::string is_changed = change.kind != operation.kind ? "0"
-                                   : change.site                 ? formatted("site == {}", *change.site)
-                                                                 : "1";
+    const std::string is_site = change.site ? formatted("site == {}", *change.site) : "1";
+    const std::string is_changed = change.kind == operation.kind ? is_site : "0";
     std::string name = formatted("clreplay_{}_{}_{}", operation.name, typed.type, checks_.first_site);
     helpers_[name] = formatted(
         "{0} {1}({0} a, {0} b, uint site) {{ {0} r = {2}; if (!{3}({4})) return r;"
@@ -92,10 +89,9 @@ class Instrumenter {
   }
 
   static std::optional<Operation> operation_of(char sign, const std::string& type) {
-    if (sign == '/' || sign == '%') {
+    if (sign == '/' || sign == '%')
       return Operation{FaultKind::division_by_zero, sign == '/' ? "divide" : "remainder", formatted("a {} b", sign),
                        formatted("b == ({})0", type)};
-    }
     if (!type.starts_with("long") && !type.starts_with("int")) return std::nullopt;
     const std::string wrapped = formatted("as_{0}(as_u{0}(a) {1} as_u{0}(b))", type, sign);
     if (sign == '+') return Operation{FaultKind::signed_overflow, "add", wrapped, "((a ^ r) & (b ^ r)) < 0"};

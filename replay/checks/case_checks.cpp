@@ -1,7 +1,5 @@
 #include "replay/checks/case_checks.hpp"
 
-#include <algorithm>
-
 #include "replay/checks/arithmetic.hpp"
 #include "replay/checks/ordering.hpp"
 #include "trace/opencl.hpp"

@@ -5,6 +5,11 @@
 
 namespace clr {
 
+/// A place that a compiler has named while it built these units, with the file's recorded path and the line's text.
+/// Where several units could hold it, the one that names the kernel is preferred.
+SourcePlace in_users_files(const SourcePlace& reported, const std::vector<ProgramRef>& units, const std::string& kernel,
+                           const ChunkSource& chunks);
+
 /// A program with its sources preprocessed and parsed, from which versions that check their arithmetic are made.
 class CheckedProgram {
  public:

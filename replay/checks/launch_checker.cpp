@@ -1,7 +1,5 @@
 #include "replay/checks/launch_checker.hpp"
 
-#include "replay/checks/source_places.hpp"
-
 namespace clr {
 namespace {
 
@@ -21,8 +19,6 @@ constexpr size_t most_faults = 4;
 /// What is flipped in an undefined result, so that it becomes negative, small and large.
 constexpr std::array<int64_t, 3> substitutes{-1, 1, 0x5555555555555555};
 
-bool is_known(const Fault& fault) { return fault.kind != FaultKind::other; }
-
 }  // namespace
 
 LaunchChecker::LaunchChecker(const BenchContext& benches, const std::optional<Target>& oclgrind)
@@ -34,10 +30,6 @@ const KernelFeatures& LaunchChecker::features(const KernelRef& kernel) {
   const auto [entry, is_new] = features_.try_emplace(key_of(kernel));
   if (is_new) entry->second = features_of(*kernel, benches_.pool);
   return entry->second;
-}
-
-void LaunchChecker::release(std::span<const Work> works) {
-  if (simulator_) simulator_->release(works);
 }
 
 Examination LaunchChecker::run(const Subject& subject, const Work& version, Checks checks) {
@@ -53,7 +45,7 @@ std::vector<Fault> LaunchChecker::placed(const Examination& examination, const W
     const bool follows =
         (examination.has(FaultKind::barrier_divergence) && fault.kind != FaultKind::barrier_divergence) ||
         (fault.kind == FaultKind::uninitialized && !faults.empty());
-    if (follows || !is_known(fault) || faults.size() == most_faults) continue;
+    if (follows || fault.kind == FaultKind::other || faults.size() == most_faults) continue;
     for (Incident& incident : fault.incidents)
       incident.place = in_users_files(incident.place, source_units(kernel.program), kernel.name, benches_.pool);
     // The plain store is usually what has to change, so it comes first.
@@ -99,13 +91,11 @@ void LaunchChecker::examine_arithmetic(const Subject& subject, const std::set<Fa
 
   // Vector code often divides in every lane, and then selects. A result that is thrown away is no fault.
   const auto matters = [&](FaultKind kind, std::optional<uint32_t> site) {
-    const auto differs = [&](const Work& version) {
-      return run(subject, version, {}).results->after != found.results->after;
-    };
+    const auto output_of = [&](const Work& version) { return run(subject, version, {}).results->after; };
     const auto changes_output = [&](int64_t bits) {
-      return differs(*program->checking(subject.launch, kinds, {kind, site, bits}));
+      return output_of(*program->checking(subject.launch, kinds, {kind, site, bits})) != found.results->after;
     };
-    return std::ranges::any_of(substitutes, changes_output) && !differs(*checking);
+    return std::ranges::any_of(substitutes, changes_output) && output_of(*checking) == found.results->after;
   };
   for (const FaultKind kind : kinds) {
     std::vector<Fault> faults = found.faults;
@@ -155,11 +145,10 @@ Examination LaunchChecker::examine(const Work& launch, const State& before, Effo
   }
   if (!examination.faults.empty()) return examination;
 
-  if (effort == Effort::thorough) {
-    examine_arithmetic(subject, {FaultKind::division_by_zero, FaultKind::signed_overflow}, examination);
-  } else if (features(launch.effects.kernel).integer_division) {
-    examine_arithmetic(subject, {FaultKind::division_by_zero}, examination);
-  }
+  std::set kinds{FaultKind::division_by_zero};
+  if (effort == Effort::thorough) kinds.insert(FaultKind::signed_overflow);
+  if (effort == Effort::thorough || features(launch.effects.kernel).integer_division)
+    examine_arithmetic(subject, kinds, examination);
   return examination;
 }
 

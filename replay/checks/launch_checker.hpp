@@ -22,7 +22,10 @@ class LaunchChecker {
   /// Where the last of the launches uses an uninitialised value. Memory that is not in `before` is uninitialised.
   std::optional<Fault> find_uninitialised(std::span<const Work> launches, const State& before);
   const KernelFeatures& features(const KernelRef& kernel);
-  void release(std::span<const Work> works);
+  void release(std::span<const Work> works) {
+    if (simulator_) simulator_->release(works);
+  }
+  bool has_simulator() const { return simulator_.has_value(); }
 
  private:
   /// One launch, and how its runs are limited.

@@ -25,9 +25,8 @@ Examination examination_of(Results results, const Checks& checks) {
   std::vector<Omission>& omissions = examination.coverage.omissions;
   if (results.log.cut_short) omissions.push_back({cut_short});
   if (checks.sampled) omissions.push_back({sampled});
-  for (const Fault& fault : examination.faults) {
-    if (fault.kind == FaultKind::other)
-      omissions.push_back({unknown_report, fault.detail, fault.incidents[0].place.line});
+  for (const Fault& each : examination.faults) {
+    if (each.kind == FaultKind::other) omissions.push_back({unknown_report, each.detail, each.incidents[0].place.line});
   }
   if (results.stop || !results.log.fatal.empty())
     omissions.push_back({simulator_failed, results.log.fatal.empty() ? results.stop->reason : results.log.fatal});
@@ -65,7 +64,7 @@ Bench& Simulator::bench_for(const Checks& checks, double timeout) {
   environment["OCLGRIND_MAX_ERRORS"] = "50000";
   environment["OCLGRIND_LOG"] = std::nullopt;
   const BenchOptions options{.fill = {}, .reads_log = true};
-  return benches_.try_emplace(checks.key(), context_, configuration, options).first->second.with_timeout(timeout);
+  return benches_.try_emplace(checks, context_, configuration, options).first->second.with_timeout(timeout);
 }
 
 Examination Simulator::examine(const Checks& checks, std::span<const Work> works, const State& before, double timeout) {

@@ -12,7 +12,7 @@ struct Checks {
   bool optimised = false;        ///< That hides some faults from Oclgrind, and invents others.
   bool sampled = false;
 
-  auto key() const { return std::tuple(races, values, fills_variables, optimised, sampled); }
+  auto operator<=>(const Checks&) const = default;
 };
 
 /// Runs things under Oclgrind, with a bench for each set of checks. Every examination has its results.
@@ -31,7 +31,7 @@ class Simulator {
 
   BenchContext context_;
   Target oclgrind_;
-  std::map<decltype(Checks().key()), Bench> benches_;
+  std::map<Checks, Bench> benches_;
 };
 
 /// Gives a launch work-groups as a GPU might choose them. Returns false if the step leaves no such choice to a driver.
