@@ -21,9 +21,12 @@ std::vector<ProbeView> Probes::run(const Side& expected, const Side& actual) {
   if (devices_.empty()) {
     if (const auto cpu = catalog_.find_cpu()) add(trace, {*cpu}, nullptr);
   }
+  const auto is_second = [&](const Device& each) { return !same_platform(each, devices_.front()); };
+  const auto witnesses = [&](const Target& each) { return add(trace, {each, flags}, nullptr); };
   if (devices_.empty()) {
     warnings_.add("no device here can run the trace, so bytes that no kernel wrote cannot be told from differences");
-  } else if (!has_two_implementations() && !add_witness(trace, flags)) {
+  } else if (std::ranges::none_of(devices_, is_second) &&
+             std::ranges::none_of(catalog_.other_cpus(devices_), witnesses)) {
     Configuration unoptimised{probed_.front().target, flags};
     unoptimised.flags.add += " -cl-opt-disable";
     const bool ran = add(trace, unoptimised, nullptr);
@@ -32,15 +35,6 @@ std::vector<ProbeView> Probes::run(const Side& expected, const Side& actual) {
         device_label(devices_.front()), ran ? ", unoptimised too" : ""));
   }
   return views_;
-}
-
-bool Probes::has_two_implementations() const {
-  return std::ranges::any_of(devices_, [&](const Device& each) { return !same_platform(each, devices_.front()); });
-}
-
-bool Probes::add_witness(const OpenTrace& trace, const FlagChange& flags) {
-  const std::vector<Target> witnesses = catalog_.other_cpus(devices_);
-  return std::ranges::any_of(witnesses, [&](const Target& witness) { return add(trace, {witness, flags}, nullptr); });
 }
 
 void Probes::add(const Side& side) {

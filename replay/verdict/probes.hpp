@@ -20,8 +20,6 @@ class Probes {
   const std::vector<ProbeView>& views() const { return views_; }
 
  private:
-  bool has_two_implementations() const;
-  bool add_witness(const OpenTrace& trace, const FlagChange& flags);
   void add(const Side& side);
   bool add(const OpenTrace& trace, const Configuration& configuration, const TraceView* plain);
 

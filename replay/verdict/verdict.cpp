@@ -11,10 +11,8 @@ namespace clr {
 namespace {
 
 Verdict verdict_of(const Report& report) {
-  if (report.stop)
-    return report.stop->kind == StopKind::failed    ? Verdict::failed
-           : report.stop->kind == StopKind::crashed ? Verdict::crashed
-                                                    : Verdict::hung;
+  if (report.stop && report.stop->kind == StopKind::failed) return Verdict::failed;
+  if (report.stop) return report.stop->kind == StopKind::crashed ? Verdict::crashed : Verdict::hung;
   const Comparison& comparison = report.comparison;
   if (comparison.different > 0 || !comparison.other_work.empty()) return Verdict::different;
   if (comparison.compared == 0 || comparison.excused > 0) return Verdict::unverified;
@@ -54,9 +52,8 @@ int exit_status(Verdict verdict) {
 Side recorded_side(const OpenTrace& trace, std::string_view name) {
   const Survey& survey = trace.survey;
   std::string label(name);
-  if (survey.device)
-    label +=
-        formatted(", {} on {}", survey.facts.origin.replayed ? "a saved replay" : "made", device_label(*survey.device));
+  const char* how = survey.facts.origin.replayed ? "a saved replay" : "made";
+  if (survey.device) label += formatted(", {} on {}", how, device_label(*survey.device));
   return {label, {&trace.file, &trace.file}, &survey.facts, &trace, std::nullopt};
 }
 
@@ -65,16 +62,14 @@ Side replayed_side(const OpenTrace& trace, const Run& run, const Configuration& 
 }
 
 Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog) {
-  Report report;
-  report.expected_label = expected.label;
-  report.actual_label = actual.label;
-  report.expected_device = device_of(expected);
-  report.actual_device = device_of(actual);
-  report.launches = actual.source->survey.launches;
+  Report report{.expected_label = expected.label,
+                .actual_label = actual.label,
+                .expected_device = device_of(expected),
+                .actual_device = device_of(actual),
+                .launches = actual.source->survey.launches};
   for (const Side* side : {&expected, &actual}) {
-    for (const std::string& warning : side->source->survey.warnings) {
+    for (const std::string& warning : side->source->survey.warnings)
       report.warnings.add(expected.source == actual.source ? warning : side->source->file.path() + ": " + warning);
-    }
   }
   CompareOptions compare = options.compare;
   compare.excuses_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
