@@ -10,44 +10,45 @@ using enum Evidence::Kind;
 constexpr uint64_t confirming_runs = 5;
 constexpr CommandNumber every_command = UINT64_MAX;
 
-class Replays {
- public:
-  Replays(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis)
-      : trace_(trace), testbed_(testbed), diagnosis_(diagnosis) {}
+struct Replays {
+  const OpenTrace& trace;
+  Testbed& testbed;
+  Diagnosis& diagnosis;
+  const Target& suspect = *testbed.devices.suspect;
+  std::unique_ptr<Run> serial;
 
   void examine(Catalog& catalog) {
     const std::unique_ptr<Run> natural = run(0);
-    serial_ = run(every_command);
-    if (const auto& stop = serial_->facts().stop) return explain_stop(*stop);
+    serial = run(every_command);
+    if (const auto& stop = serial->facts().stop) return explain_stop(*stop);
     if (goes_wrong(*natural)) explain_cure(*natural);
     compare_with_recording(*natural, catalog);
   }
 
- private:
   std::unique_ptr<Run> run(CommandNumber serial_until) {
-    testbed_.doing(serial_until == 0 ? "replaying as recorded" : "replaying one command at a time");
-    RunOptions options = testbed_.run_options();
+    testbed.doing(serial_until == 0 ? "replaying as recorded" : "replaying one command at a time");
+    RunOptions options = testbed.run_options();
     options.serial_until = serial_until;
-    return std::make_unique<Run>(trace_, Configuration{suspect_}, options);
+    return std::make_unique<Run>(trace, Configuration{suspect}, options);
   }
 
   bool goes_wrong(const Run& other) const {
-    return other.facts().stop || first_mismatch(*serial_, other, diagnosis_.options.judge.compare);
+    return other.facts().stop || first_mismatch(*serial, other, diagnosis.options.judge.compare);
   }
 
   Finding about_command(CommandNumber number, Cause cause, Conclusion conclusion) const {
-    const FoundCommand found = find_command(trace_.file, number);
-    return {cause,        conclusion, {.command = found.description},
-            found.launch, number,     found.launch != 0 ? found.kernel : nullptr};
+    const FoundCommand found = find_command(trace.file, number);
+    const KernelRef kernel = found.launch != 0 ? found.kernel : nullptr;
+    return {cause, conclusion, {.command = found.description}, found.launch, number, kernel};
   }
 
   void explain_stop(const Stop& stop) {
-    if (const ProgramRef program = find_command(trace_.file, stop.command).built)
-      explain_build(testbed_, program, stop, diagnosis_);
-    if (diagnosis_.has_fault()) return;
+    if (const ProgramRef program = find_command(trace.file, stop.command).built)
+      explain_build(testbed, program, stop, diagnosis);
+    if (diagnosis.has_fault()) return;
     Finding finding = about_command(stop.command, Cause::undetermined, Conclusion::replay_stops);
     finding.evidence = {{stop_reason, {.quote = stop.reason}}, {waiting_does_not_cure}};
-    diagnosis_.add(std::move(finding));
+    diagnosis.add(std::move(finding));
   }
 
   /// Waiting cures it. That is the runtime's fault only if the program asked for the order that waiting gives.
@@ -58,12 +59,12 @@ class Replays {
       wrong += goes_wrong(*run(0)) ? 1 : 0;
     }
     const Evidence cure{waiting_cures, {.number = wrong, .total = confirming_runs}};
-    for (Finding& finding : diagnosis_.findings) {
+    for (Finding& finding : diagnosis.findings) {
       if (finding.cause == Cause::host_sync) return finding.evidence.push_back(cure);
     }
-    if (diagnosis_.has([](const Finding& each) { return blame_for(each.cause) == Blame::kernel; })) return;
+    if (diagnosis.has([](const Finding& each) { return blame_for(each.cause) == Blame::kernel; })) return;
     CommandNumber too_few = 0;
-    CommandNumber enough = trace_.survey.commands;
+    CommandNumber enough = trace.survey.commands;
     const uint64_t tries = wrong == confirming_runs ? 1 : confirming_runs;
     while (enough - too_few > 1) {
       const CommandNumber middle = too_few + (enough - too_few) / 2;
@@ -71,39 +72,33 @@ class Replays {
       for (uint64_t runs = 0; runs < tries && !still_wrong; ++runs) still_wrong = goes_wrong(*run(middle));
       (still_wrong ? too_few : enough) = middle;
     }
-    const bool is_certain = wrong > 1 && !diagnosis_.has(Cause::order);
+    const bool is_certain = wrong > 1 && !diagnosis.has(Cause::order);
     Finding finding = is_certain ? about_command(enough, Cause::runtime, Conclusion::runtime_reorders)
                                  : about_command(enough, Cause::undetermined, Conclusion::waiting_matters);
-    finding.about.device = device_label(suspect_.device);
+    finding.about.device = device_label(suspect.device);
     finding.evidence = {cure, {waiting_needed_until, {.number = enough}}, {ordering_ruled_out}};
-    if (const auto mismatch = first_mismatch(*serial_, natural, diagnosis_.options.judge.compare))
+    if (const auto mismatch = first_mismatch(*serial, natural, diagnosis.options.judge.compare))
       finding.difference = {mismatch->memory, mismatch->values};
-    diagnosis_.add(std::move(finding));
+    diagnosis.add(std::move(finding));
   }
 
   /// The application saw something that a replay on the same device does not show.
   void compare_with_recording(const Run& natural, Catalog& catalog) {
-    const std::optional<Device>& recorded = trace_.survey.device;
+    const std::optional<Device>& recorded = trace.survey.device;
     const auto accounts_for_it = [](const Finding& each) { return each.cause != Cause::rounding; };
-    if (!recorded || !same_driver_and_device(*recorded, suspect_.device) || diagnosis_.has(accounts_for_it)) return;
-    const Report report = judge_sides(recorded_side(trace_, "the recording"),
-                                      replayed_side(trace_, natural, {suspect_}), diagnosis_.options.judge, catalog);
+    if (!recorded || !same_driver_and_device(*recorded, suspect.device) || diagnosis.has(accounts_for_it)) return;
+    const Report report = judge_sides(recorded_side(trace, "the recording"), replayed_side(trace, natural, {suspect}),
+                                      diagnosis.options.judge, catalog);
     if (!report.comparison.first) return;
     const Mismatch& mismatch = *report.comparison.first;
-    diagnosis_.add({.conclusion = Conclusion::recording_differs,
-                    .about = {.command = mismatch.description},
-                    .launch = mismatch.values.writer.launch,
-                    .command = mismatch.command,
-                    .kernel = mismatch.values.writer.kernel,
-                    .evidence = {{replay_is_right}, {recording_is_expected}},
-                    .difference = Difference{mismatch.memory, mismatch.values}});
+    diagnosis.add({.conclusion = Conclusion::recording_differs,
+                   .about = {.command = mismatch.description},
+                   .launch = mismatch.values.writer.launch,
+                   .command = mismatch.command,
+                   .kernel = mismatch.values.writer.kernel,
+                   .evidence = {{replay_is_right}, {recording_is_expected}},
+                   .difference = Difference{mismatch.memory, mismatch.values}});
   }
-
-  const OpenTrace& trace_;
-  Testbed& testbed_;
-  Diagnosis& diagnosis_;
-  const Target& suspect_ = *testbed_.devices().suspect;
-  std::unique_ptr<Run> serial_;
 };
 
 }  // namespace
@@ -115,8 +110,8 @@ std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, c
 
 void replay_as_recorded(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis) {
   // After a stop it would only stop, or hang, again.
-  if (testbed.devices().suspect && !diagnosis.has(&Finding::stops_replay))
-    Replays(trace, testbed, diagnosis).examine(catalog);
+  if (testbed.devices.suspect && !diagnosis.has(&Finding::stops_replay))
+    Replays{trace, testbed, diagnosis}.examine(catalog);
 }
 
 }  // namespace clr

@@ -34,7 +34,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   } catch (const OutOfTime&) {
     diagnosis.complete = false;
   }
-  diagnosis.warnings.add(testbed.comparer().types().warnings());
+  diagnosis.warnings.add(testbed.comparer.types().warnings());
   diagnosis.rank_findings();
   return diagnosis;
 }

@@ -34,12 +34,15 @@ struct Investigation {
   std::vector<Finding> findings;
 
   const Work& work() const { return subject.work; }
-  const std::optional<Target>& suspect() const { return testbed.devices().suspect; }
+  const std::optional<Target>& suspect() const { return testbed.devices.suspect; }
   const KernelFeatures& features() const { return checks.checker().features(subject.work.effects.kernel); }
   Results run(const Configuration& configuration, const State& before, const std::string& prelude = {}) const;
   Results run(const Configuration& configuration) const { return run(configuration, subject.before); }
+  Differences compare(const Results& first, const Results& second) const {
+    return testbed.comparer.compare(work(), first, second);
+  }
   bool agree(const Results& first, const Results& second) const {
-    return !first.stop && !second.stop && testbed.comparer().compare(subject.work, first, second).agree();
+    return !first.stop && !second.stop && compare(first, second).agree();
   }
   void note(Evidence::Kind kind, Particulars about = {}) { evidence.push_back({kind, std::move(about)}); }
   void doubt(Evidence::Kind kind, Particulars about = {}) { doubts.push_back({kind, std::move(about)}); }
@@ -50,6 +53,7 @@ struct Investigation {
 };
 
 // The experiments. Each adds evidence or doubt, or concludes. explainer.cpp lists them in the order that they run.
+using Experiment = void (*)(Investigation&);
 void repeat(Investigation& investigation);
 void simulate(Investigation& investigation);
 void guard_buffers(Investigation& investigation);

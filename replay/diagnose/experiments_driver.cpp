@@ -13,7 +13,7 @@ void repeat(Investigation& investigation) {
   if (!investigation.suspect()) return investigation.note(not_repeated);
   const Results& first = investigation.subject.actual;
   if (first.stopped_as(StopKind::hung)) return;
-  Bench bench(investigation.testbed.benches(), {*investigation.suspect()});
+  Bench bench(investigation.testbed.benches, {*investigation.suspect()});
   const Stopwatch stopwatch;
   uint64_t runs = 0;
   uint64_t wrong = 0;
@@ -28,7 +28,7 @@ void repeat(Investigation& investigation) {
 
 void disable_optimiser(Investigation& investigation) {
   if (!investigation.suspect()) return;
-  BenchContext context = investigation.testbed.benches();
+  BenchContext context = investigation.testbed.benches;
   // One hang has been waited out in full already.
   if (investigation.subject.actual.stopped_as(StopKind::hung)) context.timeout = std::min(context.timeout, 60.0);
   const Results results =
@@ -50,7 +50,7 @@ void vote(Investigation& investigation) {
       investigation.doubt(doubt_third_result, {.device = voter});
     }
   };
-  const Devices& devices = investigation.testbed.devices();
+  const Devices& devices = investigation.testbed.devices;
   const Target& reference = investigation.subject.reference.target;
   const bool suspect_is_simulator = devices.suspect && devices.suspect->is_simulator();
   if (investigation.simulated && !reference.is_simulator() && !suspect_is_simulator)

@@ -73,12 +73,12 @@ bool comparable(const Differences& nudged, const Differences& seen) {
 /// The state before the launch, with each ordinary float among its arguments moved by 2 ULP.
 State nudged_inputs(const Investigation& investigation) {
   constexpr uint64_t steps = 2;
-  ChunkPool& pool = investigation.testbed.pool();
+  ChunkPool& pool = investigation.testbed.pool;
   State nudged = investigation.subject.before;
   for (const Access& access : investigation.work().effects.accesses) {
     if (!access.argument || access.memory->image || !nudged.contains(access.memory->root)) continue;
     const ValueType* type =
-        investigation.testbed.comparer().types().pointee(investigation.work().effects.kernel, *access.argument);
+        investigation.testbed.comparer.types().pointee(investigation.work().effects.kernel, *access.argument);
     if (type == nullptr) continue;
     const Bytes original = read_blob(investigation.subject.before.at(access.memory->root), pool);
     Bytes bytes = original;
@@ -105,11 +105,10 @@ std::optional<Finding> check_fast_math(Testbed& testbed, KernelChecks& checks, c
   const Options options = fast_math_options(work);
   if (options.empty() || only_fuses(options)) return std::nullopt;
   const Configuration strict{device.target, {device.flags.add, joined(options, " ")}};
-  const Divergence subject{work, before, device, Bench(testbed.benches(), strict).run(work, before), results};
-  Investigation investigation{testbed, checks, subject, testbed.comparer().compare(work, subject.expected, results)};
-  if (subject.expected.stop || investigation.differences.agree() ||
-      !investigation.agree(results, investigation.run(device)))
-    return std::nullopt;
+  const Divergence subject{work, before, device, Bench(testbed.benches, strict).run(work, before), results};
+  Investigation investigation{testbed, checks, subject, testbed.comparer.compare(work, subject.expected, results)};
+  if (subject.expected.stop || investigation.differences.agree()) return std::nullopt;
+  if (!investigation.agree(results, investigation.run(device))) return std::nullopt;
   investigation.note(differs_without_options, {.launch = work.effects.launch, .device = device.label()});
   conclude_fast_math(investigation, device, subject.expected);
   return std::move(investigation.findings[0]);
@@ -123,11 +122,10 @@ void drop_fast_math(Investigation& investigation) {
     return investigation.note(options_ruled_out, {.names = options});
   investigation.note(options_matter, {.names = options});
   if (only_fuses(options)) return investigation.conclude(Cause::rounding, Conclusion::magnifies_mad);
-  const Results strict = investigation.run({*investigation.suspect(), {.drop = joined(options, " ")}});
+  const Configuration suspect{*investigation.suspect()};
+  const Results strict = investigation.run({suspect.target, {.drop = joined(options, " ")}});
   const bool suspect_is_unmoved = investigation.agree(strict, investigation.subject.actual);
-  conclude_fast_math(investigation,
-                     suspect_is_unmoved ? investigation.subject.reference : Configuration{*investigation.suspect()},
-                     strict);
+  conclude_fast_math(investigation, suspect_is_unmoved ? investigation.subject.reference : suspect, strict);
 }
 
 void round_alike(Investigation& investigation) {
@@ -139,9 +137,8 @@ void round_alike(Investigation& investigation) {
     if (!remedy.exact_functions) break;
     for (const char* name : approximated_functions)
       prelude += formatted("#undef {0}{1}\n#define {0}{1} {1}\n", prefix, name);
-    prelude += formatted(
-        "#undef {0}divide\n#define {0}divide(a, b) ((a) / (b))\n#undef {0}recip\n#define {0}recip(a) (1.0f / (a))\n",
-        prefix);
+    prelude += formatted("#undef {0}divide\n#define {0}divide(a, b) ((a) / (b))\n", prefix);
+    prelude += formatted("#undef {0}recip\n#define {0}recip(a) (1.0f / (a))\n", prefix);
   }
   if (!agree_without(investigation, "-cl-mad-enable", prelude))
     return investigation.note(contraction_ruled_out, remedy);
@@ -152,18 +149,15 @@ void round_alike(Investigation& investigation) {
 /// Built-in functions may be off by a few ULP, so a kernel whose results move as far when its inputs do is not wrong.
 void nudge_inputs(Investigation& investigation) {
   if (!investigation.features().floats) return;
-  if (const State nudged = nudged_inputs(investigation); nudged != investigation.subject.before) {
-    const Results moved = investigation.run(investigation.subject.reference, nudged);
+  const Divergence& subject = investigation.subject;
+  if (const State nudged = nudged_inputs(investigation); nudged != subject.before) {
+    const Results moved = investigation.run(subject.reference, nudged);
     const bool is_sensitive =
-        !moved.stop && comparable(investigation.testbed.comparer().compare(investigation.work(),
-                                                                           investigation.subject.expected, moved),
-                                  investigation.differences);
+        !moved.stop && comparable(investigation.compare(subject.expected, moved), investigation.differences);
     investigation.note(is_sensitive ? nudge_matters : nudge_ruled_out);
     if (is_sensitive) return investigation.conclude(Cause::rounding, Conclusion::ill_conditioned);
   }
-  const auto is_one_step = [](const Difference& each) {
-    return !each.values.largest_ulp && each.values.largest_error == 1;
-  };
+  const auto is_one_step = [](const auto& each) { return !each.values.largest_ulp && each.values.largest_error == 1; };
   if (std::ranges::all_of(investigation.differences.different, is_one_step)) investigation.doubt(doubt_off_by_one);
   const auto is_linear = [](const auto& each) { return each.second.filter == CL_FILTER_LINEAR; };
   if (investigation.features().linear_filter || std::ranges::any_of(investigation.work().samplers, is_linear))

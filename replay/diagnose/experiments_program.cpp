@@ -11,7 +11,7 @@ constexpr uint64_t guard_size = 64U << 10;
 
 bool is_permutation(const Investigation& investigation, const Difference& difference) {
   const auto sorted = [&](const Results& results) {
-    const Bytes bytes = read_blob(results.after.at(difference.memory->id), investigation.testbed.pool());
+    const Bytes bytes = read_blob(results.after.at(difference.memory->id), investigation.testbed.pool);
     const Scalar scalar{ScalarKind::unsigned_integer, difference.values.samples[0].size};
     std::vector<uint64_t> values;
     for (size_t at = 0; at + scalar.size <= bytes.size(); at += scalar.size) values.push_back(scalar.bits(&bytes[at]));
@@ -43,7 +43,7 @@ void simulate(Investigation& investigation) {
 
 void guard_buffers(Investigation& investigation) {
   const auto guarded = [&](uint8_t fill) {
-    BenchContext context = investigation.testbed.benches();
+    BenchContext context = investigation.testbed.benches;
     context.guard = {guard_size, guard_size, fill};
     return Bench(context, investigation.subject.reference).run(investigation.work(), investigation.subject.before);
   };
@@ -76,7 +76,7 @@ void fix_group_size(Investigation& investigation) {
   Work singly = investigation.work();
   Launch& launch = *singly.step.as<Launch>();
   std::fill_n(launch.local.begin(), launch.dimensions, 1);
-  Bench reference(investigation.testbed.benches(), investigation.subject.reference);
+  Bench reference(investigation.testbed.benches, investigation.subject.reference);
   const Results small = reference.run(singly, investigation.subject.before);
   const Results large = reference.run(grouped, investigation.subject.before);
   if (small.stop || large.stop) return investigation.doubt(doubt_group_size);
@@ -89,7 +89,7 @@ void fix_group_size(Investigation& investigation) {
 void wrap_signed_overflow(Investigation& investigation) {
   if (!investigation.simulated) return;
   // Unoptimised code wraps. An optimiser that gives another result only where it may assume no overflow has met one.
-  const Target& simulator = *investigation.testbed.devices().simulator;
+  const Target& simulator = *investigation.testbed.devices.simulator;
   const Results assuming = investigation.run({simulator});
   if (assuming.stop || investigation.agree(assuming, *investigation.simulated) ||
       !investigation.agree(investigation.run({simulator, {.add = "-fwrapv"}}), *investigation.simulated))

@@ -13,7 +13,7 @@ using enum Evidence::Kind;
 
 struct ExperimentEntry {
   const char* activity;
-  void (*run)(Investigation&);
+  Experiment run;
   bool suits_stops = false;  ///< It makes sense even if the suspect crashed or hung.
 };
 
@@ -47,11 +47,10 @@ void eliminate(Investigation& investigation) {
   if (investigation.doubts.empty()) {
     if (investigation.divisions_unchecked) investigation.note(division_not_checked);
     const std::string side = investigation.reference_is_wrong ? subject.reference.label()
-                                                              : device_label(investigation.testbed.devices().suspected);
+                                                              : device_label(investigation.testbed.devices.suspected);
     investigation.conclude(Cause::compiler, Conclusion::miscompiled, {.device = side, .stop = symptom.stop});
   } else {
-    investigation.evidence.insert(investigation.evidence.end(), investigation.doubts.begin(),
-                                  investigation.doubts.end());
+    std::ranges::copy(investigation.doubts, std::back_inserter(investigation.evidence));
     investigation.conclude(Cause::undetermined, Conclusion::unresolved, symptom);
   }
   investigation.findings[0].blames_reference = investigation.reference_is_wrong;
@@ -62,22 +61,45 @@ bool is_build_of(const ProgramRef& program, CommandNumber command) {
          std::ranges::any_of(program->inputs, [&](const ProgramRef& input) { return is_build_of(input, command); });
 }
 
-}  // namespace
-
-Investigation Explainer::investigation_of(const Divergence& divergence) {
-  Investigation investigation{testbed_, checks_, divergence};
+Investigation investigation_of(Testbed& testbed, KernelChecks& checks, const Divergence& divergence) {
+  Investigation investigation{testbed, checks, divergence};
   Particulars about{.launch = divergence.work.effects.launch, .device = divergence.reference.label()};
   if (divergence.actual.stop) {
     about.quote = divergence.actual.stop->reason;
   } else {
-    investigation.differences = testbed_.comparer().compare(divergence.work, divergence.expected, divergence.actual);
+    investigation.differences = testbed.comparer.compare(divergence.work, divergence.expected, divergence.actual);
     expect(!investigation.differences.agree(), "the two sides of a divergence differ");
   }
   investigation.note(divergence.actual.stop ? stops : differs, about);
   return investigation;
 }
 
-Explainer::Experiment Explainer::investigate(Investigation& investigation) {
+bool is_harmless_again(Investigation investigation, const std::vector<Experiment>& explained_by, KeptBenches& benches) {
+  investigation.kept_benches = &benches;
+  for (const Experiment experiment : explained_by) {
+    experiment(investigation);
+    if (!investigation.findings.empty()) return is_harmless(investigation.findings[0].cause);
+  }
+  return false;
+}
+
+}  // namespace
+
+Results Investigation::run(const Configuration& configuration, const State& before, const std::string& prelude) const {
+  KeptBenches own;
+  KeptBenches& benches = kept_benches != nullptr ? *kept_benches : own;
+  const auto entry = benches.try_emplace(configuration.label() + prelude, testbed.benches, configuration,
+                                         BenchOptions{.prelude = prelude});
+  return entry.first->second.run(work(), before);
+}
+
+void Investigation::conclude(Finding finding) {
+  finding.evidence.insert(finding.evidence.end(), evidence.begin(), evidence.end());
+  finding.difference = differences.first();
+  findings.push_back(std::move(finding));
+}
+
+Experiment Explainer::investigate(Investigation& investigation) {
   for (const ExperimentEntry& experiment : experiments) {
     if (!experiment.suits_stops && investigation.subject.actual.stop) continue;
     try {
@@ -97,15 +119,6 @@ Explainer::Experiment Explainer::investigate(Investigation& investigation) {
   return nullptr;
 }
 
-bool Explainer::is_harmless_again(Investigation investigation, const History& history) {
-  investigation.kept_benches = &kept_benches_;
-  for (const Experiment experiment : history.explained_by) {
-    experiment(investigation);
-    if (!investigation.findings.empty()) return is_harmless(investigation.findings[0].cause);
-  }
-  return false;
-}
-
 /// A race or atomics can sit in one kernel beside a miscompile. One work-item alone can have neither, so if it still
 /// differs, that is a fault of another kind.
 void Explainer::look_past_concurrency(Investigation& investigation) {
@@ -117,8 +130,8 @@ void Explainer::look_past_concurrency(Investigation& investigation) {
   for (const Difference& difference : investigation.differences.different) {
     for (const Sample& sample : difference.values.samples) guesses.insert(sample.element % items);
   }
-  Bench suspect(testbed_.benches(), {*investigation.suspect()});
-  Bench reference(testbed_.benches(), subject.reference);
+  Bench suspect(testbed_.benches, {*investigation.suspect()});
+  Bench reference(testbed_.benches, subject.reference);
   for (const uint64_t item : guesses) {
     Work alone = subject.work;
     Launch& launch = *alone.step.as<Launch>();
@@ -131,7 +144,7 @@ void Explainer::look_past_concurrency(Investigation& investigation) {
     narrowed.is_narrowed = true;
     if (narrowed.expected.stop || narrowed.actual.stop || investigation.agree(narrowed.expected, narrowed.actual))
       continue;
-    Investigation single = investigation_of(narrowed);
+    Investigation single = investigation_of(testbed_, checks_, narrowed);
     single.evidence.insert(single.evidence.begin(), {run_alone, {.number = item}});
     investigate(single);
     if (single.findings[0].cause != Cause::compiler || single.reference_is_wrong) return;
@@ -158,7 +171,7 @@ bool Explainer::explain(const Divergence& divergence) {
     ++diagnosis_.unexamined[kernel->name].after_fault;
     return true;
   }
-  Investigation investigation = investigation_of(divergence);
+  Investigation investigation = investigation_of(testbed_, checks_, divergence);
   double error = stop ? INFINITY : 0;
   for (const Difference& each : investigation.differences.different) error = std::max(error, each.values.largest_error);
   const bool is_repeat =
@@ -168,7 +181,7 @@ bool Explainer::explain(const Divergence& divergence) {
     return true;
   }
   const Stopwatch stopwatch;
-  const bool is_explained = is_repeat && is_harmless_again(investigation, history);
+  const bool is_explained = is_repeat && is_harmless_again(investigation, history.explained_by, kept_benches_);
   const Experiment concluding = is_explained ? nullptr : investigate(investigation);
   if (is_repeat) history.seconds_on_repeats += stopwatch.seconds();
   if (is_explained) return true;
@@ -208,24 +221,18 @@ void Explainer::explain_unopposed(const Work& launch, const State& before, const
   for (Finding& finding : findings) diagnosis_.add(std::move(finding));
 }
 
-void Explainer::release(std::span<const Work> works) {
-  for (auto& [key, bench] : kept_benches_) bench.release(works);
-}
-
 Finding& explain_build(const Testbed& testbed, const ProgramRef& program, const Stop& stop, Diagnosis& diagnosis) {
   const auto known = std::ranges::find(diagnosis.findings, stop.command, &Finding::command);
   if (known != diagnosis.findings.end()) return *known;
-  const Target& suspect = *testbed.devices().suspect;
+  const Target& suspect = *testbed.devices.suspect;
   Finding finding{.conclusion = Conclusion::build_refused,
                   .about = {.device = device_label(suspect.device), .stop = stop.kind},
                   .command = stop.command,
                   .stops_replay = true};
   finding.add(build_stops, {.number = stop.command, .quote = stop.reason});
   if (!trimmed(stop.log).empty()) finding.add(driver_log, {.quote = std::string(trimmed(stop.log))});
-  const auto builds = [&](const Configuration& device) {
-    return !Bench(testbed.benches(), device).build(program).stop;
-  };
-  for (const Configuration& reference : testbed.devices().references) {
+  const auto builds = [&](const Configuration& each) { return !Bench(testbed.benches, each).build(program).stop; };
+  for (const Configuration& reference : testbed.devices.references) {
     if (!same_driver_and_device(reference.target.device, suspect.device) && builds(reference))
       finding.add(builds_elsewhere, {.device = reference.label()});
   }

@@ -19,10 +19,11 @@ class Explainer {
   void explain_unopposed(const Work& launch, const State& before, const std::optional<Stop>& stop);
   /// Whether the kernel's differences have been explained by a fault, and would only be explained again.
   bool is_settled(const KernelRef& kernel) { return histories_[key_of(kernel)].settled; }
-  void release(std::span<const Work> works);
+  void release(std::span<const Work> works) {
+    for (auto& [key, bench] : kept_benches_) bench.release(works);
+  }
 
  private:
-  using Experiment = void (*)(Investigation&);
   struct History {
     bool settled = false;
     int harmless = 0;
@@ -31,10 +32,8 @@ class Explainer {
     double seconds_on_repeats = 0;
   };
 
-  Investigation investigation_of(const Divergence& divergence);
   /// Returns the experiment that concluded; null if the verdict was reached by elimination.
   Experiment investigate(Investigation& investigation);
-  bool is_harmless_again(Investigation investigation, const History& history);
   void look_past_concurrency(Investigation& investigation);
 
   Testbed& testbed_;

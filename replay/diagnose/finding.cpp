@@ -33,16 +33,12 @@ const CauseEntry* entry_of(Cause cause) {
 
 /// A finding with no line may be about any.
 bool may_share_a_line(const Finding& first, const Finding& second) {
-  const auto is_placed = [](const Finding& each) {
-    return each.fault &&
-           std::ranges::any_of(each.fault->incidents, [](const Incident& part) { return part.place.line != 0; });
-  };
-  const auto same_line = [](const Incident& a, const Incident& b) {
-    return a.place.line == b.place.line && a.place.file == b.place.file;
-  };
-  return !is_placed(first) || !is_placed(second) ||
-         std::ranges::find_first_of(first.fault->incidents, second.fault->incidents, same_line) !=
-             first.fault->incidents.end();
+  const auto has_line = [](const Incident& each) { return each.place.line != 0; };
+  if (!first.fault || std::ranges::none_of(first.fault->incidents, has_line)) return true;
+  if (!second.fault || std::ranges::none_of(second.fault->incidents, has_line)) return true;
+  const auto line_of = [](const Incident& each) { return std::tie(each.place.line, each.place.file); };
+  const std::vector<Incident>& incidents = first.fault->incidents;
+  return std::ranges::find_first_of(incidents, second.fault->incidents, {}, line_of, line_of) != incidents.end();
 }
 
 }  // namespace
@@ -51,11 +47,10 @@ std::string_view cause_name(Cause cause) { return entry_of(cause)->name; }
 Blame blame_for(Cause cause) { return entry_of(cause)->blame; }
 
 Cause cause_of(FaultKind kind) {
-  return kind == FaultKind::race                 ? Cause::race
-         : kind == FaultKind::barrier_divergence ? Cause::barrier_divergence
-         : kind == FaultKind::out_of_bounds      ? Cause::out_of_bounds
-         : kind == FaultKind::uninitialized      ? Cause::uninitialized
-                                                 : Cause::undefined;
+  if (kind == FaultKind::race) return Cause::race;
+  if (kind == FaultKind::barrier_divergence) return Cause::barrier_divergence;
+  if (kind == FaultKind::out_of_bounds) return Cause::out_of_bounds;
+  return kind == FaultKind::uninitialized ? Cause::uninitialized : Cause::undefined;
 }
 
 Finding finding_about(const Work& work, Cause cause, Conclusion conclusion, Particulars about) {
@@ -80,10 +75,6 @@ void Diagnosis::rank_findings() {
     return std::tuple(is_harmless(each.cause), each.cause == Cause::undetermined,
                       !each.difference && !each.stops_replay, entry_of(each.cause));
   });
-}
-
-bool Diagnosis::has_fault() const {
-  return has([](const Finding& each) { return !is_harmless(each.cause); });
 }
 
 bool Diagnosis::has_fault(const KernelRef& kernel) const {

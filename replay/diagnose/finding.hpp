@@ -91,7 +91,7 @@ struct Diagnosis {
   void rank_findings();
   bool has(const std::function<bool(const Finding&)>& test) const { return std::ranges::any_of(findings, test); }
   bool has(Cause cause) const { return std::ranges::count(findings, cause, &Finding::cause) > 0; }
-  bool has_fault() const;
+  bool has_fault() const { return !std::ranges::all_of(findings, is_harmless, &Finding::cause); }
   bool has_fault(const KernelRef& kernel) const;
   int exit_status() const { return has_fault() ? 1 : complete ? 0 : 2; }
 };

@@ -1,5 +1,3 @@
-#include <list>
-
 #include "replay/diagnose/stages.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/text.hpp"
@@ -20,20 +18,24 @@ Bytes noise() {
   return bytes;
 }
 
+using Pick = std::function<const Blob&(size_t fill)>;
+
 /// The same bytes under each fill.
 struct Versions {
   std::array<Bytes, 3> bytes;
 
+  Versions(const Pick& pick, const ChunkPool& pool)
+      : bytes{read_blob(pick(0), pool), read_blob(pick(1), pool), read_blob(pick(2), pool)} {}
   bool untouched(size_t at) const {
     return bytes[0][at] == 0 && bytes[1][at] == nan_byte &&
            static_cast<uint8_t>(bytes[2][at] - lowest_noise) < noise_length;
   }
-  /// The first byte that something wrote, and that still changes with the fill.
-  std::optional<size_t> first_dependent() const {
+  /// One that something wrote, and that still changes with the fill.
+  bool has_dependent_byte() const {
     for (size_t at = 0; at < bytes[0].size(); ++at) {
-      if ((bytes[0][at] != bytes[1][at] || bytes[0][at] != bytes[2][at]) && !untouched(at)) return at;
+      if ((bytes[0][at] != bytes[1][at] || bytes[0][at] != bytes[2][at]) && !untouched(at)) return true;
     }
-    return std::nullopt;
+    return false;
   }
 };
 
@@ -46,7 +48,7 @@ const Patterns equal_fills{Bytes{0}, Bytes{0}, Bytes{0}};
 class Fills {
  public:
   Fills(Testbed& testbed, const Configuration& device, const Patterns& fills) : testbed_(testbed) {
-    for (const Bytes& fill : fills) benches_.emplace_back(testbed.benches(), device, BenchOptions{.fill = fill});
+    for (const Bytes& fill : fills) benches_.emplace_back(testbed.benches, device, BenchOptions{.fill = fill});
   }
 
   /// Returns false if a run stopped.
@@ -54,27 +56,18 @@ class Fills {
     testbed_.doing("filling fresh memory", works[0].step.number);
     std::vector<const State*> live = kept;
     for (const State& state : states) live.push_back(&state);
-    testbed_.pool().keep_only(live);
-    size_t index = 0;
-    for (Bench& bench : benches_) {
-      results[index] = bench.run(works, states[index]);
+    testbed_.pool.keep_only(live);
+    for (size_t index = 0; index < benches_.size(); ++index) {
+      results[index] = benches_[index].run(works, states[index]);
       if (results[index].stop) return false;
       advance(states[index], results[index], works);
-      ++index;
     }
     return true;
   }
 
-  template <class Pick>
-  std::optional<size_t> dependence(const Pick& pick) const {
-    if (pick(0) == pick(1) && pick(0) == pick(2)) return std::nullopt;
-    return versions(pick).first_dependent();
-  }
-
-  template <class Pick>
-  Versions versions(const Pick& pick) const {
-    return {{read_blob(pick(0), testbed_.pool()), read_blob(pick(1), testbed_.pool()),
-             read_blob(pick(2), testbed_.pool())}};
+  /// `pick` gives some data as the run with that index left it.
+  bool depends_on_fill(const Pick& pick) const {
+    return (pick(0) != pick(1) || pick(0) != pick(2)) && Versions(pick, testbed_.pool).has_dependent_byte();
   }
 
   std::array<State, 3> states;
@@ -83,7 +76,7 @@ class Fills {
 
  private:
   Testbed& testbed_;
-  std::list<Bench> benches_;
+  std::deque<Bench> benches_;
 };
 
 /// The first read-back with written bytes that depend on the fill. Dependence that never reaches the host, as in the
@@ -105,10 +98,8 @@ std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills
       break;
     }
     for (const Work& work : window) {
-      if (work.step.as<Read>() != nullptr && fills.dependence([&](size_t index) -> const Blob& {
-            return fills.results[index].readbacks.at(work.step.number);
-          }))
-        return work;
+      const auto data = [&](size_t fill) -> const Blob& { return fills.results[fill].readbacks.at(work.step.number); };
+      if (work.step.as<Read>() != nullptr && fills.depends_on_fill(data)) return work;
     }
   }
   return std::nullopt;
@@ -117,14 +108,12 @@ std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills
 /// The simulator forgets what is initialised at a partial write from the host, so a kernel puts the written bytes
 /// there.
 Work restoring_launch(const MemoryRef& root, const Versions& content, State& state, ChunkPool& pool) {
-  static const auto kernel = [] {
-    ProgramInfo program{{.content = Blob::holding(
-                             bytes_of("kernel void restore(global uchar* to, global const uchar* from, ulong size) {"
-                                      "  for (ulong i = 0; i < size; i++) if (from[size + i]) to[i] = from[i]; }"))},
-                        Build{}};
-    return std::make_shared<const KernelInfo>(
-        KernelInfo{"restore", std::make_shared<const ProgramInfo>(std::move(program))});
-  }();
+  constexpr std::string_view text =
+      "kernel void restore(global uchar* to, global const uchar* from, ulong size) {"
+      "  for (ulong i = 0; i < size; i++) if (from[size + i]) to[i] = from[i]; }";
+  static const ProgramInfo program{{.content = Blob::holding(bytes_of(text))}, Build{}};
+  static const auto kernel =
+      std::make_shared<const KernelInfo>(KernelInfo{"restore", std::make_shared<const ProgramInfo>(program)});
   Bytes data = content.bytes[0];
   for (size_t at = 0; at < root->size; ++at) data.push_back(content.untouched(at) ? 0 : 1);
   const Id id = added_number();
@@ -155,12 +144,11 @@ Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback)
     const MemoryRef& root = root_of(access.memory);
     bool has_fresh_bytes = !origin.before[0].contains(root->id);
     if (!has_fresh_bytes && !state.contains(root->id)) {
-      const Versions content{{read_blob(origin.before[0].at(root->id), testbed.pool()),
-                              read_blob(origin.before[1].at(root->id), testbed.pool()),
-                              read_blob(origin.before[2].at(root->id), testbed.pool())}};
+      const Versions content([&](size_t fill) -> const Blob& { return origin.before[fill].at(root->id); },
+                             testbed.pool);
       has_fresh_bytes = content.bytes[0] != content.bytes[1];
       if (has_fresh_bytes && !root->image && root->size <= (4U << 20)) {
-        works.push_back(restoring_launch(root, content, state, testbed.pool()));
+        works.push_back(restoring_launch(root, content, state, testbed.pool));
       } else {
         state[root->id] = origin.before[0].at(root->id);
       }
@@ -169,7 +157,7 @@ Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback)
       fresh.push_back(describe_argument(*finding.kernel, *access.argument) + ", " + access.memory->label());
   }
   works.push_back(origin.work);
-  finding.fault = LaunchChecker(testbed.benches(), testbed.devices().simulator).find_uninitialised(works, state);
+  finding.fault = LaunchChecker(testbed.benches, testbed.devices.simulator).find_uninitialised(works, state);
   finding.add(Evidence::Kind::fill_matters, {.launch = finding.launch});
   finding.add(Evidence::Kind::reaches_host, {.command = readback.description()});
   if (!fresh.empty()) finding.add(Evidence::Kind::partly_written, {.names = fresh});
@@ -180,7 +168,7 @@ Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback)
 
 void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis) {
   if (trace.survey.read_while_fresh.empty()) return;
-  const Devices& devices = testbed.devices();
+  const Devices& devices = testbed.devices;
   // A store that the suspect drops would look like memory that the program forgot.
   const bool is_trusted = !diagnosis.has(Cause::compiler) && !diagnosis.has(Cause::undetermined);
   const bool reference_is_wrong =
@@ -189,11 +177,10 @@ void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diag
       devices.suspect && (is_trusted || reference_is_wrong) ? Configuration{*devices.suspect} : devices.references[0];
   const auto readback = first_dependent_readback(trace.file, {testbed, device, telling_fills}, diagnosis.warnings);
   if (!readback) return;
-  if (const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, diagnosis.warnings);
-      anyway && anyway->step.number <= readback->step.number) {
+  const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, diagnosis.warnings);
+  if (anyway && anyway->step.number <= readback->step.number)
     return diagnosis.warnings.add(formatted(
         "results vary from run to run by {}, so fresh memory could not be tried beyond it", anyway->description()));
-  }
 
   // Each root whose written bytes depend on the fill is traced to the launch where that began.
   Fills fills(testbed, device, telling_fills);
@@ -211,7 +198,7 @@ void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diag
     if (!fills.run({&work, 1})) return;
     for (const auto& entry : fills.results[0].after) {
       const Id root = entry.first;
-      if (!fills.dependence([&](size_t index) -> const Blob& { return fills.states[index].at(root); })) {
+      if (!fills.depends_on_fill([&](size_t index) -> const Blob& { return fills.states[index].at(root); })) {
         origins.erase(root);
       } else if (origin) {
         origins.try_emplace(root, origin);

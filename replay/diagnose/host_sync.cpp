@@ -5,7 +5,7 @@ namespace clr {
 using enum Evidence::Kind;
 
 HostSync::HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosis)
-    : comparer_(testbed.comparer()), diagnosis_(diagnosis) {
+    : comparer_(testbed.comparer), diagnosis_(diagnosis) {
   constexpr size_t most_pairs = 64;
   UnorderedUses uses;
   // One of each kind is enough.
@@ -41,7 +41,6 @@ HostSync::HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosi
 
 std::vector<const State*> HostSync::kept_states() const {
   std::vector<const State*> states;
-  states.reserve(kept_.size());
   for (const auto& [number, earlier] : kept_) states.push_back(&earlier.before);
   return states;
 }
@@ -66,7 +65,7 @@ void HostSync::try_both_orders(const Earlier& earlier, const Work& later, const 
   diagnosis_.add(std::move(finding));
 }
 
-void HostSync::examine_maps(const Work& work, const State& before, const Results& results) {
+void HostSync::examine(const Work& work, const State& before, const Results& results, Bench& bench) {
   for (const auto& [command, mapped] : work.open_maps) {
     const Id root = mapped.memory->root;
     // Reading what is mapped for reading is allowed.
@@ -79,10 +78,7 @@ void HostSync::examine_maps(const Work& work, const State& before, const Results
                         {map_may_be_stale}};
     diagnosis_.add(std::move(finding));
   }
-}
 
-void HostSync::examine(const Work& work, const State& before, const Results& results, Bench& bench) {
-  examine_maps(work, before, results);
   const auto [first, last] = earlier_by_later_.equal_range(work.step.number);
   for (auto pair = first; pair != last; ++pair) {
     if (const auto earlier = kept_.find(pair->second); earlier != kept_.end())

@@ -24,7 +24,6 @@ class HostSync {
   };
 
   void try_both_orders(const Earlier& earlier, const Work& later, const State& before, Bench& bench);
-  void examine_maps(const Work& work, const State& before, const Results& results);
 
   Comparer& comparer_;
   Diagnosis& diagnosis_;

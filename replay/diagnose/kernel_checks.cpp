@@ -1,7 +1,5 @@
 #include "replay/diagnose/kernel_checks.hpp"
 
-#include <utility>
-
 #include "trace/container.hpp"
 #include "trace/text.hpp"
 
@@ -30,7 +28,7 @@ uint64_t shape_of(const Work& work) {
 }  // namespace
 
 bool KernelChecks::wants(const Work& work) const {
-  if (!has_simulator_ || !work.is_launch()) return false;
+  if (!checker_.has_simulator() || !work.is_launch()) return false;
   const auto found = histories_.find(key_of(work.effects.kernel));
   if (found == histories_.end()) return true;
   const History& history = found->second;
@@ -59,7 +57,7 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
   for (const Omission& each : coverage.omissions) {
     if (each.kind == Omission::Kind::unknown_report) diagnosis_.omissions.emplace_back(name, each);
   }
-  if (!history.checked_in_full && findings_of(examination, launch).empty() && has_simulator_) {
+  if (!history.checked_in_full && findings_of(examination, launch).empty() && checker_.has_simulator()) {
     diagnosis_.omissions.emplace_back(name, coverage.omissions.back());
     history.checks = checks_of_kernel;
   }

@@ -9,9 +9,7 @@ namespace clr {
 class KernelChecks {
  public:
   KernelChecks(const Testbed& testbed, Diagnosis& diagnosis)
-      : checker_(testbed.benches(), testbed.devices().simulator),
-        has_simulator_(testbed.devices().simulator.has_value()),
-        diagnosis_(diagnosis) {}
+      : checker_(testbed.benches, testbed.devices.simulator), diagnosis_(diagnosis) {}
 
   /// Whether a launch that shows no difference is still worth checking: each kernel's first, and within an allowance
   /// those with other sizes or arguments, and a few repeats.
@@ -29,7 +27,6 @@ class KernelChecks {
   };
 
   LaunchChecker checker_;
-  bool has_simulator_;
   Diagnosis& diagnosis_;
   std::map<KernelKey, History> histories_;
 };

@@ -36,9 +36,9 @@ class LaunchSearch {
         recording_(trace, testbed, explainer_, diagnosis) {
     diagnosis.launches_compared = diagnosis.kernels = 0;
     diagnosis.unexamined.clear();
-    if (const auto& suspect = testbed.devices().suspect) suspect_.emplace(testbed.benches(), Configuration{*suspect});
-    for (const Configuration& reference : testbed.devices().references)
-      references_.emplace_back(testbed.benches(), reference);
+    if (const auto& suspect = testbed.devices.suspect) suspect_.emplace(testbed.benches, Configuration{*suspect});
+    for (const Configuration& reference : testbed.devices.references)
+      references_.emplace_back(testbed.benches, reference);
   }
 
   /// Returns how many launches were held only against the suspect's own unoptimised build.
@@ -95,16 +95,18 @@ class LaunchSearch {
     std::vector<const State*> states = host_sync_.kept_states();
     for (const State* kept : recording_.kept_states()) states.push_back(kept);
     states.push_back(&state_);
-    testbed_.pool().keep_only(states);
+    testbed_.pool.keep_only(states);
+  }
+
+  bool can_run(const Bench& bench, std::span<const Work> works) {
+    return std::ranges::none_of(
+        works, [&](const Work& work) { return work.is_launch() && record_of(work).unusable.contains(&bench); });
   }
 
   /// The first reference that gets through the work.
   Bench* run_reference(std::span<const Work> works, Results& results) {
     for (Bench& bench : references_) {
-      const auto is_beyond_it = [&](const Work& work) {
-        return work.is_launch() && record_of(work).unusable.contains(&bench);
-      };
-      if (std::ranges::any_of(works, is_beyond_it)) continue;
+      if (!can_run(bench, works)) continue;
       results = bench.run(works, state_);
       if (!results.stop || works.size() > 1) return &bench;
       diagnosis_.warnings.add(
@@ -116,23 +118,17 @@ class LaunchSearch {
     return nullptr;
   }
 
-  bool suspect_can_run(std::span<const Work> works) {
-    return suspect_ && std::ranges::none_of(works, [&](const Work& work) {
-             return work.is_launch() && record_of(work).unusable.contains(&*suspect_);
-           });
-  }
+  bool suspect_can_run(std::span<const Work> works) { return suspect_ && can_run(*suspect_, works); }
 
   /// Narrowing a window down must not wait out its hang again at every step.
   bool hangs(std::span<const Work> works) const {
-    return known_hang_ &&
-           std::ranges::any_of(works, [&](const Work& work) { return work.step.number == known_hang_->command; });
+    const auto number_of = [](const Work& work) { return work.step.number; };
+    return known_hang_ && std::ranges::count(works, known_hang_->command, number_of) > 0;
   }
 
   /// A window whose kernels all have their finding can show nothing new, so it only has to be got through.
   bool pass_settled(std::span<const Work> works) {
-    const auto is_open = [&](const Work& work) {
-      return work.is_launch() && !explainer_.is_settled(work.effects.kernel);
-    };
+    const auto is_open = [&](const Work& it) { return it.is_launch() && !explainer_.is_settled(it.effects.kernel); };
     if (std::ranges::none_of(works, &Work::is_launch) || std::ranges::any_of(works, is_open) || !suspect_can_run(works))
       return false;
     const Results results = suspect_->run(works, state_);
@@ -151,7 +147,7 @@ class LaunchSearch {
       const Results actual = suspect_->run(works, state_);
       consider_screening(works, expected.seconds, actual.seconds);
       if (actual.stopped_as(StopKind::hung)) known_hang_ = actual.stop;
-      trouble = actual.stop || !testbed_.comparer().compare(works, expected, actual).agree();
+      trouble = actual.stop || !testbed_.comparer.compare(works, expected, actual).agree();
     }
     if (trouble) {
       const size_t piece = std::max<size_t>(works.size() / 8, 1);
@@ -169,9 +165,8 @@ class LaunchSearch {
     if (screening_ == Screening::forbidden || screen_ || works.size() < window_launches / 2) return;
     const double windows_left =
         static_cast<double>(diagnosis_.launches - diagnosis_.launches_compared) / window_launches;
-    if (reference_seconds > slow_ratio * suspect_seconds && reference_seconds * windows_left > slow_seconds) {
-      screen_.emplace(testbed_.benches(), unoptimised(*testbed_.devices().suspect));
-    }
+    if (reference_seconds > slow_ratio * suspect_seconds && reference_seconds * windows_left > slow_seconds)
+      screen_.emplace(testbed_.benches, unoptimised(*testbed_.devices.suspect));
   }
 
   void pass_one(const Work& work) {
@@ -190,8 +185,7 @@ class LaunchSearch {
     bool reference_is_right = true;
     if (actual) {
       diagnosis_.launches_compared += work.is_launch() ? 1 : 0;
-      const Differences differences =
-          actual->stop ? Differences() : testbed_.comparer().compare(work, expected, *actual);
+      const Differences differences = actual->stop ? Differences() : testbed_.comparer.compare(work, expected, *actual);
       if (actual->stop || !differences.agree()) {
         explained = true;
         reference_is_right = pursue({work, state_, reference->configuration(), expected, *actual}, differences);

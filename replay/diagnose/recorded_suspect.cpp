@@ -4,7 +4,7 @@ namespace clr {
 
 RecordedSuspect::RecordedSuspect(const OpenTrace& trace, Testbed& testbed, Explainer& explainer, Diagnosis& diagnosis)
     : trace_(trace), testbed_(testbed), explainer_(explainer), diagnosis_(diagnosis) {
-  if (testbed.devices().suspect) return;
+  if (testbed.devices.suspect) return;
   // The search never sees a command that cannot be replayed, so what such a one leaves behind is followed here.
   Tracker tracker;
   Contents contents;
@@ -16,13 +16,6 @@ RecordedSuspect::RecordedSuspect(const OpenTrace& trace, Testbed& testbed, Expla
         !contents.all(effects.accesses[0], [](const Provenance& each) { return !each.tainted; }))
       tainted_reads_.insert(step.number);
   }
-}
-
-void RecordedSuspect::Unverified::add(const Unverified& other) {
-  if (other.first == 0) return;
-  first = first == 0 ? other.first : std::min(first, other.first);
-  last = std::max(last, other.last);
-  kernels.insert(other.kernels.begin(), other.kernels.end());
 }
 
 void RecordedSuspect::follow(std::span<const Work> works, const State& before, const Results& results,
@@ -57,21 +50,19 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
   const Id root = access.memory->root;
   const Blob& computed = results.readbacks.at(read.step.number);
   ReadbackPair pair{
-      access, contents_.segments(access), {&computed, &testbed_.pool()}, {&*read.step.readback, &testbed_.pool()}};
+      access, contents_.segments(access), {&computed, &testbed_.pool}, {&*read.step.readback, &testbed_.pool}};
   // What the reference left as it found it may be garbage in the recording; only a second fill can tell.
-  const auto is_unproven = [](const Contents::Segment& segment) {
-    return segment.provenance.exposed && !segment.provenance.initialised;
-  };
-  Difference difference = testbed_.comparer().compare(pair);
+  const auto is_unproven = [](const auto& each) { return each.provenance.exposed && !each.provenance.initialised; };
+  Difference difference = testbed_.comparer.compare(pair);
   if (difference.values.different > 0 && std::ranges::any_of(pair.segments, is_unproven)) {
     if (!poisoned_)
-      poisoned_.emplace(trace_, reference, RunOptions{.timeout = testbed_.benches().timeout, .fill = {poison_fill}});
+      poisoned_.emplace(trace_, reference, RunOptions{.timeout = testbed_.benches.timeout, .fill = {poison_fill}});
     StepReader reader(poisoned_->result());
     Step step;
     while (reader.next(step) && step.number != read.step.number) continue;
     if (step.number == read.step.number && step.readback)
       pair.probes.push_back({pair.expected, {&*step.readback, &poisoned_->chunks()}});
-    difference = testbed_.comparer().compare(pair);
+    difference = testbed_.comparer.compare(pair);
   }
   const Unverified launches = unverified_[root];
   const bool whole = access.where.rows.packed_size() == root_of(access.memory)->size;
@@ -87,7 +78,7 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
       of_last_launch_.after.contains(root)) {
     Results actual = of_last_launch_;
     actual.after[root] = *read.step.readback;
-    if (!testbed_.comparer().compare(*last_launch_, of_last_launch_, actual).agree())
+    if (!testbed_.comparer.compare(*last_launch_, of_last_launch_, actual).agree())
       explainer_.explain({*last_launch_, before_last_launch_, reference, of_last_launch_, actual});
     return;
   }

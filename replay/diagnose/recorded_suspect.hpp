@@ -25,7 +25,12 @@ class RecordedSuspect {
     uint64_t last = 0;
     std::map<KernelKey, KernelRef> kernels;
 
-    void add(const Unverified& other);
+    void add(const Unverified& other) {
+      if (other.first == 0) return;
+      first = first == 0 ? other.first : std::min(first, other.first);
+      last = std::max(last, other.last);
+      kernels.insert(other.kernels.begin(), other.kernels.end());
+    }
   };
   struct Unexplained {
     Finding finding;

@@ -1,10 +1,24 @@
 #pragma once
 
-#include "replay/diagnose/devices.hpp"
+#include "replay/diagnose/finding.hpp"
 #include "replay/os/stopwatch.hpp"
 #include "replay/text/progress.hpp"
 
 namespace clr {
+
+/// Who takes part in a diagnosis.
+struct Devices {
+  /// Nothing if the recording itself is the suspect.
+  std::optional<Target> suspect;
+  Device suspected;  ///< Whether it is here or not.
+  /// The first is the reference, and the others step in where it cannot run something. There is at least one.
+  std::vector<Configuration> references;
+  std::optional<Target> simulator;
+  Remarks warnings;
+};
+
+/// Throws Error if a device that the options name cannot run the trace, or none can.
+Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, Catalog& catalog);
 
 struct OutOfTime {};
 
@@ -12,22 +26,18 @@ struct OutOfTime {};
 /// whatever runs throws OutOfTime.
 class Testbed {
  public:
-  Testbed(const OpenTrace& trace, const Devices& devices, const DiagnoseOptions& options)
-      : devices_(devices),
+  Testbed(const OpenTrace& trace, const Devices& chosen, const DiagnoseOptions& options)
+      : devices(chosen),
+        pool(trace.file),
+        comparer(pool, options.judge.compare),
+        benches{pool, trace.survey.facts.devices, options.judge.timeout, [this] { heartbeat(); }, crumple_zone},
         budget_(options.budget),
-        progress_("starting", trace.survey.commands),
-        pool_(trace.file),
-        comparer_(pool_, options.judge.compare),
-        benches_{pool_, trace.survey.facts.devices, options.judge.timeout, [this] { heartbeat(); }, crumple_zone} {}
+        progress_("starting", trace.survey.commands) {}
   Testbed(const Testbed&) = delete;
   Testbed& operator=(const Testbed&) = delete;
 
-  const Devices& devices() const { return devices_; }
-  const BenchContext& benches() const { return benches_; }
-  ChunkPool& pool() { return pool_; }
-  Comparer& comparer() { return comparer_; }
   /// For a replay of the whole trace.
-  RunOptions run_options() const { return {.timeout = benches_.timeout, .heartbeat = benches_.heartbeat}; }
+  RunOptions run_options() const { return {.timeout = benches.timeout, .heartbeat = benches.heartbeat}; }
 
   void doing(const std::string& activity, CommandNumber at = 0) {
     progress_.describe(activity);
@@ -39,18 +49,19 @@ class Testbed {
     if (stopwatch_.seconds() > budget_) throw OutOfTime();
   }
 
+  const Devices& devices;
+  ChunkPool pool;
+  Comparer comparer;
+  const BenchContext benches;
+
  private:
   /// A kernel that overruns a buffer a little should spoil its own results, not the worker's heap.
   static constexpr Guard crumple_zone{.after = 4096};
 
-  const Devices& devices_;
   double budget_;
   Stopwatch stopwatch_;
   Progress progress_;
   CommandNumber at_ = 0;
-  ChunkPool pool_;
-  Comparer comparer_;
-  BenchContext benches_;
 };
 
 }  // namespace clr

@@ -1,4 +1,4 @@
-#include "replay/diagnose/devices.hpp"
+#include "replay/diagnose/testbed.hpp"
 
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -28,9 +28,8 @@ Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, C
   const auto add = [&](const Configuration& candidate) {
     const Device& device = candidate.target.device;
     const auto is_it = [&](const Configuration& each) { return same_driver_and_device(each.target.device, device); };
-    if ((same_driver_and_device(device, devices.suspected) && candidate.flags.empty()) ||
-        std::ranges::any_of(references, is_it))
-      return;
+    const bool is_suspect = same_driver_and_device(device, devices.suspected) && candidate.flags.empty();
+    if (is_suspect || std::ranges::any_of(references, is_it)) return;
     if (trace.survey.needs.lacking(device, trace.survey.facts.devices, trace.file).empty())
       references.push_back(candidate);
   };
