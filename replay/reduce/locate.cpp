@@ -12,7 +12,7 @@ bool replays_vary(const OpenTrace& trace, const Testbed& testbed, const CompareO
   constexpr int most_replays = 10;
   constexpr double most_seconds = 20;
   const Stopwatch stopwatch;
-  const Configuration suspect{*testbed.devices().suspect};
+  const Configuration suspect{*testbed.devices.suspect};
   const Run first(trace, suspect, testbed.run_options());
   for (int run = 1; run < most_replays && stopwatch.seconds() < most_seconds; ++run) {
     const Run again(trace, suspect, testbed.run_options());
@@ -30,18 +30,18 @@ bool may_be_suspects_fault(const Finding& finding) {
 
 bool locate_fault(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis,
                   const std::function<bool(Start)>& accept) {
-  const Devices& devices = testbed.devices();
+  const Devices& devices = testbed.devices;
   // A driver's fault is worth more to a vendor than the program's own, so those wait.
   std::vector<Start> own_faults;
   const auto offer = [&](const Finding& finding, const Divergence& divergence) {
     if (is_harmless(finding.cause) || (finding.blames_reference && !may_be_suspects_fault(finding))) return;
-    Start start{.test = case_of_launch(divergence.work, divergence.before, trace, *devices.suspect, testbed.pool()),
+    Start start{.test = case_of_launch(divergence.work, divergence.before, trace, *devices.suspect, testbed.pool),
                 .reference = divergence.reference,
                 .finding = finding,
                 .is_one_launch = true};
     if (!may_be_suspects_fault(finding)) {
       // The search goes on, and lets go of the data of earlier launches.
-      start.test = portable(std::move(start.test), testbed.pool());
+      start.test = portable(std::move(start.test), testbed.pool);
       return own_faults.push_back(std::move(start));
     }
     if (accept(std::move(start))) throw FaultLocated();
@@ -55,7 +55,7 @@ bool locate_fault(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Di
   const auto accept_whole = [&](const std::optional<Finding>& finding) {
     return std::ranges::any_of(devices.references, [&](const Configuration& reference) {
       const bool is_chosen = diagnosis.options.reference.empty() || &reference == devices.references.data();
-      return is_chosen && accept({case_of_trace(trace, *devices.suspect, testbed.pool()), reference, finding});
+      return is_chosen && accept({case_of_trace(trace, *devices.suspect, testbed.pool), reference, finding});
     });
   };
   const auto of_driver = std::ranges::find_if(diagnosis.findings, may_be_suspects_fault);

@@ -1,10 +1,12 @@
 #include "replay/reduce/oracle.hpp"
 
+#include <cmath>
 #include <utility>
 
+#include "replay/checks/arithmetic.hpp"
 #include "replay/checks/case_checks.hpp"
-#include "replay/reduce/stop_signature.hpp"
 #include "replay/source/libclang.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
 namespace {
@@ -18,7 +20,70 @@ constexpr double least_hang_seconds = 4;
 
 bool gave_up(const Examination& examination) { return examination.coverage.omits(Omission::Kind::simulator_failed); }
 
+/// Each word with a digit in it is an address, a position or a generated name, and each quotation a piece of source.
+std::string without_particulars(std::string_view line) {
+  std::string result;
+  for (const std::string& word : split(line, ' ')) {
+    if (word.find_first_of("0123456789") == std::string::npos && word[0] != '\'' && word[0] != '%')
+      result += " " + word;
+  }
+  return result;
+}
+
+/// What tells one crash, hang or refusal from another: how it ended, in what kind of command, and the driver's message
+/// without the numbers that vary.
+std::string stop_signature(const TestCase& test, const Stop& stop) {
+  std::string signature = stop.kind == StopKind::hung ? "hung" : stop.reason.substr(0, stop.reason.find(';'));
+  for (const Step& step : test.steps) {
+    // A launch that runs behind the host's back can bring the process down during any later command.
+    const bool is_compiling =
+        step.as<Build>() != nullptr || step.as<Link>() != nullptr || step.as<CreateKernel>() != nullptr;
+    if (step.number == stop.command && is_compiling) signature += " in " + std::string(kind_name(step.command));
+  }
+  if (stop.kind == StopKind::hung) return signature;
+  const std::vector<std::string> lines = split(stop.log, '\n');
+  for (const std::string_view mark : {"assert", "panicked", "unreachable", "fatal", "terminate", "error"}) {
+    const auto has_mark = [&](const std::string& line) { return contains(lower_case(line), mark); };
+    if (const auto line = std::ranges::find_if(lines, has_mark); line != lines.end())
+      return signature + (mark == "error" || mark == "fatal" ? without_particulars(*line) : " " + *line);
+  }
+  const bool is_warning = !lines.empty() && contains(lines.back(), "warning");
+  return lines.empty() || is_warning ? signature : signature + without_particulars(lines.back());
+}
+
 }  // namespace
+
+void Objections::add(const std::vector<Fault>& faults) {
+  for (const Fault& fault : faults) {
+    // What Oclgrind reports has incidents, and its headline goes on with sizes and addresses.
+    const size_t kept = fault.incidents.empty()          ? fault.detail.size()
+                        : fault.kind == FaultKind::other ? fault.detail.find_first_of("0123456789")
+                                                         : 0;
+    kinds.emplace(fault.kind, fault.detail.substr(0, kept));
+  }
+}
+
+void Requirements::follow(const Reproduction& best) {
+  constexpr double least_simulator_seconds = 3;
+  // Arithmetic that is known to be undefined is not checked, so its absence proves nothing.
+  std::erase_if(objections.kinds,
+                [&](const auto& each) { return !best.objections.kinds.contains(each) && !is_arithmetic(each.first); });
+  objections.cut_short &= best.objections.cut_short;
+  if (simulates) simulator_timeout = std::max(least_simulator_seconds, patience * best.simulator_seconds);
+}
+
+int Requirements::tries() const {
+  constexpr int most_tries = 40;
+  if (failures == attempts) return 1;
+  const double rate = static_cast<double>(failures) / attempts;
+  return std::clamp(static_cast<int>(std::ceil(std::log(0.05) / std::log(1 - rate))), 2, most_tries);
+}
+
+std::set<FaultKind> Requirements::arithmetic_to_check() const {
+  std::set kinds{FaultKind::division_by_zero, FaultKind::signed_overflow};
+  std::erase_if(kinds, [&](FaultKind kind) { return !checks_arithmetic || objections.has(kind); });
+  return kinds;
+}
 
 Oracle::Oracle(const TraceFile& trace, const OracleDevices& devices, const JudgeOptions& options,
                std::function<void()> heartbeat)
@@ -125,9 +190,8 @@ std::optional<Reproduction> Oracle::measure(const TestCase& test, Requirements& 
   if (!shown) return std::nullopt;
   required.attempts = attempts;
   required.failures = failures;
-  required.device_timeout =
-      std::min(options_.timeout,
-               std::max(required.hangs ? least_hang_seconds : least_device_seconds, Requirements::patience * slowest));
+  const double least_seconds = required.hangs ? least_hang_seconds : least_device_seconds;
+  required.device_timeout = std::min(options_.timeout, std::max(least_seconds, Requirements::patience * slowest));
   required.needs_fresh_worker |= required.stop || failures < attempts;
   for (int run = 0; run < 2 && is_new && !required.needs_fresh_worker; ++run)
     required.needs_fresh_worker = !reproduces(test, required, Worker::kept, latest);

@@ -27,9 +27,6 @@ struct Pass {
   Batching batching = Batching::singly;
 };
 
-/// A plan of changes that are each made alone.
-Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> changes);
-
 // passes_commands.cpp
 /// What becomes of the objects that only the dropped commands used.
 enum class Setup : uint8_t { dropped, kept };

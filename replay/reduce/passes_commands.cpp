@@ -11,6 +11,14 @@ bool is_action(const Step& step) {
   return enqueue_of(step.command) != nullptr || (object_made(step.command) == 0 && object_changed(step.command) == 0);
 }
 
+std::vector<size_t> indices_where(const TestCase& test, const std::function<bool(const Step&)>& is_wanted) {
+  std::vector<size_t> indices;
+  for (size_t index = 0; index < test.steps.size(); ++index) {
+    if (is_wanted(test.steps[index])) indices.push_back(index);
+  }
+  return indices;
+}
+
 Plan removal_plan(const TestCase& test, std::vector<size_t> indices, Setup setup) {
   std::ranges::reverse(indices);
   const auto count_of = [](const TestCase& each, auto is_it) { return std::ranges::count_if(each.steps, is_it); };
@@ -71,14 +79,10 @@ std::vector<size_t> idle_steps(const TestCase& test) {
 }
 
 Pass drop_commands(Setup setup) {
-  const auto plan = [setup](const TestCase& test) {
-    std::vector<size_t> indices;
-    for (size_t index = 0; index < test.steps.size(); ++index) {
-      const Step& step = test.steps[index];
-      if (is_action(step) || (setup == Setup::kept && step.as<Release>() != nullptr)) indices.push_back(index);
-    }
-    return removal_plan(test, std::move(indices), setup);
+  const auto may_go = [setup](const Step& step) {
+    return is_action(step) || (setup == Setup::kept && step.as<Release>() != nullptr);
   };
+  const auto plan = [=](const TestCase& test) { return removal_plan(test, indices_where(test, may_go), setup); };
   return {"dropping commands", plan, Batching::in_bulk};
 }
 
@@ -89,19 +93,16 @@ Pass drop_idle_setup() {
 
 Pass drop_events() {
   const auto plan = [](const TestCase& test) {
-    std::vector<std::function<void(TestCase&)>> changes;
-    for (size_t index = 0; index < test.steps.size(); ++index) {
-      const Enqueue* on = enqueue_of(test.steps[index].command);
-      if (on != nullptr && on->event != 0)
-        changes.emplace_back([index](TestCase& each) { enqueue_of(each.steps[index].command)->event = 0; });
-    }
-    Plan without_events = plan_of(test, std::move(changes));
-    without_events.apply = [apply = without_events.apply](size_t first, size_t last) {
-      std::optional<TestCase> changed = apply(first, last);
-      remove_steps(*changed, {});
+    const std::vector<size_t> indices = indices_where(test, [](const Step& step) {
+      return enqueue_of(step.command) != nullptr && enqueue_of(step.command)->event != 0;
+    });
+    const auto apply = [indices, &test](size_t first, size_t last) {
+      TestCase changed = test;
+      for (size_t at = first; at < last; ++at) enqueue_of(changed.steps[indices[at]].command)->event = 0;
+      remove_steps(changed, {});
       return changed;
     };
-    return without_events;
+    return Plan{indices.size(), apply};
   };
   return {"dropping events", plan, Batching::in_bulk};
 }

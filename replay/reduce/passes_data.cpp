@@ -5,7 +5,6 @@
 
 #include "replay/reduce/pass.hpp"
 #include "replay/source/kernel_types.hpp"
-#include "replay/source/pixels.hpp"
 #include "replay/state/references.hpp"
 #include "trace/build_options.hpp"
 #include "trace/opencl.hpp"
@@ -24,7 +23,12 @@ Pass pass_over_steps(std::string activity, const std::function<void(const TestCa
   const auto plan = [propose](const TestCase& test) {
     CaseChanges changes;
     for (size_t index = 0; index < test.steps.size(); ++index) propose(test, index, changes);
-    return plan_of(test, std::move(changes));
+    const size_t count = changes.size();
+    return Plan{count, [&test, all = std::move(changes)](size_t first, size_t last) {
+                  TestCase changed = test;
+                  for (size_t index = first; index < last; ++index) all[index](changed);
+                  return changed;
+                }};
   };
   return {std::move(activity), plan, batching};
 }
@@ -98,9 +102,8 @@ Bytes scalar_bytes(Scalar scalar, uint64_t value) {
 Bytes elements_of(const ValueType& type, uint64_t size, const std::function<uint64_t(uint64_t)>& value) {
   Bytes bytes(size);
   for (uint64_t start = 0, index = 0; start + type.size <= size; start += type.size) {
-    for (const Component& component : type.components)
-      std::memcpy(&bytes[start + component.offset], scalar_bytes(component.scalar, value(index++)).data(),
-                  component.scalar.size);
+    for (const Component& part : type.components)
+      std::memcpy(&bytes[start + part.offset], scalar_bytes(part.scalar, value(index++)).data(), part.scalar.size);
   }
   return bytes;
 }
@@ -120,66 +123,26 @@ ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunk
   return ValueType::bytes();
 }
 
-bool is_all_zero(ByteSpan bytes) {
-  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0; });
-}
-
-void propose_inputs(const TestCase& test, size_t index, CaseChanges& changes, ChunkPool& pool) {
-  const Step& step = test.steps[index];
-  if (!step.upload) return;
-  const auto content = std::make_shared<const Bytes>(read_blob(*step.upload, pool));
-  const auto add = [&](const std::function<Bytes()>& make) {
-    changes.emplace_back([index, make, &pool](TestCase& each) { each.steps[index].upload = pool.store(make()); });
-  };
-  const uint64_t size = content->size();
-  if (is_all_zero(*content)) return;
-  add([size] { return Bytes(size); });
-  const ValueType type =
-      element_type(test, step.as<Write>() != nullptr ? step.as<Write>()->to.memory : object_made(step.command), pool);
-  const std::array<std::function<uint64_t(uint64_t)>, 2> patterns{[](uint64_t) { return 1; },
-                                                                  [](uint64_t at) { return at; }};
-  for (const auto& pattern : patterns) {
-    const Bytes plain = elements_of(type, size, pattern);
-    // Zeroing a part must not be undone.
-    if (std::equal(plain.begin(), plain.end(), content->begin(),
-                   [](uint8_t full, uint8_t now) { return now == full || now == 0; }))
-      return;
-    add([plain] { return plain; });
-  }
-  const uint64_t elements = size / type.size;
-  for (uint64_t parts = 2; parts <= std::min(finest_part, elements); parts *= 2) {
-    for (uint64_t part = parts; part-- > 0;) {
-      const Range range{elements * part / parts * type.size, elements * (part + 1) / parts * type.size};
-      if (is_all_zero(ByteSpan(*content).subspan(range.begin, range.size()))) continue;
-      add([content, range] {
-        Bytes bytes = *content;
-        std::memset(&bytes[range.begin], 0, range.size());
-        return bytes;
-      });
-    }
-  }
-}
+bool is_all_zero(ByteSpan bytes) { return std::ranges::none_of(bytes, std::identity()); }
 
 }  // namespace
 
 Pass allocations_as_buffers() {
-  return pass_over_steps(
-      "turning shared memory into buffers",
-      [](const TestCase& test, size_t index, CaseChanges& changes) {
-        if (test.steps[index].as<Allocate>() == nullptr) return;
-        changes.emplace_back([index](TestCase& each) {
-          const Allocate allocation = *each.steps[index].as<Allocate>();
-          each.steps[index].command = CreateBuffer{allocation.id, allocation.context,
-                                                   CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, allocation.size};
-          each.steps[index].upload = Blob::holding(Bytes(allocation.size));
-          for (Step& step : each.steps) {
-            auto* argument = step.as<SetArg>();
-            if (argument != nullptr && argument->object == allocation.id && argument->amount == 0)
-              argument->kind = ArgKind::object;
-          }
-        });
-      },
-      Batching::in_bulk);
+  const auto propose = [](const TestCase& test, size_t index, CaseChanges& changes) {
+    if (test.steps[index].as<Allocate>() == nullptr) return;
+    changes.emplace_back([index](TestCase& each) {
+      const Allocate allocation = *each.steps[index].as<Allocate>();
+      each.steps[index].command =
+          CreateBuffer{allocation.id, allocation.context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, allocation.size};
+      each.steps[index].upload = Blob::holding(Bytes(allocation.size));
+      for (Step& step : each.steps) {
+        auto* argument = step.as<SetArg>();
+        if (argument != nullptr && argument->object == allocation.id && argument->amount == 0)
+          argument->kind = ArgKind::object;
+      }
+    });
+  };
+  return pass_over_steps("turning shared memory into buffers", propose, Batching::in_bulk);
 }
 
 Pass fewer_work_items(Groups groups) {
@@ -215,7 +178,38 @@ Pass smaller_memory(ChunkPool& pool) {
 
 Pass plainer_inputs(ChunkPool& pool) {
   return pass_over_steps("making inputs plainer", [&pool](const TestCase& test, size_t index, CaseChanges& changes) {
-    propose_inputs(test, index, changes, pool);
+    const Step& step = test.steps[index];
+    if (!step.upload) return;
+    const auto content = std::make_shared<const Bytes>(read_blob(*step.upload, pool));
+    const auto add = [&](const std::function<Bytes()>& make) {
+      changes.emplace_back([index, make, &pool](TestCase& each) { each.steps[index].upload = pool.store(make()); });
+    };
+    const uint64_t size = content->size();
+    if (is_all_zero(*content)) return;
+    add([size] { return Bytes(size); });
+    const ValueType type =
+        element_type(test, step.as<Write>() != nullptr ? step.as<Write>()->to.memory : object_made(step.command), pool);
+    const std::array<std::function<uint64_t(uint64_t)>, 2> patterns{[](uint64_t) { return 1; },
+                                                                    [](uint64_t at) { return at; }};
+    for (const auto& pattern : patterns) {
+      const Bytes plain = elements_of(type, size, pattern);
+      // Zeroing a part must not be undone.
+      if (std::ranges::equal(plain, *content, [](uint8_t full, uint8_t now) { return now == full || now == 0; }))
+        return;
+      add([plain] { return plain; });
+    }
+    const uint64_t elements = size / type.size;
+    for (uint64_t parts = 2; parts <= std::min(finest_part, elements); parts *= 2) {
+      for (uint64_t part = parts; part-- > 0;) {
+        const Range range{elements * part / parts * type.size, elements * (part + 1) / parts * type.size};
+        if (is_all_zero(ByteSpan(*content).subspan(range.begin, range.size()))) continue;
+        add([content, range] {
+          Bytes bytes = *content;
+          std::memset(&bytes[range.begin], 0, range.size());
+          return bytes;
+        });
+      }
+    }
   });
 }
 
@@ -240,23 +234,21 @@ Pass plainer_arguments() {
 }
 
 Pass drop_options() {
-  return pass_over_steps(
-      "dropping build options",
-      [](const TestCase& test, size_t index, CaseChanges& changes) {
-        const auto* build = test.steps[index].as<Build>();
-        if (build == nullptr || !test.editable.contains(build->program)) return;
-        for (const BuildOption& option : parse_build_options(build->options)) {
-          // Without it the same difference could stay, and be permitted.
-          if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt") continue;
-          changes.emplace_back([index, option](TestCase& each) {
-            std::string& text = each.steps[index].as<Build>()->options;
-            std::vector<BuildOption> options = parse_build_options(text);
-            std::erase_if(options, [&](const BuildOption& other) { return other.text() == option.text(); });
-            text = options_text(options);
-          });
-        }
-      },
-      Batching::in_bulk);
+  const auto propose = [](const TestCase& test, size_t index, CaseChanges& changes) {
+    const auto* build = test.steps[index].as<Build>();
+    if (build == nullptr || !test.editable.contains(build->program)) return;
+    for (const BuildOption& option : parse_build_options(build->options)) {
+      // Without it the same difference could stay, and be permitted.
+      if (option.flag == "-cl-fp32-correctly-rounded-divide-sqrt") continue;
+      changes.emplace_back([index, option](TestCase& each) {
+        std::string& text = each.steps[index].as<Build>()->options;
+        std::vector<BuildOption> options = parse_build_options(text);
+        std::erase_if(options, [&](const BuildOption& other) { return other.text() == option.text(); });
+        text = options_text(options);
+      });
+    }
+  };
+  return pass_over_steps("dropping build options", propose, Batching::in_bulk);
 }
 
 }  // namespace clr

@@ -15,15 +15,14 @@ struct TopLevelItem {
 };
 
 /// The names that an item without a body declares: those of its variables, types, tags and enumerators.
-void add_declared_names(const Syntax& syntax, TopLevelItem& item) {
+void add_declared_names(const Tokens& tokens, TopLevelItem& item) {
   bool in_enum = false;
   for (size_t at = item.begin; at + 2 < item.end; ++at) {
-    const Token& next = syntax.tokens[at + 1];
-    in_enum |= syntax.tokens[at] == "enum";
-    const bool is_tag = is_one_of(syntax.tokens[at].text, {"struct", "union", "enum"}) &&
-                        is_one_of(syntax.tokens[at + 2].text, {"{", ";"});
-    if (next.kind == TokenKind::word && (is_tag || (in_enum && is_one_of(syntax.tokens[at].text, {"{", ","}))))
-      item.names.insert(next.text);
+    const std::string& word = tokens[at].text;
+    in_enum |= word == "enum";
+    const bool is_tag = is_one_of(word, {"struct", "union", "enum"}) && is_one_of(tokens[at + 2].text, {"{", ";"});
+    if (tokens[at + 1].kind == TokenKind::word && (is_tag || (in_enum && is_one_of(word, {"{", ","}))))
+      item.names.insert(tokens[at + 1].text);
   }
 }
 
@@ -41,11 +40,10 @@ std::vector<TopLevelItem> top_level_items(const Syntax& syntax) {
   for (size_t at = 0; at < tokens.size(); ++at) {
     if (names.contains(at)) item.names.insert(tokens[at].text);
     if (tokens[at] == "{") at = closing_bracket(tokens, at);
-    if (tokens[at] != ";" && !function_ends.contains(at + 1) &&
-        (tokens[at].kind != TokenKind::directive || at != item.begin))
-      continue;
+    const bool is_directive = tokens[at].kind == TokenKind::directive && at == item.begin;
+    if (tokens[at] != ";" && !function_ends.contains(at + 1) && !is_directive) continue;
     item.end = at + 1;
-    if (!function_ends.contains(item.end)) add_declared_names(syntax, item);
+    if (!function_ends.contains(item.end)) add_declared_names(tokens, item);
     items.push_back(std::exchange(item, {at + 1}));
   }
   return items;
@@ -65,20 +63,9 @@ std::vector<TopLevelItem> unreachable_items(const EditedSource& source) {
   return items;
 }
 
-bool is_directive_item(const Syntax& syntax, const TopLevelItem& item) {
-  return syntax.tokens[item.begin].kind == TokenKind::directive;
-}
-
 bool is_local_variable(const Syntax& syntax, const Node& node) {
   return node.kind == NodeKind::variable && node.parent != no_node &&
          syntax.parent(node)->kind == NodeKind::declaration;
-}
-
-bool declaration_says(const Syntax& syntax, const Node& variable, std::initializer_list<std::string_view> words) {
-  const Node* declaration = syntax.parent(variable);
-  const Node& first = declaration != nullptr ? *variables_of(syntax, *declaration)[0] : variable;
-  const Tokens type = syntax.slice(declaration != nullptr ? declaration->begin : variable.begin, first.name);
-  return std::ranges::any_of(type, [&](const Token& token) { return is_one_of(token.text, words); });
 }
 
 void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
@@ -86,7 +73,7 @@ void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
   for (const Token& token : syntax.tokens) ++mentions[token.text];
   for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
     if (node->kind == NodeKind::declaration && node->is_statement) {
-      const std::vector<const Node*> variables = variables_of(syntax, *node);
+      const std::vector<const Node*> variables = syntax.variables(*node);
       if (std::ranges::all_of(variables, [](const Node* each) { return each->uses.empty(); })) {
         // Its variables come just before it in this order.
         edits.resize(edits.size() - variables.size());
@@ -101,34 +88,27 @@ void add_unused_members(const Syntax& syntax, SourceEdits& edits) {
   }
 }
 
-SourceEdit variable_replaced(const Syntax& syntax, const Node& variable, const Tokens& value) {
-  SourceEdit edit{{without_variable(syntax, variable)}};
-  for (const size_t use : variable.uses)
-    edit.splices.push_back({syntax.nodes[use].begin, syntax.nodes[use].begin + 1, value});
-  return edit;
+bool is_assigned(const Syntax& syntax, const Node& use) {
+  const Node& assignment = *syntax.parent(use);
+  return assignment.kind == NodeKind::assignment && assignment.is_statement && syntax.tokens[use.end] == "=";
 }
 
 /// With the variable's first assignment as its initialiser.
-std::optional<SourceEdit> declared_where_assigned(const Syntax& syntax, const Node& variable) {
+void add_declaration_where_assigned(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
   const Node& use = syntax.nodes[variable.uses[0]];
-  const Node& assignment = *syntax.parent(use);
-  if (assignment.kind != NodeKind::assignment || !assignment.is_statement || !syntax.is_target(use) ||
-      syntax.tokens[use.end] != "=")
-    return std::nullopt;
+  if (!is_assigned(syntax, use) || !syntax.is_target(use)) return;
   const Node& declaration = *syntax.parent(variable);
-  Tokens type = syntax.slice(declaration.begin, declarator_of(syntax, *variables_of(syntax, declaration)[0]));
+  Tokens type = syntax.slice(declaration.begin, declarator_of(syntax, *syntax.variables(declaration)[0]));
   const Tokens declarator = syntax.slice(declarator_of(syntax, variable), variable.name + 1);
   type.insert(type.end(), declarator.begin(), declarator.end());
-  return SourceEdit{{without_variable(syntax, variable), {use.begin, use.end, std::move(type)}}};
+  edits.push_back({{without_variable(syntax, variable), {use.begin, use.end, std::move(type)}}});
 }
 
 /// Each puts the value that a statement assigns in the place of the variable's next use.
 void add_folded_assignments(const Syntax& syntax, const Node& variable, SourceEdits& edits) {
   for (const size_t use : variable.uses) {
-    const Node& target = syntax.nodes[use];
-    const Node& assignment = *syntax.parent(target);
-    if (assignment.kind != NodeKind::assignment || !assignment.is_statement || syntax.tokens[target.end] != "=")
-      continue;
+    if (!is_assigned(syntax, syntax.nodes[use])) continue;
+    const Node& assignment = *syntax.parent(syntax.nodes[use]);
     const auto next =
         std::ranges::find_if(variable.uses, [&](size_t other) { return syntax.nodes[other].begin >= assignment.end; });
     if (next == variable.uses.end() || syntax.is_target(syntax.nodes[*next])) continue;
@@ -142,17 +122,16 @@ void add_variable_replacements(const Syntax& syntax, const Node& variable, Sourc
   const auto is_target = [&](size_t use) { return syntax.is_target(syntax.nodes[use]); };
   const Node* initialiser = syntax.initialiser(variable);
   const bool changes = std::ranges::any_of(variable.uses, is_target);
-  if (!changes && !variable.type.empty()) {
-    SourceEdit& zeroed = edits.emplace_back(SourceEdit{{without_variable(syntax, variable)}});
-    for (const size_t use : variable.uses) {
-      const Node& reference = syntax.nodes[use];
-      zeroed.splices.push_back({reference.begin, reference.begin + 1, constant_like(syntax, reference, 0)});
-    }
-  }
+  const auto replace_uses = [&](const std::function<Tokens(const Node&)>& value_at) {
+    SourceEdit& edit = edits.emplace_back(SourceEdit{{without_variable(syntax, variable)}});
+    for (const size_t use : variable.uses)
+      edit.splices.push_back({syntax.nodes[use].begin, syntax.nodes[use].begin + 1, value_at(syntax.nodes[use])});
+  };
+  if (!changes && !variable.type.empty()) replace_uses([&](const Node& use) { return constant_like(syntax, use, 0); });
   if (!changes && initialiser != nullptr && initialiser->kind != NodeKind::list)
-    edits.push_back(variable_replaced(syntax, variable, as_operand(syntax, *initialiser)));
+    replace_uses([&](const Node&) { return as_operand(syntax, *initialiser); });
   if (variable.parent == no_node) return;
-  if (auto edit = declared_where_assigned(syntax, variable)) edits.push_back(std::move(*edit));
+  add_declaration_where_assigned(syntax, variable, edits);
   // One variable can often do the work of two.
   constexpr size_t neighbours = 2;
   size_t found = 0;
@@ -161,9 +140,9 @@ void add_variable_replacements(const Syntax& syntax, const Node& variable, Sourc
     --other;
     const bool is_visible =
         other->kind == NodeKind::parameter ||
-        (is_local_variable(syntax, *other) && is_within(variable, *syntax.parent(*syntax.parent(*other))));
+        (is_local_variable(syntax, *other) && variable.is_within(*syntax.parent(*syntax.parent(*other))));
     if (!is_visible || other->type != variable.type || variable.type.empty()) continue;
-    edits.push_back(variable_replaced(syntax, variable, syntax.slice(other->name, other->name + 1)));
+    replace_uses([&](const Node&) { return syntax.slice(other->name, other->name + 1); });
     ++found;
   }
 }
@@ -185,7 +164,7 @@ Pass drop_unreachable() {
     if (source.is_linked) return;
     SourceEdit& edit = edits.emplace_back();
     for (const TopLevelItem& item : unreachable_items(source)) {
-      if (!is_directive_item(source.syntax, item)) edit.splices.push_back({item.begin, item.end});
+      if (source.syntax.tokens[item.begin].kind != TokenKind::directive) edit.splices.push_back({item.begin, item.end});
     }
   };
   return source_pass("dropping unused functions", find, Batching::singly);
@@ -209,18 +188,16 @@ Pass drop_parameters() {
       for (size_t index = parameters.size(); index-- > 0;) {
         if (!parameters[index]->uses.empty()) continue;
         SourceEdit& edit = edits.emplace_back();
-        const auto drop_from = [&](const Node& item) {
-          edit.splices.push_back(without_item(syntax, item.begin, item.end));
-        };
+        const auto drop = [&](const Node& item) { edit.splices.push_back(without_item(syntax, item.begin, item.end)); };
         for (const Node& other : syntax.nodes) {
           if (other.kind == NodeKind::function && syntax.name_of(other) == name &&
               syntax.parameters(other).size() == parameters.size())
-            drop_from(*syntax.parameters(other)[index]);
+            drop(*syntax.parameters(other)[index]);
         }
         for (const size_t use : function.uses) {
           const Node& call = *syntax.parent(syntax.nodes[use]);
           if (call.kind == NodeKind::call && call.children.size() == parameters.size() + 1)
-            drop_from(syntax.child(call, index + 1));
+            drop(syntax.child(call, index + 1));
         }
         if (source.kernels.contains(name)) edit.dropped_argument = {name, static_cast<uint32_t>(index)};
       }
@@ -235,8 +212,12 @@ Pass initialise_variables() {
     SourceEdit& edit = edits.emplace_back();
     for (const Node& node : syntax.nodes) {
       if (!is_local_variable(syntax, node) || node.type_class == TypeClass::other ||
-          syntax.initialiser(node) != nullptr || declaration_says(syntax, node, {"local", "__local", "extern"}))
+          syntax.initialiser(node) != nullptr)
         continue;
+      const Node& declaration = *syntax.parent(node);
+      const Tokens type = syntax.slice(declaration.begin, syntax.variables(declaration)[0]->name);
+      const auto takes_none = [](const Token& word) { return is_one_of(word.text, {"local", "__local", "extern"}); };
+      if (std::ranges::any_of(type, takes_none)) continue;
       edit.splices.push_back(
           {node.end, node.end, tokenise(node.type_class == TypeClass::aggregate ? " = {0}" : " = 0")});
     }
@@ -245,30 +226,24 @@ Pass initialise_variables() {
 }
 
 Pass zero_initialisers() {
-  const auto find = [](const EditedSource& source, SourceEdits& edits) {
-    const Syntax& syntax = source.syntax;
-    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
-      const Node* value = node->kind == NodeKind::variable ? syntax.initialiser(*node) : nullptr;
-      if (value == nullptr || node->type_class == TypeClass::other) continue;
-      const Tokens zero = tokenise(node->type_class == TypeClass::aggregate ? "{0}" : "0");
-      if (node->end - value->begin > zero.size()) edits.push_back({{{value->begin, node->end, zero}}});
-    }
+  const auto find = [](const Syntax& syntax, const Node& node, SourceEdits& edits) {
+    const Node* value = node.kind == NodeKind::variable ? syntax.initialiser(node) : nullptr;
+    if (value == nullptr || node.type_class == TypeClass::other) return;
+    const Tokens zero = tokenise(node.type_class == TypeClass::aggregate ? "{0}" : "0");
+    if (node.end - value->begin > zero.size()) edits.push_back({{{value->begin, node.end, zero}}});
   };
-  return source_pass("zeroing initialisers", find, Batching::in_bulk);
+  return node_pass("zeroing initialisers", find, NodeOrder::backwards, Batching::in_bulk);
 }
 
 Pass replace_variables() {
-  const auto find = [](const EditedSource& source, SourceEdits& edits) {
-    const Syntax& syntax = source.syntax;
-    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
-      const bool is_variable =
-          is_local_variable(syntax, *node) || (node->kind == NodeKind::variable && node->parent == no_node);
-      if (is_variable && !node->uses.empty()) add_variable_replacements(syntax, *node, edits);
-      if (is_variable || node->kind == NodeKind::parameter) add_folded_assignments(syntax, *node, edits);
-      if (node->kind == NodeKind::type_alias) add_alias_replacement(syntax, *node, edits);
-    }
+  const auto find = [](const Syntax& syntax, const Node& node, SourceEdits& edits) {
+    const bool is_variable =
+        is_local_variable(syntax, node) || (node.kind == NodeKind::variable && node.parent == no_node);
+    if (is_variable && !node.uses.empty()) add_variable_replacements(syntax, node, edits);
+    if (is_variable || node.kind == NodeKind::parameter) add_folded_assignments(syntax, node, edits);
+    if (node.kind == NodeKind::type_alias) add_alias_replacement(syntax, node, edits);
   };
-  return source_pass("replacing variables", find, Batching::singly);
+  return node_pass("replacing variables", find, NodeOrder::backwards, Batching::singly);
 }
 
 Pass plainer_declarations() {
@@ -293,26 +268,23 @@ Pass plainer_declarations() {
 }
 
 Pass join_declarations() {
-  const auto find = [](const EditedSource& source, SourceEdits& edits) {
-    const Syntax& syntax = source.syntax;
+  const auto find = [](const Syntax& syntax, const Node& block, SourceEdits& edits) {
     const auto type_of = [&](const Node& declaration) {
       std::vector<std::string> words;
-      const std::vector<const Node*> variables = variables_of(syntax, declaration);
+      const std::vector<const Node*> variables = syntax.variables(declaration);
       if (declaration.kind != NodeKind::declaration || variables.empty()) return words;
       for (const Token& token : syntax.slice(declaration.begin, declarator_of(syntax, *variables[0])))
         words.push_back(token.text);
       return words;
     };
-    for (const Node& block : syntax.nodes) {
-      for (size_t index = 1; block.kind == NodeKind::block && index < block.children.size(); ++index) {
-        const Node& second = syntax.child(block, index);
-        const std::vector<std::string> type = type_of(second);
-        if (!type.empty() && type == type_of(syntax.child(block, index - 1)))
-          edits.push_back({{{second.begin - 1, second.begin + type.size(), tokenise(",")}}});
-      }
+    for (size_t index = 1; block.kind == NodeKind::block && index < block.children.size(); ++index) {
+      const Node& second = syntax.child(block, index);
+      const std::vector<std::string> type = type_of(second);
+      if (!type.empty() && type == type_of(syntax.child(block, index - 1)))
+        edits.push_back({{{second.begin - 1, second.begin + type.size(), tokenise(",")}}});
     }
   };
-  return source_pass("joining declarations", find, Batching::in_bulk);
+  return node_pass("joining declarations", find, NodeOrder::forwards, Batching::in_bulk);
 }
 
 }  // namespace clr

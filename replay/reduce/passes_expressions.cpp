@@ -7,29 +7,15 @@ namespace {
 
 /// How tightly an expression binds: 0 for a comma, and most for what needs no parentheses anywhere.
 int binding_of(const Syntax& syntax, const Node& node) {
-  static const std::vector<std::vector<std::string_view>> levels{{","},
-                                                                 {},
-                                                                 {},
-                                                                 {"||"},
-                                                                 {"&&"},
-                                                                 {"|"},
-                                                                 {"^"},
-                                                                 {"&"},
-                                                                 {"==", "!="},
-                                                                 {"<", ">", "<=", ">="},
-                                                                 {"<<", ">>"},
-                                                                 {"+", "-"},
-                                                                 {"*", "/", "%"}};
-  const auto tightest = static_cast<int>(levels.size());
+  static const std::map<std::string, int> binary{
+      {",", 0},  {"||", 3}, {"&&", 4},  {"|", 5},   {"^", 6},  {"&", 7},  {"==", 8}, {"!=", 8}, {"<", 9}, {">", 9},
+      {"<=", 9}, {">=", 9}, {"<<", 10}, {">>", 10}, {"+", 11}, {"-", 11}, {"*", 12}, {"/", 12}, {"%", 12}};
+  constexpr int tightest = 13;
   if (node.kind == NodeKind::assignment) return 1;
   if (node.kind == NodeKind::conditional) return 2;
   if (node.kind == NodeKind::unary || node.kind == NodeKind::cast) return tightest;
-  for (int level = 0; node.kind == NodeKind::binary && level < tightest; ++level) {
-    for (const std::string_view sign : levels[level]) {
-      if (syntax.tokens[syntax.operator_of(node)] == sign) return level;
-    }
-  }
-  return tightest + 1;
+  const auto level = binary.find(node.kind == NodeKind::binary ? syntax.tokens[syntax.operator_of(node)].text : "");
+  return level != binary.end() ? level->second : tightest + 1;
 }
 
 /// Whether `inner` means the same without parentheses, where `place` stands. Between unlike binary operators they stay
@@ -50,21 +36,16 @@ bool fits_bare(const Syntax& syntax, const Node& inner, const Node& place) {
 }
 
 const Node& inside_parentheses(const Syntax& syntax, const Node& node) {
-  return node.kind == NodeKind::parentheses && node.children.size() == 1
-             ? inside_parentheses(syntax, syntax.child(node, 0))
-             : node;
-}
-
-/// A loop's condition and step, which no constant can stand for.
-bool keeps_loop_finite(const Syntax& syntax, const Node& node) {
-  const Node* outer = syntax.parent(node);
-  return !node.is_statement && outer != nullptr && outer->is_loop();
+  const bool is_enclosed = node.kind == NodeKind::parentheses && node.children.size() == 1;
+  return is_enclosed ? inside_parentheses(syntax, syntax.child(node, 0)) : node;
 }
 
 void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& edits) {
   const Node* outer = syntax.parent(node);
   // Parentheses go with what they hold.
-  if (outer == nullptr || outer->kind == NodeKind::parentheses || keeps_loop_finite(syntax, node)) return;
+  if (!node.is_expression() || outer == nullptr || outer->kind == NodeKind::parentheses) return;
+  // No constant can stand for a loop's condition and step, which keep it finite.
+  if (!node.is_statement && outer->is_loop()) return;
   const Node& core = inside_parentheses(syntax, node);
   const auto replace_by = [&](Tokens tokens) {
     if (!tokens.empty()) edits.push_back({{{node.begin, node.expression_end(), std::move(tokens)}}});
@@ -99,35 +80,27 @@ void add_simplifications(const Syntax& syntax, const Node& node, SourceEdits& ed
 }  // namespace
 
 Pass simplify_expressions() {
-  const auto find = [](const EditedSource& source, SourceEdits& edits) {
-    // Each before its parts, so that the largest cut is tried first.
-    for (const Node& node : source.syntax.nodes) {
-      if (node.is_expression()) add_simplifications(source.syntax, node, edits);
-    }
-  };
-  return source_pass("simplifying expressions", find, Batching::singly);
+  // Each before its parts, so that the largest cut is tried first.
+  return node_pass("simplifying expressions", add_simplifications, NodeOrder::forwards, Batching::singly);
 }
 
 Pass drop_punctuation() {
-  const auto find = [](const EditedSource& source, SourceEdits& edits) {
-    const Syntax& syntax = source.syntax;
-    for (const Node& node : syntax.nodes) {
-      const Node* outer = syntax.parent(node);
-      const size_t count = node.children.size();
-      if (node.kind == NodeKind::parentheses && count == 1 && outer != nullptr && outer->kind != NodeKind::list &&
-          fits_bare(syntax, syntax.child(node, 0), node)) {
-        edits.push_back({{{node.begin, node.begin + 1}, {node.expression_end() - 1, node.expression_end()}}});
-      } else if (node.kind == NodeKind::block && node.is_statement &&
-                 (outer->kind == NodeKind::block ||
-                  (count == 1 && syntax.child(node, 0).kind != NodeKind::declaration))) {
-        edits.push_back({{{node.begin, node.begin + 1}, {node.end - 1, node.end}}});
-      } else if (node.kind == NodeKind::cast && count == 1 && !node.type.empty() &&
-                 syntax.child(node, 0).type == node.type) {
-        edits.push_back({{{node.begin, syntax.child(node, 0).begin}}});
-      }
+  const auto find = [](const Syntax& syntax, const Node& node, SourceEdits& edits) {
+    const Node* outer = syntax.parent(node);
+    const size_t count = node.children.size();
+    if (node.kind == NodeKind::parentheses && count == 1 && outer != nullptr && outer->kind != NodeKind::list &&
+        fits_bare(syntax, syntax.child(node, 0), node)) {
+      edits.push_back({{{node.begin, node.begin + 1}, {node.expression_end() - 1, node.expression_end()}}});
+    } else if (node.kind == NodeKind::block && node.is_statement &&
+               (outer->kind == NodeKind::block ||
+                (count == 1 && syntax.child(node, 0).kind != NodeKind::declaration))) {
+      edits.push_back({{{node.begin, node.begin + 1}, {node.end - 1, node.end}}});
+    } else if (node.kind == NodeKind::cast && count == 1 && !node.type.empty() &&
+               syntax.child(node, 0).type == node.type) {
+      edits.push_back({{{node.begin, syntax.child(node, 0).begin}}});
     }
   };
-  return source_pass("dropping parentheses, braces and casts", find, Batching::in_bulk);
+  return node_pass("dropping parentheses, braces and casts", find, NodeOrder::forwards, Batching::in_bulk);
 }
 
 }  // namespace clr

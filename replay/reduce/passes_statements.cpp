@@ -21,9 +21,8 @@ bool is_in_block(const Syntax& syntax, const Node& node) {
 
 /// The statement's tokens, with the pragma that applies to it.
 size_t start_with_pragma(const Syntax& syntax, const Node& statement) {
-  const bool is_loop = statement.is_loop();
-  return is_loop && syntax.tokens[statement.begin - 1].kind == TokenKind::directive ? statement.begin - 1
-                                                                                    : statement.begin;
+  const bool has_pragma = statement.is_loop() && syntax.tokens[statement.begin - 1].kind == TokenKind::directive;
+  return has_pragma ? statement.begin - 1 : statement.begin;
 }
 
 void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits) {
@@ -52,12 +51,6 @@ void add_unwrappings(const Syntax& syntax, const Node& node, SourceEdits& edits)
   }
 }
 
-bool has_exit(const Syntax& syntax, const Node& body) {
-  return std::any_of(syntax.tokens.begin() + static_cast<ptrdiff_t>(body.begin),
-                     syntax.tokens.begin() + static_cast<ptrdiff_t>(body.end),
-                     [](const Token& token) { return token == "return"; });
-}
-
 /// The tokens [begin, end) of a function, with each use of a parameter replaced as `values` says.
 Tokens with_values(const Syntax& syntax, size_t begin, size_t end, const std::map<const Node*, Tokens>& values) {
   std::map<size_t, const Tokens*> uses;
@@ -81,13 +74,13 @@ Tokens with_values(const Syntax& syntax, size_t begin, size_t end, const std::ma
 /// used, which is near enough for a candidate.
 std::optional<Splice> inlined_call(const Syntax& syntax, const Node& function, const Node& call) {
   const std::vector<const Node*> parameters = syntax.parameters(function);
-  if (call.kind != NodeKind::call || call.children.size() != parameters.size() + 1 || is_within(call, function))
+  if (call.kind != NodeKind::call || call.children.size() != parameters.size() + 1 || call.is_within(function))
     return std::nullopt;
   std::map<const Node*, Tokens> values;
   for (size_t index = 0; index < parameters.size(); ++index)
     values[parameters[index]] = as_operand(syntax, syntax.child(call, index + 1));
   const Node& body = *syntax.body(function);
-  if (call.is_statement && !has_exit(syntax, body))
+  if (call.is_statement && std::ranges::count(syntax.slice(body.begin, body.end), "return", &Token::text) == 0)
     return Splice{call.begin, call.end, with_values(syntax, body.begin, body.end, values)};
   if (body.children.empty()) return std::nullopt;
   const Node& last = syntax.nodes[body.children.back()];
@@ -120,20 +113,14 @@ size_t statement_depths(const TestCase& test) {
 }
 
 Pass drop_statements(size_t depth, Batching batching) {
-  const auto find = [depth](const EditedSource& source, SourceEdits& edits) {
-    const Syntax& syntax = source.syntax;
-    // From the end, since a statement is needed by later ones.
-    for (auto node = syntax.nodes.rbegin(); node != syntax.nodes.rend(); ++node) {
-      if (!node->is_statement || node->kind == NodeKind::declaration || depth_of_statement(syntax, *node) != depth)
-        continue;
-      if (is_in_block(syntax, *node)) {
-        edits.push_back({{{start_with_pragma(syntax, *node), node->end}}});
-      } else if (node->kind != NodeKind::block) {
-        edits.push_back({{{start_with_pragma(syntax, *node), node->end, tokenise(";")}}});
-      }
-    }
+  const auto find = [depth](const Syntax& syntax, const Node& node, SourceEdits& edits) {
+    if (!node.is_statement || node.kind == NodeKind::declaration || depth_of_statement(syntax, node) != depth) return;
+    const bool in_block = is_in_block(syntax, node);
+    if (in_block || node.kind != NodeKind::block)
+      edits.push_back({{{start_with_pragma(syntax, node), node.end, tokenise(in_block ? "" : ";")}}});
   };
-  return source_pass("dropping statements", find, batching);
+  // From the end, since a statement is needed by later ones.
+  return node_pass("dropping statements", find, NodeOrder::backwards, batching);
 }
 
 Pass unwrap_statements() {

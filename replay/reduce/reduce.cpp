@@ -8,9 +8,9 @@
 #include "replay/diagnose/diagnose.hpp"
 #include "replay/diagnose/stages.hpp"
 #include "replay/os/interrupt.hpp"
-#include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
+#include "replay/run/preprocess.hpp"
 #include "replay/source/libclang.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -26,15 +26,41 @@ constexpr int attempts_for_report = 10;
 constexpr double poll_seconds = 30;
 constexpr double closing_diagnosis_seconds = 60;
 
+/// The case with one program preprocessed as `compiler` would do it, and so editable. Throws Error with the reason if
+/// that cannot be done.
+TestCase flattened(TestCase test, Id program, const BenchContext& benches, const Configuration& compiler) {
+  Tracker tracker;
+  ProgramRef built;
+  for (Step& step : test.steps) {
+    tracker.apply(step);
+    auto* build = step.as<Build>();
+    if (build == nullptr || build->program != program) continue;
+    if (built) throw Error("it is built more than once");
+    built = *tracker.find<ProgramRef>(program);
+    *build = without_preprocessing(*build);
+  }
+  Tokens tokens = tokenise(preprocessed(*built, benches, compiler));
+  std::erase_if(tokens, is_line_marker);
+  for (Token& token : tokens) {
+    // A C preprocessor leaves the macros in a pragma, whose definitions are now gone.
+    const Tokens words = words_of_directive(token);
+    const auto is_name = [](const Token& word) { return word.kind == TokenKind::word; };
+    if (words.size() > 2 && words[1] == "unroll" && std::any_of(words.begin() + 2, words.end(), is_name))
+      token.text = "#pragma unroll";
+  }
+  test.set_source(program, std::move(tokens));
+  test.editable.insert(program);
+  return test;
+}
+
 class Reducer {
  public:
   Reducer(const OpenTrace& trace, const ReduceOptions& options) : trace_(trace), options_(options) {
-    if (!available_.suspect) {
-      throw Error(
-          formatted("the recorded device, {}, is not here, and every step has to be tried on it; reduce on that "
-                    "machine, or name another --device",
-                    device_label(available_.suspected)));
-    }
+    if (available_.suspect) return;
+    throw Error(
+        formatted("the recorded device, {}, is not here, and every step has to be tried on it; reduce on that "
+                  "machine, or name another --device",
+                  device_label(available_.suspected)));
   }
 
   Reduction run() {
@@ -55,7 +81,12 @@ class Reducer {
     progress_.reset();
     oracles_.reset();
     if (result_.ending == Reduction::Ending::finished) confirm();
-    summarise();
+    for (const Id program : search_->best.editable) result_.sources.push_back(search_->best.source(program));
+    result_.tried = search_->tried;
+    result_.kept = search_->kept;
+    result_.seconds = stopwatch_.seconds();
+    result_.warnings.add(trace_.survey.warnings);
+    if (libclang() == nullptr) result_.warnings.add("libclang is not installed, so the source is not reduced");
     return std::move(result_);
   }
 
@@ -82,23 +113,23 @@ class Reducer {
     }
     if (start.reference.flags.empty())
       devices.others.push_back(with_scratch_cache(unoptimised(start.reference.target)));
-    oracle_.emplace(trace_.file, result_.devices, options_.diagnosis.judge, [this] { heartbeat(); });
+    const auto beat = [this] { heartbeat(); };
+    oracle_.emplace(trace_.file, result_.devices, options_.diagnosis.judge, beat);
     Requirements required;
     std::optional<Reproduction> shown =
-        oracle_->measure(portable(start.test, testbed_.pool()), required, attempts_at_start);
+        oracle_->measure(portable(start.test, testbed_.pool), required, attempts_at_start);
     if (!shown) return false;
 
-    oracles_.emplace(options_.jobs, [this](const std::function<void()>& beat) {
-      return Oracle(trace_.file, result_.devices, options_.diagnosis.judge, beat);
+    oracles_.emplace(options_.jobs, [this](const std::function<void()>& own_beat) {
+      return Oracle(trace_.file, result_.devices, options_.diagnosis.judge, own_beat);
     });
-    search_.emplace(*oracles_, testbed_.pool(), Search::Hooks{[this] { heartbeat(); }, [this] { save(); }});
+    search_.emplace(*oracles_, testbed_.pool, beat, [this] { save(); });
     for (Step& step : start.test.steps) {
       const auto told = shown->expected.signatures.find(step.number);
       if (told != shown->expected.signatures.end()) step.parameters = told->second;
     }
-    if (shown->difference)
-      shown->difference =
-          oracle_->first_difference(start.test, shown->expected, shown->actual).value_or(*shown->difference);
+    if (auto& difference = shown->difference)
+      difference = oracle_->first_difference(start.test, shown->expected, shown->actual).value_or(*difference);
     search_->best = std::move(start.test);
     search_->shown = std::move(*shown);
     search_->required = required;
@@ -113,7 +144,7 @@ class Reducer {
   }
 
   void save() {
-    result_.reduced = size_of(search_->best, testbed_.pool());
+    result_.reduced = size_of(search_->best, testbed_.pool);
     result_.passed = search_->required;
     result_.shown = search_->shown;
     // Arithmetic that is undefined at all is reason enough for a vendor to refuse a report of wrong values.
@@ -126,8 +157,8 @@ class Reducer {
     reference.id = Rebuilder::device;
     reference.formats.clear();
     PendingFile output(options_.output);
-    write_case(search_->best, search_->shown.expected, {origin, reference, options_.summarise(result_)},
-               testbed_.pool(), output.create());
+    write_case(search_->best, search_->shown.expected, {origin, reference, options_.summarise(result_)}, testbed_.pool,
+               output.create());
     output.commit();
   }
 
@@ -154,14 +185,14 @@ class Reducer {
   /// A smaller case may have become quick enough to simulate.
   void simulate_and_tighten() {
     doing("checking that it is well defined");
-    oracle_->try_simulator(portable(search_->best, testbed_.pool()), search_->shown.expected, search_->required);
+    oracle_->try_simulator(portable(search_->best, testbed_.pool), search_->shown.expected, search_->required);
     tighten();
   }
 
   /// A smaller case may have lost what kept another device from agreeing.
   void tighten() {
     doing("checking that it is well defined");
-    oracle_->tighten(portable(search_->best, testbed_.pool()), search_->shown.expected, search_->required);
+    oracle_->tighten(portable(search_->best, testbed_.pool), search_->shown.expected, search_->required);
     save();
   }
 
@@ -191,7 +222,7 @@ class Reducer {
     for (const Configuration& compiler : {Configuration{result_.devices.suspect}, result_.devices.reference}) {
       TestCase flat = flattened(search_->best, program, oracle_->benches(), compiler);
       // The source is parsed for the first time, so whatever is said of it was so before.
-      search_->required.objections.add(prepare_checks(flat, {}, testbed_.pool()));
+      search_->required.objections.add(prepare_checks(flat, {}, testbed_.pool));
       TestCase spaced = flat;
       spaced.respaced = true;
       spaced.set_source(program, tokenise(flat.source(program)));
@@ -214,7 +245,7 @@ class Reducer {
   void shrink_data() {
     sweep(plainer_arguments());
     while (sweep(fewer_work_items(Groups::may_shrink))) continue;
-    while (sweep(smaller_memory(testbed_.pool()))) continue;
+    while (sweep(smaller_memory(testbed_.pool))) continue;
   }
 
   void drop_unused() {
@@ -286,7 +317,7 @@ class Reducer {
     }
     sweep(join_declarations());
     sweep(drop_options());
-    sweep(plainer_inputs(testbed_.pool()));
+    sweep(plainer_inputs(testbed_.pool));
     simulate_and_tighten();
   }
 
@@ -294,7 +325,7 @@ class Reducer {
   void confirm() {
     try {
       doing("confirming the result");
-      const TestCase test = portable(search_->best, testbed_.pool());
+      const TestCase test = portable(search_->best, testbed_.pool);
       if (std::optional<Reproduction> shown = oracle_->measure(test, search_->required, attempts_for_report)) {
         search_->shown = std::move(*shown);
       } else {
@@ -334,15 +365,6 @@ class Reducer {
     if (!diagnosis.complete || diagnosis.findings.empty() || diagnosis.findings[0].cause == Cause::undetermined) return;
     result_.cause = diagnosis.findings[0].cause;
     if (blame_for(result_.cause) != Blame::driver) result_.own_fault = diagnosis.findings[0];
-  }
-
-  void summarise() {
-    for (const Id program : search_->best.editable) result_.sources.push_back(search_->best.source(program));
-    result_.tried = search_->tried;
-    result_.kept = search_->kept;
-    result_.seconds = stopwatch_.seconds();
-    result_.warnings.add(trace_.survey.warnings);
-    if (libclang() == nullptr) result_.warnings.add("libclang is not installed, so the source is not reduced");
   }
 
   const OpenTrace& trace_;

@@ -12,23 +12,11 @@ constexpr size_t candidates_ahead = 64;
 
 }  // namespace
 
-Plan plan_of(const TestCase& test, std::vector<std::function<void(TestCase&)>> changes) {
-  const size_t count = changes.size();
-  return {count, [&test, all = std::move(changes)](size_t first, size_t last) {
-            TestCase changed = test;
-            for (size_t index = first; index < last; ++index) all[index](changed);
-            return changed;
-          }};
-}
-
 OraclePool::OraclePool(size_t count, const std::function<Oracle(std::function<void()>)>& make_oracle) {
-  for (size_t index = 0; index < count; ++index) {
-    threads_.emplace_back([this, make_oracle] {
-      serve(make_oracle([this] {
-        if (closing_) throw PoolClosing();
-      }));
-    });
-  }
+  const auto heartbeat = [this] {
+    if (closing_) throw PoolClosing();
+  };
+  while (threads_.size() < count) threads_.emplace_back([=, this] { serve(make_oracle(heartbeat)); });
 }
 
 OraclePool::~OraclePool() {
@@ -73,24 +61,6 @@ bool OraclePool::wait_for(const Job& job) {
   return job.done;
 }
 
-bool OraclePool::has_ended(const Job& job) {
-  const std::lock_guard lock(mutex_);
-  return job.done;
-}
-
-bool OraclePool::has_room() {
-  const std::lock_guard lock(mutex_);
-  return unfinished_ < threads_.size();
-}
-
-void Search::keep(TestCase test, Reproduction reproduction) {
-  best = std::move(test);
-  shown = std::move(reproduction);
-  ++kept;
-  required.follow(shown);
-  hooks_.improved();
-}
-
 std::optional<size_t> Search::first_success(const Plan& plan, size_t position, size_t chunk) {
   struct Candidate {
     size_t position;
@@ -100,10 +70,10 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
     std::shared_ptr<OraclePool::Job> job;
   };
   std::deque<Candidate> open;
-  const auto has_held = [&](const Candidate& each) { return oracles_.has_ended(*each.job) && each.job->shown; };
+  const auto has_held = [](const Candidate& each) { return each.job->done && each.job->shown; };
   const Hash unchanged = best.identity();
   while (position < plan.count || !open.empty()) {
-    hooks_.heartbeat();
+    heartbeat_();
     const bool may_start =
         open.empty() || (oracles_.has_room() && open.size() < candidates_ahead && std::ranges::none_of(open, has_held));
     if (position < plan.count && may_start) {
@@ -127,7 +97,11 @@ std::optional<size_t> Search::first_success(const Plan& plan, size_t position, s
       judged_.insert(oldest.identity);
       if (oldest.job->shown) {
         for (const Candidate& each : open) each.job->wanted = false;
-        keep(std::move(oldest.test), std::move(*oldest.job->shown));
+        best = std::move(oldest.test);
+        shown = std::move(*oldest.job->shown);
+        ++kept;
+        required.follow(shown);
+        improved_();
         return oldest.position;
       }
       if (!oldest.signature.empty()) failed_changes_.insert(oldest.signature);
@@ -146,10 +120,6 @@ bool Search::sweep(const Pass& pass) {
       plan = pass.plan(best);
     if (chunk == 1 || plan.count == 0) return kept != kept_before;
   }
-}
-
-bool Search::attempt(TestCase candidate) {
-  return first_success({1, [&](size_t, size_t) { return candidate; }}, 0, 1).has_value();
 }
 
 }  // namespace clr

@@ -16,7 +16,7 @@ class OraclePool {
     TestCase test;
     Requirements required;
     std::atomic<bool> wanted = true;
-    bool done = false;
+    std::atomic<bool> done = false;
     std::optional<Reproduction> shown;
     std::exception_ptr error;
   };
@@ -28,8 +28,7 @@ class OraclePool {
   void start(const std::shared_ptr<Job>& job);
   /// Waits a moment for a job to end. Returns whether this one has.
   bool wait_for(const Job& job);
-  bool has_ended(const Job& job);
-  bool has_room();
+  bool has_room() const { return unfinished_ < threads_.size(); }
 
  private:
   void serve(Oracle&& oracle);
@@ -37,7 +36,7 @@ class OraclePool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::shared_ptr<Job>> waiting_;
-  size_t unfinished_ = 0;
+  std::atomic<size_t> unfinished_ = 0;
   std::atomic<bool> closing_ = false;
   std::vector<std::thread> threads_;
 };
@@ -46,17 +45,14 @@ class OraclePool {
 /// order that holds is the one kept, so the result does not depend on the number of threads.
 class Search {
  public:
-  struct Hooks {
-    std::function<void()> heartbeat;
-    std::function<void()> improved;
-  };
-
-  Search(OraclePool& oracles, const ChunkPool& pool, Hooks hooks)
-      : oracles_(oracles), pool_(pool), hooks_(std::move(hooks)) {}
+  Search(OraclePool& oracles, const ChunkPool& pool, std::function<void()> heartbeat, std::function<void()> improved)
+      : oracles_(oracles), pool_(pool), heartbeat_(std::move(heartbeat)), improved_(std::move(improved)) {}
 
   /// Each returns whether the best case has changed.
   bool sweep(const Pass& pass);
-  bool attempt(TestCase candidate);
+  bool attempt(TestCase test) {
+    return first_success({1, [&](size_t, size_t) { return test; }}, 0, 1).has_value();
+  }
   /// Lets changes that failed on a larger case be tried again.
   void forget_failures() { failed_changes_.clear(); }
 
@@ -69,11 +65,11 @@ class Search {
  private:
   /// Tries runs of `chunk` changes from `position` on. Returns where the one that held starts.
   std::optional<size_t> first_success(const Plan& plan, size_t position, size_t chunk);
-  void keep(TestCase test, Reproduction reproduction);
 
   OraclePool& oracles_;
   const ChunkPool& pool_;
-  Hooks hooks_;
+  std::function<void()> heartbeat_;
+  std::function<void()> improved_;
   std::unordered_set<Hash, HashHasher> judged_;
   std::unordered_set<std::string> failed_changes_;
 };

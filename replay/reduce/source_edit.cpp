@@ -13,9 +13,8 @@ constexpr size_t signature_context = 5;
 uint64_t source_weight(const Tokens& tokens) {
   uint64_t weight = 0;
   for (const Token& token : tokens) {
-    const bool is_plain = token.kind == TokenKind::number
-                              ? token == "0" || token == "1"
-                              : token.text.size() == 1 && token.kind == TokenKind::punctuator;
+    const bool is_sign = token.kind == TokenKind::punctuator && token.text.size() == 1;
+    const bool is_plain = is_sign || (token.kind == TokenKind::number && (token == "0" || token == "1"));
     weight += 8 + (is_plain ? 0 : 1) + (token.kind == TokenKind::word ? 1 : 0) + (token.text.starts_with("__") ? 1 : 0);
   }
   return weight;
@@ -104,18 +103,7 @@ std::string edit_signature(const Tokens& tokens, const SourceEdit& edit) {
       text += (at == splice.begin || at == splice.end ? "\n" : " ") + tokens[at].text;
     for (const Token& token : splice.with) text += "\t" + token.text;
   }
-  const Hash hash = hash_of(bytes_of(text));
-  return formatted("{:x}", hash.low);
-}
-
-EditedSource context_of(const TestCase& test, Id program, const Syntax& syntax) {
-  EditedSource source{syntax};
-  for (const Step& step : test.steps) {
-    if (const auto* kernel = step.as<CreateKernel>()) source.kernels.insert(kernel->name);
-    if (const auto* build = step.as<Build>(); build != nullptr && build->program == program)
-      source.is_linked = build->compile_only;
-  }
-  return source;
+  return formatted("{:x}", hash_of(bytes_of(text)).low);
 }
 
 }  // namespace
@@ -128,7 +116,13 @@ Pass source_pass(std::string activity, FindEdits find, Batching batching, EditAi
       std::optional<Syntax> syntax = parse_syntax(test.source(program), test.build_options(program));
       if (!syntax) continue;
       ProgramEdits& source = sources->emplace_back(ProgramEdits{program, std::move(*syntax), {}});
-      find(context_of(test, program, source.syntax), source.edits);
+      EditedSource context{source.syntax};
+      for (const Step& step : test.steps) {
+        if (const auto* kernel = step.as<CreateKernel>()) context.kernels.insert(kernel->name);
+        if (const auto* build = step.as<Build>(); build != nullptr && build->program == program)
+          context.is_linked = build->compile_only;
+      }
+      find(context, source.edits);
       count += source.edits.size();
     }
     const auto apply = [&test, sources, aim](size_t first, size_t last) {
@@ -151,6 +145,15 @@ Pass source_pass(std::string activity, FindEdits find, Batching batching, EditAi
     return Plan{count, apply, signature};
   };
   return {std::move(activity), plan, batching};
+}
+
+Pass node_pass(std::string activity, const FindNodeEdits& find, NodeOrder order, Batching batching) {
+  const auto find_all = [=](const EditedSource& source, SourceEdits& edits) {
+    const std::vector<Node>& nodes = source.syntax.nodes;
+    for (size_t at = 0; at < nodes.size(); ++at)
+      find(source.syntax, nodes[order == NodeOrder::forwards ? at : nodes.size() - 1 - at], edits);
+  };
+  return source_pass(std::move(activity), find_all, batching);
 }
 
 Splice without_item(const Syntax& syntax, size_t begin, size_t end) {
@@ -179,19 +182,11 @@ Tokens constant_like(const Syntax& syntax, const Node& expression, int value) {
                                            : formatted("({}){}", expression.type, value));
 }
 
-std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declaration) {
-  std::vector<const Node*> variables;
-  for (const size_t index : declaration.children) {
-    if (syntax.nodes[index].kind == NodeKind::variable) variables.push_back(&syntax.nodes[index]);
-  }
-  return variables;
-}
-
 size_t declarator_of(const Syntax& syntax, const Node& variable) {
+  const Tokens& tokens = syntax.tokens;
   size_t start = variable.name;
-  for (size_t at = variable.name; at > 0 && is_one_of(syntax.tokens[at - 1].text, {"*", "(", "const", "restrict"});
-       --at) {
-    if (syntax.tokens[at - 1].kind == TokenKind::punctuator) start = at - 1;
+  for (size_t at = start; at > 0 && is_one_of(tokens[at - 1].text, {"*", "(", "const", "restrict"}); --at) {
+    if (tokens[at - 1].kind == TokenKind::punctuator) start = at - 1;
   }
   return start;
 }
@@ -208,7 +203,5 @@ Splice without_variable(const Syntax& syntax, const Node& variable) {
   }
   return without_item(syntax, declarator_of(syntax, variable), variable.end);
 }
-
-bool is_within(const Node& inner, const Node& outer) { return outer.begin <= inner.begin && inner.end <= outer.end; }
 
 }  // namespace clr

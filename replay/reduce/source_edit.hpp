@@ -33,6 +33,10 @@ using FindEdits = std::function<void(const EditedSource&, SourceEdits&)>;
 /// Edits that do not make the source lighter are skipped, unless they prepare for another pass.
 enum class EditAim : uint8_t { lightens, prepares };
 Pass source_pass(std::string activity, FindEdits find, Batching batching, EditAim aim = EditAim::lightens);
+/// A source pass that looks at each node in turn.
+using FindNodeEdits = std::function<void(const Syntax&, const Node&, SourceEdits&)>;
+enum class NodeOrder : uint8_t { forwards, backwards };
+Pass node_pass(std::string activity, const FindNodeEdits& find, NodeOrder order, Batching batching);
 
 /// Removes one of several things that commas separate, with a comma.
 Splice without_item(const Syntax& syntax, size_t begin, size_t end);
@@ -41,12 +45,9 @@ Tokens as_operand(const Syntax& syntax, const Node& expression);
 /// Zero or one, to stand for the expression; empty if its type has no such value. An argument gets its exact type,
 /// since that chooses among a function's overloads.
 Tokens constant_like(const Syntax& syntax, const Node& expression, int value);
-/// The variables of a declaration.
-std::vector<const Node*> variables_of(const Syntax& syntax, const Node& declaration);
 /// Where a variable's own tokens start, after the type that it shares with others.
 size_t declarator_of(const Syntax& syntax, const Node& variable);
 /// Removes the variable, with its declaration if that has no other.
 Splice without_variable(const Syntax& syntax, const Node& variable);
-bool is_within(const Node& inner, const Node& outer);
 
 }  // namespace clr
