@@ -14,7 +14,7 @@ constexpr size_t widest_line = 110;
 
 std::string source_text(const SourceLine& place) {
   std::string text = place.text;
-  std::replace(text.begin(), text.end(), '\t', ' ');
+  std::ranges::replace(text, '\t', ' ');
   size_t caret = std::min<size_t>(place.column > 0 ? place.column - 1 : 0, text.size());
   if (text.size() > widest_line) {
     const size_t start = caret - std::min(caret, widest_line / 2);

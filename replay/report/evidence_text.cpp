@@ -151,7 +151,6 @@ std::string with_particulars(std::string_view pattern, const Particulars& about,
 
 std::vector<std::string> evidence_of(const Finding& finding) {
   std::vector<std::string> lines;
-  lines.reserve(finding.evidence.size());
   for (const Evidence& each : finding.evidence) lines.push_back(with_particulars(pattern_of(each.kind), each.about));
   return lines;
 }

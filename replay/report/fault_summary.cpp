@@ -20,13 +20,11 @@ std::string objection_text(FaultKind kind, const std::string& detail) {
 std::vector<std::string> causes_ruled_out(const Requirements& passed) {
   if (!passed.sees_all()) return {};
   std::vector<std::string> found_none;
-  const auto add_unless = [&](FaultKind kind, const char* text) {
-    if (!passed.objections.has(kind)) found_none.emplace_back(text);
-  };
-  add_unless(FaultKind::race, "data races");
-  add_unless(FaultKind::barrier_divergence, "divergent barriers");
-  add_unless(FaultKind::out_of_bounds, "accesses out of bounds");
-  if (passed.checks_values) add_unless(FaultKind::uninitialized, "uninitialised values");
+  const Objections& found = passed.objections;
+  if (!found.has(FaultKind::race)) found_none.emplace_back("data races");
+  if (!found.has(FaultKind::barrier_divergence)) found_none.emplace_back("divergent barriers");
+  if (!found.has(FaultKind::out_of_bounds)) found_none.emplace_back("accesses out of bounds");
+  if (passed.checks_values && !found.has(FaultKind::uninitialized)) found_none.emplace_back("uninitialised values");
   std::vector<std::string> all;
   if (!found_none.empty())
     all.push_back(joined(found_none, ", ") + ": Oclgrind runs all of it, unoptimised, and finds none");

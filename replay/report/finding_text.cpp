@@ -1,6 +1,7 @@
 #include "replay/report/finding_text.hpp"
 
 #include "replay/report/evidence_text.hpp"
+#include "replay/text/look_up.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -16,9 +17,8 @@ constexpr const char* workaround = "Build with -cl-opt-disable to work around it
 
 /// "1" or "3,4": without trailing zeros.
 std::string coordinates(const Size3& at) {
-  return at[2] != 0   ? formatted("{},{},{}", at[0], at[1], at[2])
-         : at[1] != 0 ? formatted("{},{}", at[0], at[1])
-                      : std::to_string(at[0]);
+  if (at[2] != 0) return formatted("{},{},{}", at[0], at[1], at[2]);
+  return at[1] != 0 ? formatted("{},{}", at[0], at[1]) : std::to_string(at[0]);
 }
 
 const char* bounds_verb(AccessKind access) {
@@ -31,12 +31,11 @@ std::string label_of(const Fault& fault, const Incident& incident) {
   if (fault.kind == FaultKind::out_of_bounds) return formatted("{}{} out of bounds", who, bounds_verb(incident.access));
   if (fault.kind == FaultKind::division_by_zero) return who + "divides by zero";
   if (fault.kind != FaultKind::race) return who + "uses it";
-  const char* verb = incident.access == AccessKind::read     ? "reads"
-                     : incident.access == AccessKind::write  ? "writes"
-                     : incident.access == AccessKind::atomic ? "updates"
-                                                             : "uses";
-  return formatted("{}{} it", incident.item ? formatted("{}of group {} ", who, coordinates(incident.item->group)) : "",
-                   verb);
+  using enum AccessKind;
+  const auto verb =
+      look_up(incident.access, {{read, "reads"}, {write, "writes"}, {atomic, "updates"}, {unknown, "uses"}});
+  const std::string group = incident.item ? formatted("of group {} ", coordinates(incident.item->group)) : "";
+  return formatted("{}{}{} it", who, group, verb);
 }
 
 /// Its verdict follows "Kernel k is at fault: ".
@@ -85,6 +84,9 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
       "Call clFinish after that command to work around it, and have \"clreplay reduce\" find the few commands to "
       "report.";
   const char* go_there = "Run diagnose on the machine with that device, or record again there with --every-launch.";
+  const char* either_explains =
+      "-cl-opt-disable avoids it, which undefined behaviour in the kernel would explain as well as a compiler bug. ";
+  const bool is_cured = finding.shows(Evidence::Kind::cured_unoptimised);
   switch (finding.conclusion) {
     case kernel_fault:
       return {"Kernel {kernel} is at fault: " + fault_wording(*finding.fault).verdict + ".",
@@ -135,8 +137,7 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
                         "explains that.",
                         finding.blames_reference ? ", not the suspect" : "",
                         stop ? stop_verb(*stop) : "gives wrong results"),
-              formatted("{}To report it, shrink it{}: {}",
-                        finding.shows(Evidence::Kind::cured_unoptimised) ? workaround : "",
+              formatted("{}To report it, shrink it{}: {}", is_cured ? workaround : "",
                         diagnosis.suspect_is_here ? "" : " on that device", reduce)};
     case build_breaks_compiler:
       return {formatted("The compiler of {{device}} is at fault: it {} while building the program.",
@@ -157,11 +158,7 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
                         stop ? stop_verb(*stop) : "gives other results"),
               formatted("{}Look into what is not ruled out. To have the launch alone: clreplay trim {} --launch {}{} "
                         "-o bug.cltrace",
-                        finding.shows(Evidence::Kind::cured_unoptimised)
-                            ? "-cl-opt-disable avoids it, which undefined behaviour in "
-                              "the kernel would explain as well as a compiler bug. "
-                            : "",
-                        shell_word(diagnosis.trace), finding.launch, device)};
+                        is_cured ? either_explains : "", shell_word(diagnosis.trace), finding.launch, device)};
     case runs_nowhere:
       return {formatted("No device here gets through launch {} of kernel {{kernel}}.", finding.launch),
               "A fault that every implementation shows is likely the kernel's own: look for an endless loop or a wild "
@@ -202,9 +199,8 @@ std::vector<SourceLine> lines_of(const Finding& finding) {
   std::vector<SourceLine> lines;
   if (!finding.fault) return lines;
   for (const Incident& incident : finding.fault->incidents) {
-    const SourcePlace& place = incident.place;
-    if (place.line != 0)
-      lines.push_back({place.file, place.line, place.column, place.text, label_of(*finding.fault, incident)});
+    const auto& [file, line, column, text] = incident.place;
+    if (line != 0) lines.push_back({file, line, column, text, label_of(*finding.fault, incident)});
   }
   return lines;
 }

@@ -26,21 +26,20 @@ Json mismatch_json(const Mismatch& mismatch) {
   const ValueComparison& values = mismatch.values;
   const Sample& sample = values.samples.front();
   const LastWriter& writer = values.writer;
-  Json result{{"command", mismatch.command},
-              {"offset", sample.offset},
-              {"type", sample.type},
-              {"expected", sample.expected},
-              {"actual", sample.actual},
-              {"element", sample.place},
-              {"element_type", values.element_type},
-              {"buffer", mismatch.memory->id},
-              {"values", values.values},
-              {"values_different", values.different},
-              {"largest_error", formatted("{}", values.largest_error)}};
-  result["launch"] = writer.kernel ? Json(writer.launch) : Json();
-  result["kernel"] = writer.kernel ? Json(writer.kernel->name) : Json();
-  result["argument"] = writer.argument ? Json(*writer.argument) : Json();
-  return result;
+  return {{"command", mismatch.command},
+          {"offset", sample.offset},
+          {"type", sample.type},
+          {"expected", sample.expected},
+          {"actual", sample.actual},
+          {"element", sample.place},
+          {"element_type", values.element_type},
+          {"buffer", mismatch.memory->id},
+          {"values", values.values},
+          {"values_different", values.different},
+          {"largest_error", formatted("{}", values.largest_error)},
+          {"launch", writer.kernel ? Json(writer.launch) : Json()},
+          {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
+          {"argument", writer.argument ? Json(*writer.argument) : Json()}};
 }
 
 Json place_json(const Discrepancy::Place& place) {
@@ -102,24 +101,21 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
-  if (!comparison.other_work.empty()) {
-    result["parting"] = comparison.other_work;
-    if (!comparison.first)
-      result["first"] = {{"command", comparison.other_work_command},
-                         {"offset", 0},
-                         {"type", "command"},
-                         {"expected", ""},
-                         {"actual", ""}};
-  }
+  if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
+  if (!comparison.other_work.empty() && !comparison.first)
+    result["first"] = {{"command", comparison.other_work_command},
+                       {"offset", 0},
+                       {"type", "command"},
+                       {"expected", ""},
+                       {"actual", ""}};
   if (report.correspondence) add_correspondence(result, *report.correspondence, comparison);
   if (report.profile) result["profile"] = profile_json(*report.profile);
-  if (report.stop) {
+  if (report.stop)
     result["stop"] = {{"command", report.stop->command},
                       {"description", report.stopped_at},
                       {"reason", report.stop->reason},
                       {"log", report.stop->log},
                       {"side", report.expected_side_stopped ? "expected" : "actual"}};
-  }
   if (!report.kernel_output.empty()) result["printf"] = report.kernel_output;
   return json_text(result);
 }
@@ -138,9 +134,8 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
     entry["evidence"] = evidence_of(finding);
     entry["advice"] = advice_for(finding, diagnosis);
     if (!finding.wrong_side().empty()) entry["wrong_device"] = finding.wrong_side();
-    if (finding.difference)
-      entry["difference"] =
-          mismatch_json({finding.command, {}, finding.difference->memory, 0, finding.difference->values});
+    if (const auto& difference = finding.difference)
+      entry["difference"] = mismatch_json({finding.command, {}, difference->memory, 0, difference->values});
     findings.push_back(std::move(entry));
   }
   return json_text({{"findings", findings},

@@ -4,6 +4,7 @@
 
 #include "replay/report/fault_summary.hpp"
 #include "replay/report/finding_text.hpp"
+#include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr uint64_t most_source_lines_shown = 60;
 
-nlohmann::ordered_json case_size_json(const CaseSize& size) {
+Json case_size_json(const CaseSize& size) {
   return {{"commands", size.commands}, {"launches", size.launches}, {"work_items", size.work_items},
           {"bytes", size.bytes},       {"lines", size.lines},       {"tokens", size.tokens}};
 }
@@ -38,14 +39,13 @@ std::string nothing_to_reduce_text(const Diagnosis& diagnosis) {
 Remarks reduction_warnings(const Reduction& reduction) {
   Remarks warnings = reduction.warnings;
   const Requirements& passed = reduction.passed;
+  const bool finished = reduction.ending == Reduction::Ending::finished;
   if (reduction.own_fault)
     warnings.add("this is no case for a vendor, says a diagnosis of it: " + verdict_of(*reduction.own_fault));
   if (!passed.simulates) {
-    warnings.add(
-        formatted("{}, so nothing vouches that the kernel is well defined, and what it computes is not reduced",
-                  !reduction.devices.simulator                      ? "Oclgrind is not installed"
-                  : reduction.ending == Reduction::Ending::finished ? "Oclgrind cannot run it, or takes too long"
-                                                                    : "it ended before Oclgrind had run it"));
+    std::string reason = finished ? "Oclgrind cannot run it, or takes too long" : "it ended before Oclgrind had run it";
+    if (!reduction.devices.simulator) reason = "Oclgrind is not installed";
+    warnings.add(reason + ", so nothing vouches that the kernel is well defined, and what it computes is not reduced");
   } else if (!passed.simulator_agrees && !passed.second_opinion) {
     warnings.add(
         "no second implementation agrees with the reference, so the expected values are in doubt, and what the kernel "
@@ -58,17 +58,16 @@ Remarks reduction_warnings(const Reduction& reduction) {
 
 std::string reduction_text(const Reduction& reduction, const std::string& output) {
   const FaultSummary summary = fault_summary_of(reduction);
-  const char* ending = reduction.ending == Reduction::Ending::finished ? ""
-                       : reduction.ending == Reduction::Ending::out_of_time
-                           ? ", the best before the budget ran out; reduce that to go on"
-                           : ", the best before the interrupt; reduce that to go on";
+  const char* end = reduction.ending == Reduction::Ending::out_of_time ? "the budget ran out" : "the interrupt";
+  const std::string ending = reduction.ending == Reduction::Ending::finished
+                                 ? ""
+                                 : formatted(", the best before {}; reduce that to go on", end);
   std::vector<std::vector<std::string>> rows{{"from", reduction.original.text()}, {"to", reduction.reduced.text()}};
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
-  const std::string rate = summary.attempts > 0
-                               ? formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"))
-                               : "but not in the last runs";
-  rows.push_back({"wrong on", device_label(summary.suspect) + ", " + rate});
+  const std::string rate = formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"));
+  rows.push_back(
+      {"wrong on", device_label(summary.suspect) + ", " + (summary.attempts > 0 ? rate : "but not in the last runs")});
   for (const std::string& label : summary.wrong_on) rows.push_back({"", label});
   for (const std::string& label : summary.right_on)
     rows.push_back({&label == summary.right_on.data() ? "right on" : "", label});
@@ -88,32 +87,31 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
 }
 
 std::string reduction_json(const Reduction& reduction, const std::string& output) {
-  using Object = nlohmann::ordered_json;
   const FaultSummary summary = fault_summary_of(reduction);
-  Object json{{"output", output},
-              {"complete", reduction.ending == Reduction::Ending::finished},
-              {"cause", summary.cause},
-              {"launch", reduction.launch != 0 ? Object(reduction.launch) : Object()},
-              {"kernel", reduction.launch != 0 ? Object(reduction.kernel) : Object()},
-              {"device", device_label(summary.suspect)},
-              {"reference", reduction.devices.reference.label()},
-              {"symptom", summary.symptom},
-              {"attempts", summary.attempts},
-              {"failures", summary.failures},
-              {"right_on", summary.right_on},
-              {"wrong_on", summary.wrong_on},
-              {"ruled_out", summary.ruled_out},
-              {"workaround", summary.workaround},
-              {"original", case_size_json(reduction.original)},
-              {"reduced", case_size_json(reduction.reduced)},
-              {"sources", reduction.sources},
-              {"candidates", reduction.tried},
-              {"seconds", reduction.seconds},
-              {"warnings", reduction_warnings(reduction).all()}};
+  Json json{{"output", output},
+            {"complete", reduction.ending == Reduction::Ending::finished},
+            {"cause", summary.cause},
+            {"launch", reduction.launch != 0 ? Json(reduction.launch) : Json()},
+            {"kernel", reduction.launch != 0 ? Json(reduction.kernel) : Json()},
+            {"device", device_label(summary.suspect)},
+            {"reference", reduction.devices.reference.label()},
+            {"symptom", summary.symptom},
+            {"attempts", summary.attempts},
+            {"failures", summary.failures},
+            {"right_on", summary.right_on},
+            {"wrong_on", summary.wrong_on},
+            {"ruled_out", summary.ruled_out},
+            {"workaround", summary.workaround},
+            {"original", case_size_json(reduction.original)},
+            {"reduced", case_size_json(reduction.reduced)},
+            {"sources", reduction.sources},
+            {"candidates", reduction.tried},
+            {"seconds", reduction.seconds},
+            {"warnings", reduction_warnings(reduction).all()}};
   if (!summary.place.empty())
     json["first"] = {
         {"place", summary.place}, {"type", summary.type}, {"expected", summary.expected}, {"actual", summary.actual}};
-  return json.dump(2, ' ', true, Object::error_handler_t::replace) + "\n";
+  return json_text(json);
 }
 
 }  // namespace clr

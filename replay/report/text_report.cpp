@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t longest_output = 20'000;
 
+const char* differ(uint64_t count) { return count == 1 ? "differs" : "differ"; }
+
 std::string outcome_text(const Report& report) {
   const Comparison& comparison = report.comparison;
   const std::string compared = counted(comparison.compared, "read-back");
@@ -22,11 +24,10 @@ std::string outcome_text(const Report& report) {
     return formatted("{}{}: {}", report.stopped_at, report.expected_side_stopped ? ", on the expected side" : "",
                      report.stop->reason);
   if (comparison.different > 0)
-    return formatted("{} of {} {}", comparison.different, compared, comparison.different == 1 ? "differs" : "differ");
+    return formatted("{} of {} {}", comparison.different, compared, differ(comparison.different));
   if (!comparison.other_work.empty()) return "the two runs did different work";
   if (report.verdict == Verdict::close)
-    return formatted("{} of {} {} only by rounding", comparison.close, compared,
-                     comparison.close == 1 ? "differs" : "differ");
+    return formatted("{} of {} {} only by rounding", comparison.close, compared, differ(comparison.close));
   if (report.verdict == Verdict::identical) return formatted("{} compared, with no difference", compared);
   if (comparison.excused > 0) return "results differ, but the trace has gaps that could explain it";
   return comparison.unverified > 0 ? "it ran, but none of its read-backs could be compared"
@@ -35,10 +36,9 @@ std::string outcome_text(const Report& report) {
 
 std::string error_text(const ValueComparison& values) {
   if (std::isinf(values.largest_error)) return "infinite";
-  std::string text =
-      values.largest_ulp ? formatted("{:.3g}", values.largest_error) : formatted("{:.0f}", values.largest_error);
-  if (values.largest_ulp && *values.largest_ulp < 1'000'000) text += formatted(" ({} ULP)", *values.largest_ulp);
-  return text;
+  if (!values.largest_ulp) return formatted("{:.0f}", values.largest_error);
+  const std::string text = formatted("{:.3g}", values.largest_error);
+  return *values.largest_ulp < 1'000'000 ? formatted("{} ({} ULP)", text, *values.largest_ulp) : text;
 }
 
 std::string mismatch_text(const Mismatch& mismatch) {
@@ -55,10 +55,8 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
   for (const Aspect aspect : all_aspects)
     states.push_back({std::string(aspect_name(aspect)), std::string(lined.state_of(aspect, comparison))});
   std::string text = formatted("\n{}:\n{}", lined_up_text(lined), table(states));
+  const auto place = [](const auto& at) { return at.description + (at.detail.empty() ? "" : ": " + at.detail); };
   for (const Discrepancy& discrepancy : lined.discrepancies) {
-    const auto place = [](const Discrepancy::Place& at) {
-      return at.description + (at.detail.empty() ? "" : ": " + at.detail);
-    };
     text += formatted("\n{}\n{}", discrepancy_sentence(discrepancy, &discrepancy == lined.discrepancies.data()),
                       table({{"expected", place(discrepancy.expected)}, {"actual", place(discrepancy.actual)}}));
   }
@@ -89,8 +87,7 @@ std::string writer_text(const LastWriter& writer) {
 std::string count_text(const ValueComparison& values) {
   const uint64_t count = values.different > 0 ? values.different : values.close;
   return formatted("{} of {} {}{}; the largest error is {}, at {}", count, counted(values.values, "value"),
-                   count == 1 ? "differs" : "differ", values.different > 0 ? "" : " by rounding", error_text(values),
-                   values.largest.place);
+                   differ(count), values.different > 0 ? "" : " by rounding", error_text(values), values.largest.place);
 }
 
 std::vector<std::string> probe_notes(const ValueComparison& values) {
@@ -129,10 +126,8 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
   std::vector<std::vector<std::string>> rows{
       {"expected", report.expected_label}, {"actual", report.actual_label}, {"work", work}};
-  if (comparison.unwritten_bytes > 0) {
-    rows.push_back({"unwritten", formatted("{} that nothing ever wrote: read back, but no difference",
-                                           byte_size(comparison.unwritten_bytes))});
-  }
+  if (const uint64_t bytes = comparison.unwritten_bytes; bytes > 0)
+    rows.push_back({"unwritten", byte_size(bytes) + " that nothing ever wrote: read back, but no difference"});
   if (comparison.least_close && !comparison.first) {
     const ValueComparison& values = comparison.least_close->values;
     rows.push_back(
@@ -146,16 +141,13 @@ std::string report_text(const Report& report) {
   const Comparison& comparison = report.comparison;
   std::string text =
       formatted("{}: {}\n{}", verdict_name(report.verdict), headline(report), table(summary_rows(report)));
-  if (report.stop && !trimmed(report.stop->log).empty()) {
+  if (report.stop && !trimmed(report.stop->log).empty())
     text += formatted("\n{}:\n{}", report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
                       indented(trimmed(report.stop->log)));
-  }
   if (report.correspondence) text += correspondence_text(*report.correspondence, comparison);
   if (comparison.first) text += mismatch_text(*comparison.first);
-  if (report.profile) {
-    text += formatted("\nTime per kernel:\n{}\n{}", table(profile_legend(*report.profile)),
-                      table(profile_table(*report.profile)));
-  }
+  if (const auto& profile = report.profile)
+    text += formatted("\nTime per kernel:\n{}\n{}", table(profile_legend(*profile)), table(profile_table(*profile)));
   if (!report.kernel_output.empty()) {
     text += "\nKernels printed:\n" + indented(std::string_view(report.kernel_output).substr(0, longest_output));
     if (report.kernel_output.size() > longest_output) text += "  (and more; --json has it all)\n";
