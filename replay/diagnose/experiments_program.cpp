@@ -33,8 +33,7 @@ void simulate(Investigation& investigation) {
     investigation.doubt(doubt_omission, {.omission = examination.coverage.omissions.back()});
   }
   for (const Fault& fault : examination.faults) {
-    // An overflow can change a value, but it entitles no driver to crash.
-    if (fault.kind == FaultKind::signed_overflow && !investigation.subject.actual.stop)
+    if (fault.kind == FaultKind::signed_overflow)
       investigation.doubt(doubt_overflow, {.number = fault.incidents[0].place.line});
   }
   investigation.divisions_unchecked = !examination.coverage.arithmetic && investigation.features().integer_division;

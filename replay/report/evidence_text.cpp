@@ -138,15 +138,14 @@ std::string with_particulars(std::string_view pattern, const Particulars& about,
   const Sample& sample = about.sample;
   const char* remedy =
       about.exact_functions ? "contraction off and exact functions for the native_ and half_ ones" : "contraction off";
-  return formatted_from(
-      pattern,
-      fmt::make_format_args(
-          arg("kernel", kernel), arg("launch", about.launch), arg("number", about.number), arg("total", about.total),
-          arg("device", about.device), arg("command", about.command), arg("earlier_command", about.earlier_command),
-          arg("memory", about.memory), arg("quote", about.quote), arg("names", joined(about.names, "; ")),
-          arg("options", joined(about.names, " ")), arg("option_list", joined(about.names, ", ")),
-          arg("remedy", remedy), arg("omission", omission_text(about.omission)),
-          arg("sample", formatted("{} against {}, at {}", sample.actual, sample.expected, sample.place))));
+  const auto filled = [&](const auto&... values) { return formatted_from(pattern, fmt::make_format_args(values...)); };
+  return filled(arg("kernel", kernel), arg("launch", about.launch), arg("number", about.number),
+                arg("total", about.total), arg("device", about.device), arg("command", about.command),
+                arg("earlier_command", about.earlier_command), arg("memory", about.memory), arg("quote", about.quote),
+                arg("names", joined(about.names, "; ")), arg("options", joined(about.names, " ")),
+                arg("option_list", joined(about.names, ", ")), arg("remedy", remedy),
+                arg("omission", omission_text(about.omission)),
+                arg("sample", formatted("{} against {}, at {}", sample.actual, sample.expected, sample.place)));
 }
 
 std::vector<std::string> evidence_of(const Finding& finding) {

@@ -34,11 +34,11 @@ std::set<std::string> names_to_probe(const ProgramInfo& program, const ChunkSour
       for (size_t at = 1; at < words.size(); ++at) {
         const std::string& word = words[at].text;
         const bool is_tested = is_one_of(words[0].text, {"if", "ifdef", "ifndef", "elif"});
-        const bool is_reserved = word.starts_with("__") || word.starts_with("cl_") || word.starts_with("CL_");
         const bool is_preprocessors = is_one_of(word, {"defined", "__VA_ARGS__", "__VA_OPT__", "__FILE__", "__LINE__",
                                                        "__COUNTER__", "__DATE__", "__TIME__"}) ||
                                       word.starts_with("__has_") || word.starts_with("__STDC");
-        if (words[at].kind == TokenKind::word && (is_tested || is_reserved) && !is_preprocessors) names.insert(word);
+        if (words[at].kind == TokenKind::word && (is_tested || is_compilers_name(word)) && !is_preprocessors)
+          names.insert(word);
       }
     }
   }

@@ -45,12 +45,38 @@ void note_tokens(const Tokens& tokens, KernelFeatures& features) {
   }
 }
 
-Tokens tokens_of(const ProgramInfo& program, const ChunkSource& chunks) {
+std::string whole_text(const ProgramInfo& program, const ChunkSource& chunks) {
   std::string all;
   for (const BuildOption& option : parse_build_options(program.build->options)) {
     if (option.flag == "-D") all += "#define " + unquoted(option.value) + "\n";
   }
-  return tokenise_into_directives(all + joined(texts_of(program, chunks), "\n"));
+  return all + joined(texts_of(program, chunks), "\n");
+}
+
+/// What stands under a condition on a macro that compilers define. A device may take another branch than libclang.
+std::string device_dependent_part(const std::string& text) {
+  const Tokens tokens = tokenise(text);
+  std::set<std::string> own_macros;
+  for (const Token& token : tokens) {
+    if (const Tokens words = words_of_directive(token); words.size() > 1 && words[0] == "define")
+      own_macros.insert(words[1].text);
+  }
+  const auto is_compilers = [&](const Token& word) {
+    return (is_compilers_name(word.text) || word.text.starts_with("FP_FAST_")) && !own_macros.contains(word.text);
+  };
+  std::string part;
+  std::vector<bool> depends;  // For each condition that is open.
+  for (const Token& token : tokens) {
+    const Tokens words = words_of_directive(token);
+    const std::string directive = words.empty() ? "" : words[0].text;
+    if (is_one_of(directive, {"if", "ifdef", "ifndef"})) depends.push_back(!depends.empty() && depends.back());
+    if (depends.empty()) continue;
+    if (is_one_of(directive, {"if", "ifdef", "ifndef", "elif"}) && std::ranges::any_of(words, is_compilers))
+      depends.back() = true;
+    if (depends.back()) part += token.text + "\n";
+    if (directive == "endif") depends.pop_back();
+  }
+  return part;
 }
 
 /// Visits a part of the syntax tree, and the definition of every function and variable that it names.
@@ -135,7 +161,8 @@ bool may_use_type(const ProgramInfo& program, const ChunkSource& chunks, std::st
   const auto names_it = [&](const Token& each) {
     return each.kind == TokenKind::word && each.text.starts_with(scalar);
   };
-  return is_built_source(program) && std::ranges::any_of(tokens_of(program, chunks), names_it);
+  return is_built_source(program) &&
+         std::ranges::any_of(tokenise_into_directives(whole_text(program, chunks)), names_it);
 }
 
 bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, const Device& device) {
@@ -147,12 +174,13 @@ bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, con
 KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) {
   const std::vector<ProgramRef> units = source_units(kernel.program);
   KernelFeatures named{.floats = units.empty()};
-  for (const ProgramRef& unit : units) note_tokens(tokens_of(*unit, chunks), named);
+  for (const ProgramRef& unit : units) note_tokens(tokenise_into_directives(whole_text(*unit, chunks)), named);
   if (units.size() != 1) return named;
   const ParsedSource parsed(*units[0], chunks, nullptr);
   const std::optional<CXCursor> start = parsed.function(kernel.name);
   if (!start || !parsed.errors().empty()) return named;
   KernelFeatures features = FeatureFinder().from(*start);
+  note_tokens(tokenise_into_directives(device_dependent_part(whole_text(*units[0], chunks))), features);
   // libclang does not tell which operator an expression has.
   features.integer_division = named.integer_division;
   return features;

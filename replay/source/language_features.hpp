@@ -33,6 +33,11 @@ inline constexpr std::array approximated_functions{"cos", "sin",  "tan",   "exp"
 /// whole program name counts; and with no source at all, floats do.
 KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks);
 
+/// Whether a macro of this name may be a compiler's own.
+inline bool is_compilers_name(std::string_view name) {
+  return name.starts_with("__") || name.starts_with("cl_") || name.starts_with("CL_");
+}
+
 /// A built source program's prelude, its own text, and its included files and headers.
 std::vector<std::string> texts_of(const ProgramInfo& program, const ChunkSource& chunks);
 

@@ -134,6 +134,11 @@ TEST_F(Experiments, ReduceCallsTheSameDivisionUndefined) {
   EXPECT_TRUE(has(result["symptom"], "integer division by zero"));
 }
 
+TEST_F(Experiments, ASignedOverflowKeepsTheCompilerFromBeingBlamed) {
+  use_kernel(kernel("int large = INT_MAX - (int)n;\nout[i] = large * ((int)i + 2) ^ 10;"));
+  EXPECT_TRUE(concludes(diagnose("^ 10=>^ 200"), "undetermined", "a signed integer overflows at line 4"));
+}
+
 TEST_F(Experiments, AQuotientThatIsThrownAwayIsNoFault) {
   use_kernel(kernel(
       "uint2 d = (uint2)(i, 2);\nuint2 q = select((uint2)100 / d, (uint2)0, d == 0);\nout[i] = q.x + q.y + 10;"));

@@ -39,6 +39,17 @@ TEST(KernelFeatures, ComeFromCodeAndNotFromCommentsNamesOrOtherKernels) {
   EXPECT_TRUE(rich.integer_division);
 }
 
+TEST(KernelFeatures, IncludeWhatOnlySomeDevicesCompile) {
+  if (libclang() == nullptr) GTEST_SKIP() << "libclang is not installed";
+  const auto under = [](const std::string& condition) {
+    return features("#define __OWN 0\nkernel void k(global int* out) {\n#if " + condition +
+                    "\n*out *= 0.3f;\n#endif\n}");
+  };
+  EXPECT_TRUE(under("__OPENCL_VERSION__ >= 200").floats);
+  EXPECT_TRUE(under("defined(cl_nv_pragma_unroll)").floats);
+  EXPECT_FALSE(under("__OWN || defined(MINE)").floats);
+}
+
 std::string incident(const std::string& label, int item, const std::string& instruction, int line) {
   return formatted(
       "\t{0}: Global({1},0,0) Local({1},0,0) Group(0,0,0)\n\t  {2}, !dbg !9\n\tAt line {3} (column 7) of input.cl:\n\t "
