@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 
+#include "replay/os/scratch.hpp"
 #include "trace/error.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"

@@ -141,7 +141,8 @@ Fault fault_of(const Expectations& expectations) {
 std::string findings_section(const std::optional<FaultSummary>& summary) {
   std::string text = "\n## What is known\n\n";
   if (!summary)
-    return text + "The trace holds no diagnosis, so the reproduction rate, the devices that are right and any " +
+    return text +
+           "The trace holds no diagnosis, so the reproduction rate, the devices that are right and any "
            "workaround are not known.\n";
   if (!summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(summary->cause));
   const std::string rate = formatted("{} of {}", summary->failures, counted(summary->attempts, "run"));

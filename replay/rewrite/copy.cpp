@@ -42,7 +42,7 @@ void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::
     write_step(writer, std::move(step), trace.file);
   }
   if (trace.file.ending() == Ending::truncated)
-    facts.notes.push_back({NoteKind::gap, "this is a copy of a file that was cut short"});
+    facts.notes.emplace_back(Note{NoteKind::gap}).text = "this is a copy of a file that was cut short";
   write_closing_facts(writer, facts);
   writer.seal(trace.file.ending());
 }

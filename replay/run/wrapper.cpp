@@ -25,7 +25,7 @@ Wrapper Wrapper::parse(const std::string& command, bool prints_to_stderr) {
 
 std::shared_ptr<void> Wrapper::wrap(Launching& launching, const os::Handle& standard_error) const {
   launching.arguments.insert(launching.arguments.begin(), words.begin(), words.end());
-  launching.environment[wrapped_variable] = "1";
+  launching.environment[wrapped_variable].emplace("1");
   launching.helper = false;
   launching.input = launching.errors = nullptr;
   launching.output = prints_to_stderr ? &standard_error : nullptr;
