@@ -12,7 +12,7 @@ struct Checks {
   bool optimised = false;        ///< That hides some faults from Oclgrind, and invents others.
   bool sampled = false;
 
-  auto operator<=>(const Checks&) const = default;
+  auto operator<=>(const Checks&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm of clang-tidy 14
 };
 
 /// Runs things under Oclgrind, with a bench for each set of checks. Every examination has its results.

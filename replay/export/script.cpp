@@ -140,7 +140,7 @@ HostData Script::host(const Phrase& phrase, Words arguments) {
   return {.expression = arguments[0], .owned = true};
 }
 
-void Script::free(const HostData& data) {
+void Script::free_host_data(const HostData& data) {
   if (!data.owned) return;
   say(phrase::free, {data.expression});
   drop(data.expression);

@@ -14,7 +14,7 @@ inline constexpr std::string_view host_pointer = "unsigned char *";
 /// An expression for some bytes of the host's.
 struct HostData {
   std::string expression;
-  bool owned = false;  ///< It is a variable, to be given to Script::free().
+  bool owned = false;  ///< It is a variable, to be given to Script::free_host_data().
 };
 
 /// Names a bit field's or enumeration's values, as in CL_MEM_READ_WRITE and cl.mem_flags.READ_WRITE.
@@ -55,7 +55,7 @@ class Script {
   HostData data(ByteSpan bytes, std::string_view hint, std::string_view noun, Scalar scalar);
   /// A new variable, which the phrase assigns as its first argument.
   HostData host(const Phrase& phrase, Words arguments);
-  void free(const HostData& data);
+  void free_host_data(const HostData& data);
   /// Writes a file with a name of its own, or finds one with this content. Returns its path in the folder.
   std::string file(ByteSpan content, std::string_view subfolder, std::string_view hint, std::string_view extension);
 

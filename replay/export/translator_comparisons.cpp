@@ -177,8 +177,8 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
       const HostData mask = script_.data(expected.written, subject, "written", Scalar());
       const HostData all = seen;
       seen = script_.host(phrase::only_written, {all.expression, right.expression, mask.expression, size});
-      script_.free(all);
-      script_.free(mask);
+      script_.free_host_data(all);
+      script_.free_host_data(mask);
     }
     for (const Span& span : spans) {
       const std::string shown = span.flattened ? formatted("(({} *){})", span.scalar.name(), label) : label;
@@ -187,8 +187,8 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
                                     script_.text(harmless(span.member)), seen.expression, right.expression,
                                     settings_of(span, command, script_)});
     }
-    script_.free(seen);
-    script_.free(right);
+    script_.free_host_data(seen);
+    script_.free_host_data(right);
   };
 }
 

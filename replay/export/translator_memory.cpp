@@ -77,7 +77,7 @@ HostData Translator::relocated(ByteSpan bytes, uint64_t offset, std::string_view
     script_.say(phrase::rebase, {moved.expression, recorded.expression, number((0 - offset) % sizeof address), size,
                                  formatted("{:#x}", address), number(allocation.size), allocation.name});
   }
-  script_.free(recorded);
+  script_.free_host_data(recorded);
   return moved;
 }
 
@@ -102,7 +102,7 @@ HostData Translator::staging(const Rows& rows) { return script_.host(phrase::all
 
 HostData Translator::unpacked(const HostData& packed, HostData into, const Rows& rows) {
   store(region(into.expression, rows), packed.expression, {0, rows.packed_size()});
-  script_.free(packed);
+  script_.free_host_data(packed);
   return into;
 }
 
@@ -120,7 +120,7 @@ HostData Translator::first_content(Id id, const Rows& rows, uint64_t flags, uint
 void Translator::free_first_content(Id id, const HostData& content) {
   if (const std::string& host = memories_.at(id).host; !host.empty())
     script_.say(phrase::free_with_object, {name(id), host});
-  script_.free(content);
+  script_.free_host_data(content);
 }
 
 void Translator::add(const CreateBuffer& command) {
@@ -210,8 +210,8 @@ void Translator::add(const Prefill& command) {
   transfer(Direction::to_device, {.queue = queue, .blocking = true}, {command.memory}, memory.whole(), {},
            host.expression);
   script_.say(phrase::finish, {queue});
-  script_.free(host);
-  script_.free(pattern);
+  script_.free_host_data(host);
+  script_.free_host_data(pattern);
   if (idle == 0) release(queue, "CommandQueue");
 }
 
@@ -233,10 +233,10 @@ void Translator::add(const HostStore& command) {
                                              "data", scalar_in(info))
                                  : HostData{script_.from_byte(shared.expression, used, phrase::from_byte_of_data)};
     store(all, piece.expression, range);
-    script_.free(piece);
+    script_.free_host_data(piece);
     used += range.size();
   }
-  script_.free(shared);
+  script_.free_host_data(shared);
 }
 
 void Translator::add(const HostLoad& command) {

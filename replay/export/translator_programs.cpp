@@ -83,7 +83,7 @@ void Translator::add(const CreateProgram& command) {
   const HostData data = script_.host(phrase::load, {script_.text(file), number(content.size())});
   script_.say(is_il ? phrase::from_il : phrase::from_binary,
               {program, context, data.expression, number(content.size())});
-  script_.free(data);
+  script_.free_host_data(data);
   module_files_[command.id] = file;
 }
 
@@ -161,7 +161,7 @@ void Translator::add(const SetSpecConstant& command) {
   const HostData value = script_.data(command.value, "", "specialisation", Scalar());
   script_.say(phrase::specialise, {program_name(command.program), number(command.constant),
                                    number(command.value.size()), value.expression});
-  script_.free(value);
+  script_.free_host_data(value);
 }
 
 void Translator::add(const CreateKernel& command) {
@@ -199,7 +199,7 @@ void Translator::set_value(const Words& target, const Bytes& value, const Parame
   if (scalar.size != value.size() || !pointed_into(value, 0, Targets::live).empty() || !has_literals(value, scalar)) {
     const HostData data = relocated(value, 0, parameter.name, "value", scalar);
     script_.say(phrase::set_bytes, {target[0], target[1], number(value.size()), data.expression});
-    return script_.free(data);
+    return script_.free_host_data(data);
   }
   const std::string literal = script_.language().literal(scalar, value.data());
   const uint64_t bits = scalar.bits(value.data());
@@ -246,7 +246,7 @@ void Translator::add(const SetExecInfo& command) {
   } else if (!command.value.empty()) {
     const HostData value = script_.data(command.value, "", "setting", Scalar());
     script_.say(phrase::set_exec_value, {name(command.kernel), key, number(command.value.size()), value.expression});
-    script_.free(value);
+    script_.free_host_data(value);
   }
 }
 

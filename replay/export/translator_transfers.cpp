@@ -40,7 +40,7 @@ void Translator::enqueue_upload(const Ordering& on, const Place& to, const Shape
   HostData source = upload(memory, to.origin[0]);
   if (!rows.contiguous()) source = unpacked(source, staging(rows), rows);
   transfer(Direction::to_device, on, to, shape, pitch, source.expression);
-  when_complete([this, source] { script_.free(source); });
+  when_complete([this, source] { script_.free_host_data(source); });
 }
 
 void Translator::add(const Write& command) { enqueue_upload(ordering(), command.to, command.shape, command.host); }
@@ -51,7 +51,7 @@ void Translator::add(const Read& command) {
   transfer(Direction::to_host, ordering(), command.from, command.shape, command.host, host.expression);
   when_complete([this, host, compare = comparison_of(region(host.expression, rows), command.from.origin[0])] {
     compare();
-    script_.free(host);
+    script_.free_host_data(host);
   });
 }
 
@@ -95,7 +95,7 @@ void Translator::add(const Fill& command) {
   } else {
     enqueue(phrase::fill_buffer, {object, pattern.expression, length, number(command.to.origin[0]), size});
   }
-  script_.free(pattern);
+  script_.free_host_data(pattern);
 }
 
 void Translator::add(const Map& command) {
@@ -135,7 +135,7 @@ void Translator::add(const Unmap& command) {
   if (has_data && !plan_.map_is_held) {
     const HostData data = upload(memory, place.origin[0]);
     store(mapping.region, data.expression, {0, mapping.region.size});
-    script_.free(data);
+    script_.free_host_data(data);
   }
   // A map that a user event still holds back has shown nothing and cannot be stored to, so its data follows as a write.
   const bool written_later = has_data && plan_.map_is_held;
