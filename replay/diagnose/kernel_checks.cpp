@@ -55,7 +55,9 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
   history.checked_in_full |= coverage.is_full();
   // Undefined behaviour that has no cause of its own must be heard of, whatever else is found.
   for (const Omission& each : coverage.omissions) {
-    if (each.kind == Omission::Kind::unknown_report) diagnosis_.omissions.emplace_back(name, each);
+    if (each.kind == Omission::Kind::unknown_report)
+      diagnosis_.warnings.add(formatted("kernel {}: Oclgrind reports \"{}\" at line {}, which is undefined behaviour",
+                                        name, each.detail, each.line));
   }
   if (!history.checked_in_full && findings_of(examination, launch).empty() && checker_.has_simulator()) {
     diagnosis_.omissions.emplace_back(name, coverage.omissions.back());

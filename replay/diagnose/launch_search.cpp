@@ -34,7 +34,7 @@ class LaunchSearch {
         explainer_(testbed, checks, diagnosis, options.on_explained),
         host_sync_(trace.file, testbed, diagnosis),
         recording_(trace, testbed, explainer_, diagnosis) {
-    diagnosis.launches_compared = diagnosis.kernels = 0;
+    diagnosis.launches_compared = diagnosis.kernels = diagnosis.kernels_checked = 0;
     diagnosis.unexamined.clear();
     if (const auto& suspect = testbed.devices.suspect) suspect_.emplace(testbed.benches, Configuration{*suspect});
     for (const Configuration& reference : testbed.devices.references)
@@ -278,8 +278,8 @@ class LaunchSearch {
 }  // namespace
 
 bool search_launches(const OpenTrace& trace, Testbed& testbed, const SearchOptions& options, Diagnosis& diagnosis) {
-  KernelChecks checks(testbed, diagnosis);
   const auto search = [&](Screening screening) {
+    KernelChecks checks(testbed, diagnosis);
     return LaunchSearch(trace, testbed, checks, options, diagnosis).run(screening);
   };
   const uint64_t screened = search(diagnosis.options.reference.empty() ? Screening::allowed : Screening::forbidden);

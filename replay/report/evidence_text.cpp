@@ -125,9 +125,7 @@ std::string omission_text(const Omission& omission) {
     case cut_short: return "Oclgrind stopped reporting before the launch ended";
     case local_memory_with_images:
       return "Oclgrind cannot follow uninitialised local memory in a kernel that reads images";
-    case unknown_report:
-      return formatted("Oclgrind reports \"{}\" at line {}, which is undefined behaviour", omission.detail,
-                       omission.line);
+    case unknown_report: return formatted("Oclgrind reports \"{}\" at line {}", omission.detail, omission.line);
     case simulator_failed: return "Oclgrind could not run it: " + omission.detail;
   }
   return "";
