@@ -64,7 +64,7 @@ class DiscrepancySearch {
   struct Rank {
     bool is_incidental = false;
     CommandNumber at = 0;
-    auto operator<=>(const Rank&) const = default;
+    auto operator<=>(const Rank&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
   };
 
   void add(Discrepancy discrepancy, const NodePair& pair) {
