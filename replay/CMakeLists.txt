@@ -22,11 +22,11 @@ set_target_properties(clreplay-worker clreplay-reader PROPERTIES
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
 list(REMOVE_ITEM replay_sources ${command_sources} ${common_sources})
-file(GLOB page_assets CONFIGURE_DEPENDS page/*.css page/*.js export/runtime.*)
+file(GLOB assets CONFIGURE_DEPENDS page/*.css page/*.js export/runtime.* instrument/runtime/*)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-add_custom_command(OUTPUT page_assets.cpp DEPENDS ${page_assets} ${embed}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=page_assets.cpp -P ${embed} -- ${page_assets})
-add_library(clr_replay STATIC ${replay_sources} page_assets.cpp)
+add_custom_command(OUTPUT assets.cpp DEPENDS ${assets} ${embed}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=assets.cpp -P ${embed} -- ${assets})
+add_library(clr_replay STATIC ${replay_sources} assets.cpp)
 clr_share_headers(clr_replay)
 target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE

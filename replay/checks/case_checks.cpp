@@ -1,6 +1,7 @@
 #include "replay/checks/case_checks.hpp"
 
 #include "replay/checks/arithmetic.hpp"
+#include "replay/checks/device_checker.hpp"
 #include "replay/checks/ordering.hpp"
 #include "trace/opencl.hpp"
 
@@ -18,13 +19,25 @@ bool has_one_order(const TestCase& test) {
   return true;
 }
 
+/// Work can only be read from a trace.
+class CaseTrace {
+ public:
+  CaseTrace(const TestCase& test, const ChunkSource& chunks) {
+    const std::string path = scratch_.file("case.cltrace");
+    write_case(test, {}, {}, chunks, File::claim(path).value());
+    trace_.emplace(path);
+  }
+  const TraceFile& file() const { return *trace_; }
+
+ private:
+  ScratchFolder scratch_;
+  std::optional<TraceFile> trace_;
+};
+
 std::vector<Fault> ordering_faults(const TestCase& test, const ChunkSource& chunks) {
   if (has_one_order(test)) return {};
-  const ScratchFolder scratch;
-  const std::string path = scratch.file("case.cltrace");
-  write_case(test, {}, {}, chunks, File::claim(path).value());
-  const TraceFile trace(path);
-  WorkReader reader(trace);
+  const CaseTrace trace(test, chunks);
+  WorkReader reader(trace.file());
   UnorderedUses uses;
   std::vector<Fault> faults;
   for (Work work; reader.next(work);) {
@@ -53,6 +66,29 @@ std::vector<Fault> prepare_checks(TestCase& test, const std::set<FaultKind>& ari
     first_site += static_cast<uint32_t>(source.size());
   }
   return faults;
+}
+
+Examination probe_case(const TestCase& test, const BenchContext& benches, const Configuration& device,
+                       const CompareOptions& compare) {
+  const CaseTrace trace(test, benches.pool);
+  ChunkPool pool(trace.file());
+  const BenchContext context{pool, benches.made_for, benches.timeout, benches.heartbeat};
+  DeviceChecker checker(context, device, {}, {.compare = compare});
+  WorkReader reader(trace.file());
+  State state;
+  Examination all;
+  for (Work work; reader.next(work) && all.coverage.is_full();) {
+    if (work.is_launch()) {
+      Examination found = checker.examine(work, state, Baseline::none);
+      std::ranges::move(found.faults, std::back_inserter(all.faults));
+      all.coverage = std::move(found.coverage);
+    }
+    checker.add_for_effect(work);
+    const Results results = checker.rig().run(state).results;
+    if (results.stop) all.coverage.omissions.push_back({Omission::Kind::replay_stops, results.stop->reason});
+    advance(state, results, {&work, 1});
+  }
+  return all;
 }
 
 }  // namespace clr

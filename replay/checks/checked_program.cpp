@@ -1,98 +1,29 @@
 #include "replay/checks/checked_program.hpp"
 
-#include <filesystem>
-
-#include "replay/run/preprocess.hpp"
-#include "replay/text/numbers.hpp"
-#include "trace/text.hpp"
-
 namespace clr {
-namespace {
 
-using Path = std::filesystem::path;
-
-std::string line_of(std::string_view text, uint32_t number) {
-  for (; number > 1 && text.find('\n') != std::string::npos; --number) text.remove_prefix(text.find('\n') + 1);
-  return number == 1 ? std::string(text.substr(0, text.find_first_of("\r\n"))) : "";
-}
-
-/// A compiler knows a file by the path that led to it in the mirror: from the working directory, or from the root.
-bool is_file(const Build& build, const std::string& recorded, const std::string& reported) {
-  const bool through_link = reported.starts_with(".folder-") &&
-                            recorded.ends_with(reported.substr(std::min(reported.find('/'), reported.size())));
-  const std::string path = (Path(build.directory) / reported).lexically_normal();
-  return through_link || path == recorded || (reported.starts_with('/') && path.ends_with(recorded));
-}
-
-}  // namespace
-
-SourcePlace in_users_files(const SourcePlace& reported, const std::vector<ProgramRef>& units, const std::string& kernel,
-                           const ChunkSource& chunks) {
-  const auto in = [&](std::optional<std::string> file, const Blob& content) {
-    return SourcePlace{std::move(file), reported.line, reported.column,
-                       line_of(read_text(content, chunks), reported.line)};
-  };
-  const std::string name = Path(reported.file.value_or("input.cl")).filename();
-  if (name == "input.cl" || name == ".program.cl") {
-    SourcePlace best{std::nullopt, reported.line, reported.column};
-    for (const ProgramRef& unit : units) {
-      const SourcePlace place = in(std::nullopt, unit->creation.content);
-      if (units.size() == 1 || trimmed(place.text) == reported.text) return place;
-      if (best.text.empty() &&
-          std::ranges::count(tokenise(read_text(unit->creation.content, chunks)), kernel, &Token::text) > 0)
-        best = place;
-    }
-    return best;
-  }
-  for (const ProgramRef& unit : units) {
-    for (const IncludedFile& file : unit->build->files) {
-      if (is_file(*unit->build, file.path, *reported.file)) return in(file.path, file.content);
-    }
-    for (const auto& [header, content] : unit->headers) {
-      if (reported.file->ends_with(header)) return in(header, content);
-    }
-  }
-  return {reported.file, reported.line, reported.column};
-}
-
-CheckedProgram::CheckedProgram(ProgramRef program, const BenchContext& benches, const Configuration& compiler)
-    : program_(std::move(program)), chunks_(benches.pool) {
+CheckedProgram::CheckedProgram(std::shared_ptr<const PreprocessedProgram> program) : program_(std::move(program)) {
   uint32_t first_site = 0;
-  for (const ProgramRef& unit : source_units(program_)) {
-    const std::string text = preprocessed(*unit, benches, compiler);
-    // A marker can stand in the middle of an expression. Blanking it leaves every offset as it is.
-    std::string code = text;
-    for (const Token& token : tokenise(text)) {
-      if (is_line_marker(token)) code.replace(token.offset, token.text.size(), token.text.size(), ' ');
-    }
-    std::optional<Syntax> syntax = parse_syntax(code, without_preprocessing(*unit->build).options);
-    if (!syntax || syntax->has_errors) throw Error("libclang cannot parse it");
-    units_.push_back({unit, text, std::move(*syntax), first_site});
-    first_site += static_cast<uint32_t>(text.size());
+  for (const PreprocessedProgram::Unit& unit : program_->units()) {
+    if (unit.syntax.has_errors) throw Error("libclang cannot parse it");
+    first_sites_.push_back(first_site);
+    first_site += static_cast<uint32_t>(unit.text.size());
   }
 }
 
-ProgramRef CheckedProgram::version_of(const ProgramRef& program, ArithmeticChecks checks) const {
-  ProgramInfo version = *program;
-  version.built_at = 0;
-  for (ProgramRef& input : version.inputs) input = version_of(input, checks);
-  const auto unit = std::ranges::find(units_, program, &Unit::program);
-  if (unit == units_.end())
-    return version.inputs == program->inputs ? program : std::make_shared<const ProgramInfo>(std::move(version));
-  checks.first_site = unit->first_site;
-  const std::optional<std::string> source = with_arithmetic_checks(unit->syntax, checks);
-  if (!source) return program;
-  version.creation.content = Blob::holding(bytes_of(*source));
-  version.build = without_preprocessing(*program->build);
-  return std::make_shared<const ProgramInfo>(std::move(version));
+ProgramRef CheckedProgram::version_with(ArithmeticChecks checks) const {
+  return program_->version([&](size_t unit) {
+    checks.first_site = first_sites_[unit];
+    return with_arithmetic_checks(program_->units()[unit].syntax, checks);
+  });
 }
 
 std::optional<Work> CheckedProgram::checking(Work launch, const std::set<FaultKind>& kinds,
                                              const Substitution& substitution) {
   const bool is_plain = substitution.flipped_bits == 0;
-  if (is_plain && !versions_.contains(kinds)) versions_[kinds] = version_of(program_, {kinds});
-  const ProgramRef version = is_plain ? versions_.at(kinds) : version_of(program_, {kinds, substitution});
-  if (version == program_) return std::nullopt;
+  if (is_plain && !versions_.contains(kinds)) versions_[kinds] = version_with({kinds});
+  const ProgramRef version = is_plain ? versions_.at(kinds) : version_with({kinds, substitution});
+  if (version == launch.kernel->info->program) return std::nullopt;
   KernelState kernel = *launch.kernel;
   kernel.info = std::make_shared<const KernelInfo>(KernelInfo{kernel.info->name, version, kernel.info->parameters});
   launch.kernel = std::make_shared<const KernelState>(std::move(kernel));
@@ -100,33 +31,8 @@ std::optional<Work> CheckedProgram::checking(Work launch, const std::set<FaultKi
 }
 
 SourcePlace CheckedProgram::place_of(uint32_t site) const {
-  const Unit& unit =
-      *std::find_if(units_.rbegin(), units_.rend(), [&](const Unit& each) { return each.first_site <= site; });
-  const size_t offset = std::min<size_t>(site - unit.first_site, unit.text.size());
-  SourcePlace place{.line = 1};
-  size_t counted_from = 0;
-  for (const Token& token : tokenise(std::string_view(unit.text).substr(0, offset))) {
-    if (!is_line_marker(token)) continue;
-    const Tokens words = words_of_directive(token);
-    // A marker gives the number of the line after it.
-    place = {unquoted(words[1].text), static_cast<uint32_t>(whole_number(words[0].text).value_or(1) - 1)};
-    counted_from = token.offset;
-  }
-  place.line += static_cast<uint32_t>(std::count(&unit.text[counted_from], &unit.text[offset], '\n'));
-  place = in_users_files(place, {unit.program}, "", chunks_);
-
-  // Macros move the columns, so the operator is found by its rank among its like on the line.
-  const size_t start = unit.text.rfind('\n', offset) + 1;
-  const Tokens line = tokenise(unit.text.substr(start, unit.text.find('\n', offset) - start));
-  const auto sign = std::ranges::find(line, offset - start, &Token::offset);
-  if (sign == line.end()) return place;
-  Tokens written = tokenise(place.text);
-  std::erase_if(written, [&](const Token& token) { return token.text != sign->text; });
-  const bool is_spelt_out = std::ranges::count(line, sign->text, &Token::text) == std::ssize(written);
-  const size_t column = is_spelt_out ? written[std::ranges::count(line.begin(), sign, sign->text, &Token::text)].offset
-                                     : place.text.find_first_not_of(" \t");
-  place.column = static_cast<uint32_t>(column + 1);
-  return place;
+  const size_t unit = std::ranges::upper_bound(first_sites_, site) - first_sites_.begin() - 1;
+  return program_->place_of(unit, site - first_sites_[unit]);
 }
 
 }  // namespace clr

@@ -1,20 +1,15 @@
 #pragma once
 
 #include "replay/checks/arithmetic.hpp"
-#include "replay/run/bench.hpp"
+#include "replay/trials/preprocessed_program.hpp"
 
 namespace clr {
 
-/// A place that a compiler has named while it built these units, with the file's recorded path and the line's text.
-/// Where several units could hold it, the one that names the kernel is preferred.
-SourcePlace in_users_files(const SourcePlace& reported, const std::vector<ProgramRef>& units, const std::string& kernel,
-                           const ChunkSource& chunks);
-
-/// A program with its sources preprocessed and parsed, from which versions that check their arithmetic are made.
+/// Makes versions of a program that check their arithmetic under the simulator.
 class CheckedProgram {
  public:
-  /// Throws Error if that cannot be done, for want of libclang or a C preprocessor.
-  CheckedProgram(ProgramRef program, const BenchContext& benches, const Configuration& compiler);
+  /// Throws Error if libclang has found errors in it.
+  explicit CheckedProgram(std::shared_ptr<const PreprocessedProgram> program);
 
   /// The launch, with such a version of its kernel. Nothing if the program has no operation to check.
   std::optional<Work> checking(Work launch, const std::set<FaultKind>& kinds, const Substitution& substitution = {});
@@ -22,17 +17,10 @@ class CheckedProgram {
   SourcePlace place_of(uint32_t site) const;
 
  private:
-  struct Unit {
-    ProgramRef program;
-    std::string text;  ///< Preprocessed, with its line markers.
-    Syntax syntax;
-    uint32_t first_site = 0;
-  };
-  ProgramRef version_of(const ProgramRef& program, ArithmeticChecks checks) const;
+  ProgramRef version_with(ArithmeticChecks checks) const;
 
-  ProgramRef program_;
-  const ChunkSource& chunks_;
-  std::vector<Unit> units_;
+  std::shared_ptr<const PreprocessedProgram> program_;
+  std::vector<uint32_t> first_sites_;  ///< Of each unit.
   /// Those without a substitution, so that a bench builds each once.
   std::map<std::set<FaultKind>, ProgramRef> versions_;
 };

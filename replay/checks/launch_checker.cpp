@@ -1,28 +1,12 @@
 #include "replay/checks/launch_checker.hpp"
 
 namespace clr {
-namespace {
 
-using enum Omission::Kind;
-
-struct Limits {
-  uint64_t work_items;
-  double seconds;
-};
-
-// The simulator takes some microseconds for a work-item, and 48 bytes for each byte that it watches for races.
-constexpr Limits routine_limits{1U << 17, 15};
-constexpr Limits thorough_limits{1U << 21, 90};
-constexpr uint64_t most_bytes_for_races = 64U << 20;
-constexpr uint64_t most_bytes = 512U << 20;
-constexpr size_t most_faults = 4;
-/// What is flipped in an undefined result, so that it becomes negative, small and large.
-constexpr std::array<int64_t, 3> substitutes{-1, 1, 0x5555555555555555};
-
-}  // namespace
-
-LaunchChecker::LaunchChecker(const BenchContext& benches, const std::optional<Target>& oclgrind)
-    : benches_(benches), oclgrind_(oclgrind) {
+LaunchChecker::LaunchChecker(const BenchContext& benches, const std::vector<Configuration>& devices,
+                             const std::optional<Target>& oclgrind, const CompareOptions& compare)
+    : benches_(benches) {
+  for (size_t index = 0; index < std::min<size_t>(devices.size(), 2); ++index)
+    probes_.emplace_back(benches, devices[index], devices, CheckOptions{.compare = compare});
   if (oclgrind) simulator_.emplace(benches, *oclgrind);
 }
 
@@ -32,136 +16,47 @@ const KernelFeatures& LaunchChecker::features(const KernelRef& kernel) {
   return entry->second;
 }
 
-Examination LaunchChecker::run(const Subject& subject, const Work& version, Checks checks) {
-  checks.sampled = subject.sampled;
-  return simulator_->examine(checks, {&version, 1}, subject.before, subject.timeout);
+void LaunchChecker::release(std::span<const Work> works) {
+  for (DeviceChecker& checker : probes_) checker.release(works);
+  if (simulator_) simulator_->release(works);
 }
 
-std::vector<Fault> LaunchChecker::placed(const Examination& examination, const Work& launch) const {
-  const KernelInfo& kernel = *launch.effects.kernel;
-  std::vector<Fault> faults;
-  for (Fault fault : examination.faults) {
-    // Past a divergent barrier nothing is ordered, and one uninitialised value spreads to many lines.
-    const bool follows =
-        (examination.has(FaultKind::barrier_divergence) && fault.kind != FaultKind::barrier_divergence) ||
-        (fault.kind == FaultKind::uninitialized && !faults.empty());
-    if (follows || fault.kind == FaultKind::other || faults.size() == most_faults) continue;
-    for (Incident& incident : fault.incidents)
-      incident.place = in_users_files(incident.place, source_units(kernel.program), kernel.name, benches_.pool);
-    // The plain store is usually what has to change, so it comes first.
-    std::stable_partition(fault.incidents.begin(), fault.incidents.end(),
-                          [](const Incident& each) { return each.access == AccessKind::write; });
-    faults.push_back(std::move(fault));
+Examination LaunchChecker::probe(const Work& launch, const State& before, Effort effort) {
+  std::optional<Examination> first;
+  for (DeviceChecker& checker : probes_) {
+    // Where the devices differ, the plain launch is what is under suspicion.
+    Examination found = checker.examine(launch, before, effort == Effort::thorough ? Baseline::none : Baseline::plain);
+    if (found.coverage.is_full() && found.faults.empty()) {
+      found.coverage.probed_on = checker.device().label();
+      found.coverage.arithmetic = true;
+    }
+    if (found.coverage.is_full() || !found.faults.empty()) return found;
+    if (!first) first = std::move(found);
   }
-  return faults;
-}
-
-Examination LaunchChecker::examine_values(const Subject& subject) {
-  Examination found = run(subject, subject.launch, {.values = true});
-  const auto is_image = [](const Access& access) { return access.memory->image.has_value(); };
-  if (found.faults.empty() || std::ranges::none_of(subject.launch.effects.accesses, is_image)) return found;
-  // Oclgrind takes pixels for uninitialised, so here a report counts only if giving every variable a value cures it.
-  Examination anyway = run(subject, subject.launch, {.values = true, .fills_variables = true});
-  if (anyway.coverage.omits(simulator_failed)) return {{}, {{anyway.coverage.omissions.back()}}};
-  const auto line_of = [](const Fault& fault) { return fault.incidents[0].place.line; };
-  const auto is_excused = [&](uint32_t line) { return std::ranges::count(anyway.faults, line, line_of) > 0; };
-  const size_t excused = std::erase_if(found.faults, [&](const Fault& fault) { return is_excused(line_of(fault)); });
-  std::erase_if(found.coverage.omissions, [&](const Omission& each) {
-    return each.kind == cut_short || (each.kind == unknown_report && is_excused(each.line));
-  });
-  if (excused > 0 && features(subject.launch.effects.kernel).local_memory)
-    found.coverage.omissions.push_back({local_memory_with_images});
-  return found;
-}
-
-void LaunchChecker::examine_arithmetic(const Subject& subject, const std::set<FaultKind>& kinds,
-                                       Examination& examination) {
-  const auto [entry, is_new] = checked_programs_.try_emplace(subject.launch.effects.kernel->program);
-  std::optional<CheckedProgram>& program = entry->second;
-  try {
-    if (is_new) program.emplace(entry->first, benches_, Configuration{*oclgrind_});
-  } catch (const Error&) {
-    return;  // The coverage says so.
-  }
-  if (!program) return;
-  const std::optional<Work> checking = program->checking(subject.launch, kinds);
-  const Examination found = checking ? run(subject, *checking, {}) : Examination();
-  examination.coverage.arithmetic = !found.coverage.omits(simulator_failed);
-  if (!examination.coverage.arithmetic) return;
-
-  // Vector code often divides in every lane, and then selects. A result that is thrown away is no fault.
-  const auto matters = [&](FaultKind kind, std::optional<uint32_t> site) {
-    const auto output_of = [&](const Work& version) { return run(subject, version, {}).results->after; };
-    const auto changes_output = [&](int64_t bits) {
-      return output_of(*program->checking(subject.launch, kinds, {kind, site, bits})) != found.results->after;
-    };
-    return std::ranges::any_of(substitutes, changes_output) && output_of(*checking) == found.results->after;
-  };
-  for (const FaultKind kind : kinds) {
-    std::vector<Fault> faults = found.faults;
-    std::erase_if(faults, [&](const Fault& each) { return each.kind != kind; });
-    if (faults.empty() || !matters(kind, std::nullopt)) continue;
-    const auto last = faults.begin() + static_cast<ptrdiff_t>(std::min(faults.size() - 1, most_faults));
-    Fault& culprit = *std::find_if(faults.begin(), last, [&](const Fault& each) { return matters(kind, each.site); });
-    culprit.incidents[0].place = program->place_of(culprit.site);
-    examination.faults.push_back(std::move(culprit));
-  }
+  return std::move(*first);
 }
 
 Examination LaunchChecker::examine(const Work& launch, const State& before, Effort effort) {
-  const auto omitted = [](Omission::Kind kind) { return Examination{{}, {{{kind}}}}; };
-  if (!simulator_) return omitted(no_simulator);
-  if (source_units(launch.effects.kernel->program).empty()) return omitted(no_source);
-  const Limits& limits = effort == Effort::thorough ? thorough_limits : routine_limits;
-  Subject subject{.launch = launch,
-                  .sampled = work_items_of(*launch.step.as<Launch>()) > limits.work_items,
-                  .timeout = std::min(benches_.timeout, limits.seconds)};
-  uint64_t bytes = 0;
-  for (const auto& [id, use] : roots_of({&launch, 1})) {
-    if (use.root->allocation || !launch.pipes.empty()) return omitted(shared_memory);
-    bytes += use.root->size;
-    if (bytes > most_bytes) return omitted(too_large);
-    subject.before[id] = before.contains(id) ? before.at(id) : benches_.pool.store(Bytes(use.root->size));
+  std::optional<Examination> probed;
+  if (!probes_.empty()) probed = probe(launch, before, effort);
+  const bool is_cleared = probed && probed->coverage.is_full();
+  if (!simulator_ || (probed && !probed->faults.empty()) || (is_cleared && effort == Effort::routine)) return *probed;
+
+  Examination simulated = simulator_->examine(launch, features(launch.effects.kernel), before, effort);
+  Coverage& coverage = simulated.coverage;
+  coverage.is_simulated = coverage.is_full() && std::ranges::all_of(simulated.faults, [](const Fault& each) {
+                            return each.kind == FaultKind::signed_overflow;
+                          });
+  if (is_cleared) {
+    // What Oclgrind could not look at has been looked at. What it objects to stands.
+    std::erase_if(coverage.omissions, [](const Omission& each) { return each.kind != Omission::Kind::unknown_report; });
+    if (simulated.faults.empty() || simulated.has(FaultKind::signed_overflow))
+      coverage.probed_on = probed->coverage.probed_on;
+    coverage.arithmetic = true;
+  } else if (probed && !coverage.is_full() && !coverage.omits(Omission::Kind::unknown_report)) {
+    coverage.omissions.push_back(probed->coverage.omissions.back());
   }
-
-  const Checks first{.races = bytes <= most_bytes_for_races};
-  Examination examination = run(subject, launch, first);
-  if (!subject.sampled && examination.results->stopped_as(StopKind::hung) && examination.faults.empty()) {
-    subject.sampled = true;
-    examination = run(subject, launch, first);
-  }
-  std::vector<Omission>& omissions = examination.coverage.omissions;
-  if (!first.races) omissions.insert(omissions.begin(), {too_large_for_races});
-  const bool failed = examination.coverage.omits(simulator_failed);
-  if (subject.sampled || failed) examination.results.reset();
-  examination.faults = placed(examination, launch);
-  // Any of those faults makes values look uninitialised.
-  if (failed || !examination.faults.empty()) return examination;
-
-  const Examination values = examine_values(subject);
-  examination.faults = placed(values, launch);
-  for (const Omission& omission : values.coverage.omissions) {
-    if (!examination.coverage.omits(omission.kind)) omissions.push_back(omission);
-  }
-  if (!examination.faults.empty()) return examination;
-
-  std::set kinds{FaultKind::division_by_zero};
-  if (effort == Effort::thorough) kinds.insert(FaultKind::signed_overflow);
-  if (effort == Effort::thorough || features(launch.effects.kernel).integer_division)
-    examine_arithmetic(subject, kinds, examination);
-  return examination;
-}
-
-std::optional<Fault> LaunchChecker::find_uninitialised(std::span<const Work> launches, const State& before) {
-  if (!oclgrind_) return std::nullopt;
-  const Checks checks{.values = true,
-                      .sampled = work_items_of(*launches.back().step.as<Launch>()) > routine_limits.work_items};
-  // A simulator that has held this memory before would take it for initialised.
-  const Examination found = Simulator(benches_, *oclgrind_)
-                                .examine(checks, launches, before, std::min(benches_.timeout, routine_limits.seconds));
-  const std::vector<Fault> faults = placed(found, launches.back());
-  const auto fault = std::ranges::find(faults, FaultKind::uninitialized, &Fault::kind);
-  return fault != faults.end() ? std::optional(*fault) : std::nullopt;
+  return simulated;
 }
 
 }  // namespace clr

@@ -1,13 +1,13 @@
+#include "replay/record/record.hpp"
+
 #include <filesystem>
 
 #include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
-#include "replay/record/environment.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
 
@@ -66,19 +66,13 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
   Recording recording{arguments.file, arguments.via, arguments.prefer_source, arguments.every_launch, arguments.sync};
   const std::string name = fs::path(application[0]).filename();
   recording.file = fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal();
-  for (const std::string& word : application) refuse_to_overwrite(word, recording.file);
-  refuse_to_overwrite(find_program(application[0]), recording.file);
-
-  // For the notes that the application's processes leave. A full disk must not keep it from running.
-  const ScratchFolder run(scratch_place_with_room());
-  const Exit exit = run_application(application, recording_environment(recording, run));
-  std::vector<std::string> traces = split(read_whole_file(run.file(contract::trace_list)).value_or(""), '\0');
-  if (!fs::exists(run.file(contract::called_marker))) {
+  auto [exit, traces, has_called, has_stopped] = record_application(application, recording, ApplicationOutput::own);
+  if (!has_called) {
     print_to_stderr(
         formatted("clreplay: {} made no OpenCL call that could be seen, so nothing was recorded{}\n", name,
                   exit.succeeded() && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
     if (exit.succeeded()) return 2;
-  } else if (traces.empty() && exit.succeeded() && !fs::exists(run.file(contract::stopped_marker))) {
+  } else if (traces.empty() && exit.succeeded() && !has_stopped) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
   if (exit.killed_by != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));

@@ -29,7 +29,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
   try {
     const bool in_full = search_launches(trace, testbed, {}, diagnosis);
-    vary_fresh_memory(trace, testbed, diagnosis);
+    if (auto finding = vary_fresh_memory(trace, testbed, diagnosis).finding) diagnosis.add(std::move(*finding));
     if (in_full) replay_as_recorded(trace, testbed, catalog, diagnosis);
   } catch (const OutOfTime&) {
     diagnosis.complete = false;

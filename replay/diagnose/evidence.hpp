@@ -43,6 +43,7 @@ struct Evidence {
     zero_divisor,
     groups_chosen,
     simulator_clean,
+    probes_clean,
     division_not_checked,
     guards_not_tried,
     guards_clean,

@@ -55,7 +55,7 @@ struct Investigation {
 // The experiments. Each adds evidence or doubt, or concludes. explainer.cpp lists them in the order that they run.
 using Experiment = void (*)(Investigation&);
 void repeat(Investigation& investigation);
-void simulate(Investigation& investigation);
+void check_kernel(Investigation& investigation);
 void guard_buffers(Investigation& investigation);
 void compare_unordered(Investigation& investigation);
 void fix_group_size(Investigation& investigation);

@@ -23,15 +23,14 @@ bool is_permutation(const Investigation& investigation, const Difference& differ
 
 }  // namespace
 
-void simulate(Investigation& investigation) {
+void check_kernel(Investigation& investigation) {
   Examination examination =
       investigation.checks.examine(investigation.work(), investigation.subject.before, Effort::thorough);
   for (Finding& finding : findings_of(examination, investigation.work())) investigation.conclude(std::move(finding));
-  if (examination.coverage.is_full()) {
-    investigation.note(simulator_clean);
-  } else {
-    investigation.doubt(doubt_omission, {.omission = examination.coverage.omissions.back()});
-  }
+  const Coverage& coverage = examination.coverage;
+  if (!coverage.probed_on.empty()) investigation.note(probes_clean, {.device = coverage.probed_on});
+  if (coverage.is_simulated) investigation.note(simulator_clean);
+  if (!coverage.is_full()) investigation.doubt(doubt_omission, {.omission = coverage.omissions.back()});
   for (const Fault& fault : examination.faults) {
     if (fault.kind == FaultKind::signed_overflow)
       investigation.doubt(doubt_overflow, {.number = fault.incidents[0].place.line});

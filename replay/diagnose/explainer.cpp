@@ -21,7 +21,7 @@ struct ExperimentEntry {
 /// out.
 constexpr std::array<ExperimentEntry, 11> experiments{
     {{.activity = "repeating it", .run = repeat, .suits_stops = true},
-     {.activity = "simulating it", .run = simulate, .suits_stops = true},
+     {.activity = "checking its kernel", .run = check_kernel, .suits_stops = true},
      {.activity = "putting guard zones around its buffers", .run = guard_buffers, .suits_stops = true},
      {.activity = "comparing its values in any order", .run = compare_unordered},
      {.activity = "fixing its work-group size", .run = fix_group_size},

@@ -63,7 +63,9 @@ void Diagnosis::add(Finding finding) {
                                              : !known.kernel && known.conclusion == finding.conclusion;
     const bool is_repeat = (same_subject && may_share_a_line(known, finding)) || finding.cause == Cause::rounding;
     if (known.cause != finding.cause || !is_repeat) continue;
+    const uint64_t count = (known.fault ? known.fault->count : 0) + (finding.fault ? finding.fault->count : 0);
     if (!known.difference && finding.difference) known = std::move(finding);
+    if (known.fault) known.fault->count = count;
     return;
   }
   findings.push_back(std::move(finding));

@@ -78,7 +78,7 @@ struct Diagnosis {
   uint64_t launches = 0;
   uint64_t launches_compared = 0;
   uint64_t kernels = 0;
-  uint64_t kernels_checked = 0;  ///< In full, by the simulator.
+  uint64_t kernels_checked = 0;  ///< In full.
   /// By kernel: why others were not, and the differences that were passed over.
   std::vector<std::pair<std::string, Omission>> omissions;
   std::map<std::string, Unexamined> unexamined;

@@ -81,7 +81,7 @@ class Fills {
 
 /// The first read-back with written bytes that depend on the fill. Dependence that never reaches the host, as in the
 /// padding of a matrix, is no fault.
-std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills, Remarks& warnings) {
+std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills, bool& has_stopped) {
   WorkReader reader(trace);
   std::vector<Work> window;
   for (bool more = true; more; window.clear()) {
@@ -94,7 +94,7 @@ std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills
     }
     if (window.empty()) break;
     if (!fills.run(window)) {
-      warnings.add("fresh memory could not be tried with every fill, since a run stopped");
+      has_stopped = true;
       break;
     }
     for (const Work& work : window) {
@@ -105,59 +105,57 @@ std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills
   return std::nullopt;
 }
 
-/// The simulator forgets what is initialised at a partial write from the host, so a kernel puts the written bytes
-/// there.
-Work restoring_launch(const MemoryRef& root, const Versions& content, State& state, ChunkPool& pool) {
-  constexpr std::string_view text =
-      "kernel void restore(global uchar* to, global const uchar* from, ulong size) {"
-      "  for (ulong i = 0; i < size; i++) if (from[size + i]) to[i] = from[i]; }";
-  static const ProgramInfo program{{.content = Blob::holding(bytes_of(text))}, Build{}};
-  static const auto kernel =
-      std::make_shared<const KernelInfo>(KernelInfo{"restore", std::make_shared<const ProgramInfo>(program)});
-  Bytes data = content.bytes[0];
-  for (size_t at = 0; at < root->size; ++at) data.push_back(content.untouched(at) ? 0 : 1);
-  const Id id = added_number();
-  const auto source = std::make_shared<const MemoryInfo>(
-      MemoryInfo{.id = id, .root = id, .size = data.size(), .creation = CreateBuffer{id, 0, 0, data.size()}});
-  state[id] = pool.store(data);
-  Work work{{added_number(), Launch{.global = {1, 0, 0}}}};
-  work.effects.accesses = {{.memory = root, .reads = true, .writes = true}, {.memory = source, .reads = true}};
-  work.kernel = std::make_shared<const KernelState>(
-      KernelState{kernel,
-                  {{0, {0, 0, ArgKind::object, root->id}},
-                   {1, {0, 1, ArgKind::object, id}},
-                   {2, {0, 2, ArgKind::value, 0, 0, copy_bytes(&root->size, sizeof root->size)}}}});
-  return work;
-}
-
 struct Onset {
   Work work;
   std::array<State, 3> before;
 };
 
-Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback) {
+/// The byte that the data holds least often. Any of these makes a large number of every type.
+uint8_t rarest_fill(const std::map<Id, Versions>& contents) {
+  constexpr uint8_t first = 0x51;
+  std::array<uint64_t, 15> counts{};
+  for (const auto& [root, content] : contents) {
+    for (const uint8_t byte : content.bytes[0]) {
+      if (byte >= first && byte < first + counts.size()) ++counts[byte - first];
+    }
+  }
+  return static_cast<uint8_t>(first + (std::ranges::min_element(counts) - counts.begin()));
+}
+
+/// The state before a launch, with `fill` in each byte that nothing has written.
+State filled_with(uint8_t fill, const Onset& origin, const std::map<Id, Versions>& partly_fresh, ChunkPool& pool) {
+  State state = origin.before[0];
+  for (const auto& [id, use] : roots_of({&origin.work, 1})) {
+    if (!state.contains(id) && !use.root->image) state[id] = pool.store(Bytes(use.root->size, fill));
+  }
+  for (const auto& [id, content] : partly_fresh) {
+    Bytes bytes = content.bytes[0];
+    for (size_t at = 0; at < bytes.size(); ++at) bytes[at] = content.untouched(at) ? fill : bytes[at];
+    state[id] = pool.store(bytes);
+  }
+  return state;
+}
+
+Finding finding_for(Testbed& testbed, const Configuration& device, const Onset& origin, const Work& readback) {
   Finding finding = finding_about(origin.work, Cause::uninitialized, Conclusion::reads_fresh_memory);
-  std::vector<Work> works;
-  State state;
+  std::map<Id, Versions> partly_fresh;
+  std::set<uint32_t> arguments;
   std::vector<std::string> fresh;
   for (const Access& access : origin.work.effects.accesses) {
-    const MemoryRef& root = root_of(access.memory);
-    bool has_fresh_bytes = !origin.before[0].contains(root->id);
-    if (!has_fresh_bytes && !state.contains(root->id)) {
-      const Versions content([&](size_t fill) -> const Blob& { return origin.before[fill].at(root->id); },
-                             testbed.pool);
-      has_fresh_bytes = content.bytes[0] != content.bytes[1];
-      if (has_fresh_bytes && !root->image && root->size <= (4U << 20)) {
-        works.push_back(restoring_launch(root, content, state, testbed.pool));
-      } else {
-        state[root->id] = origin.before[0].at(root->id);
-      }
+    const Id root = access.memory->root;
+    const Pick pick = [&](size_t fill) -> const Blob& { return origin.before[fill].at(root); };
+    if (origin.before[0].contains(root)) {
+      if (pick(0) == pick(1)) continue;
+      partly_fresh.try_emplace(root, pick, testbed.pool);
     }
-    if (has_fresh_bytes && access.argument)
-      fresh.push_back(describe_argument(*finding.kernel, *access.argument) + ", " + access.memory->label());
+    if (!access.argument) continue;
+    arguments.insert(*access.argument);
+    fresh.push_back(describe_argument(*finding.kernel, *access.argument) + ", " + access.memory->label());
   }
-  works.push_back(origin.work);
-  finding.fault = LaunchChecker(testbed.benches, testbed.devices.simulator).find_uninitialised(works, state);
+  const uint8_t fill = rarest_fill(partly_fresh);
+  finding.fault =
+      DeviceChecker(testbed.benches, device, {}, {})
+          .find_fresh_load(origin.work, filled_with(fill, origin, partly_fresh, testbed.pool), arguments, fill);
   finding.add(Evidence::Kind::fill_matters, {.launch = finding.launch});
   finding.add(Evidence::Kind::reaches_host, {.command = readback.description()});
   if (!fresh.empty()) finding.add(Evidence::Kind::partly_written, {.names = fresh});
@@ -166,8 +164,8 @@ Finding finding_for(Testbed& testbed, const Onset& origin, const Work& readback)
 
 }  // namespace
 
-void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis) {
-  if (trace.survey.read_while_fresh.empty()) return;
+FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis) {
+  if (trace.survey.read_while_fresh.empty()) return {};
   const Devices& devices = testbed.devices;
   // A store that the suspect drops would look like memory that the program forgot.
   const bool is_trusted = !diagnosis.has(Cause::compiler) && !diagnosis.has(Cause::undetermined);
@@ -175,12 +173,18 @@ void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diag
       diagnosis.has([&](const Finding& each) { return each.wrong_side() == diagnosis.reference; });
   const Configuration device =
       devices.suspect && (is_trusted || reference_is_wrong) ? Configuration{*devices.suspect} : devices.references[0];
-  const auto readback = first_dependent_readback(trace.file, {testbed, device, telling_fills}, diagnosis.warnings);
-  if (!readback) return;
-  const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, diagnosis.warnings);
+  const auto unfinished = [&](const std::string& reason) {
+    diagnosis.warnings.add(reason);
+    return FreshMemory{.is_complete = false};
+  };
+  const char* stopped = "fresh memory could not be tried with every fill, since a run stopped";
+  bool has_stopped = false;
+  const auto readback = first_dependent_readback(trace.file, {testbed, device, telling_fills}, has_stopped);
+  if (!readback) return has_stopped ? unfinished(stopped) : FreshMemory();
+  const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, has_stopped);
   if (anyway && anyway->step.number <= readback->step.number)
-    return diagnosis.warnings.add(formatted(
-        "results vary from run to run by {}, so fresh memory could not be tried beyond it", anyway->description()));
+    return unfinished(formatted("results vary from run to run by {}, so fresh memory could not be tried beyond it",
+                                anyway->description()));
 
   // Each root whose written bytes depend on the fill is traced to the launch where that began.
   Fills fills(testbed, device, telling_fills);
@@ -195,7 +199,7 @@ void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diag
     fills.kept.clear();
     for (const auto& [root, kept] : origins)
       fills.kept.insert(fills.kept.end(), {&kept->before[0], &kept->before[1], &kept->before[2]});
-    if (!fills.run({&work, 1})) return;
+    if (!fills.run({&work, 1})) return unfinished(stopped);
     for (const auto& entry : fills.results[0].after) {
       const Id root = entry.first;
       if (!fills.depends_on_fill([&](size_t index) -> const Blob& { return fills.states[index].at(root); })) {
@@ -206,14 +210,15 @@ void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diag
     }
   }
   const auto origin = origins.find(readback->effects.accesses[0].memory->root);
-  if (origin == origins.end()) return;
+  if (origin == origins.end()) return {};
   // A kernel with a fault of its own, such as reading out of bounds, is explained already.
   const KernelRef& kernel = origin->second->work.effects.kernel;
   const auto explains_it = [&](const Finding& each) {
     return same_kernel(each.kernel, kernel) &&
            (each.cause == Cause::barrier_divergence || each.cause == Cause::race || each.cause == Cause::out_of_bounds);
   };
-  if (!diagnosis.has(explains_it)) diagnosis.add(finding_for(testbed, *origin->second, *readback));
+  if (diagnosis.has(explains_it)) return {};
+  return {finding_for(testbed, device, *origin->second, *readback)};
 }
 
 }  // namespace clr

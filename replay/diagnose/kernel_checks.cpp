@@ -9,7 +9,7 @@ namespace {
 // What further launches of one kernel may cost.
 constexpr uint64_t checks_of_kernel = 128;
 constexpr uint64_t checks_of_shape = 32;
-constexpr uint64_t work_items_of_kernel = 1U << 16;
+constexpr uint64_t work_items_of_kernel = 1U << 16;  ///< Under the simulator.
 constexpr double seconds_for_kernel = 4;
 
 /// What decides a launch's addresses and branches, apart from the data in memory.
@@ -25,10 +25,22 @@ uint64_t shape_of(const Work& work) {
   return hash_of(all).low;
 }
 
+std::vector<Configuration> real_devices(const Devices& devices) {
+  std::vector<Configuration> all = devices.references;
+  if (devices.suspect) all.insert(all.begin(), {*devices.suspect});
+  std::erase_if(all, [](const Configuration& each) { return each.target.is_simulator(); });
+  return all;
+}
+
 }  // namespace
 
+KernelChecks::KernelChecks(const Testbed& testbed, Diagnosis& diagnosis)
+    : checker_(testbed.benches, real_devices(testbed.devices), testbed.devices.simulator,
+               diagnosis.options.judge.compare),
+      diagnosis_(diagnosis) {}
+
 bool KernelChecks::wants(const Work& work) const {
-  if (!checker_.has_simulator() || !work.is_launch()) return false;
+  if (!work.is_launch()) return false;
   const auto found = histories_.find(key_of(work.effects.kernel));
   if (found == histories_.end()) return true;
   const History& history = found->second;
@@ -49,7 +61,7 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
   // The first check pays for the build.
   if (history.checks > 0 || !coverage.is_full()) history.seconds += stopwatch.seconds();
   ++history.checks;
-  history.work_items += work_items_of(*launch.step.as<Launch>());
+  if (coverage.probed_on.empty()) history.work_items += work_items_of(*launch.step.as<Launch>());
   ++history.shapes[shape_of(launch)];
   if (coverage.is_full() && !history.checked_in_full) ++diagnosis_.kernels_checked;
   history.checked_in_full |= coverage.is_full();
@@ -59,7 +71,7 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
       diagnosis_.warnings.add(formatted("kernel {}: Oclgrind reports \"{}\" at line {}, which is undefined behaviour",
                                         name, each.detail, each.line));
   }
-  if (!history.checked_in_full && findings_of(examination, launch).empty() && checker_.has_simulator()) {
+  if (!history.checked_in_full && findings_of(examination, launch).empty()) {
     diagnosis_.omissions.emplace_back(name, coverage.omissions.back());
     history.checks = checks_of_kernel;
   }
@@ -72,6 +84,7 @@ std::vector<Finding> findings_of(const Examination& examination, const Work& lau
     if (fault.kind == FaultKind::signed_overflow) continue;
     Finding& finding = findings.emplace_back(finding_about(launch, cause_of(fault.kind), Conclusion::kernel_fault));
     finding.fault = fault;
+    if (!fault.seen_on.empty()) continue;
     finding.add(is_arithmetic(fault.kind) ? Evidence::Kind::zero_divisor : Evidence::Kind::simulator_report,
                 {.launch = finding.launch, .quote = fault.detail});
     if (launch.step.as<Launch>()->local == Size3{} && fault.kind != FaultKind::uninitialized)

@@ -8,8 +8,7 @@ namespace clr {
 /// Decides which launches are worth examining for faults of their own, and keeps the diagnosis's account of them.
 class KernelChecks {
  public:
-  KernelChecks(const Testbed& testbed, Diagnosis& diagnosis)
-      : checker_(testbed.benches, testbed.devices.simulator), diagnosis_(diagnosis) {}
+  KernelChecks(const Testbed& testbed, Diagnosis& diagnosis);
 
   /// Whether a launch that shows no difference is still worth checking: each kernel's first, and within an allowance
   /// those with other sizes or arguments, and a few repeats.

@@ -19,8 +19,13 @@ struct SearchOptions {
 /// Returns false if it took a short cut round a slow reference, found a fault, and has told the user so.
 bool search_launches(const OpenTrace& trace, Testbed& testbed, const SearchOptions& options, Diagnosis& diagnosis);
 
+struct FreshMemory {
+  std::optional<Finding> finding;
+  bool is_complete = true;  ///< If not, a warning says why.
+};
+
 /// Runs the trace with fresh memory holding zeros, NaN and noise, and finds the launch that makes that matter.
-void vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis);
+FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis);
 
 /// Replays the trace as it was recorded, for what the search's single queue cannot show.
 void replay_as_recorded(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis);

@@ -20,7 +20,12 @@ std::optional<Target> choose_suspect(const Survey& survey, const std::string& na
 }  // namespace
 
 Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, Catalog& catalog) {
-  Devices devices{.suspect = choose_suspect(trace.survey, options.device, catalog)};
+  return devices_around(trace, choose_suspect(trace.survey, options.device, catalog), options.reference, catalog);
+}
+
+Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, const std::string& reference,
+                       Catalog& catalog) {
+  Devices devices{.suspect = std::move(suspect)};
   if (devices.suspect) require_device_suffices(trace, *devices.suspect);
   devices.suspected = devices.suspect ? devices.suspect->device : *trace.survey.suspected_device();
 
@@ -33,8 +38,8 @@ Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, C
     if (trace.survey.needs.lacking(device, trace.survey.facts.devices, trace.file).empty())
       references.push_back(candidate);
   };
-  if (!options.reference.empty()) {
-    references.push_back({catalog.choose(options.reference)});
+  if (!reference.empty()) {
+    references.push_back({catalog.choose(reference)});
     require_device_suffices(trace, references[0].target);
   }
   for (const Target& target : catalog.other_cpus({devices.suspected})) add({target});
@@ -47,9 +52,6 @@ Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, C
                                                   {"OCLGRIND_CONSTANT_MEM_SIZE", "134217728"},
                                                   {"OCLGRIND_MAX_WGSIZE", "8192"}});
     add(unoptimised(*devices.simulator));
-  } else {
-    devices.warnings.add(
-        "Oclgrind is not installed, so kernels cannot be checked for races, bounds or uninitialised values");
   }
   if (references.empty() && devices.suspect) {
     references.push_back(unoptimised(*devices.suspect));

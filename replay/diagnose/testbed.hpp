@@ -19,6 +19,9 @@ struct Devices {
 
 /// Throws Error if a device that the options name cannot run the trace, or none can.
 Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, Catalog& catalog);
+/// Likewise for a suspect that is chosen already, and a reference whose name may be empty.
+Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, const std::string& reference,
+                       Catalog& catalog);
 
 struct OutOfTime {};
 

@@ -61,8 +61,11 @@ class Process {
   std::optional<Exit> exit_;
 };
 
+enum class ApplicationOutput : uint8_t { own, to_errors };
+
 /// Runs a program with this process's standard streams, passing on the interrupts that are sent to this process.
-Exit run_application(const std::vector<std::string>& arguments, const Environment& environment);
+Exit run_application(const std::vector<std::string>& arguments, const Environment& environment,
+                     ApplicationOutput output);
 
 std::string own_executable();
 /// A path in the installed tree, which is found from where this executable is.

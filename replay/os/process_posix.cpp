@@ -135,7 +135,8 @@ void Process::kill(std::chrono::milliseconds grace) {
   wait();
 }
 
-Exit run_application(const std::vector<std::string>& arguments, const Environment& environment) {
+Exit run_application(const std::vector<std::string>& arguments, const Environment& environment,
+                     ApplicationOutput output) {
   struct sigaction action {};
   action.sa_sigaction = pass_on;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -149,7 +150,8 @@ Exit run_application(const std::vector<std::string>& arguments, const Environmen
     // One that is ignored stays so, for the application to inherit.
     if (before[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   }
-  Process process({arguments, environment});
+  const os::Handle errors = output == ApplicationOutput::to_errors ? os::standard_error() : os::Handle();
+  Process process({arguments, environment, nullptr, output == ApplicationOutput::to_errors ? &errors : nullptr});
   application = process.id();
   if (early_signal != 0) kill(application, early_signal);
   return process.wait();

@@ -6,6 +6,8 @@
 #include "replay/page/sections.hpp"
 #include "replay/report/diagnosis_text.hpp"
 #include "replay/report/evidence_text.hpp"
+#include "replay/report/fault_text.hpp"
+#include "replay/report/sanitization_text.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
@@ -180,6 +182,12 @@ Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const 
                      finding.kernel->name);
   result += markup("<div class=\"columns\"><div><h3>Evidence</h3>{}</div>", list_markup(evidence_of(finding)));
   result += markup("<div><h3>What to do</h3><p>{}</p></div></div>\n", advice_for(finding, diagnosis));
+  for (const SourceLine& line : lines_of(finding)) {
+    std::vector<std::string> calls;
+    for (const Frame& frame : line.calls)
+      calls.push_back(formatted("in {}, called from {}", frame.callee, place_text(frame.place)));
+    if (!calls.empty()) result += markup("<p>Line {} is {}.</p>\n", line.line, joined(calls, "; "));
+  }
   if (finding.kernel)
     result += source_markup(finding.kernel->program, finding.kernel->name, lines_of(finding), chunks, budgets.source);
   budgets.source /= 2;
@@ -193,6 +201,39 @@ Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const 
     result += markup("<h3>The values</h3>{}", values_markup(where, finding.difference->values, pictures));
   }
   return markup("<section>\n{}</section>\n", result);
+}
+
+/// What a page of findings says at its top, beside them.
+struct Summary {
+  std::string without_fault;
+  std::vector<std::vector<std::string>> facts;
+  Remarks warnings;
+};
+
+std::string findings_page(const Diagnosis& diagnosis, const OpenTrace& trace, Summary summary, const Markup& ending) {
+  const std::vector<Finding>& findings = diagnosis.findings;
+  const bool has_fault = diagnosis.has_fault();
+  std::string_view word = diagnosis.complete ? "no fault" : "unfinished";
+  if (has_fault) word = cause_name(findings[0].cause);
+  const Tone tone = has_fault ? Tone::bad : diagnosis.complete ? Tone::good : Tone::doubtful;
+  std::vector<std::vector<std::string>>& facts = summary.facts;
+  facts.insert(facts.begin(), trace_row(trace));
+  std::vector<std::string> causes;
+  std::map<CommandNumber, std::string> notes;
+  for (const Finding& finding : findings) {
+    causes.emplace_back(cause_name(finding.cause));
+    if (finding.command != 0 && notes.size() < 20) notes.emplace(finding.command, cause_name(finding.cause));
+  }
+  if (causes.size() > 1)
+    facts.push_back({"findings", formatted("{}, each below: {}", causes.size(), joined(causes, ", "))});
+  const Markup verdict = verdict_markup(tone, word, has_fault ? verdict_of(findings[0]) : summary.without_fault);
+  Markup body = header_markup(verdict, facts_markup(facts), summary.warnings);
+  FindingBudgets budgets;
+  body += as_many_as_fit(findings.size(), findings_budget, [&](size_t index) {
+    return finding_markup(findings[index], diagnosis, trace.file, index > 0 || !has_fault, budgets);
+  });
+  body += section_markup("Commands", commands_markup(trace, notes, commands_budget));
+  return whole_page(formatted("{}: {}", word, file_name_of(trace)), body + ending);
 }
 
 }  // namespace
@@ -240,33 +281,18 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
 }
 
 std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
-  const std::vector<Finding>& findings = diagnosis.findings;
-  const bool has_fault = diagnosis.has_fault();
-  std::string_view word = diagnosis.complete ? "no fault" : "unfinished";
-  if (has_fault) word = cause_name(findings[0].cause);
-  const Tone tone = has_fault ? Tone::bad : diagnosis.complete ? Tone::good : Tone::doubtful;
-  std::vector<std::vector<std::string>> facts = diagnosis_rows(diagnosis);
-  facts.insert(facts.begin(), trace_row(trace));
-  std::vector<std::string> causes;
-  std::map<CommandNumber, std::string> notes;
-  for (const Finding& finding : findings) {
-    causes.emplace_back(cause_name(finding.cause));
-    if (finding.command != 0 && notes.size() < 20) notes.emplace(finding.command, cause_name(finding.cause));
-  }
-  if (causes.size() > 1)
-    facts.push_back({"findings", formatted("{}, each below: {}", causes.size(), joined(causes, ", "))});
-  const Markup verdict = verdict_markup(tone, word, has_fault ? verdict_of(findings[0]) : no_fault_text(diagnosis));
-  Markup body = header_markup(verdict, facts_markup(facts), diagnosis_warnings(diagnosis));
-  FindingBudgets budgets;
-  body += as_many_as_fit(findings.size(), findings_budget, [&](size_t index) {
-    return finding_markup(findings[index], diagnosis, trace.file, index > 0 || !has_fault, budgets);
-  });
-  body += section_markup("Commands", commands_markup(trace, notes, commands_budget));
   const Origin here = describe_origin("");
-  body += section_markup("Devices", devices_markup({"reference", diagnosis.reference_device, here},
-                                                   {"suspect", diagnosis.suspect_device,
-                                                    diagnosis.suspect_is_here ? here : trace.survey.facts.origin}));
-  return whole_page(formatted("{}: {}", word, file_name_of(trace)), body);
+  const Markup devices = devices_markup(
+      {"reference", diagnosis.reference_device, here},
+      {"suspect", diagnosis.suspect_device, diagnosis.suspect_is_here ? here : trace.survey.facts.origin});
+  return findings_page(diagnosis, trace,
+                       {no_fault_text(diagnosis), diagnosis_rows(diagnosis), diagnosis_warnings(diagnosis)},
+                       section_markup("Devices", devices));
+}
+
+std::string sanitization_page(const Sanitization& result, const OpenTrace& trace) {
+  return findings_page(result.diagnosis, trace,
+                       {no_finding_text(result), sanitization_rows(result), sanitization_warnings(result)}, {});
 }
 
 }  // namespace clr

@@ -20,6 +20,12 @@ constexpr double least_hang_seconds = 4;
 
 bool gave_up(const Examination& examination) { return examination.coverage.omits(Omission::Kind::simulator_failed); }
 
+bool takes_arithmetic_checks(const TestCase& test) {
+  return libclang() != nullptr && std::ranges::all_of(test.steps, [&](const Step& step) {
+           return step.as<Build>() == nullptr || test.editable.contains(step.as<Build>()->program);
+         });
+}
+
 }  // namespace
 
 void Objections::add(const std::vector<Fault>& faults) {
@@ -70,6 +76,20 @@ Examination Oracle::simulate(const TestCase& checked, const Requirements& requir
   objections.add(examination.faults);
   objections.cut_short = examination.coverage.omits(Omission::Kind::cut_short);
   return examination;
+}
+
+bool Oracle::probe(const TestCase& test, const Requirements& required, Objections& objections) {
+  BenchContext context = benches_;
+  context.timeout = std::max(Requirements::patience * required.device_timeout, least_device_seconds);
+  const Examination found = probe_case(test, context, devices_.reference, options_.compare);
+  objections.add(found.faults);
+  if (!found.coverage.is_full() || !found.faults.empty() || required.arithmetic_to_check().empty())
+    return found.coverage.is_full();
+  TestCase checked = test;
+  prepare_checks(checked, required.arithmetic_to_check(), pool_);
+  const Results printed = printing_.with_timeout(context.timeout).run(checked.steps);
+  objections.add(arithmetic_faults(printed.output));
+  return !printed.stop;
 }
 
 bool Oracle::is_quiet_when_optimised(const TestCase& test, const Results& expected, const Requirements& required) {
@@ -126,6 +146,9 @@ std::optional<Reproduction> Oracle::judge(const TestCase& test, const Requiremen
   if (required.second_opinion && !backs_reference(others_[*required.second_opinion])) return std::nullopt;
   // Otherwise the fault could turn into any other difference between the devices, a permitted one too.
   if (required.cured_unoptimised && !backs_reference(unoptimised_)) return std::nullopt;
+  if (required.probes &&
+      (!wanted() || !probe(test, required, shown.objections) || !required.objections.cover(shown.objections)))
+    return std::nullopt;
   // The vendor's process will have run nothing else.
   if (worker == Worker::kept && (!wanted() || !reproduces(test, required, Worker::fresh, shown))) return std::nullopt;
   return shown;
@@ -169,12 +192,9 @@ std::optional<Reproduction> Oracle::measure(const TestCase& test, Requirements& 
 
 void Oracle::try_simulator(const TestCase& test, const Results& expected, Requirements& required) {
   if (!simulator_) return;
-  const auto takes_checks = [&](const Step& step) {
-    return step.as<Build>() == nullptr || test.editable.contains(step.as<Build>()->program);
-  };
   Requirements stricter = required;
   stricter.checks_values = true;
-  stricter.checks_arithmetic = libclang() != nullptr && std::ranges::all_of(test.steps, takes_checks);
+  stricter.checks_arithmetic = takes_arithmetic_checks(test);
   stricter.simulator_timeout = std::min(options_.timeout, first_simulation_seconds);
   const auto attempt = [&] {
     TestCase checked = test;
@@ -194,12 +214,21 @@ void Oracle::try_simulator(const TestCase& test, const Results& expected, Requir
   }
   if (gave_up(seen)) return;
   stricter.simulates = true;
+  stricter.probes &= !stricter.checks_values || stricter.objections.cut_short;
   stricter.simulator_agrees = agree(test, expected, *seen.results);
   stricter.follow({.objections = stricter.objections, .simulator_seconds = seen.results->seconds});
   const bool loses_a_check = (required.checks_values && !stricter.checks_values) ||
                              (required.checks_arithmetic && !stricter.checks_arithmetic) ||
                              (required.simulator_agrees && !stricter.simulator_agrees);
   if (!required.simulates || !loses_a_check) required = std::move(stricter);
+}
+
+void Oracle::try_probes(const TestCase& test, Requirements& required) {
+  if (required.probes || devices_.reference.target.is_simulator()) return;
+  Requirements stricter = required;
+  stricter.checks_arithmetic = takes_arithmetic_checks(test);
+  stricter.probes = probe(test, stricter, stricter.objections);
+  if (stricter.probes) required = std::move(stricter);
 }
 
 void Oracle::tighten(const TestCase& test, const Results& expected, Requirements& required) {

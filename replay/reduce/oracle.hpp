@@ -39,6 +39,7 @@ struct Requirements {
   bool needs_fresh_worker = false;
   Objections objections;  ///< A candidate may have these, and no others.
   bool simulates = false;
+  bool probes = false;  ///< Its kernels check themselves on the reference. That is slower than simulating a small case.
   bool checks_values = true;  ///< Oclgrind takes pixels, among other things, for uninitialised.
   bool checks_arithmetic = true;
   bool simulator_agrees = false;
@@ -60,8 +61,9 @@ struct Requirements {
   std::set<FaultKind> arithmetic_to_check() const;
   /// Whether an edit that changes what the kernel does can be trusted.
   bool guards_meaning() const { return sees_all() && (simulator_agrees || second_opinion); }
-  /// Whether the simulator runs the case, and is still reporting at its end.
-  bool sees_all() const { return simulates && !objections.cut_short; }
+  bool is_checked() const { return probes || simulates; }
+  /// Whether the case checks itself, or the simulator runs it and is still reporting at its end.
+  bool sees_all() const { return probes || (simulates && !objections.cut_short); }
 };
 
 struct OracleDevices {
@@ -85,6 +87,8 @@ class Oracle {
   std::optional<Reproduction> measure(const TestCase& test, Requirements& required, int least_attempts);
   /// Each turns on the checks that the case can now pass. None is ever turned off.
   void try_simulator(const TestCase& test, const Results& expected, Requirements& required);
+  /// For a case that the simulator does not run.
+  void try_probes(const TestCase& test, Requirements& required);
   void tighten(const TestCase& test, const Results& expected, Requirements& required);
 
   const BenchContext& benches() const { return benches_; }
@@ -105,6 +109,8 @@ class Oracle {
 
   /// `checked` has been through prepare_checks().
   Examination simulate(const TestCase& checked, const Requirements& required, Objections& objections);
+  /// Returns false if the case could not be checked in full.
+  bool probe(const TestCase& test, const Requirements& required, Objections& objections);
   bool is_quiet_when_optimised(const TestCase& test, const Results& expected, const Requirements& required);
   bool shows_fault(const TestCase& test, const Requirements& required, Reproduction& shown) const;
   bool reproduces(const TestCase& test, const Requirements& required, Worker worker, Reproduction& shown);
@@ -116,6 +122,8 @@ class Oracle {
   Bench suspect_{benches_, {devices_.suspect}};
   Bench unoptimised_{benches_, unoptimised(devices_.suspect)};
   Bench reference_{benches_, devices_.reference};
+  /// For sources that print their undefined arithmetic, which an optimiser could assume away.
+  Bench printing_{benches_, unoptimised(devices_.reference.target), {.reads_log = true}};
   std::deque<Bench> others_;
   std::optional<Simulator> simulator_;
 };

@@ -158,7 +158,9 @@ class Reducer {
   /// A smaller case may have become quick enough to simulate.
   void simulate_and_tighten() {
     doing("checking that it is well defined");
-    oracle_->try_simulator(portable(search_->best, testbed_.pool), search_->shown.expected, search_->required);
+    const TestCase test = portable(search_->best, testbed_.pool);
+    oracle_->try_simulator(test, search_->shown.expected, search_->required);
+    if (!search_->required.simulates) oracle_->try_probes(test, search_->required);
     tighten();
   }
 
@@ -244,12 +246,12 @@ class Reducer {
     sweep(drop_punctuation());
   }
 
-  /// No check watches these steps. So whatever the simulator finds afterwards may be their doing, and undoes them.
+  /// No check watches these steps. So whatever the checks find afterwards may be their doing, and undoes them.
   void shrink_until_simulated() {
     const auto before = std::tuple(search_->best, search_->shown, search_->required);
     const bool has_fewer = sweep(fewer_work_items(Groups::whole));
     if (sweep(plainer_arguments()) || has_fewer) simulate_and_tighten();
-    if (search_->required.simulates && std::get<Requirements>(before).objections.cover(search_->required.objections))
+    if (search_->required.is_checked() && std::get<Requirements>(before).objections.cover(search_->required.objections))
       return;
     std::tie(search_->best, search_->shown, search_->required) = before;
     save();
@@ -268,7 +270,7 @@ class Reducer {
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
     simulate_and_tighten();
-    if (!search_->required.simulates && available_.simulator) shrink_until_simulated();
+    if (!search_->required.is_checked() && available_.simulator) shrink_until_simulated();
     if (!search_->required.guards_meaning()) return shrink_commands();
 
     shrink_data();

@@ -1,6 +1,7 @@
 #include "replay/report/diagnosis_text.hpp"
 
 #include "replay/report/evidence_text.hpp"
+#include "replay/report/fault_text.hpp"
 #include "replay/report/finding_text.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
@@ -22,9 +23,14 @@ std::string source_text(const SourceLine& place) {
         (start > 0 ? "..." : "") + text.substr(start, widest_line) + (start + widest_line < text.size() ? "..." : "");
     caret -= start > 0 ? start - 3 : 0;
   }
-  return formatted("  {}:{}:{}\n  {:>5} | {}\n        | {}^ {}\n", place.file.value_or("program source"), place.line,
-                   place.column, place.line, text, std::string(caret, ' '), place.label);
+  std::string shown = formatted("  {}:{}:{}\n  {:>5} | {}\n        | {}^ {}\n", place.file.value_or("program source"),
+                                place.line, place.column, place.line, text, std::string(caret, ' '), place.label);
+  for (const Frame& frame : place.calls)
+    shown += formatted("        in {}, called from {}\n", frame.callee, place_text(frame.place));
+  return shown;
 }
+
+}  // namespace
 
 std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
   std::string text = formatted("{}: {}\n", cause_name(finding.cause), verdict_of(finding));
@@ -38,8 +44,6 @@ std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
   return text + "  What to do: " + advice_for(finding, diagnosis) + "\n";
 }
 
-}  // namespace
-
 std::string no_fault_text(const Diagnosis& diagnosis) {
   if (!diagnosis.complete) return "Nothing is wrong so far, but the time ran out before everything was examined.";
   return diagnosis.findings.empty() ? "No fault was found."
@@ -49,7 +53,7 @@ std::string no_fault_text(const Diagnosis& diagnosis) {
 std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis) {
   return {{"suspect", diagnosis.suspect},
           {"reference", diagnosis.reference},
-          {"examined", formatted("{} of {} compared; {} of {} simulated in full", diagnosis.launches_compared,
+          {"examined", formatted("{} of {} compared; {} of {} checked in full", diagnosis.launches_compared,
                                  counted(diagnosis.launches, "launch", "launches"), diagnosis.kernels_checked,
                                  counted(diagnosis.kernels, "kernel"))}};
 }

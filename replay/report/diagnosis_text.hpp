@@ -5,6 +5,7 @@
 namespace clr {
 
 std::string diagnosis_text(const Diagnosis& diagnosis);
+std::string finding_text(const Finding& finding, const Diagnosis& diagnosis);
 /// Its own, and what was left unexamined.
 Remarks diagnosis_warnings(const Diagnosis& diagnosis);
 /// What to say first if no finding is a fault.

@@ -1,5 +1,6 @@
 #include "replay/report/evidence_text.hpp"
 
+#include "replay/report/fault_text.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -30,6 +31,10 @@ const char* pattern_of(Evidence::Kind kind) {
     case groups_chosen: return "the launch leaves the work-group size to the driver; the check used groups of up to 64";
     case simulator_clean:
       return "ruled out by Oclgrind, on the whole launch: races, divergent barriers, bounds, uninitialised values";
+    case probes_clean:
+      return "ruled out by the kernel's own checks on {device}, on the whole launch: races, divergent barriers, "
+             "bounds, "
+             "uninitialised values, undefined arithmetic";
     case division_not_checked: return "not checked: integer division by zero, whose result is unspecified";
     case guards_not_tried: return "guard zones could not be tried: {quote}";
     case guards_clean: return "ruled out by guard zones: reads and writes beside its buffers";
@@ -116,8 +121,28 @@ const char* pattern_of(Evidence::Kind kind) {
 std::string omission_text(const Omission& omission) {
   using enum Omission::Kind;
   switch (omission.kind) {
-    case no_simulator: return "Oclgrind is not installed";
     case no_source: return "the trace does not hold its source";
+    case replay_stops: return "the replay stops before it, at " + omission.detail;
+    case not_parsed: return "its source cannot be read: " + omission.detail;
+    case not_rewritable:
+      return formatted("the checks cannot follow {}{}", omission.detail,
+                       omission.line != 0 ? formatted(", at line {}", omission.line) : "");
+    case too_many_items: return "it has 2^28 work-items or more, which the check for races cannot tell apart";
+    case probes_failed: return "with the checks in it, " + omission.detail;
+    case probes_change_results:
+      return "with the checks in it, it computes other results than without; \"clreplay diagnose\" looks for the cause";
+    case plain_launch_stops: return "it runs with the checks in it, but without them " + omission.detail;
+    case unconfirmed:
+      return formatted(
+          "on {} the checks report a fault at line {} that no other build shows, so they may be miscompiled",
+          omission.detail, omission.line);
+    case unnamed_race:
+      return formatted("an access at line {} has clashed with another that could not be found", omission.line);
+    case history_too_long: return "it orders memory through atomics, with too many accesses to follow";
+    case unfollowed_barriers:
+      return "its work-items disagree on a branch before a barrier, and the barriers after that could not be followed";
+    case results_vary: return "its results vary from run to run, so it cannot be told what unspecified values change";
+    case cut_short_by_suppressions: return "too many of its lines have suppressed faults; suppress the whole kernel";
     case shared_memory: return "Oclgrind has no shared virtual memory or pipes";
     case too_large: return "its memory is too large to simulate";
     case too_large_for_races: return "its memory is too large to watch for races";
@@ -147,7 +172,7 @@ std::string with_particulars(std::string_view pattern, const Particulars& about,
 }
 
 std::vector<std::string> evidence_of(const Finding& finding) {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = finding.fault ? probe_evidence(*finding.fault) : std::vector<std::string>();
   for (const Evidence& each : finding.evidence) lines.push_back(with_particulars(pattern_of(each.kind), each.about));
   return lines;
 }

@@ -9,6 +9,7 @@ namespace {
 
 std::string objection_text(FaultKind kind, const std::string& detail) {
   if (kind == FaultKind::division_by_zero) return "integer division by zero";
+  if (kind == FaultKind::conversion_out_of_range) return "a conversion out of range";
   if (kind == FaultKind::signed_overflow) return "signed overflow";
   if (kind == FaultKind::unordered_use) return "unordered uses of " + detail;
   if (kind == FaultKind::unordered_host_use) return "unordered uses of " + detail + " by the host";
@@ -24,13 +25,17 @@ std::vector<std::string> causes_ruled_out(const Requirements& passed) {
   if (!found.has(FaultKind::race)) found_none.emplace_back("data races");
   if (!found.has(FaultKind::barrier_divergence)) found_none.emplace_back("divergent barriers");
   if (!found.has(FaultKind::out_of_bounds)) found_none.emplace_back("accesses out of bounds");
-  if (passed.checks_values && !found.has(FaultKind::uninitialized)) found_none.emplace_back("uninitialised values");
+  if ((passed.checks_values || passed.probes) && !found.has(FaultKind::uninitialized))
+    found_none.emplace_back("uninitialised values");
   std::vector<std::string> all;
   if (!found_none.empty())
-    all.push_back(joined(found_none, ", ") + ": Oclgrind runs all of it, unoptimised, and finds none");
+    all.push_back(joined(found_none, ", ") + (passed.probes
+                                                  ? ": every work-item checks itself, and finds none"
+                                                  : ": Oclgrind runs all of it, unoptimised, and finds none"));
   if (passed.checks_arithmetic && !passed.objections.has_arithmetic())
     all.emplace_back(
-        "integer division by zero, and overflow of int and long in +, - and *: checked as it runs under Oclgrind");
+        formatted("integer division by zero, and overflow of int and long in +, - and *: checked as it runs{}",
+                  passed.simulates ? " under Oclgrind" : ""));
   return all;
 }
 

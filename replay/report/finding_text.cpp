@@ -1,75 +1,20 @@
 #include "replay/report/finding_text.hpp"
 
 #include "replay/report/evidence_text.hpp"
-#include "replay/text/look_up.hpp"
+#include "replay/report/fault_text.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 namespace {
 
-struct Wording {
-  std::string verdict;  ///< A pattern for with_particulars().
-  std::string advice;
-};
-
 constexpr const char* workaround = "Build with -cl-opt-disable to work around it. ";
-
-/// "1" or "3,4": without trailing zeros.
-std::string coordinates(const Size3& at) {
-  if (at[2] != 0) return formatted("{},{},{}", at[0], at[1], at[2]);
-  return at[1] != 0 ? formatted("{},{}", at[0], at[1]) : std::to_string(at[0]);
-}
-
-const char* bounds_verb(AccessKind access) {
-  return access == AccessKind::write ? "writes" : access == AccessKind::read ? "reads" : "indexes";
-}
-
-std::string label_of(const Fault& fault, const Incident& incident) {
-  const std::string who = incident.item ? formatted("work-item {} ", coordinates(incident.item->global)) : "";
-  if (fault.kind == FaultKind::barrier_divergence) return "only some work-items get here";
-  if (fault.kind == FaultKind::out_of_bounds) return formatted("{}{} out of bounds", who, bounds_verb(incident.access));
-  if (fault.kind == FaultKind::division_by_zero) return who + "divides by zero";
-  if (fault.kind != FaultKind::race) return who + "uses it";
-  using enum AccessKind;
-  const auto verb =
-      look_up(incident.access, {{read, "reads"}, {write, "writes"}, {atomic, "updates"}, {unknown, "uses"}});
-  const std::string group = incident.item ? formatted("of group {} ", coordinates(incident.item->group)) : "";
-  return formatted("{}{}{} it", who, group, verb);
-}
-
-/// Its verdict follows "Kernel k is at fault: ".
-Wording fault_wording(const Fault& fault) {
-  if (fault.kind == FaultKind::barrier_divergence)
-    return {"the work-items of a group do not all reach the same barrier",
-            "Move the barrier out of the condition or loop that differs between work-items, and let no work-item "
-            "return before it."};
-  if (fault.kind == FaultKind::out_of_bounds)
-    return {formatted("it {} outside its memory", bounds_verb(fault.incidents[0].access)),
-            "Check the index against the size of the buffer or array; a global size that was rounded up needs a guard "
-            "in the kernel."};
-  if (fault.kind == FaultKind::division_by_zero)
-    return {"it divides an integer by zero, which gives a result that OpenCL leaves unspecified",
-            "Test the divisor before this division, or make sure that it cannot be zero."};
-  if (fault.kind != FaultKind::race)
-    return {"it uses a value that nothing initialised",
-            "Give the variable, or the local memory, a value on every path before this use. Neither starts as zero."};
-  const bool is_local = fault.space == AddressSpace::local;
-  const bool across_groups =
-      fault.incidents.front().item.value_or(WorkItem()).group != fault.incidents.back().item.value_or(WorkItem()).group;
-  return {formatted("work-items of {} use the same {} memory with nothing to order them",
-                    across_groups ? "different work-groups" : "one work-group", is_local ? "local" : "global"),
-          across_groups
-              ? "A barrier orders only the work-items of one group. Use atomics for every access, or do the earlier "
-                "step in a launch of its own."
-              : formatted("Put barrier({}) between the two accesses, where every work-item reaches it, or use atomics.",
-                          is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE")};
-}
 
 std::string option(std::string_view flag, const std::string& value) {
   return value.empty() ? "" : formatted(" {} {}", flag, shell_word(value));
 }
 
+/// Its verdict is a pattern for with_particulars().
 Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
   using enum Conclusion;
   const DiagnoseOptions& options = diagnosis.options;
@@ -198,9 +143,10 @@ std::string advice_for(const Finding& finding, const Diagnosis& diagnosis) {
 std::vector<SourceLine> lines_of(const Finding& finding) {
   std::vector<SourceLine> lines;
   if (!finding.fault) return lines;
-  for (const Incident& incident : finding.fault->incidents) {
+  for (size_t index = 0; index < finding.fault->incidents.size(); ++index) {
+    const Incident& incident = finding.fault->incidents[index];
     const auto& [file, line, column, text] = incident.place;
-    if (line != 0) lines.push_back({file, line, column, text, label_of(*finding.fault, incident)});
+    if (line != 0) lines.push_back({file, line, column, text, label_of(*finding.fault, index), incident.calls});
   }
   return lines;
 }

@@ -11,6 +11,7 @@ struct SourceLine {
   uint32_t column = 0;
   std::string text;
   std::string label;  ///< What happens there.
+  std::vector<Frame> calls;
 };
 
 /// One sentence.

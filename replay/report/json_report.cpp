@@ -2,9 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "replay/report/diagnosis_text.hpp"
-#include "replay/report/evidence_text.hpp"
-#include "replay/report/finding_text.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
 #include "trace/text.hpp"
@@ -20,26 +17,6 @@ Json device_json(const Device& device) {
 
 Json side_json(const std::string& label, const std::optional<Device>& device) {
   return {{"description", label}, {"device", device ? device_json(*device) : Json()}};
-}
-
-Json mismatch_json(const Mismatch& mismatch) {
-  const ValueComparison& values = mismatch.values;
-  const Sample& sample = values.samples.front();
-  const LastWriter& writer = values.writer;
-  return {{"command", mismatch.command},
-          {"offset", sample.offset},
-          {"type", sample.type},
-          {"expected", sample.expected},
-          {"actual", sample.actual},
-          {"element", sample.place},
-          {"element_type", values.element_type},
-          {"buffer", mismatch.memory->id},
-          {"values", values.values},
-          {"values_different", values.different},
-          {"largest_error", formatted("{}", values.largest_error)},
-          {"launch", writer.kernel ? Json(writer.launch) : Json()},
-          {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
-          {"argument", writer.argument ? Json(*writer.argument) : Json()}};
 }
 
 Json place_json(const Discrepancy::Place& place) {
@@ -86,6 +63,26 @@ Json profile_json(const Profile& profile) {
 
 }  // namespace
 
+Json mismatch_json(const Mismatch& mismatch) {
+  const ValueComparison& values = mismatch.values;
+  const Sample& sample = values.samples.front();
+  const LastWriter& writer = values.writer;
+  return {{"command", mismatch.command},
+          {"offset", sample.offset},
+          {"type", sample.type},
+          {"expected", sample.expected},
+          {"actual", sample.actual},
+          {"element", sample.place},
+          {"element_type", values.element_type},
+          {"buffer", mismatch.memory->id},
+          {"values", values.values},
+          {"values_different", values.different},
+          {"largest_error", formatted("{}", values.largest_error)},
+          {"launch", writer.kernel ? Json(writer.launch) : Json()},
+          {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
+          {"argument", writer.argument ? Json(*writer.argument) : Json()}};
+}
+
 std::string report_json(const Report& report) {
   const Comparison& comparison = report.comparison;
   Json result{{"verdict", verdict_name(report.verdict)},
@@ -118,35 +115,6 @@ std::string report_json(const Report& report) {
                       {"side", report.expected_side_stopped ? "expected" : "actual"}};
   if (!report.kernel_output.empty()) result["printf"] = report.kernel_output;
   return json_text(result);
-}
-
-std::string diagnosis_json(const Diagnosis& diagnosis) {
-  Json findings = Json::array();
-  for (const Finding& finding : diagnosis.findings) {
-    const std::vector<SourceLine> lines = lines_of(finding);
-    const SourceLine* place = lines.empty() ? nullptr : &lines.front();
-    Json entry{{"cause", cause_name(finding.cause)}, {"verdict", verdict_of(finding)}};
-    entry["launch"] = finding.launch != 0 ? Json(finding.launch) : Json();
-    entry["command"] = finding.command;
-    entry["kernel"] = finding.kernel ? Json(finding.kernel->name) : Json();
-    entry["file"] = place != nullptr && place->file ? Json(*place->file) : Json();
-    entry["line"] = place != nullptr ? Json(place->line) : Json();
-    entry["evidence"] = evidence_of(finding);
-    entry["advice"] = advice_for(finding, diagnosis);
-    if (!finding.wrong_side().empty()) entry["wrong_device"] = finding.wrong_side();
-    if (const auto& difference = finding.difference)
-      entry["difference"] = mismatch_json({finding.command, {}, difference->memory, 0, difference->values});
-    findings.push_back(std::move(entry));
-  }
-  return json_text({{"findings", findings},
-                    {"complete", diagnosis.complete},
-                    {"suspect", diagnosis.suspect},
-                    {"reference", diagnosis.reference},
-                    {"launches", diagnosis.launches},
-                    {"launches_compared", diagnosis.launches_compared},
-                    {"kernels", diagnosis.kernels},
-                    {"kernels_checked", diagnosis.kernels_checked},
-                    {"warnings", diagnosis_warnings(diagnosis).all()}});
 }
 
 std::string info_json(const OpenTrace& trace) {

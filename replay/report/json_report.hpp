@@ -15,4 +15,7 @@ std::string diagnosis_json(const Diagnosis& diagnosis);
 std::string info_json(const OpenTrace& trace);
 std::string devices_json(const Installation& installation);
 
+/// A part of several of those.
+Json mismatch_json(const Mismatch& mismatch);
+
 }  // namespace clr

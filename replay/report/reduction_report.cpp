@@ -42,9 +42,11 @@ Remarks reduction_warnings(const Reduction& reduction) {
   const bool finished = reduction.ending == Reduction::Ending::finished;
   if (reduction.own_fault)
     warnings.add("this is no case for a vendor, says a diagnosis of it: " + verdict_of(*reduction.own_fault));
-  if (!passed.simulates) {
-    std::string reason = finished ? "Oclgrind cannot run it, or takes too long" : "it ended before Oclgrind had run it";
-    if (!reduction.devices.simulator) reason = "Oclgrind is not installed";
+  if (!passed.is_checked()) {
+    std::string reason = reduction.devices.simulator
+                             ? "it cannot check itself, and Oclgrind cannot run it or takes too long"
+                             : "it cannot check itself, and Oclgrind is not installed";
+    if (!finished) reason = "it ended before it had been checked";
     warnings.add(reason + ", so nothing vouches that the kernel is well defined, and what it computes is not reduced");
   } else if (!passed.simulator_agrees && !passed.second_opinion) {
     warnings.add(

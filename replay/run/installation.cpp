@@ -39,13 +39,13 @@ Installation inspect_installation() {
   if (std::ranges::all_of(found.targets, &Target::is_simulator)) found.explanation = why_no_real_device(found.problems);
   found.parts = {
       {"Oclgrind", std::ranges::any_of(found.targets, &Target::is_simulator), "oclgrind",
-       "diagnose cannot point to the line of a race, an access out of bounds or an uninitialised value, and reduce "
-       "cannot rule those out"},
+       "diagnose has no second opinion on a kernel's faults and does not see signed overflow, and reduce is slower"},
       {"libclang", libclang() != nullptr, "libclang-dev",
-       "structs and typedefs are compared as bytes, with no tolerance, reduce leaves the source as it is, and scrub "
-       "cannot rename"},
+       "kernels cannot check themselves for sanitize and diagnose, structs and typedefs are compared as bytes, with no "
+       "tolerance, reduce leaves the source as it is, and scrub cannot rename"},
       {"a C preprocessor", !find_c_preprocessor().empty(), "cpp",
-       "reduce cannot expand a kernel's macros and included files"}};
+       "kernels cannot check themselves for sanitize and diagnose, and reduce cannot expand macros and included "
+       "files"}};
   return found;
 }
 

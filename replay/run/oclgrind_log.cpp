@@ -76,7 +76,7 @@ struct Entry {
       if (place.line != 0 && place.text.empty()) place.text = trimmed(line);
     } else if (is_one_of(label, {"Entity", "First entity", "Second entity"})) {
       WorkItem item;
-      auto& [global, group] = item;
+      auto& [global, group, dimensions] = item;
       const int read = std::sscanf(line.c_str(),
                                    "%*[^:]: Global(%" SCNu64 ",%" SCNu64 ",%" SCNu64 ") Local(%*[^)]) Group(%" SCNu64
                                    ",%" SCNu64 ",%" SCNu64 ")",

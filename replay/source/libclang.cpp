@@ -120,7 +120,7 @@ ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks
   parse(staged.path, arguments, scratch, parts);
 }
 
-ParsedSource::ParsedSource(const std::string& text, const std::string& build_options) {
+ParsedSource::ParsedSource(const std::string& text, const std::string& build_options, uint64_t address_bits) {
   if (libclang() == nullptr) return;
   std::vector<std::string> arguments = language_arguments(parse_build_options(build_options), nullptr);
   for (const char* warning :
@@ -129,6 +129,7 @@ ParsedSource::ParsedSource(const std::string& text, const std::string& build_opt
         "integer-overflow", "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast",
         "pointer-to-int-cast"})
     arguments.push_back(std::string("-W") + warning);
+  if (address_bits == 32) arguments.insert(arguments.end(), {"-target", "spir"});
   const ScratchFolder scratch;
   write_whole_file(scratch.file("source.cl"), text);
   parse(scratch.file("source.cl"), arguments, scratch, {text, build_options});
@@ -154,6 +155,7 @@ void ParsedSource::parse(const std::string& path, const std::vector<std::string>
     CXDiagnostic diagnostic = clang->getDiagnostic(unit_, index);
     const bool is_error = clang->getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error;
     if (is_error) errors_.push_back(clang->text(clang->getDiagnosticSpelling(diagnostic)));
+    if (is_error) error_offsets_.push_back(offset_of(clang->getDiagnosticLocation(diagnostic)));
     diagnostics_.insert(is_error ? errors_.back() : clang->text(clang->getDiagnosticOption(diagnostic, nullptr)));
     clang->disposeDiagnostic(diagnostic);
   }

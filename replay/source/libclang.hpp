@@ -25,7 +25,8 @@ class ScratchFolder;
   each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
   each(getFile) each(File_isEqual) each(getDiagnosticOption) \
   each(hashCursor) each(Cursor_Evaluate) each(EvalResult_getKind) each(EvalResult_getAsLongLong) \
-  each(EvalResult_dispose) each(getAddressSpace) each(isExpression)
+  each(EvalResult_dispose) each(getAddressSpace) each(isExpression) each(Type_getAlignOf) \
+  each(isConstQualifiedType) each(getDiagnosticLocation)
 // clang-format on
 
 struct Libclang {
@@ -52,7 +53,7 @@ class ParsedSource {
   /// `device` decides which extensions the source sees; with null, it sees them all.
   ParsedSource(const ProgramInfo& program, const ChunkSource& chunks, const Device* device);
   /// A source that needs no other file, with the warnings on that point to undefined behaviour.
-  ParsedSource(const std::string& text, const std::string& build_options);
+  ParsedSource(const std::string& text, const std::string& build_options, uint64_t address_bits);
   ParsedSource(const ParsedSource&) = delete;
   ParsedSource& operator=(const ParsedSource&) = delete;
   ~ParsedSource();
@@ -60,6 +61,8 @@ class ParsedSource {
   /// Nothing if it is not there, or the source could not be parsed.
   std::optional<CXCursor> function(const std::string& name) const;
   std::vector<std::string> errors() const { return errors_; }
+  /// For each error, as offset_of() gives it.
+  const std::vector<std::optional<size_t>>& error_offsets() const { return error_offsets_; }
   /// The errors, and the options that name the warnings.
   std::set<std::string> diagnostics() const;
   bool is_parsed() const { return unit_ != nullptr; }
@@ -76,6 +79,7 @@ class ParsedSource {
   CXIndex index_ = nullptr;
   CXTranslationUnit unit_ = nullptr;
   std::vector<std::string> errors_;
+  std::vector<std::optional<size_t>> error_offsets_;
   std::set<std::string> diagnostics_;
 };
 

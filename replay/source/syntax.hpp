@@ -7,6 +7,7 @@
 #include <set>
 
 #include "replay/source/tokens.hpp"
+#include "replay/source/type_table.hpp"
 
 namespace clr {
 
@@ -40,6 +41,20 @@ enum class NodeKind : uint8_t {
   list
 };
 
+/// What a node is, where its kind is `other` or `other_expression`.
+enum class NodeForm : uint8_t {
+  none,
+  member,
+  swizzle,
+  unevaluated,  ///< sizeof and its like.
+  string,
+  compound_literal,
+  loop_break,
+  loop_continue,
+  jump,
+  assembly
+};
+
 enum class TypeClass : uint8_t { other, integer, floating, aggregate };
 
 inline constexpr size_t no_node = SIZE_MAX;
@@ -55,8 +70,14 @@ struct Node {
   TypeClass type_class = TypeClass::other;
   std::string type;  ///< "uint", "float4"; empty unless it is an integer, a float or a vector of them.
   bool is_vector = false;
-  std::vector<size_t> uses;      ///< The references to a function, parameter or variable.
-  size_t declaration = no_node;  ///< What a reference names, if that is in this source.
+  std::vector<size_t> uses;  ///< The references to a function, parameter or variable.
+  /// What a reference names, or the definition of a prototype, if that is in this source.
+  size_t declaration = no_node;
+  NodeForm form = NodeForm::none;
+  // Only a tree with its types has the rest.
+  size_t own_type = 0;
+  size_t converted_type = 0;        ///< After the conversions that the source does not spell.
+  std::optional<int64_t> constant;  ///< Of an integer expression that reads no memory and has no effect.
 
   bool is_any(std::initializer_list<NodeKind> kinds) const { return std::ranges::count(kinds, kind) > 0; }
   bool is_loop() const { return is_any({NodeKind::for_loop, NodeKind::while_loop, NodeKind::do_loop}); }
@@ -82,6 +103,23 @@ struct Syntax {
   /// The errors, and the kinds of warning that point to undefined behaviour.
   std::set<std::string> diagnostics;
   bool has_errors = false;
+  /// Each error with its token, which is no_node if it is elsewhere.
+  std::vector<std::pair<size_t, std::string>> errors;
+  std::vector<Type> types;
+
+  const Type& type_of(const Node& node) const { return types[node.own_type]; }
+  const Type& element_of(const Type& type) const { return types[type.element]; }
+  size_t index_of(const Node& node) const { return &node - nodes.data(); }
+  /// The expression inside any parentheses.
+  const Node& bare(const Node& node) const;
+  /// Null unless it is a reference to something that this source declares.
+  const Node* referent(const Node& node) const;
+  /// The token of a unary operator, before or after its operand.
+  const Token& sign_of(const Node& unary) const;
+  /// Whether the test holds for the node or for one below it.
+  bool contains(const Node& node, const std::function<bool(const Node&)>& test) const;
+  /// Of a branch, a loop, a switch, a conditional, && or ||. Null for anything else, and for a loop without one.
+  const Node* condition(const Node& node) const;
 
   const Node& child(const Node& node, size_t index) const { return nodes[node.children[index]]; }
   /// Null at the top level.
@@ -101,7 +139,13 @@ struct Syntax {
   Tokens slice(size_t begin, size_t end) const { return {tokens.data() + begin, tokens.data() + std::max(begin, end)}; }
 };
 
+struct SyntaxOptions {
+  bool with_types = false;
+  uint64_t address_bits = 64;
+};
+
 /// Nothing without libclang.
-std::optional<Syntax> parse_syntax(const std::string& text, const std::string& build_options);
+std::optional<Syntax> parse_syntax(const std::string& text, const std::string& build_options,
+                                   const SyntaxOptions& options = {});
 
 }  // namespace clr

@@ -1,0 +1,182 @@
+// Writes a program out again with probes in it. Each rewriter_*.cpp has one part of the language.
+#pragma once
+
+#include "replay/instrument/provenance.hpp"
+#include "replay/instrument/uniformity.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+
+/// "global", as in the names of the probes.
+std::string_view space_name(AddressSpace space);
+/// "__global". Empty for the generic space.
+std::string space_qualifier(AddressSpace space);
+
+/// Whether a function is given a span with a parameter of this type.
+inline bool has_span(const Type& type) {
+  return type.kind == TypeKind::pointer || type.kind == TypeKind::image || type.kind == TypeKind::sampler;
+}
+
+class Rewriter {
+ public:
+  Rewriter(std::span<const Syntax* const> units, const std::string& kernel, const InstrumentOptions& options);
+  Instrumented run();
+
+ private:
+  using Text = std::string;
+  using Nodes = std::span<const size_t>;
+
+  /// An expression, and the span that is right once it has been evaluated.
+  struct Pointer {
+    Text text;
+    SpanId span = Provenance::nowhere;
+  };
+  /// An lvalue, not yet used.
+  struct Place {
+    Text text;
+    std::optional<SpanId> span;      ///< If it is reached through a pointer.
+    const Node* variable = nullptr;  ///< Otherwise what it is part of; null for a temporary value.
+    Text stray;                      ///< Where the checks of its indices leave a bad one, if it has any.
+    bool may_alias = false;
+    bool is_packed = false;
+  };
+  struct Use {
+    uint32_t how = 0;
+    Text value = "0";  ///< The hash of what is stored.
+  };
+  /// The bytes at a pointer that a probe checks.
+  struct Extent {
+    AddressSpace space;
+    uint64_t size;
+    uint64_t alignment;
+    uint64_t lane_size;
+  };
+  enum class Indices : uint8_t { checked, unchecked };
+  /// A cast says that the author means to leave a member array, so the pointer keeps its whole object.
+  enum class Members : uint8_t { bound, left };
+  /// Statements without a barrier, whose jumps wait for a vote at their end.
+  struct Stage {
+    Text name;
+    std::vector<const Node*> jumps;
+  };
+
+  // rewriter.cpp: units, functions and what all parts share.
+  Text unit_text(size_t unit);
+  Text header(const Node& declared, const Function& function);
+  Text definition(const Function& function);
+  Text added_parameters(const Function& function);
+  void refuse_errors() const;
+  [[noreturn]] void refuse(const Node& node, const std::string& what) const;
+  Text tokens(size_t begin, size_t end) const;
+  /// The node's tokens, without the semicolon of an expression, and with each child as `render` gives it.
+  Text spliced(const Node& node, const std::function<Text(const Node&)>& render) const;
+  uint32_t add_site(Site site, size_t token);
+  /// "clr, clr_chain, 7": how every probe's arguments start.
+  Text probe(const Site& site, size_t token) { return formatted("clr, clr_chain, {}", add_site(site, token)); }
+  Text temporary(const Text& type, const Text& initialiser = "");
+  /// Puts a definition before the current function, once in each unit.
+  void require(const Text& name, const Text& definition);
+
+  // rewriter_variables.cpp
+  uint32_t object_of(const Node& declaration);
+  bool has_companion(const Node& declaration) const;
+  SpanId companion_of(const Node& declaration);
+  Text span_at(SpanId span);
+  Pointer whole_variable(const Node& variable);
+  Text declaration(const Node& statement);
+  Text declarator(const Node& variable, Text& after);
+  Text fill(const Node& declaration, const Type& type, const Text& memory);
+  Text receive_parameters(const Function& function);
+  Text receive_arguments(const Function& kernel);
+
+  // rewriter_expressions.cpp
+  /// As written, for where it is not evaluated.
+  Text plain(const Node& node);
+  Text value(const Node& node);
+  Text unconverted(const Node& node);
+  Text assignment(const Node& node);
+  /// `store` makes the store from a value that may be named twice, and from its hash.
+  Text storing(const Node& typed, const Text& stored, const std::function<Text(const Text&, const Use&)>& store);
+  Pointer pointer(const Node& node, Members members = Members::bound);
+  Pointer pointer_operation(const Node& node, Members members);
+  Pointer address_of(const Node& lvalue);
+  Pointer decayed(const Node& array, Members members);
+  Text bound(const Node& node, AddressSpace space, const Text& span_address, SpanId span);
+  Text typed_as(const Node& pointer, const Text& untyped);
+  bool is_pointer(const Node& node) const;
+  const Type& pointee(const Node& pointer) const { return syntax_->element_of(syntax_->type_of(pointer)); }
+
+  // rewriter_accesses.cpp
+  bool is_lvalue(const Node& node) const;
+  Place place(const Node& node, Indices indices);
+  Place element(const Node& subscript, Indices indices);
+  Text accessed(const Node& node, Use use);
+  Text accessed_lanes(const Node& node, Use use, std::vector<uint32_t> lanes);
+  Text accessed_place(const Node& node, Place target, const Type& type, const Use& use);
+  Text checked(const Node& node, const Pointer& address, const Extent& extent, const Use& use, const Text& stray = "");
+
+  // rewriter_calls.cpp
+  Text call(const Node& node);
+  Pointer own_call(const Node& node, const Function& callee);
+  Text with_arguments(const Node& call, const std::map<size_t, Text>& replaced);
+  Text through(const Node& call, size_t argument, uint32_t how);
+  Text vector_access(const Node& node, const BuiltIn& function);
+  Text atomic(const Node& node, const BuiltIn& function);
+  uint32_t ordering(const Node& call, uint32_t how, size_t first_order) const;
+  Text copy(const Node& node);
+  SpanId handle(const Node& node);
+  Text image_access(const Node& node, Role role);
+
+  // rewriter_arithmetic.cpp
+  Text converted(const Node& node, const Type& to, const Text& text, const Text& rounding = "trunc");
+  std::optional<Text> division(const Node& node);
+  std::optional<Text> checked_update(const Node& node);
+  Text divided(const Node& node, const Type& type, const Text& dividend);
+  Text bounded_call(const Node& node, const BuiltIn& function);
+
+  // rewriter_statements.cpp
+  Text statement(const Node& node);
+  Text statements(Nodes list, size_t begin, size_t end);
+  Text control(const Node& node);
+  Text loop_condition(const Node& loop, const Node* condition);
+  Text jump(const Node& node);
+  Text exit(const Text& result);
+  Text result_of(const Node& exit);
+  Text assembly(const Node& node);
+
+  // rewriter_barriers.cpp
+  Text barrier(const Node& node, Role role);
+  /// The condition of a node, voted on if it governs a barrier.
+  Text decision(const Node& node);
+  Text vote(size_t token, size_t region, const Text& choice);
+  size_t region_of(const Node& node) const;
+  std::vector<const Node*> jumps_out_of(Nodes list) const;
+  size_t region_after(const std::vector<const Node*>& jumps, size_t otherwise) const;
+  bool skips_barrier(const Node& jump) const;
+  Text staged(Nodes list, size_t begin);
+  Text rejoin(const Node& node) const { return formatted("clr_rejoin(clr, {})", id_of(node)); }
+  size_t id_of(const Node& node) const { return syntax_->index_of(node) * units_.size() + unit_; }
+
+  std::span<const Syntax* const> units_;
+  const InstrumentOptions& options_;
+  CallGraph graph_;
+  Uniformity uniformity_;
+  Provenance provenance_;
+  Instrumented result_;
+  std::map<const Node*, uint32_t> objects_;
+  std::map<const Node*, SpanId> companions_;  ///< By variable or parameter, and by function for its result.
+  uint32_t temporaries_ = 0;
+
+  // Of the unit and the function that are being written.
+  size_t unit_ = 0;
+  const Syntax* syntax_ = nullptr;
+  std::set<Text> required_;
+  Text requirements_;
+  const Function* function_ = nullptr;
+  Text locals_;  ///< Declarations for the start of the function.
+  Text setup_;   ///< Statements for after them.
+  std::set<SpanId> declared_spans_;
+  std::optional<Stage> stage_;
+};
+
+}  // namespace clr

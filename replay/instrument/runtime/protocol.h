@@ -1,0 +1,103 @@
+// What the host and the probes agree on. This file is compiled both as C++ and as OpenCL C.
+
+enum {
+  // How an access is made. The first four are its kinds.
+  clr_read = 1,
+  clr_write = 2,
+  clr_atomic_read = 4,
+  clr_atomic_write = 8,
+  clr_kinds = 15,
+  clr_has_value = 0x10,  // It is a store whose value has been hashed.
+  clr_by_copy = 0x20,    // An asynchronous copy makes it.
+  clr_releases = 0x40,
+  clr_acquires = 0x80,
+  clr_within_group = 0x100,  // Its scope is one work-group or less.
+  clr_is_signal = 0x200,     // In a history: a release, an atomic load or a fence, and not an access.
+  clr_lane_size_at = 10,     // Three bits, for the logarithm of the size of a vector's lane.
+  clr_lanes_at = 13,         // Sixteen bits, for the lanes that are used. None means all.
+
+  // Address spaces, in the order of AddressSpace.
+  clr_in_generic = 0,
+  clr_in_global = 1,
+  clr_in_constant = 2,
+  clr_in_local = 3,
+  clr_in_private = 4,
+
+  // What a span has in place of an object's number, and of the size of its cells.
+  clr_no_object = 0x7ffffffe,
+  clr_any_object = 0x7fffffff,
+  clr_unshadowed = 63,
+
+  // What a run has seen.
+  clr_saw_overrun = 1,
+  clr_saw_race = 2,
+  clr_saw_disagreement = 4,  // On a branch that governs a barrier.
+  clr_saw_divergence = 8,
+  clr_saw_unfollowed_barrier = 16,
+  clr_saw_bad_read = 32,
+
+  // What a run does about races. The three levels each compare other parties, so that one word for a cell will do.
+  clr_no_races = 0,
+  clr_between_groups = 1,
+  clr_within_groups = 2,
+  clr_within_sub_groups = 3,
+  clr_watching = 4,  // It logs the accesses to a few cells.
+  clr_history = 5,   // It logs all accesses to some objects, and every signal.
+
+  // Why an access is out of bounds.
+  clr_beyond_object = 0,
+  clr_beyond_array = 1,
+  clr_misaligned = 2,
+  clr_forbidden = 3,
+  clr_beyond_image = 4,
+
+  // The words of the log. After its header come the slots of each site, and then the appended records.
+  clr_log_flags = 0,
+  clr_log_appended = 1,
+  clr_log_digest = 2,      // Three words, of which the last does not depend on the order of the data.
+  clr_log_local_size = 5,  // Three words.
+  clr_log_summary_words = 8,
+  clr_log_quotas = 8,  // Three words for each watch.
+  clr_log_slots = 64,
+  clr_record_words = 16,
+  clr_slot_words = 18,  // A count, the lowest work-item so far with its bits flipped, and the first record.
+  clr_slot_fault = 0,
+  clr_slot_race = 1,
+  clr_slot_same_value = 2,
+  clr_slot_fill = 3,
+  clr_slots_of_site = 4,
+
+  // The words of the input. After the watches come a word for each site and each object, and then the allocations.
+  clr_input_watch_count = 0,
+  clr_input_allocation_count = 1,
+  clr_input_whole_size = 2,    // For a slice, three words each: the global size of the whole launch,
+  clr_input_whole_offset = 5,  // its offset,
+  clr_input_groups = 8,        // and the ids of up to eight groups.
+  clr_input_watches = 32,
+  clr_most_watches = 16,
+  clr_input_marks = 288,
+
+  // The marks of sites and objects.
+  clr_mutes_races = 1,
+  clr_mutes_overruns = 2,
+  clr_is_settled = 4,  // What it leaves unspecified is not varied.
+  clr_is_followed = 8,
+  clr_every_site = 0x7fffffff
+};
+
+// One work-item at one site. Work-items and groups are counted along the first axis first, from zero.
+struct ClrRecord {
+  unsigned site;
+  unsigned chain;  // The number of the path of calls that led there.
+  unsigned item;
+  unsigned group;
+  unsigned object;
+  unsigned how;
+  unsigned place[2];   // An offset, an index, a cell or an address, with its low word first.
+  unsigned extent[2];  // What that was held against.
+  unsigned epochs[2];  // The barriers that the work-item has passed, for global and for local memory.
+  unsigned sub_group;
+  unsigned sub_epoch;  // The sub-group barriers, likewise for the memory of this access.
+  unsigned waits;      // For asynchronous copies.
+  unsigned value;      // A stored value's hash, a reason, another site, or a place in the history.
+};
