@@ -39,6 +39,11 @@ void Bench::start() {
     if (auto* told = std::get_if<Signature>(&record)) arrived_.signatures[told->command] = std::move(told->parameters);
   };
   if (context_.heartbeat) options.on_progress = [this](CommandNumber) { context_.heartbeat(); };
+  if (context_.times_commands) {
+    options.on_time = [this](const CommandTime& time) {
+      arrived_.times[time.command] = 1e-9 * static_cast<double>(time.end - time.start);
+    };
+  }
   session_.emplace(configuration_.target.driver, configuration_.target.index, std::move(options));
   fit_ = fit_to(configuration_, context_.made_for, remarks_, dropped_);
 }

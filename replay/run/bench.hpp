@@ -14,6 +14,7 @@ struct BenchContext {
   double timeout = default_timeout;
   std::function<void()> heartbeat;  ///< Called while anything runs. It may throw.
   Guard guard;
+  bool times_commands = false;
 };
 
 struct BenchOptions {
@@ -26,6 +27,7 @@ struct Results {
   State after;  ///< Of the roots that the work may have written.
   std::map<CommandNumber, Blob> readbacks;
   std::map<CommandNumber, std::vector<Parameter>> signatures;
+  std::map<CommandNumber, double> times;  ///< In seconds by the device's clock, if the context asks for them.
   std::set<Id> broken_guards;
   std::optional<Stop> stop;
   bool lacks_feature = false;  ///< That is why it stopped.

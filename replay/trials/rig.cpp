@@ -103,6 +103,7 @@ void Rig::add_launch(Work launch, const Subject& subject, Effect effect) {
 }
 
 size_t Rig::finish(const Subject& subject, const MemoryRef& log, uint64_t size, Awaited awaited, Effect effect) {
+  awaited.launch = works_.back().step.number;
   uint32_t index = 0;
   for (const auto& [id, root] : subject.layout.written_roots) {
     add_digest(log, root, index * 0x9e3779b9);
@@ -176,6 +177,7 @@ Rig::Outcome Rig::run(const State& before) {
   for (const Awaited& each : awaited) {
     const auto log = outcome.results.readbacks.extract(each.read);
     outcome.sightings.push_back(read_log(read_blob(log.mapped(), pool_), each.sites, each.level));
+    outcome.sightings.back().seconds = outcome.results.times[each.launch];
   }
   return outcome;
 }

@@ -25,6 +25,8 @@ class Rig {
   void add(const Work& work) { works_.push_back(work); }
   Outcome run(const State& before);
 
+  /// In bytes, of the device's global memory.
+  uint64_t largest_shadow() const { return scratch_.at({Purpose::shadow, 0})->size; }
   Bench& bench() { return bench_; }
   const Device& device() const { return bench_.configuration().target.device; }
 
@@ -34,6 +36,7 @@ class Rig {
     CommandNumber read = 0;
     size_t sites = 0;
     uint32_t level = clr_no_races;
+    CommandNumber launch = 0;
   };
 
   /// A buffer of at least that size. `index` tells backups apart.

@@ -56,6 +56,7 @@ struct Sighting {
   std::vector<Tally> tallies;
   std::vector<ClrRecord> records;  ///< Of a run that watches, or writes a history.
   uint64_t records_wanted = 0;     ///< More than there are, if the log had no room.
+  double seconds = 0;              ///< Of the kernel, if the bench times its commands.
 };
 
 inline uint64_t number_in(const unsigned (&pair)[2]) { return pair[0] | uint64_t{pair[1]} << 32; }

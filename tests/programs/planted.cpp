@@ -86,7 +86,7 @@ cl_mem memory_for(const Fixture& host, Extra extra, Words words) {
   return host.buffer(size, access | CL_MEM_COPY_HOST_PTR, words.data());
 }
 
-void set_extra(const Fixture& host, cl_kernel kernel, Extra extra, size_t items) {
+void set_extra(const Fixture& host, cl_kernel kernel, Extra extra, size_t items, cl_command_queue aside) {
   Words words(items + 1);
   for (cl_uint index = 0; index < words.size(); ++index) words[index] = index % 251;
   if (extra == Extra::local_words) return check(clSetKernelArg(kernel, extra_index, planted_group * word, nullptr));
@@ -95,6 +95,10 @@ void set_extra(const Fixture& host, cl_kernel kernel, Extra extra, size_t items)
   if (extra == Extra::usm) return set_usm(host, kernel, words);
   cl_mem memory = memory_for(host, extra, std::move(words));
   check(clSetKernelArg(kernel, extra_index, sizeof(cl_mem), &memory));
+  if (extra != Extra::uploaded_aside) return;
+  static const Words news = noise(planted_group);
+  check(clEnqueueWriteBuffer(aside, memory, CL_FALSE, items / 2 * word, news.size() * word, news.data(), 0, nullptr,
+                             nullptr));
 }
 
 }  // namespace
@@ -112,15 +116,34 @@ PROGRAM(planted) {
     return;
   }
   const size_t items = std::stoul(host.arguments[1]);
-  const std::string choice = host.arguments[0] == "twin" ? "#define WRONG(a, b) (b)\n" : "#define WRONG(a, b) (a)\n";
+  const bool is_twin = host.arguments[0] == "twin";
+  cl_command_queue aside = host.new_queue();
+  const std::string choice = is_twin ? "#define WRONG(a, b) (b)\n" : "#define WRONG(a, b) (a)\n";
   cl_mem plan = host.buffer_of(plan_for(items));
   for (const PlantedFault& fault : planted_faults()) {
     if (std::ranges::count(host.arguments, fault.name) == 0) continue;
     cl_mem out = host.buffer_of(Words(items));
     cl_program program = host.build(kernel_source(fault).insert(0, choice));
     cl_kernel kernel = kernel_of(program, std::string(fault.name).c_str(), out, plan);
-    set_extra(host, kernel, fault.extra, items);
+    set_extra(host, kernel, fault.extra, items, aside);
+    if (is_twin) check(clFinish(aside));
     host.launch(kernel, items, planted_group);
     host.show(out, items);
+    check(clFinish(aside));
   }
+}
+
+// kernel_file SOURCE ITEMS GROUP WORD... launches the first kernel of a file. Its arguments are a buffer with a word
+// for each work-item, one with the given words, and another like the first.
+PROGRAM(kernel_file) {
+  Fixture::require(host.arguments.size() > 3);
+  const size_t items = std::stoul(host.arguments[1]);
+  Words data;
+  for (size_t index = 3; index < host.arguments.size(); ++index) data.push_back(std::stoul(host.arguments[index]));
+  cl_kernel kernel = nullptr;
+  check(clCreateKernelsInProgram(host.build(load(host.arguments[0])), 1, &kernel, nullptr));
+  cl_mem out = host.buffer_of(Words(items));
+  host.launch(with_arguments(kernel, out, host.buffer_of(data), host.buffer_of(Words(items))), items,
+              std::stoul(host.arguments[2]));
+  host.show(out, items);
 }

@@ -20,8 +20,9 @@ enum class Extra : uint8_t {
   svm,
   svm_pointer,  ///< It holds the address of such an allocation.
   usm,
-  image,      ///< 64 by 64 pixels.
-  unwritten,  ///< Its last word has no content.
+  image,           ///< 64 by 64 pixels.
+  unwritten,       ///< Its last word has no content.
+  uploaded_aside,  ///< Another queue writes one group's words, and only the twin waits for that.
 };
 
 struct PlantedFault {

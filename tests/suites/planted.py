@@ -27,7 +27,8 @@ def report_of(clreplay: str, command: str, trace: str) -> tuple[int, dict[str, A
 
 def problem_in(status: int, report: dict[str, Any], cause: str, lines: set[int]) -> str:
     """`cause` is empty for a twin."""
-    found = [(each["cause"], {each["line"], each.get("other", each)["line"]}) for each in report["findings"]]
+    found = [(each["cause"], {each["line"], each.get("other", each)["line"]} - {None})
+             for each in report["findings"]]
     is_checked = cause != "" or report.get("kernels_checked") == report.get("kernels")
     if (status, found) == ((1, [(cause, lines)]) if cause else (0, [])) and is_checked:
         return ""

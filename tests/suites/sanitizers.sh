@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 export OCL_ICD_VENDORS=pocl.icd ASAN_OPTIONS=detect_leaks=0
 
 # These need arguments, do not end by themselves, or cannot be replayed.
-left_out='^(given_source|cached_binary|dies|many_small_launches|two_jobs|exits_in|launches_for_ever|killed_|fills_|random_calls|takes_over|new_data_|busy_)'
+left_out='^(given_source|planted|kernel_file|cached_binary|dies|many_small_launches|two_jobs|exits_in|launches_for_ever|killed_|fills_|random_calls|takes_over|new_data_|busy_)'
 mapfile -t runs < <("$build/tests/test-programs" | grep -Ev "$left_out"; seq -f 'random_calls %g' 0 39; echo busy_threads 8 2)
 passed=0 failed=0 skipped=0
 for run in "${runs[@]}"; do
