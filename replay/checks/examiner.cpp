@@ -36,10 +36,13 @@ std::string reason_of(const Stop& stop) {
 
 }  // namespace
 
-Examiner::History& Examiner::history_of(const Subject& subject) {
+Examiner::History& Examiner::history_of(Subject& subject) {
   const auto [entry, is_new] = histories_.try_emplace(subject.kernel);
-  if (is_new) entry->second.needs_details = starts_with_details_;
-  return entry->second;
+  History& history = entry->second;
+  if (is_new) history.needs_details = starts_with_details_;
+  subject.marks = history.marks;
+  if (!history.unrestricted.empty()) subject.layout = Layout(subject.code(), subject.launch, history.unrestricted);
+  return history;
 }
 
 // Probes need registers, so a driver might choose other groups for the checked kernel than for the plain one.
@@ -161,8 +164,8 @@ void Examiner::inquire(Inquiry& inquiry, Baseline baseline) {
       inquiry.history.needs_details = true;
     } else {
       bool mutes_more = false;
-      for (const uint32_t site : add_overruns(inquiry.subject, passes[0], found))
-        mutes_more |= mark_line(inquiry.subject, inquiry.history, site, clr_mutes_overruns);
+      for (const ClrRecord& overrun : add_overruns(inquiry.subject, passes[0], found))
+        mutes_more |= waive(inquiry, overrun);
       if (!mutes_more && !name_races(inquiry, passes)) break;
       if (round + 1 == most_rounds) inquiry.omit(cut_short_by_suppressions);
     }
@@ -183,7 +186,6 @@ void Examiner::inquire(Inquiry& inquiry, Baseline baseline) {
 Examination Examiner::examine(Subject subject, const State& before, Baseline baseline) {
   if (work_items_of(subject.grid()) > most_work_items) return {{}, {{{too_many_items}}}};
   History& history = history_of(subject);
-  subject.marks = history.marks;
   for (;;) {
     Inquiry inquiry{subject, before, history};
     try {
@@ -206,7 +208,6 @@ std::optional<Examiner::Routine> Examiner::add_routine(Subject subject) {
   const History& history = history_of(subject);
   if (!history.is_examined || work_items_of(subject.grid()) > most_work_items || !fix_groups(subject, history))
     return std::nullopt;
-  subject.marks = history.marks;
   Routine routine{std::move(subject)};
   Trial trial{variant_for(routine.subject, history, Details::as_needed)};
   rig_.save(routine.subject);
@@ -227,15 +228,15 @@ std::optional<Examiner::Routine> Examiner::add_routine(Subject subject) {
 
 std::optional<Examination> Examiner::settle(const Routine& routine, const std::vector<Sighting>& sightings) {
   const Subject& subject = routine.subject;
-  const History& history = history_of(subject);
+  const History& history = histories_.at(subject.kernel);
   const auto passes = std::span(sightings).subspan(routine.passes[0], routine.passes.size());
   const uint32_t flags = flags_of(passes);
   const bool has_details = std::ranges::any_of(passes, [](const Sighting& pass) { return !pass.tallies.empty(); });
   if ((flags & clr_saw_disagreement) != 0 || ((flags & (clr_saw_overrun | clr_saw_race)) != 0 && !has_details))
     return std::nullopt;
   Examination found{.groups = subject.local};
-  const auto is_new = [&](uint32_t site) {
-    return !subject.marks.contains(site) || (subject.marks.at(site) & clr_mutes_overruns) == 0;
+  const auto is_new = [&](const ClrRecord& overrun) {
+    return !subject.marks.contains(overrun.site) || (subject.marks.at(overrun.site) & clr_mutes_overruns) == 0;
   };
   if (std::ranges::any_of(add_overruns(subject, passes[0], found), is_new) || (found.overruns && !history.overruns) ||
       !add_known_races(subject, history, passes, found).empty())

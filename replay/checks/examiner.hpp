@@ -69,6 +69,7 @@ class Examiner {
     int excused_differences = 0;
     uint32_t history_room = 0;  ///< In records, once the first room has proved too small.
     std::map<uint32_t, uint32_t> marks;
+    std::set<uint32_t> unrestricted;             ///< The objects whose flags the user has waived.
     std::map<CheckedKernel::Line, Fault> races;  ///< By the line of either access.
     std::map<Size3, Size3> chosen_groups;        ///< By global size.
   };
@@ -94,7 +95,8 @@ class Examiner {
   static constexpr int most_excuses = 2;
 
   // examiner.cpp
-  History& history_of(const Subject& subject);
+  /// Also tells the subject what earlier launches have settled.
+  History& history_of(Subject& subject);
   bool fix_groups(Subject& subject, const History& history) const;
   void measure_groups(Inquiry& inquiry);
   Variant variant_for(const Subject& subject, const History& history, Details details) const;
@@ -114,8 +116,10 @@ class Examiner {
   bool file(const Subject& subject, Fault fault, Examination& found) const;
   /// Returns whether any site did not have the mark yet.
   static bool mark_line(Subject& subject, History& history, uint32_t site, uint32_t mark);
-  /// Returns the sites whose overruns do not count.
-  std::vector<uint32_t> add_overruns(const Subject& subject, const Sighting& seen, Examination& found) const;
+  /// Returns the overruns that do not count.
+  std::vector<ClrRecord> add_overruns(const Subject& subject, const Sighting& seen, Examination& found) const;
+  /// Returns whether the launch has to be checked again.
+  bool waive(Inquiry& inquiry, const ClrRecord& overrun);
   bool find_divergence(Inquiry& inquiry);
 
   // examiner_races.cpp

@@ -92,7 +92,7 @@ bool Examiner::mark_line(Subject& subject, History& history, uint32_t site, uint
   return is_new;
 }
 
-std::vector<uint32_t> Examiner::add_overruns(const Subject& subject, const Sighting& seen, Examination& found) const {
+std::vector<ClrRecord> Examiner::add_overruns(const Subject& subject, const Sighting& seen, Examination& found) const {
   std::vector<Tally> tallies = seen.tallies;
   std::erase_if(tallies, [&](const Tally& each) {
     return each.slot != clr_slot_fault || subject.code().sites[each.record.site].kind != SiteKind::access;
@@ -100,16 +100,28 @@ std::vector<uint32_t> Examiner::add_overruns(const Subject& subject, const Sight
   // Of those on one line the first stands for all, and a store is the worst.
   std::stable_partition(tallies.begin(), tallies.end(),
                         [](const Tally& each) { return (each.record.how & clr_write) != 0; });
-  std::vector<uint32_t> waived;
+  std::vector<ClrRecord> waived;
   for (const Tally& tally : tallies) {
     Fault fault = fault_at(subject, FaultKind::out_of_bounds, tally, seen.local);
     fault.overrun = overrun_of(subject.code().sites[fault.site], tally.record);
     const Overrun::Kind kind = fault.overrun->kind;
+    if (kind == Overrun::Kind::forbidden && tally.record.object < subject.layout.entries.size())
+      fault.detail =
+          subject.layout.entries[tally.record.object].sizes[1] == 0 ? "CL_MEM_WRITE_ONLY" : "CL_MEM_READ_ONLY";
     found.overruns |= kind != Overrun::Kind::forbidden && kind != Overrun::Kind::misaligned &&
                       (kind != Overrun::Kind::beyond_image || fault.incidents[0].access != AccessKind::read);
-    if (!options_.checks.bounds || file(subject, std::move(fault), found)) waived.push_back(tally.record.site);
+    if (!options_.checks.bounds || file(subject, std::move(fault), found)) waived.push_back(tally.record);
   }
   return waived;
+}
+
+// An access that only the flags forbid does no harm, so it is made from then on, and gets the other checks.
+bool Examiner::waive(Inquiry& inquiry, const ClrRecord& overrun) {
+  if (overrun.value != clr_forbidden)
+    return mark_line(inquiry.subject, inquiry.history, overrun.site, clr_mutes_overruns);
+  const bool is_new = inquiry.history.unrestricted.insert(overrun.object).second;
+  history_of(inquiry.subject);
+  return is_new;
 }
 
 // Returns false if the group's disagreement leads to no barrier whichever way it goes, or if that is suppressed.

@@ -145,8 +145,8 @@ SpanId Rewriter::handle(const Node& written) {
   const Node& node = syntax_->bare(written);
   const Node* referent = syntax_->referent(node);
   if (referent != nullptr && referent->kind == NodeKind::parameter) return companion_of(*referent);
-  if (const Node* initialiser = referent != nullptr ? syntax_->initialiser(*referent) : nullptr)
-    return handle(*initialiser);
+  // Clang leaves the parentheses out of a sampler's initialiser, so that need not start at the "=".
+  if (referent != nullptr && !referent->children.empty()) return handle(syntax_->nodes[referent->children.back()]);
   if (!node.constant) refuse(node, "an image or a sampler that is chosen as the kernel runs");
   const SpanId span = provenance_.add_span();
   declared_spans_.insert(span);

@@ -24,7 +24,6 @@ bool overruns_as(const Fault& fault, Overrun::Kind kind) { return fault.overrun 
 std::string overrun_text(const Fault& fault) {
   const auto& [kind, place, extent, size, axis] = *fault.overrun;
   const std::string name = fault.variable.empty() ? "its memory" : fault.variable;
-  const bool loads = fault.incidents[0].access == AccessKind::read;
   switch (kind) {
     case Overrun::Kind::beyond_object:
       return formatted("it is {} at offset {}, where the pointer may reach {} of {}", counted(size, "byte"), place,
@@ -37,13 +36,10 @@ std::string overrun_text(const Fault& fault) {
                        place, counted(extent, "pixel"), name);
     case Overrun::Kind::misaligned:
       return formatted("it is at offset {} in {}, and its type needs a multiple of {}", place, name, extent);
-    case Overrun::Kind::forbidden:
-      return formatted("{} was made with {}", name,
-                       loads ? "CL_MEM_WRITE_ONLY" : "CL_MEM_READ_ONLY, or with CL_MEM_WRITE_ONLY and is updated");
+    case Overrun::Kind::forbidden: return formatted("{} was made with {}", name, fault.detail);
     case Overrun::Kind::nowhere:
-      return fault.variable.empty()
-                 ? "the pointer is null, was never set, or points into nothing that the launch was given"
-                 : name + " is null";
+      return fault.variable.empty() ? "the address is in none of the memory that the launch was given"
+                                    : name + " is null";
   }
   return "";
 }
@@ -60,8 +56,8 @@ Wording bounds_wording(const Fault& fault) {
     return {formatted("it {} outside an image", verb),
             "Check the coordinates against the image's size, or read through a sampler that clamps them."};
   if (overruns_as(fault, Overrun::Kind::nowhere))
-    return {formatted("it {} through a pointer that leads nowhere", verb),
-            "Set the pointer before this use. An allocation that only the data points to has to be named with "
+    return {formatted("it {} through a pointer that is null, was never set, or has left its memory", verb),
+            "Check the pointer and its index. An allocation that only the data points to has to be named with "
             "clSetKernelExecInfo."};
   return {formatted("it {} outside its memory", verb),
           "Check the index against the size of the buffer or array; a global size that was rounded up needs a guard "
@@ -158,7 +154,8 @@ std::vector<std::string> probe_evidence(const Fault& fault) {
   if (is_a_value) lines.emplace_back("the output changes with the value that this gives");
   const std::string count = fault.kind == FaultKind::barrier_divergence
                                 ? counted(fault.count, "work-item misses", "work-items miss") + " the barrier"
-                                : "it happens " + counted(fault.count, "time");
+                            : fault.count == 1 ? "it happens once"
+                                               : "it happens " + counted(fault.count, "time");
   lines.push_back(formatted("{}, as the kernel checks itself on {}", count, fault.seen_on));
   if (!fault.confirmed_on.empty()) lines.push_back("it also shows on " + fault.confirmed_on);
   return lines;

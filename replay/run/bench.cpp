@@ -113,10 +113,30 @@ void Bench::prepare(const MemoryRef& root, const State& before) {
   holds_[root->id] = content;
 }
 
+// A pointer in the data is relocated as it is uploaded, and only if its allocation exists by then. One that takes the
+// addresses of another has to wait for that one's release.
+void Bench::make_allocations(std::span<const Work> works) {
+  std::vector<Range> released;
+  for (const Work& work : works) {
+    for (const Access& access : work.effects.accesses) {
+      const MemoryRef root = root_of(access.memory);
+      const auto* allocation = std::get_if<Allocate>(&root->creation);
+      if (allocation == nullptr) continue;
+      const Range addresses{allocation->address, allocation->address + root->size};
+      if (work.step.as<Release>() != nullptr) released.push_back(addresses);
+      if (rebuilder().has(*root) || std::ranges::any_of(released, [&](Range each) { return each.overlaps(addresses); }))
+        continue;
+      rebuilder().memory_id(root);
+      forget_contents();
+    }
+  }
+}
+
 Results Bench::run(std::span<const Work> works, const State& before) {
   std::map<CommandNumber, Id> snapshots;
   std::map<CommandNumber, Id> guards;
   Results results = collect([&] {
+    make_allocations(works);
     auto roots = roots_of(works);
     std::set<Id> prepared;
     for (const Work& work : works) {

@@ -72,6 +72,7 @@ class Bench {
   void restart();
   void send(Step step);
   Rebuilder& rebuilder();
+  void make_allocations(std::span<const Work> works);
   void prepare(const MemoryRef& root, const State& before);
   void send_renumbered(std::span<const Step> steps, std::set<Id>& live);
   Results collect(const std::function<void()>& send_all);

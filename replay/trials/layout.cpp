@@ -57,7 +57,7 @@ uint64_t cells_for(uint64_t bytes, uint32_t shift) { return (bytes + (uint64_t{1
 
 }  // namespace
 
-Layout::Layout(const Instrumented& kernel, const Work& launch) {
+Layout::Layout(const Instrumented& kernel, const Work& launch, const std::set<uint32_t>& unrestricted) {
   const size_t own = kernel.objects.size() - 1;
   for (size_t index = 0; index < own; ++index) entries.push_back(entry_for(kernel.objects[index], launch));
   for (const Access& access : launch.effects.accesses) {
@@ -67,9 +67,10 @@ Layout::Layout(const Instrumented& kernel, const Work& launch) {
   const auto key_of = [](const MemoryInfo& memory) { return memory.image ? memory.id : memory.root; };
 
   std::map<Id, Region> regions;
-  for (size_t index = 0; index < entries.size(); ++index) {
+  for (uint32_t index = 0; index < entries.size(); ++index) {
     Entry& entry = entries[index];
     const Object& object = object_of(index);
+    if (unrestricted.contains(index) && entry.memory) entry.sizes[1] = entry.sizes[2] = entry.memory->size;
     if (object.space == AddressSpace::local) local_bytes += entry.sizes[1];
     if (object.space == AddressSpace::local && object.is_written) {
       entry.shift = object.shift;

@@ -15,7 +15,8 @@ struct Layout {
     uint32_t shift = clr_unshadowed;
   };
 
-  Layout(const Instrumented& kernel, const Work& launch);
+  /// The objects in `unrestricted` may be read and written whatever their flags say.
+  Layout(const Instrumented& kernel, const Work& launch, const std::set<uint32_t>& unrestricted = {});
 
   /// One for each object, but that the last gives way to one for each allocation that a lookup may find.
   std::vector<Entry> entries;

@@ -93,12 +93,12 @@ KERNEL(global link* extra)
     {"misaligned", bounds, R"(KERNEL(global const uchar* extra)
   out[i] = *(global const uint*)(extra + 4 * (ulong)i + one * WRONG(2, 4));  // here
 })"},
-    {"read_only", bounds, R"(KERNEL(global uint* extra)
+    {"read_only_buffer", bounds, R"(KERNEL(global uint* extra)
   out[i] = extra[i];
   if (one) WRONG(extra, out)[i] = 0;  // here
 })",
      Extra::read_only},
-    {"write_only", bounds, R"(KERNEL(global uint* extra)
+    {"write_only_buffer", bounds, R"(KERNEL(global uint* extra)
   extra[i] = l;
   out[i] = one ? WRONG(extra, plan)[i] : l;  // here
 })",

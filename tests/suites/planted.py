@@ -21,7 +21,7 @@ SKIPPED = 77
 def report_of(clreplay: str, command: str, trace: str) -> tuple[int, dict[str, Any], float]:
     start = time.monotonic()
     run = subprocess.run([clreplay, command, trace, "--json"], capture_output=True, text=True, check=False)
-    report = json.loads(run.stdout) if run.stdout else {"findings": [], "warnings": [run.stderr]}
+    report = {"findings": [], "warnings": [run.stderr]} | json.loads(run.stdout or "{}")
     return run.returncode, report, time.monotonic() - start
 
 
