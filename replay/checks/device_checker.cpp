@@ -28,6 +28,17 @@ bool share_a_line(const Fault& first, const Fault& second) {
          std::ranges::find_first_of(first.incidents, second.incidents, {}, line_of, line_of) != first.incidents.end();
 }
 
+/// The sites on the lines of the races and the overruns.
+std::vector<uint32_t> focus_for(const CheckedKernel& kernel, const std::vector<Fault>& faults) {
+  std::set<uint32_t> sites{clr_no_site};
+  for (const Fault& fault : faults) {
+    if (fault.kind != FaultKind::race && fault.kind != FaultKind::out_of_bounds) continue;
+    for (const uint32_t site : {fault.site, fault.other_site.value_or(fault.site)})
+      std::ranges::copy(kernel.sites_beside(site), std::inserter(sites, sites.end()));
+  }
+  return {sites.begin(), sites.end()};
+}
+
 /// The groups of the fault's work-items. The whole launch if it is small, or cannot be cut.
 Subject slice_for(Subject subject, const Fault& fault) {
   const Launch& grid = subject.grid();
@@ -126,7 +137,7 @@ std::string DeviceChecker::confirm(const Subject& subject, const State& before, 
 bool DeviceChecker::keep_confirmed(Subject subject, const State* before, Examination& examination) {
   KernelEntry& entry = entry_of(subject.launch.effects.kernel);
   subject.local = examination.groups;
-  subject.marks.clear();
+  if (before != nullptr) subject.focus = focus_for(*subject.kernel, examination.faults);
   for (Fault& fault : examination.faults) {
     const SourcePlace& place = fault.incidents[0].place;
     const std::tuple key(fault.kind, place.file, place.line);

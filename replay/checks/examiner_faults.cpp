@@ -80,11 +80,8 @@ bool Examiner::file(const Subject& subject, Fault fault, Examination& found) con
 }
 
 bool Examiner::mark_line(Subject& subject, History& history, uint32_t site, uint32_t mark) {
-  const CheckedKernel::Line line = subject.kernel->line_of(site);
-  const std::vector<Site>& sites = subject.code().sites;
   bool is_new = false;
-  for (uint32_t other = 0; other < sites.size(); ++other) {
-    if (sites[other].function != sites[site].function || subject.kernel->line_of(other) != line) continue;
+  for (const uint32_t other : subject.kernel->sites_beside(site)) {
     is_new |= (history.marks[other] & mark) == 0;
     history.marks[other] |= mark;
   }

@@ -77,6 +77,7 @@ bool Examiner::learn_race(Inquiry& inquiry, const ClrRecord& first, const ClrRec
   const std::array pair{rank(first) <= rank(second) ? first : second, rank(first) <= rank(second) ? second : first};
   Fault fault = fault_at(subject, FaultKind::race, {clr_slot_race, 1, pair[0]}, local);
   fault.incidents.push_back(incident_of(subject, pair[1], local));
+  fault.other_site = pair[1].site;
   bool mutes_more = false;
   bool is_suppressed = false;
   for (size_t index = 0; index < 2 && options_.suppresses; ++index) {

@@ -89,7 +89,7 @@ std::optional<Fault> Examiner::find_load(const Inquiry& inquiry, Trial trial) {
   const Tally* culprit = &loads.front();
   if (loads.size() > 1) {
     Trial cured = trial;
-    cured.kept_site = static_cast<uint32_t>(inquiry.subject.code().sites.size());
+    cured.kept_site = clr_no_site;
     const Sighting expected = run(inquiry, cured);
     for (const Tally& load : std::span(loads).first(std::min(loads.size(), most_loads_tried))) {
       trial.kept_site = load.record.site;

@@ -65,6 +65,9 @@ std::string prologue(const Instrumented& kernel, const Variant& variant) {
   text += group == Size3{} ? "#define CLR_GROUP_SIZE\n"
                            : formatted("#define CLR_GROUP_SIZE __attribute__((reqd_work_group_size({}, {}, {})))\n",
                                        group[0], group[1], group[2]);
+  text += formatted("#define CLR_IS_IN_FOCUS(site) ({:d}", variant.focus.empty());
+  for (const uint32_t site : variant.focus) text += formatted(" | (site == {})", site);
+  text += ")\n";
   int listed = 0;
   for (size_t index = 0; index < kernel.objects.size(); ++index) {
     const int slot = kernel.objects[index].is_listed ? listed++ : -1;

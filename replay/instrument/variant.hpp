@@ -18,6 +18,8 @@ struct Variant {
   bool measures_groups = false;
   /// Zeros, or a group size that the compiler must leave registers for.
   Size3 required_group{};
+  /// If there are any, the only sites whose accesses are reported and shadowed, which keeps a build short.
+  std::vector<uint32_t> focus;
   /// For each object, the logarithm of the bytes that a cell of its shadow stands for, or clr_unshadowed.
   std::vector<uint32_t> shifts;
   /// Likewise the first cell of each local variable, among those of its group.

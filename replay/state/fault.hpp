@@ -83,6 +83,7 @@ struct Fault {
   uint64_t count = 0;
   std::string seen_on;  ///< The device.
   std::string confirmed_on;
+  std::optional<uint32_t> other_site;  ///< Of a race.
 };
 
 }  // namespace clr

@@ -37,6 +37,15 @@ CheckedKernel::Line CheckedKernel::line_of(uint32_t site) const {
   return {spot.unit, unit.text.rfind('\n', unit.syntax.tokens[spot.token].offset)};
 }
 
+std::vector<uint32_t> CheckedKernel::sites_beside(uint32_t site) const {
+  const Line line = line_of(site);
+  std::vector<uint32_t> sites;
+  for (uint32_t other = 0; other < code_.sites.size(); ++other) {
+    if (code_.sites[other].function == code_.sites[site].function && line_of(other) == line) sites.push_back(other);
+  }
+  return sites;
+}
+
 Incident CheckedKernel::incident_at(uint32_t site, uint32_t chain) {
   Incident incident{.place = place_of(code_.sites[site].spot)};
   for (const auto& [callee, spot] : code_.calls_to(code_.sites[site], chain))

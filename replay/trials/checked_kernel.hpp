@@ -23,6 +23,8 @@ class CheckedKernel {
 
   const SourcePlace& place_of(const Spot& spot);
   Line line_of(uint32_t site) const;
+  /// All on its line.
+  std::vector<uint32_t> sites_beside(uint32_t site) const;
   /// With no work-item.
   Incident incident_at(uint32_t site, uint32_t chain);
 

@@ -29,6 +29,7 @@ uint64_t Subject::groups() const {
 
 Variant Subject::variant(Variant checks) const {
   checks.sliced = !slice.empty();
+  checks.focus = focus;
   for (size_t index = 0; index + 1 < code().objects.size(); ++index) {
     const Layout::Entry& entry = layout.entries[index];
     checks.shifts.push_back(checks.races ? entry.shift : uint32_t{clr_unshadowed});
@@ -79,8 +80,9 @@ Sighting read_log(ByteSpan log, size_t sites, uint32_t level) {
   std::map<uint32_t, size_t> tally_of;
   for (uint32_t number = 0; number < sites * clr_slots_of_site; ++number) {
     const uint64_t slot = clr_log_slots + uint64_t{number} * clr_slot_words;
-    const Tally tally{number % clr_slots_of_site, value_at<uint32_t>(log, slot), value_at<ClrRecord>(log, slot + 2)};
-    if (tally.count == 0 || tally.record.site != number / clr_slots_of_site) continue;
+    Tally tally{number % clr_slots_of_site, value_at<uint32_t>(log, slot), value_at<ClrRecord>(log, slot + 2)};
+    if (tally.count == 0 || tally.record.site != number) continue;
+    tally.record.site = number / clr_slots_of_site;
     tally_of[number] = seen.tallies.size();
     seen.tallies.push_back(tally);
   }

@@ -18,6 +18,7 @@ struct Subject {
   Size3 local = launch.step.as<Launch>()->local;
   std::vector<Size3> slice;            ///< The ids of the only groups that run, or none for all.
   std::map<uint32_t, uint32_t> marks;  ///< By site.
+  std::vector<uint32_t> focus;         ///< As a variant has it.
 
   const Instrumented& code() const { return kernel->code(); }
   const Launch& grid() const { return *launch.step.as<Launch>(); }

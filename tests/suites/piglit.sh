@@ -1,17 +1,24 @@
 #!/usr/bin/env bash
 # Every piglit OpenCL API, custom and execute test that passes on PoCL must pass while recorded, and its trace must
-# replay with exit status 0.
+# replay with exit status 0. With SANITIZE set, each of its launches must also be checked in full, with no finding but
+# those that piglit_suppressions.txt explains.
 # Usage: piglit.sh CLREPLAY WORK-FOLDER [NAME-PATTERN]. The folder keeps PoCL's cache, and the logs of failures.
 set -euo pipefail
 CLREPLAY=$(realpath "$1")
 mkdir -p "$2"
 WORK=$(realpath "$2")
 PIGLIT=$(dirname "$(dirname "$(dpkg -L piglit | grep '/bin/cl-program-tester$')")")
-export CLREPLAY WORK PIGLIT OCL_ICD_VENDORS=pocl.icd
+SUPPRESSIONS=$(realpath "$(dirname "$0")/piglit_suppressions.txt")
+export CLREPLAY WORK PIGLIT SUPPRESSIONS OCL_ICD_VENDORS=pocl.icd
 export POCL_CACHE_DIR=$WORK/cache XDG_CACHE_HOME=$WORK/cache CLREPLAY_SANDBOX_WRITE=$WORK/cache
 mkdir -p "$WORK/cache"
 
 passes() { timeout 600 "$@" >>"$log" 2>&1 </dev/null && grep '^PIGLIT: {"result"' "$log" | tail -n 1 | grep -q '"pass"'; }
+
+is_sanitized() {
+  "$CLREPLAY" info "$trace" --json | python3 -c 'import json, sys; sys.exit(json.load(sys.stdin)["launches"] > 0)' ||
+    "$CLREPLAY" sanitize "$trace" --suppress "$SUPPRESSIONS" >>"$log" 2>&1
+}
 
 judge() {
   local name log trace command=("$1")
@@ -28,12 +35,15 @@ judge() {
   elif ! "$CLREPLAY" "$trace" --device pocl >>"$log" 2>&1; then
     echo "failed $name: its trace does not replay; see $log"
     return
+  elif [[ -v SANITIZE ]] && ! is_sanitized; then
+    echo "failed $name: sanitize does not clear it; see $log"
+    return
   else
     echo "passed $name"
   fi
   rm -f "$log" "$trace"
 }
-export -f passes judge
+export -f passes is_sanitized judge
 
 cd "$WORK"
 {

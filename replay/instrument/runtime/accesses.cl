@@ -36,23 +36,24 @@ CLR_INLINE bool clr_fits(CLR_SPAN span, ulong address, ulong size, uint alignmen
 CLR_INLINE bool clr_indices_fit(CLR_CONTEXT, uint chain, uint site, __private clr_stray* stray, uint object, uint how) {
   bool fits = stray->length == 0;
 #if CLR_DETAILED
-  if (!fits && !clr_is_ghost(clr))
+  if (CLR_IS_IN_FOCUS(site) && !fits && !clr_is_ghost(clr))
     clr_report_overrun(clr, chain, site, object, how, clr_beyond_array, stray->index, stray->length);
-#else
-  clr->flags |= fits ? 0 : clr_saw_overrun;
 #endif
+  clr->flags |= fits || (CLR_DETAILED && clr_is_ghost(clr)) ? 0 : clr_saw_overrun;
   stray->length = 0;
   return fits;
 }
 
-CLR_INLINE void clr_note_misfit(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, ulong address, ulong size,
-                                uint how) {
+// A stray index is named before the address that it has led to.
+CLR_INLINE void clr_note_misfit(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, clr_stray stray, ulong address,
+                                ulong size, uint how) {
 #if CLR_DETAILED
   ulong room = max(span->readable, span->writable);
   bool is_inside = room >= size && address - span->base <= room - size;
   uint reason = !is_inside ? clr_beyond_object : clr_room(span, how) == 0 ? clr_forbidden : clr_misaligned;
-  clr_report_overrun(clr, chain, site, span->object, how, reason,
-                     address - (reason == clr_misaligned ? span->origin : span->base), room);
+  ulong offset = address - (reason == clr_misaligned ? span->origin : span->base);
+  clr_report_overrun(clr, chain, site, span->object, how, stray.length ? clr_beyond_array : reason,
+                     stray.length ? stray.index : offset, stray.length ? stray.length : room);
 #endif
   clr->flags |= clr_saw_overrun;
 }
@@ -61,14 +62,14 @@ CLR_PROBE bool clr_allows(CLR_CONTEXT, uint chain, uint site, CLR_SPAN known, __
                           uint space, uint size, uint alignment, uint how, uint value) {
   clr_span span = clr_resolve(clr, known, address, size, space);
   if (space != clr_in_generic) span.space = space;
-  bool fits = clr_fits(&span, address, size, alignment, how);
-  bool is_allowed = clr_indices_fit(clr, chain, site, stray, span.object, how);
+  bool fits = clr_fits(&span, address, size, alignment, how) & (stray->length == 0);
 #if CLR_DETAILED
-  if (is_allowed && !fits && !clr_is_ghost(clr)) clr_note_misfit(clr, chain, site, &span, address, size, how);
-#else
-  clr->flags |= fits ? 0 : clr_saw_overrun;
+  if (CLR_IS_IN_FOCUS(site) && !fits && !clr_is_ghost(clr))
+    clr_note_misfit(clr, chain, site, &span, *stray, address, size, how);
 #endif
-  is_allowed = is_allowed & fits & !clr_is_ghost(clr);
+  clr->flags |= fits || (CLR_DETAILED && clr_is_ghost(clr)) ? 0 : clr_saw_overrun;
+  stray->length = 0;
+  bool is_allowed = fits & !clr_is_ghost(clr);
   if (!is_allowed || space == clr_in_private || space == clr_in_constant) return is_allowed;
 #if CLR_SIGNALS
   bool signals = clr->level == clr_history && how & (clr_atomic_read | clr_atomic_write);

@@ -82,6 +82,7 @@ enum {
   clr_mutes_overruns = 2,
   clr_is_settled = 4,  // What it leaves unspecified is not varied.
   clr_is_followed = 8,
+  clr_no_site = 0x7ffffffe,
   clr_every_site = 0x7fffffff
 };
 

@@ -70,12 +70,12 @@ CLR_INLINE void clr_mark_value(__global uint* word, uint epoch, uint how, uint v
 
 // Each watch keeps a few accesses of three sorts: by the work-item that clashed, by those that may race with it, and,
 // in case that this run shares out the work differently, by any at its site.
-CLR_INLINE void clr_watch(CLR_CONTEXT, __private const struct ClrRecord* own, bool is_local) {
+CLR_INLINE bool clr_is_watched(CLR_CONTEXT, __private const struct ClrRecord* own, bool is_local) {
   __global const struct ClrRecord* watch = (__global const struct ClrRecord*)(clr->input + clr_input_watches);
   for (uint index = 0; index < clr->input[clr_input_watch_count]; ++index, ++watch) {
     if (watch->place[0] != own->place[0] || watch->place[1] != own->place[1]) continue;
     bool is_copy = (watch->how | own->how) & clr_by_copy;
-    bool is_alongside = watch->epochs[is_local] == own->epochs[is_local] &&
+    bool is_alongside = watch->epochs[is_local] == (is_local ? own->epochs[1] : own->epochs[0]) &&
                         (watch->sub_group != own->sub_group || watch->sub_epoch == own->sub_epoch);
     bool conflicts = watch->group == own->group
                          ? (is_alongside || is_copy) && watch->how & clr_conflicts_of(own->how)
@@ -86,8 +86,9 @@ CLR_INLINE void clr_watch(CLR_CONTEXT, __private const struct ClrRecord* own, bo
     if (conflicts && !is_alike && (watch->item != own->item || is_copy)) sort = 1;
     if (watch->item == own->item && watch->group == own->group && is_alongside && !(is_copy && sort == 1)) sort = 0;
     __global uint* quota = clr->log + clr_log_quotas + 3 * index + sort;
-    if (sort < 3 && *quota < 256 && atomic_inc(quota) < 256) clr_append(clr, own);
+    return sort < 3 && *quota < 256 && atomic_inc(quota) < 256;
   }
+  return false;
 }
 
 CLR_APART void clr_use_cell(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, ulong cell, uint how, uint value) {
@@ -98,7 +99,8 @@ CLR_APART void clr_use_cell(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, u
   if (clr_site_marks(clr, site) & clr_mutes_races) return;
   clr_clock clock = is_local ? clr->local_clock : clr->global_clock;
   uint slot = clr_slot_race;
-  if (clr->level != clr_watching && clr->level != clr_history) {
+  bool signs = clr->level != clr_watching && clr->level != clr_history;
+  if (signs) {
     __global uint* words = clr->shadow + 2 * (cell - clr->first_cell);
     uint signed_as = !is_local && clr->level == clr_between_groups ? clr_how_between_groups(how) : how;
     uint epoch = clock.barrier_step ? clock.barriers + (clock.sub_group_step ? clock.sub_group_barriers : 0) : 0;
@@ -114,9 +116,14 @@ CLR_APART void clr_use_cell(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, u
   record.value = value;
   record.sub_epoch = clock.sub_group_barriers;
   clr_set_pair(record.place, cell);
-  if (clr->level == clr_watching) clr_watch(clr, &record, is_local);
-  if (clr->level == clr_history && clr_object_marks(clr, span->object) & clr_is_followed) clr_append(clr, &record);
-  clr_report(clr, slot, &record);
+  uint place = 0;
+  if (signs) {
+    place = clr_tally(clr, slot, &record);
+  } else if (clr->level == clr_watching ? clr_is_watched(clr, &record, is_local)
+                                        : CLR_SIGNALS && clr_object_marks(clr, span->object) & clr_is_followed) {
+    place = clr_next_place(clr);
+  }
+  clr_store(clr, place, &record);
 }
 #else
 CLR_INLINE void clr_use_cell(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, ulong cell, uint how, uint value) {
@@ -140,7 +147,7 @@ CLR_INLINE void clr_use_cell(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, 
 // `offset` is counted from the span's origin.
 CLR_INLINE void clr_use(CLR_CONTEXT, uint chain, uint site, CLR_SPAN span, ulong offset, uint size, uint how,
                         uint value) {
-  if (span->shift == clr_unshadowed) return;
+  if (span->shift == clr_unshadowed || !CLR_IS_IN_FOCUS(site)) return;
   for (uint done = 0; done < size; done += 1u << span->shift) {
     uint how_here = clr_how_at(how, done);
     if (how_here) clr_use_cell(clr, chain, site, span, span->cell + ((offset + done) >> span->shift), how_here, value);

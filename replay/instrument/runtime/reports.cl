@@ -15,24 +15,36 @@ CLR_INLINE void clr_set_pair(__private unsigned* pair, ulong number) {
   pair[1] = (uint)(number >> 32);
 }
 
-// The count goes on when there is no room, so that the host can tell.
-CLR_APART void clr_append(CLR_CONTEXT, __private const struct ClrRecord* record) {
-  __global uint* records = clr->log + clr_log_slots + CLR_SITES * clr_slots_of_site * clr_slot_words;
-  if (clr->log[clr_log_appended] > 0x7fffffff) return;
-  uint index = atomic_inc(clr->log + clr_log_appended);
-  if (index < clr->log_room) ((__global struct ClrRecord*)records)[index] = *record;
+// Some compilers inline everything, and take long over each store. So a probe first settles where its record goes, as a
+// word of the log or zero for nowhere, and then stores it once.
+CLR_INLINE void clr_store(CLR_CONTEXT, uint place, __private const struct ClrRecord* record) {
+  if (place) *(__global struct ClrRecord*)(clr->log + place) = *record;
 }
 
-// A site's first record has a place of its own. One by a lower work-item is appended, so that the host can name the
-// same work-item in every run.
-CLR_APART void clr_report(CLR_CONTEXT, uint slot_kind, __private struct ClrRecord* record) {
-  if (clr->level == clr_watching || clr->level == clr_history) return;
-  uint number = record->site * clr_slots_of_site + slot_kind;
-  __global uint* slot = clr->log + clr_log_slots + number * clr_slot_words;
-  if (slot[0] < 0xf0000000 && atomic_inc(slot) == 0) *(__global struct ClrRecord*)(slot + 2) = *record;
-  if (slot[1] >= ~record->item || atomic_max(slot + 1, ~record->item) >= ~record->item) return;
-  record->site = number;
-  clr_append(clr, record);
+// The count goes on when there is no room, so that the host can tell.
+CLR_INLINE uint clr_next_place(CLR_CONTEXT) {
+  if (clr->log[clr_log_appended] > 0x7fffffff) return 0;
+  uint index = atomic_inc(clr->log + clr_log_appended);
+  return index < clr->log_room ? clr_log_slots + CLR_SITES * clr_slots_of_site * clr_slot_words + index * clr_record_words : 0;
+}
+
+CLR_APART void clr_append(CLR_CONTEXT, __private const struct ClrRecord* record) {
+  clr_store(clr, clr_next_place(clr), record);
+}
+
+// Counts a record, and puts its slot's number in place of its site. A slot's first record has a place of its own. One
+// by a lower work-item is appended, so that the host can name the same work-item in every run.
+CLR_INLINE uint clr_tally(CLR_CONTEXT, uint slot_kind, __private struct ClrRecord* record) {
+  record->site = record->site * clr_slots_of_site + slot_kind;
+  uint start = clr_log_slots + record->site * clr_slot_words;
+  __global uint* slot = clr->log + start;
+  bool is_first = slot[0] < 0xf0000000 && atomic_inc(slot) == 0;
+  bool is_lowest = slot[1] < ~record->item && atomic_max(slot + 1, ~record->item) < ~record->item;
+  return is_first ? start + 2 : is_lowest ? clr_next_place(clr) : 0;
+}
+
+CLR_INLINE void clr_report(CLR_CONTEXT, uint slot_kind, __private struct ClrRecord* record) {
+  if (clr->level != clr_watching && clr->level != clr_history) clr_store(clr, clr_tally(clr, slot_kind, record), record);
 }
 
 CLR_APART void clr_report_site(CLR_CONTEXT, uint chain, uint site, uint slot_kind, uint object, uint value) {
