@@ -33,8 +33,7 @@ const char* pattern_of(Evidence::Kind kind) {
       return "ruled out by Oclgrind, on the whole launch: races, divergent barriers, bounds, uninitialised values";
     case probes_clean:
       return "ruled out by the kernel's own checks on {device}, on the whole launch: races, divergent barriers, "
-             "bounds, "
-             "uninitialised values, undefined arithmetic";
+             "bounds, uninitialised values, undefined arithmetic";
     case division_not_checked: return "not checked: integer division by zero, whose result is unspecified";
     case guards_not_tried: return "guard zones could not be tried: {quote}";
     case guards_clean: return "ruled out by guard zones: reads and writes beside its buffers";

@@ -86,42 +86,44 @@ CLR_PROBE bool clr_allows(CLR_CONTEXT, uint chain, uint site, CLR_SPAN known, __
 #if CLR_FINDS_FILL
 // Reports a load from a followed object that finds a whole lane as the fill left it. If the run keeps the fill for
 // another site only, the load is to find zeros there.
-#define CLR_DEFINE_FINDING(name, space, number, address_of)                                                         \
-  CLR_APART space void* clr_find_fill_##name(CLR_CONTEXT, uint chain, uint site, CLR_SPAN known,                    \
-                                             space uchar* bytes, uint size, uint how) {                             \
-    uint object = clr_resolve(clr, known, address_of(bytes), size, number).object;                                  \
-    if (!(how & (clr_read | clr_atomic_read)) || !(clr_object_marks(clr, object) & clr_is_followed)) return bytes;  \
-    uint lane = min(size, 1u << (how >> clr_lane_size_at & 7));                                                     \
-    bool is_found = false;                                                                                          \
-    for (uint start = 0; start + lane <= size; start += lane) {                                                     \
-      bool is_fill = clr_how_of_lane(how, start / lane);                                                            \
-      for (uint at = start; at < start + lane; ++at) is_fill &= bytes[at] == (clr->fill & 0xff);                    \
-      is_found |= is_fill;                                                                                          \
-    }                                                                                                               \
-    if (!is_found) return bytes;                                                                                    \
-    clr_report_site(clr, chain, site, clr_slot_fill, object, how);                                                    \
+#define CLR_DEFINE_FINDING(name, space, number, address_of)                                                            \
+  CLR_APART space void* clr_find_fill_##name(CLR_CONTEXT, uint chain, uint site, CLR_SPAN known, space uchar* bytes,   \
+                                             uint size, uint how) {                                                    \
+    uint object = clr_resolve(clr, known, address_of(bytes), size, number).object;                                     \
+    if (!(how & (clr_read | clr_atomic_read)) || !(clr_object_marks(clr, object) & clr_is_followed)) return bytes;     \
+    uint lane = min(size, 1u << (how >> clr_lane_size_at & 7));                                                        \
+    bool is_found = false;                                                                                             \
+    for (uint start = 0; start + lane <= size; start += lane) {                                                        \
+      bool is_fill = clr_how_of_lane(how, start / lane);                                                               \
+      for (uint at = start; at < start + lane; ++at) is_fill &= bytes[at] == (clr->fill & 0xff);                       \
+      is_found |= is_fill;                                                                                             \
+    }                                                                                                                  \
+    if (!is_found) return bytes;                                                                                       \
+    clr_report_site(clr, chain, site, clr_slot_fill, object, how);                                                     \
     bool is_kept = clr->kept_site == clr_every_site || clr->kept_site == site || how & (clr_write | clr_atomic_write); \
-    return is_kept ? (space void*)bytes : (space void*)(CLR_SPARE_IN_##name);                                       \
+    return is_kept ? (space void*)bytes : (space void*)(CLR_SPARE_IN_##name);                                          \
   }
-CLR_INLINE bool clr_how_of_lane(uint how, uint lane) { return !(how >> clr_lanes_at) || how >> clr_lanes_at >> lane & 1; }
+CLR_INLINE bool clr_how_of_lane(uint how, uint lane) {
+  return !(how >> clr_lanes_at) || how >> clr_lanes_at >> lane & 1;
+}
 CLR_EACH_SPACE(CLR_DEFINE_FINDING)
 #define CLR_ALLOWED(name, space) clr_find_fill_##name(clr, chain, site, span, (space uchar*)pointer, size, how)
 #else
 #define CLR_ALLOWED(name, space) (space void*)pointer
 #endif
 
-#define CLR_DEFINE_ACCESSES(name, space, number, address_of)                                                        \
-  CLR_INLINE space void* clr_at_##name(CLR_CONTEXT, uint chain, uint site, const volatile space void* pointer,      \
-                                       CLR_SPAN span, __private clr_stray* stray, uint size, uint alignment,        \
-                                       uint how, uint value) {                                                      \
-    return clr_allows(clr, chain, site, span, stray, address_of(pointer), number, size, alignment, how, value)      \
-               ? CLR_ALLOWED(name, space)                                                                           \
-               : (space void*)(CLR_SPARE_IN_##name);                                                                \
-  }                                                                                                                 \
-  CLR_INLINE space void* clr_element_##name(CLR_CONTEXT, uint chain, uint site, const volatile space void* pointer, \
-                                            __private clr_stray* stray, uint object, uint how) {                    \
-    return clr_indices_fit(clr, chain, site, stray, object, how) ? (space void*)pointer                             \
-                                                                 : (space void*)(CLR_SPARE_IN_##name);              \
+#define CLR_DEFINE_ACCESSES(name, space, number, address_of)                                                           \
+  CLR_INLINE space void* clr_at_##name(CLR_CONTEXT, uint chain, uint site, const volatile space void* pointer,         \
+                                       CLR_SPAN span, __private clr_stray* stray, uint size, uint alignment, uint how, \
+                                       uint value) {                                                                   \
+    return clr_allows(clr, chain, site, span, stray, address_of(pointer), number, size, alignment, how, value)         \
+               ? CLR_ALLOWED(name, space)                                                                              \
+               : (space void*)(CLR_SPARE_IN_##name);                                                                   \
+  }                                                                                                                    \
+  CLR_INLINE space void* clr_element_##name(CLR_CONTEXT, uint chain, uint site, const volatile space void* pointer,    \
+                                            __private clr_stray* stray, uint object, uint how) {                       \
+    return clr_indices_fit(clr, chain, site, stray, object, how) ? (space void*)pointer                                \
+                                                                 : (space void*)(CLR_SPARE_IN_##name);                 \
   }
 CLR_EACH_SPACE(CLR_DEFINE_ACCESSES)
 
@@ -149,9 +151,16 @@ CLR_PROBE bool clr_has_pixel(CLR_CONTEXT, uint chain, uint site, CLR_SPAN image,
   if (clr_is_ghost(clr)) return false;
 #if CLR_DETAILED
   if (!fits)
-    clr_report_overrun(clr, chain, site, image->object, how, clr_beyond_image + (misses_x ? 0 : misses_y ? 1 : 2),
-                       (long)(misses_x ? at.x : misses_y ? at.y : at.z),
-                       misses_x ? extent.x : misses_y ? extent.y : extent.z);
+    clr_report_overrun(clr, chain, site, image->object, how,
+                       clr_beyond_image + (misses_x   ? 0
+                                           : misses_y ? 1
+                                                      : 2),
+                       (long)(misses_x   ? at.x
+                              : misses_y ? at.y
+                                         : at.z),
+                       misses_x   ? extent.x
+                       : misses_y ? extent.y
+                                  : extent.z);
 #endif
   clr->flags |= fits ? 0 : clr_saw_overrun;
   if (fits) clr_use(clr, chain, site, image, ((ulong)at.z * extent.y + at.y) * extent.x + at.x, 1, how, value);

@@ -93,7 +93,8 @@ static bool clr_copy_side(CLR_CONTEXT, uint chain, uint site, CLR_SPAN known, ul
   if (!clr_fits(&span, address, length, size, how)) {
     bool starts_well = clr_fits(&span, address, size, size, how);
     if (clr->local_id == 0 && !clr_is_ghost(clr))
-      clr_note_misfit(clr, chain, site, &span, clr->no_stray, starts_well ? address + length - size : address, size, how);
+      clr_note_misfit(clr, chain, site, &span, clr->no_stray, starts_well ? address + length - size : address, size,
+                      how);
     return false;
   }
   for (ulong index = clr->local_id; index < count && !clr_is_ghost(clr); index += clr->local_size)

@@ -19,12 +19,14 @@
 #endif
 #define CLR_CONSTANT_ADDRESS(pointer) ((ulong)(size_t)(pointer))
 // Calls a macro with each space's name, qualifier, number and way to take an address.
+// clang-format off
 #define CLR_EACH_SPACE(each)                                        \
   each(global, __global, clr_in_global, CLR_ADDRESS)                \
   each(constant, __constant, clr_in_constant, CLR_CONSTANT_ADDRESS) \
   each(local, __local, clr_in_local, CLR_ADDRESS)                   \
   each(private, __private, clr_in_private, CLR_ADDRESS)             \
   each(generic, , clr_in_generic, CLR_ADDRESS)
+// clang-format on
 
 // What a pointer may reach. An image has its extent in the first three fields, and its axis of layers in the fourth.
 typedef struct {
@@ -114,9 +116,7 @@ CLR_INLINE clr_span clr_empty_span(uint object) {
   return span;
 }
 
-CLR_INLINE uint clr_site_marks(CLR_CONTEXT, uint site) {
-  return CLR_DETAILED ? clr->input[clr_input_marks + site] : 0;
-}
+CLR_INLINE uint clr_site_marks(CLR_CONTEXT, uint site) { return CLR_DETAILED ? clr->input[clr_input_marks + site] : 0; }
 
 CLR_INLINE uint clr_object_marks(CLR_CONTEXT, uint object) {
   return clr->input[clr_input_marks + CLR_SITES + min(object, (uint)CLR_OBJECTS - 1)];

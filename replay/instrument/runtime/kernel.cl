@@ -2,9 +2,9 @@
 
 // `clr_cells` is the first cell and the count of those with a shadow, the first cell of the first group's local
 // memory, and the cells of a group. `clr_trial` is unpacked below.
-#define CLR_PARAMETERS                                                                                    \
-  __global uint *clr_log, __global const uint *clr_input, __global uint *clr_shadow,                      \
-      __global uchar *clr_global_spare, __local uint *clr_local_shadow, ulong4 clr_cells, uint8 clr_trial
+#define CLR_PARAMETERS                                                                                                 \
+  __global uint *clr_log, __global const uint *clr_input, __global uint *clr_shadow, __global uchar *clr_global_spare, \
+      __local uint *clr_local_shadow, ulong4 clr_cells, uint8 clr_trial
 
 CLR_INLINE void clr_enter(CLR_CONTEXT, ulong4 cells, uint8 trial) {
   clr->level = trial.s0;
@@ -15,7 +15,9 @@ CLR_INLINE void clr_enter(CLR_CONTEXT, ulong4 cells, uint8 trial) {
   clr->kept_site = trial.s5;
   clr->log_room = trial.s6;
   clr->item = (uint)(((get_global_id(2) - get_global_offset(2)) * get_global_size(1) + get_global_id(1) -
-                      get_global_offset(1)) * get_global_size(0) + get_global_id(0) - get_global_offset(0));
+                      get_global_offset(1)) *
+                         get_global_size(0) +
+                     get_global_id(0) - get_global_offset(0));
   clr->group = (uint)((get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0));
   clr->local_id = (uint)((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0));
   clr->local_size = (uint)(get_local_size(0) * get_local_size(1) * get_local_size(2));
@@ -37,15 +39,15 @@ CLR_INLINE void clr_enter(CLR_CONTEXT, ulong4 cells, uint8 trial) {
 }
 
 // The driver chooses the groups for the whole kernel, so a run that measures them must not let it be optimised away.
-#define CLR_ENTER                                                                                       \
-  __local uint clr_ballots[6];                                                                          \
-  __local uchar clr_local_spare[CLR_SPARE_local] __attribute__((aligned(CLR_SPARE_ALIGNMENT_local)));         \
-  uchar clr_private_spare[CLR_SPARE_private] __attribute__((aligned(CLR_SPARE_ALIGNMENT_private))) = {0};       \
-  clr_state clr_own_state = {clr_log,     clr_input,        clr_shadow,      clr_local_shadow,          \
-                             clr_ballots, clr_global_spare, clr_local_spare, clr_private_spare};        \
-  CLR_CONTEXT = &clr_own_state;                                                                         \
-  const uint clr_chain = 0;                                                                             \
-  clr_enter(clr, clr_cells, clr_trial);                                                                 \
+#define CLR_ENTER                                                                                         \
+  __local uint clr_ballots[6];                                                                            \
+  __local uchar clr_local_spare[CLR_SPARE_local] __attribute__((aligned(CLR_SPARE_ALIGNMENT_local)));     \
+  uchar clr_private_spare[CLR_SPARE_private] __attribute__((aligned(CLR_SPARE_ALIGNMENT_private))) = {0}; \
+  clr_state clr_own_state = {clr_log,     clr_input,        clr_shadow,      clr_local_shadow,            \
+                             clr_ballots, clr_global_spare, clr_local_spare, clr_private_spare};          \
+  CLR_CONTEXT = &clr_own_state;                                                                           \
+  const uint clr_chain = 0;                                                                               \
+  clr_enter(clr, clr_cells, clr_trial);                                                                   \
   if (CLR_MEASURES_GROUPS && clr->level == clr_no_races) return;
 
 // Local memory is ready.

@@ -21,22 +21,21 @@ CLR_INLINE uint2 clr_next_word(uint old, uint tag, uint party_mask, uint copy_ta
   return (old ^ tag) & party_mask ? (uint2)(old | party_mask | kinds, clash) : (uint2)(old | kinds, 0);
 }
 
-#define CLR_DEFINE_MARKING(name, space)                                                             \
-  static uint clr_mark_##name(space uint* word, uint tag, uint party_mask, uint copy_tag, uint how) { \
-    for (uint old = *word;;) {                                                                      \
-      uint2 next = clr_next_word(old, tag, party_mask, copy_tag, how);                              \
-      uint seen = next.x == old ? old : atomic_cmpxchg(word, old, next.x);                          \
-      if (seen == old) return next.y;                                                               \
-      old = seen;                                                                                   \
-    }                                                                                               \
-  }                                                                                                 \
-  /* Most loads find a cell that several have read already. */                                      \
-  CLR_INLINE uint clr_sign_##name(space uint* word, clr_clock clock, uint how) {                    \
-    uint kinds = how & clr_kinds;                                                                   \
-    if (!(kinds & clr_conflicts_of(kinds)) && !(how & clr_by_copy) &&                               \
-        *word == (clock.tag | clock.party_mask | kinds))                                            \
-      return 0;                                                                                     \
-    return clr_mark_##name(word, clock.tag, clock.party_mask, clock.copy_tag, how);                 \
+#define CLR_DEFINE_MARKING(name, space)                                                                                \
+  static uint clr_mark_##name(space uint* word, uint tag, uint party_mask, uint copy_tag, uint how) {                  \
+    for (uint old = *word;;) {                                                                                         \
+      uint2 next = clr_next_word(old, tag, party_mask, copy_tag, how);                                                 \
+      uint seen = next.x == old ? old : atomic_cmpxchg(word, old, next.x);                                             \
+      if (seen == old) return next.y;                                                                                  \
+      old = seen;                                                                                                      \
+    }                                                                                                                  \
+  }                                                                                                                    \
+  /* Most loads find a cell that several have read already. */                                                         \
+  CLR_INLINE uint clr_sign_##name(space uint* word, clr_clock clock, uint how) {                                       \
+    uint kinds = how & clr_kinds;                                                                                      \
+    if (!(kinds & clr_conflicts_of(kinds)) && !(how & clr_by_copy) && *word == (clock.tag | clock.party_mask | kinds)) \
+      return 0;                                                                                                        \
+    return clr_mark_##name(word, clock.tag, clock.party_mask, clock.copy_tag, how);                                    \
   }
 CLR_DEFINE_MARKING(global, __global)
 #if CLR_SHADOW_IS_LOCAL
@@ -169,8 +168,8 @@ CLR_INLINE void clr_set_clocks(CLR_CONTEXT) {
   clr->local_clock = clr_clock_for(clr->sub_group, clr->local_size, 0, 1);
   if (clr->level == clr_within_sub_groups) {
     // Each sub-group has epochs of its own.
-    clr->local_clock = clr_clock_for(get_sub_group_local_id(), get_max_sub_group_size(), clr->sub_group,
-                                     get_num_sub_groups());
+    clr->local_clock =
+        clr_clock_for(get_sub_group_local_id(), get_max_sub_group_size(), clr->sub_group, get_num_sub_groups());
     clr->local_clock.sub_group_step = clr->local_clock.barrier_step;
     clr->local_clock.copy_tag = 0;
   }

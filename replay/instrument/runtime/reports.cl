@@ -25,7 +25,9 @@ CLR_INLINE void clr_store(CLR_CONTEXT, uint place, __private const struct ClrRec
 CLR_INLINE uint clr_next_place(CLR_CONTEXT) {
   if (clr->log[clr_log_appended] > 0x7fffffff) return 0;
   uint index = atomic_inc(clr->log + clr_log_appended);
-  return index < clr->log_room ? clr_log_slots + CLR_SITES * clr_slots_of_site * clr_slot_words + index * clr_record_words : 0;
+  return index < clr->log_room
+             ? clr_log_slots + CLR_SITES * clr_slots_of_site * clr_slot_words + index * clr_record_words
+             : 0;
 }
 
 CLR_APART void clr_append(CLR_CONTEXT, __private const struct ClrRecord* record) {
@@ -44,7 +46,8 @@ CLR_INLINE uint clr_tally(CLR_CONTEXT, uint slot_kind, __private struct ClrRecor
 }
 
 CLR_INLINE void clr_report(CLR_CONTEXT, uint slot_kind, __private struct ClrRecord* record) {
-  if (clr->level != clr_watching && clr->level != clr_history) clr_store(clr, clr_tally(clr, slot_kind, record), record);
+  if (clr->level != clr_watching && clr->level != clr_history)
+    clr_store(clr, clr_tally(clr, slot_kind, record), record);
 }
 
 CLR_APART void clr_report_site(CLR_CONTEXT, uint chain, uint site, uint slot_kind, uint object, uint value) {

@@ -70,7 +70,7 @@ static clr_span clr_look_up(CLR_CONTEXT, ulong address, ulong size, uint space) 
   __global const ulong* entry = (__global const ulong*)(clr->input + CLR_INPUT_ALLOCATIONS);
   for (uint index = 0; index < clr->input[clr_input_allocation_count]; ++index, entry += 4) {
     ulong base = CLR_ADDRESS((__global const void*)(size_t)entry[0]);
-    clr_span span = {base, entry[1], entry[2], base, entry[3], CLR_ALLOCATION_SHIFT, CLR_OBJECTS - 1 + index,
+    clr_span span = {base,         entry[1], entry[2], base, entry[3], CLR_ALLOCATION_SHIFT, CLR_OBJECTS - 1 + index,
                      clr_in_global};
     clr_consider(&found, &span, address, size);
   }
