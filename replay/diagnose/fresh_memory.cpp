@@ -70,6 +70,18 @@ class Fills {
     return (pick(0) != pick(1) || pick(0) != pick(2)) && Versions(pick, testbed_.pool).has_dependent_byte();
   }
 
+  /// Whether more than padding differs in what the last of the works has read back.
+  bool differs_in_values(std::span<const Work> works) const {
+    const auto readback_of = [&](size_t fill) {
+      const CommandNumber read = works.back().step.number;
+      return Results{.readbacks = {{read, results[fill].readbacks.at(read)}}};
+    };
+    return std::ranges::any_of(std::array{1U, 2U}, [&](size_t fill) {
+      const Differences differences = testbed_.comparer.compare(works, readback_of(0), readback_of(fill));
+      return !differences.agree() || !differences.close.empty();
+    });
+  }
+
   std::array<State, 3> states;
   std::array<Results, 3> results;
   std::vector<const State*> kept;
@@ -99,7 +111,9 @@ std::optional<Work> first_dependent_readback(const TraceFile& trace, Fills fills
     }
     for (const Work& work : window) {
       const auto data = [&](size_t fill) -> const Blob& { return fills.results[fill].readbacks.at(work.step.number); };
-      if (work.step.as<Read>() != nullptr && fills.depends_on_fill(data)) return work;
+      if (work.step.as<Read>() != nullptr && fills.depends_on_fill(data) &&
+          fills.differs_in_values({window.data(), &work + 1}))
+        return work;
     }
   }
   return std::nullopt;

@@ -35,6 +35,10 @@ std::string space_qualifier(AddressSpace space) {
   return space == AddressSpace::unknown ? "" : formatted("__{}", space_name(space));
 }
 
+std::string untyped(AddressSpace space, const std::string& pointer) {
+  return formatted("({} void*)({})", space_qualifier(space), pointer);
+}
+
 Rewriter::Rewriter(std::span<const Syntax* const> units, const std::string& kernel, const InstrumentOptions& options)
     : units_(units), options_(options), graph_(units, kernel), uniformity_(units, graph_) {}
 

@@ -12,6 +12,9 @@ std::string_view space_name(AddressSpace space);
 /// "__global". Empty for the generic space.
 std::string space_qualifier(AddressSpace space);
 
+/// A pointer as a probe takes it. NVIDIA's compiler takes one without a qualifier for generic even in OpenCL C 1.2.
+std::string untyped(AddressSpace space, const std::string& pointer);
+
 /// Whether a function is given a span with a parameter of this type.
 inline bool has_span(const Type& type) {
   return type.kind == TypeKind::pointer || type.kind == TypeKind::image || type.kind == TypeKind::sampler;
@@ -102,7 +105,7 @@ class Rewriter {
   Pointer address_of(const Node& lvalue);
   Pointer decayed(const Node& array, Members members);
   Text bound(const Node& node, AddressSpace space, const Text& span_address, SpanId span);
-  Text typed_as(const Node& pointer, const Text& untyped);
+  Text typed_as(const Node& pointer, const Text& address);
   bool is_pointer(const Node& node) const;
   const Type& pointee(const Node& pointer) const { return syntax_->element_of(syntax_->type_of(pointer)); }
 

@@ -96,8 +96,8 @@ Rewriter::Text Rewriter::checked(const Node& node, const Pointer& address, const
   largest = std::max(largest, extent.size);
   const Site site{.space = extent.space, .size = extent.size, .alignment = extent.alignment};
   return formatted("clr_at_{}({}, {}, {}, {}, {}, {}, {}, {})", space_name(extent.space), probe(site, node.begin),
-                   address.text, span_at(address.span), stray.empty() ? "&clr->no_stray" : stray, extent.size,
-                   extent.alignment, how, use.value);
+                   untyped(extent.space, address.text), span_at(address.span), stray.empty() ? "&clr->no_stray" : stray,
+                   extent.size, extent.alignment, how, use.value);
 }
 
 Rewriter::Text Rewriter::accessed_place(const Node& node, Place target, const Type& type, const Use& use) {

@@ -127,7 +127,7 @@ Rewriter::Text Rewriter::copy(const Node& node) {
     const uint32_t how = index == 0 ? clr_write : clr_read;
     const Pointer start = pointer(side);
     const Text name = temporary(space_qualifier(type.space) + " void*");
-    text += formatted("{} = ({} void*){}, ", name, space_qualifier(type.space), start.text);
+    text += formatted("{} = {}, ", name, untyped(type.space, start.text));
     arguments[index] = typed_as(side, name);
     provenance_.accesses(start.span, type.space, type.size, how);
     const Site site{.space = type.space, .size = type.size, .alignment = type.size};

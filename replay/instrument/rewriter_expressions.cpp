@@ -92,15 +92,15 @@ Rewriter::Text Rewriter::assignment(const Node& node) {
                                                : storing(target, value(source), store);
 }
 
-Rewriter::Text Rewriter::typed_as(const Node& pointer, const Text& untyped) {
-  return formatted("((CLR_POINTER_TYPE({})){})", plain(pointer), untyped);
+Rewriter::Text Rewriter::typed_as(const Node& pointer, const Text& address) {
+  return formatted("((CLR_POINTER_TYPE({})){})", plain(pointer), address);
 }
 
 Rewriter::Text Rewriter::bound(const Node& node, AddressSpace space, const Text& span_address, SpanId span) {
   const Pointer source = pointer(node);
   provenance_.flows(source.span, span);
-  return formatted("clr_bind_{0}(({1} void*)({2}), {3}, {4})", space_name(space), space_qualifier(space), source.text,
-                   span_address, span_at(source.span));
+  return formatted("clr_bind_{}({}, {}, {})", space_name(space), untyped(space, source.text), span_address,
+                   span_at(source.span));
 }
 
 Rewriter::Pointer Rewriter::address_of(const Node& lvalue) {
@@ -131,8 +131,8 @@ Rewriter::Pointer Rewriter::decayed(const Node& array, Members members) {
     return {"(*" + whole.text + ")", whole.span};
   const SpanId span = provenance_.add_span();
   provenance_.flows(whole.span, span);
-  return {typed_as(array, formatted("clr_member_{}({}, {}, {}, {})", space_name(type.space), whole.text, span_at(span),
-                                    span_at(whole.span), type.size)),
+  return {typed_as(array, formatted("clr_member_{}({}, {}, {}, {})", space_name(type.space),
+                                    untyped(type.space, whole.text), span_at(span), span_at(whole.span), type.size)),
           span};
 }
 

@@ -49,6 +49,7 @@ std::string prologue(const Instrumented& kernel, const Variant& variant) {
   define("SUB_GROUPS", traits.sub_group_barriers);
   define("COPIES", traits.copies);
   define("IMAGES", traits.images);
+  define("GENERIC", kernel.largest_access.contains(AddressSpace::unknown));
   define("LOOKUPS", traits.lookups);
   define("HAS_LOCAL_MEMORY", std::ranges::count(kernel.objects, AddressSpace::local, &Object::space) > 0);
   define("SITES", kernel.sites.size());

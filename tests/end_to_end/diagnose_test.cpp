@@ -50,9 +50,7 @@ class Diagnose : public EndToEnd {
   void SetUp() override {
     NEEDS_DRIVER("oclgrind");
     NEEDS_DRIVER("rusticl");
-    write("both/pocl.icd", read_whole_file(driver("pocl")).value_or(""));
-    write("both/rusticl.icd", read_whole_file(driver("rusticl")).value_or(""));
-    environment["OCL_ICD_VENDORS"] = file("both");
+    use_drivers({"pocl", "rusticl"});
     environment["SAMPLE_PLATFORM"] = "Portable";
   }
   Result diagnose(const Words& options = {}, const Environment& changes = {}) const {
@@ -221,8 +219,7 @@ TEST_F(Diagnose, TextLeadsWithTheVerdictAndPointsAtTheLine) {
   record(sample("missing_barrier"));
   const std::string text = clreplay({"diagnose", trace}).out;
   EXPECT_TRUE(text.starts_with("race: Kernel reverse_tiles is at fault")) << text;
-  EXPECT_TRUE(
-      has(text, "4 |     tile[lane] = data[get_global_id(0)];  // the fault\n        |                ^ work-item"));
+  EXPECT_TRUE(has(text, "4 |     tile[lane] = data[get_global_id(0)];  // the fault\n        |     ^ work-item"));
   EXPECT_TRUE(has(text, "What to do: Put barrier(CLK_LOCAL_MEM_FENCE)"));
 }
 

@@ -20,9 +20,7 @@ class Experiments : public EndToEnd {
   void SetUp() override {
     NEEDS_DRIVER("oclgrind");
     NEEDS_DRIVER("rusticl");
-    write("both/pocl.icd", read_whole_file(driver("pocl")).value_or(""));
-    write("both/rusticl.icd", read_whole_file(driver("rusticl")).value_or(""));
-    environment["OCL_ICD_VENDORS"] = file("both");
+    use_drivers({"pocl", "rusticl"});
     environment["SAMPLE_PLATFORM"] = "Portable";
   }
   void use_kernel(const std::string& source, int launches = 1, const std::string& options = "") {
@@ -52,21 +50,21 @@ TEST_F(Experiments, RepeatingKeepsALaunchThatIsRightAloneFromBlamingTheCompiler)
       "undetermined", "shows again in 0 of"));
 }
 
-TEST_F(Experiments, SimulatingFindsTheDivisionByZeroBehindADifference) {
+TEST_F(Experiments, CheckingFindsTheDivisionByZeroBehindADifference) {
   use_kernel(kernel("out[i] = (i + 7u) / out[i];"));
   const Result result = diagnose("(i + 7u) / out[i]=>12345");
-  EXPECT_TRUE(concludes(result, "undefined", "a divisor is zero"));
+  EXPECT_TRUE(concludes(result, "undefined", "the output changes with the value that this gives"));
   EXPECT_EQ(result["findings.0.line"], "3");
   EXPECT_EQ(result.status(), 1);
 }
 
-TEST_F(Experiments, GuardZonesFindAnOverrunThatOclgrindCannotRun) {
-  const Environment without_oclgrind{{"OCLGRIND_BUILD_OPTIONS", "-no-such-option"}};
+TEST_F(Experiments, GuardZonesFindAnOverrunThatNothingElseCanCheck) {
+  const Environment unchecked{{"OCLGRIND_BUILD_OPTIONS", "-no-such-option"}, {"CLREPLAY_LIBCLANG", "none"}};
   use_kernel(kernel("out[i] = as_uint(in[i + 1]) + 10;"));
-  EXPECT_TRUE(concludes(diagnose("+ 10=>+ 20", without_oclgrind), "out-of-bounds",
-                        "what the guard zones around its buffers hold"));
+  EXPECT_TRUE(
+      concludes(diagnose("+ 10=>+ 20", unchecked), "out-of-bounds", "what the guard zones around its buffers hold"));
   use_kernel(kernel("out[i + 1] = i + 10;"));
-  EXPECT_TRUE(concludes(diagnose("+ 10=>+ 20", without_oclgrind), "out-of-bounds", "it changed the guard zone"));
+  EXPECT_TRUE(concludes(diagnose("+ 10=>+ 20", unchecked), "out-of-bounds", "it changed the guard zone"));
 }
 
 TEST_F(Experiments, SortingExcusesTheOrderOfAtomics) {

@@ -107,6 +107,19 @@ TEST_F(Reduce, NeverMakesTheKernelUndefined) {
   EXPECT_EQ(diagnosis["kernels_checked"], "1");
 }
 
+TEST_F(Reduce, KeepsTheKernelDefinedWithoutOclgrind) {
+  record_kernel(
+      "kernel void k(global uint* out) { uint a[2]; a[0] = 9; a[1] = 1; out[get_global_id(0)] = rotate(a[0], 9u); }");
+  use_drivers({"pocl", "rusticl"}, Simulator::hidden);
+  const Result result =
+      clreplay({"reduce", trace, "--device", "rusticl", "-o", "small.cltrace", "--json", "--jobs", "2"},
+               faulty({{"FAULT_PLATFORM", "rusticl"}, {"FAULT_MISCOMPILE", "rotate(=>max("}}));
+  ASSERT_EQ(result.status(), 0) << result;
+  EXPECT_FALSE(contains(result["sources.0"], "a[1]")) << result;
+  EXPECT_TRUE(has(result["ruled_out.0"], "data races"));
+  EXPECT_EQ(clreplay({"sanitize", "small.cltrace", "--device", "pocl"}).status(), 0) << result;
+}
+
 TEST_F(Reduce, SaysWhenTheOriginalIsUndefinedAlready) {
   record_kernel("kernel void k(global int* out) { int i = get_global_id(0); out[i] = (i + 2) * 0x7fffffff; }");
   // The fault needs the very product that overflows.

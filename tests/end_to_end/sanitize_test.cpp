@@ -1,6 +1,4 @@
-#include <filesystem>
 #include <set>
-#include <sstream>
 
 #include "tests/support/harness.hpp"
 #include "trace/os/file.hpp"
@@ -64,14 +62,6 @@ class Sanitize : public EndToEnd {
     const Result result = sanitize();
     EXPECT_EQ(result.status(), 0) << result;
     EXPECT_EQ(result["kernels_checked"], result["kernels"]);
-  }
-
-  /// Oclgrind is found through the path.
-  void hide_oclgrind() {
-    std::filesystem::create_directory(file("path"));
-    std::filesystem::create_symlink("/usr/bin/cpp", file("path/cpp"));
-    environment["PATH"] = file("path");
-    ASSERT_TRUE(has(clreplay({"devices"}).out, "Missing, and optional: Oclgrind"));
   }
 };
 
@@ -151,6 +141,16 @@ TEST_F(Sanitize, WhatCannotChangeAResultIsNoFault) {
   EXPECT_TRUE(has(result.err, "line 7: several work-items store the same value"));
 }
 
+TEST_F(Sanitize, TheUnusedLaneOfAVectorIsNotTakenForFreshMemory) {
+  record(program("fills_buffer", {R"(kernel void k(global int3* out) {
+    int3 own[2];
+    own[0].x = own[0].y = own[0].z = own[1].x = own[1].y = own[1].z = 1;
+    out[get_global_id(0)] = own[get_global_id(0) % 2];
+  })",
+                                  "1024", "fresh"}));
+  expect_cleared();
+}
+
 TEST_F(Sanitize, ReleaseAndAcquireOrderTheAccessesOfTwoGroups) {
   NEEDS_DRIVER("intel");
   environment["OCL_ICD_VENDORS"] = driver("intel");
@@ -187,9 +187,7 @@ TEST_F(Sanitize, AKernelThatCannotBeCheckedGetsNoCleanBill) {
 TEST_F(Sanitize, AMiscompiledProbeDoesNotAccuseTheKernel) {
   NEEDS_DRIVER("rusticl");
   record(planted("twin", {"global_write"}));
-  write("both/pocl.icd", read_whole_file(driver("pocl")).value_or(""));
-  write("both/rusticl.icd", read_whole_file(driver("rusticl")).value_or(""));
-  environment["OCL_ICD_VENDORS"] = file("both");
+  use_drivers({"pocl", "rusticl"});
   const Result result =
       clreplay({"sanitize", trace, "--json"}, faulty({{"FAULT_MISCOMPILE", "room - size + 1=>room - size"}}));
   EXPECT_EQ(result.status(), 2) << result;
@@ -208,7 +206,7 @@ TEST_F(Sanitize, ChecksOnlyWhatTheOptionsSelect) {
 
 TEST_F(Sanitize, DiagnoseNamesAFaultInOneGroupOfAMillionItemsWithoutOclgrind) {
   record(planted("faulty", {"local_race"}, "1048576"));
-  hide_oclgrind();
+  use_drivers({"pocl"}, Simulator::hidden);
   const Result result = clreplay({"diagnose", trace, "--json"});
   EXPECT_EQ(found_in(result), listed({"local_race"})) << result;
 }

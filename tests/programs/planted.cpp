@@ -139,7 +139,7 @@ PROGRAM(kernel_file) {
   Fixture::require(host.arguments.size() > 3);
   const size_t items = std::stoul(host.arguments[1]);
   Words data;
-  for (size_t index = 3; index < host.arguments.size(); ++index) data.push_back(std::stoul(host.arguments[index]));
+  for (size_t index = 3; index < host.arguments.size(); ++index) data.push_back(std::stoi(host.arguments[index]));
   cl_kernel kernel = nullptr;
   const char* options = std::getenv("SAMPLE_OPTIONS");
   check(clCreateKernelsInProgram(host.build(load(host.arguments[0]), options != nullptr ? options : ""), 1, &kernel,

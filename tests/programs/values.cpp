@@ -4,10 +4,11 @@
 
 using namespace sample;
 
-// Arguments: a source with a kernel "k" that takes one buffer, and the size of that buffer, which starts as zeros.
+// Arguments: a source with a kernel "k" that takes one buffer, and the size of that buffer, which starts as zeros
+// unless "fresh" follows.
 PROGRAM(fills_buffer) {
   const size_t size = std::stoul(host.arguments.at(1));
-  cl_mem out = host.buffer_of(std::vector<uint8_t>(size));
+  cl_mem out = host.arguments.back() == "fresh" ? host.buffer(size) : host.buffer_of(std::vector<uint8_t>(size));
   host.launch(kernel_of(host.build(host.arguments.at(0), "-DOPTION"), "k", out), 64, 16);
   host.read<uint8_t>(out, size);
 }

@@ -23,8 +23,10 @@ def record_on_oclgrind(options: argparse.Namespace, case: Case, folder: str) -> 
                 "OCLGRIND_DATA_RACES": "1", "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable", "OCLGRIND_NUM_THREADS": "1",
                 "OCLGRIND_MAX_ERRORS": "1000000"}
     program = [options.programs, "kernel_file", source, str(GROUP * GROUPS), str(GROUP), *map(str, case.data)]
-    subprocess.run([options.clreplay, "record", "-o", os.path.join(folder, "case.cltrace"), "--", *program],
-                   env=os.environ | settings, capture_output=True, check=True)
+    run = subprocess.run([options.clreplay, "record", "-o", os.path.join(folder, "case.cltrace"), "--", *program],
+                         env=os.environ | settings, capture_output=True, text=True, check=False)
+    if run.returncode != 0:
+        sys.exit(f"The kernel does not run on Oclgrind:\n{run.stderr}")
     with open(log) as file:
         text = file.read()
     overruns = re.findall(r"^Invalid (?:read|write) of size.*?At line (\d+)", text, re.MULTILINE | re.DOTALL)

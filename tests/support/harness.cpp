@@ -66,6 +66,7 @@ std::string driver(const std::string& name) {
 EndToEnd::EndToEnd() {
   environment = {{"OCL_ICD_VENDORS", find_driver("pocl")},
                  {"OCL_ICD_FILENAMES", std::nullopt},
+                 {"SAMPLE_PLATFORM", std::nullopt},
                  {"RUSTICL_ENABLE", "llvmpipe"},
                  // The tests trust their own traces, and share one cache for speed.
                  {"POCL_CACHE_DIR", built("tests/cache/pocl")},
@@ -74,6 +75,13 @@ EndToEnd::EndToEnd() {
                  {"TMPDIR", file("tmp")}};
   std::filesystem::create_directory(file("tmp"));
   std::filesystem::create_directories(built("tests/cache"));
+}
+
+void EndToEnd::use_drivers(const Words& names, Simulator oclgrind) {
+  for (const std::string& name : names) write("vendors/" + name + ".icd", read_whole_file(driver(name)).value_or(""));
+  // One that is registered is not looked for elsewhere.
+  if (oclgrind == Simulator::hidden) write("vendors/oclgrind.icd", "liboclgrind-absent.so");
+  environment["OCL_ICD_VENDORS"] = file("vendors");
 }
 
 Result EndToEnd::run(const Words& command, const Environment& changes) const {

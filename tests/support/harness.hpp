@@ -51,6 +51,9 @@ class EndToEnd : public ::testing::Test {
   Result info(const std::string& path = {}) const;
   std::string file(const std::string& name) const { return folder_.file(name); }
   void write(const std::string& name, const std::string& content) const;
+  enum class Simulator : uint8_t { found, hidden };
+  /// Lets everything that runs from now on see these drivers, as driver() names them.
+  void use_drivers(const Words& names, Simulator oclgrind = Simulator::found);
   /// Makes PoCL faulty in the ways that tests/faults/fault_layer.cpp lists.
   static Environment faulty(Environment faults);
 

@@ -12,7 +12,7 @@
 #define CLR_POINTER_TYPE(pointer) __typeof__(1 ? (pointer) : 0)
 
 // Converting a pointer to the generic space may change its number, so all numbers are taken in that space.
-#if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_generic_address_space)
+#if CLR_GENERIC
 #define CLR_ADDRESS(pointer) ((ulong)(size_t)(const volatile void*)(pointer))
 #else
 #define CLR_ADDRESS(pointer) ((ulong)(size_t)(pointer))
