@@ -19,6 +19,8 @@ class DeviceChecker {
   std::optional<Examination> settle(const Examiner::Routine& routine, const std::vector<Sighting>& sightings);
   /// Queues any work on the rig, so that it does no harm even if its kernel is known to overrun.
   void add_for_effect(const Work& work);
+  /// Likewise for a kernel with another fault, whose plain launch has crashed or hung.
+  void shun_plain_launches(const KernelRef& kernel) { examiner_.shun_plain_launches(entry_of(kernel).checked.value()); }
   std::optional<Fault> find_fresh_load(const Work& launch, const State& before, const std::set<uint32_t>& arguments,
                                        uint8_t fill);
   /// Why no launch of the kernel can be checked, if that is so.

@@ -170,7 +170,7 @@ void Examiner::inquire(Inquiry& inquiry, Baseline baseline) {
       if (round + 1 == most_rounds) inquiry.omit(cut_short_by_suppressions);
     }
   }
-  inquiry.history.overruns |= found.overruns;
+  inquiry.history.is_harmful |= found.overruns;
   // A race, or a store that was not made, leaves memory looking uninitialised.
   if (std::ranges::any_of(found.faults, is_bad_write)) return;
   const bool was_clean = (flags_of(passes) & clr_saw_overrun) == 0 && inquiry.subject.marks.empty();
@@ -221,8 +221,8 @@ std::optional<Examiner::Routine> Examiner::add_routine(Subject subject) {
       routine.varied.push_back(rig_.add(routine.subject, varied));
     }
   }
-  routine.plain = history.overruns ? rig_.add(routine.subject, trial, Rig::Effect::kept)
-                                   : rig_.add_plain(routine.subject, Rig::Effect::kept);
+  routine.plain = history.is_harmful ? rig_.add(routine.subject, trial, Rig::Effect::kept)
+                                     : rig_.add_plain(routine.subject, Rig::Effect::kept);
   return routine;
 }
 
@@ -238,7 +238,7 @@ std::optional<Examination> Examiner::settle(const Routine& routine, const std::v
   const auto is_new = [&](const ClrRecord& overrun) {
     return !subject.marks.contains(overrun.site) || (subject.marks.at(overrun.site) & clr_mutes_overruns) == 0;
   };
-  if (std::ranges::any_of(add_overruns(subject, passes[0], found), is_new) || (found.overruns && !history.overruns) ||
+  if (std::ranges::any_of(add_overruns(subject, passes[0], found), is_new) || (found.overruns && !history.is_harmful) ||
       !add_known_races(subject, history, passes, found).empty())
     return std::nullopt;
   if (!found.faults.empty()) return found;
@@ -253,7 +253,7 @@ std::optional<Examination> Examiner::settle(const Routine& routine, const std::v
 
 void Examiner::add_for_effect(Subject subject) {
   const History& history = history_of(subject);
-  if (!history.overruns) return rig_.add(subject.launch);
+  if (!history.is_harmful) return rig_.add(subject.launch);
   fix_groups(subject, history);
   rig_.save(subject);
   rig_.add(subject, {variant_for(subject, history, Details::as_needed)}, Rig::Effect::kept);

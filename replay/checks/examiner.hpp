@@ -44,8 +44,9 @@ class Examiner {
   std::optional<Routine> add_routine(Subject subject);
   /// Nothing if the trials have seen something new, so that the launch has to be examined alone.
   std::optional<Examination> settle(const Routine& routine, const std::vector<Sighting>& sightings);
-  /// Queues the launch for its effect. If its kernel has overrun, the bad accesses are left out.
+  /// Queues the launch for its effect. A kernel that has overrun, or is shunned, keeps its probes.
   void add_for_effect(Subject subject);
+  void shun_plain_launches(const CheckedKernel& kernel) { histories_[&kernel].is_harmful = true; }
   /// The load that makes it matter what some arguments hold, where that is `fill` in every byte.
   std::optional<Fault> find_fresh_load(Subject subject, const State& before, const std::set<uint32_t>& arguments,
                                        uint8_t fill);
@@ -64,7 +65,7 @@ class Examiner {
   struct History {
     bool is_examined = false;
     bool needs_details = false;
-    bool overruns = false;  ///< Its plain launches may harm other memory.
+    bool is_harmful = false;  ///< Its plain launches may spoil other memory, crash or hang.
     Thrift thrift = Thrift::none;
     int excused_differences = 0;
     uint32_t history_room = 0;  ///< In records, once the first room has proved too small.

@@ -14,6 +14,7 @@ namespace {
 constexpr size_t most_window_launches = 512;
 constexpr size_t most_window_works = 4096;
 constexpr uint64_t most_window_bytes = uint64_t{128} << 20;
+constexpr double least_plain_seconds = 5;
 
 class Walk {
  public:
@@ -41,6 +42,8 @@ class Walk {
 
   /// The replay itself could not go on.
   bool has_stopped() const { return stop_.has_value(); }
+  /// It has a finding, and may crash or hang without its probes.
+  bool has_harmful_kernel() const { return has_harmful_kernel_; }
 
  private:
   bool is_selected(const Work& work) const {
@@ -109,6 +112,22 @@ class Walk {
     return checker_.rig().run(state_).results;
   }
 
+  /// Later launches should get what the application's got, so the plain kernel is tried first. A GPU can hang at a
+  /// divergent barrier, so that gets little more time than all its checks have taken.
+  Results run_faulty(const Work& launch, double checking_seconds) {
+    Bench& bench = checker_.rig().bench();
+    bench.with_timeout(std::min(testbed_.benches.timeout, least_plain_seconds + checking_seconds));
+    Results results = run_again({&launch, 1});
+    bench.with_timeout(testbed_.benches.timeout);
+    if (!results.stop) return results;
+    result_.diagnosis.warnings.add(
+        formatted("without its checks {} stops: {}; later launches go on from its checked run", launch.description(),
+                  results.stop->reason));
+    checker_.shun_plain_launches(launch.effects.kernel);
+    has_harmful_kernel_ = true;
+    return run_again({&launch, 1});
+  }
+
   Examination unexamined(const Work& work) {
     if (!needs_probes(work)) return {};
     return {{}, {{stop_ ? Omission{Omission::Kind::replay_stops, *stop_} : *checker_.obstacle(work.effects.kernel)}}};
@@ -117,8 +136,10 @@ class Walk {
   void pass_alone(const Work& work) {
     if (stop_) return account(work, unexamined(work));
     if (work.is_launch()) testbed_.doing("checking kernel " + work.effects.kernel->name, work.step.number);
-    account(work, needs_probes(work) ? checker_.examine(work, state_, Baseline::plain) : Examination());
-    const Results results = run_again({&work, 1});
+    const Stopwatch stopwatch;
+    const Examination found = needs_probes(work) ? checker_.examine(work, state_, Baseline::plain) : Examination();
+    account(work, found);
+    const Results results = found.faults.empty() ? run_again({&work, 1}) : run_faulty(work, stopwatch.seconds());
     if (!results.stop && concerns_host(work)) host_sync_->examine(work, state_, results, checker_.rig().bench());
     go_on(results, {&work, 1});
   }
@@ -139,6 +160,7 @@ class Walk {
     add(examination.faults, result_.diagnosis);
     add(examination.suppressed, result_.suppressed);
     add(examination.same_values, result_.same_values);
+    has_harmful_kernel_ |= examination.overruns && examination.has(FaultKind::out_of_bounds);
     const bool is_full = examination.coverage.is_full();
     ++result_.diagnosis.launches;
     result_.launches_checked += is_full ? 1 : 0;
@@ -164,6 +186,7 @@ class Walk {
   State state_;
   size_t window_launches_ = 1;
   bool next_goes_alone_ = false;
+  bool has_harmful_kernel_ = false;
   std::optional<std::string> stop_;
   std::map<KernelKey, bool> is_checked_in_full_;
 };
@@ -216,7 +239,13 @@ Sanitization sanitize(const OpenTrace& trace, const Target& device, Catalog& cat
   Walk walk(trace, testbed, checker, result, of_host);
   walk.run();
   diagnosis.complete = result.launches_checked == diagnosis.launches && !walk.has_stopped();
-  if (options.checks.contains(Cause::uninitialized) && !walk.has_stopped()) {
+  const bool tries_fresh_memory =
+      options.checks.contains(Cause::uninitialized) && !walk.has_stopped() && !trace.survey.read_while_fresh.empty();
+  if (tries_fresh_memory && walk.has_harmful_kernel()) {
+    diagnosis.warnings.add(
+        "buffers that nothing has written were not tried, since that runs a faulty kernel unchecked");
+    diagnosis.complete = false;
+  } else if (tries_fresh_memory) {
     const FreshMemory fresh = vary_fresh_memory(trace, testbed, diagnosis);
     if (fresh.finding) of_host.add(*fresh.finding);
     diagnosis.complete &= fresh.is_complete;

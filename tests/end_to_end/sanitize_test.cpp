@@ -195,6 +195,15 @@ TEST_F(Sanitize, AMiscompiledProbeDoesNotAccuseTheKernel) {
   EXPECT_TRUE(has(result.err, "may be miscompiled"));
 }
 
+TEST_F(Sanitize, GoesOnAfterAFaultyKernelThatCrashesWithoutItsChecks) {
+  record(planted("faulty", {"local_race", "division_by_zero"}));
+  // The rewriter puts spaces between all tokens, so only the plain kernel is hit.
+  const Result result =
+      clreplay({"sanitize", trace, "--json"}, faulty({{"FAULT_MISCOMPILE", "tile[l] = i;=>out[(ulong)i << 40] = i;"}}));
+  EXPECT_EQ(found_in(result), listed({"local_race", "division_by_zero"})) << result;
+  EXPECT_TRUE(has(result.err, "later launches go on from its checked run"));
+}
+
 TEST_F(Sanitize, ChecksOnlyWhatTheOptionsSelect) {
   record(planted("faulty", {"global_read", "local_race"}));
   EXPECT_EQ(found_in(sanitize({"--checks", "Out-Of-Bounds"})), listed({"global_read"}));

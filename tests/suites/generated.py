@@ -73,7 +73,10 @@ def main() -> int:
     seeds = range(options.first, options.first + options.cases)
     kinds: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
-    with ThreadPoolExecutor(options.jobs) as pool:
+    with tempfile.TemporaryDirectory() as cache, ThreadPoolExecutor(options.jobs) as pool:
+        # Each trace would get a cache of its own, and build the same helper kernel again.
+        for name in ("POCL_CACHE_DIR", "XDG_CACHE_HOME", "CLREPLAY_SANDBOX_WRITE"):
+            os.environ.setdefault(name, cache)
         for seed, (expected, simulated, found) in zip(seeds, pool.map(lambda each: judge(options, each), seeds)):
             kinds[expected.split()[0]] += 1
             wrong.update({"Oclgrind": simulated != expected, "sanitize": found != expected})
