@@ -12,6 +12,7 @@ using enum Omission::Kind;
 constexpr uint64_t most_items_whole = 1U << 12;
 /// A slice may wait for ever for a group that is not in it.
 constexpr double witness_seconds = 30;
+constexpr uint64_t most_witness_bytes = uint64_t{64} << 20;
 
 CheckSet checks_for(FaultKind kind) {
   const bool is_value =
@@ -147,9 +148,14 @@ bool DeviceChecker::keep_confirmed(Subject subject, const State* before, Examina
     fault.confirmed_on = entry.confirmations.at(key);
     if (fault.confirmed_on.empty()) examination.coverage.omissions.push_back({unconfirmed, fault.seen_on, place.line});
   }
+  // A witness holds a copy of the launch's memory, which matters more than its start only if that is large.
+  for (const auto& [id, use] : roots_of({&subject.launch, 1}))
+    witness_bytes_ += examination.faults.empty() || before == nullptr ? 0 : use.root->size;
+  if (witness_bytes_ > most_witness_bytes) {
+    witness_examiners_.clear();
+    witness_bytes_ = 0;
+  }
   std::erase_if(examination.faults, [](const Fault& fault) { return fault.confirmed_on.empty(); });
-  // A witness would hold a copy of the launch's memory for nothing.
-  witness_examiners_.clear();
   return true;
 }
 

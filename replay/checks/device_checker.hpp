@@ -55,6 +55,7 @@ class DeviceChecker {
   CheckOptions options_;
   Examiner examiner_;
   std::map<size_t, Examiner> witness_examiners_;
+  uint64_t witness_bytes_ = 0;
   std::map<ProgramRef, ProgramEntry> programs_;
   std::map<KernelKey, KernelEntry> kernels_;
 };

@@ -68,6 +68,7 @@ struct CheckedFunction {
 struct Traits {
   bool atomics = false;
   bool signals = false;  ///< Releases, acquires or fences.
+  bool gathers = false;  ///< It has a barrier, or a function that all of a group must call.
   bool global_barriers = false;
   bool sub_group_barriers = false;
   bool copies = false;

@@ -47,6 +47,7 @@ Instrumented Rewriter::run() {
   for (const Function& function : graph_.functions()) result_.functions.push_back(function.described);
   result_.objects.push_back({.kind = TypeKind::pointer, .space = AddressSpace::global});
   result_.traits.lookups = provenance_.resolve(result_.objects);
+  result_.traits.gathers = graph_.gathers(*graph_.functions()[0].node);
   result_.traits.signals &= result_.traits.atomics;
   return std::move(result_);
 }
@@ -155,7 +156,8 @@ Rewriter::Text Rewriter::definition(const Function& function) {
   const Text received = is_kernel ? receive_arguments(function) : receive_parameters(function);
   const Text inside = statements(body.children, body.begin + 1, body.end - 1);
   if (is_kernel)
-    return formatted("{{\nCLR_ENTER\n{}{}{}clr_start();\n{}clr_leave(clr);\n}}", locals_, received, setup_, inside);
+    return formatted("{{\nCLR_ENTER\n{}{}{}clr_start();\n{}clr_end: clr_leave(clr);\n}}", locals_, received, setup_,
+                     inside);
   return formatted("{{\n{}{}{}{}}}", locals_, received, inside,
                    graph_.gathers(body) ? rejoin(*function.node) + ";\n" : "");
 }

@@ -112,7 +112,7 @@ Rewriter::Text Rewriter::result_of(const Node& exit) {
 }
 
 Rewriter::Text Rewriter::exit(const Text& result) {
-  if (function_->index == 0) return formatted("{{ {}; clr_leave(clr); return; }}\n", result);
+  if (function_->index == 0) return formatted("{{ {}; goto clr_end; }}\n", result);
   return formatted("{{ {}return {}; }}\n", graph_.gathers(*function_->node) ? rejoin(*function_->node) + "; " : "",
                    result);
 }

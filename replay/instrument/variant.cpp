@@ -44,8 +44,11 @@ std::string prologue(const Instrumented& kernel, const Variant& variant) {
   define("SHADOW_IS_LOCAL", variant.shadow_is_local);
   define("SLICED", variant.sliced);
   define("MEASURES_GROUPS", variant.measures_groups);
+  define("UNOPTIMISED", variant.unoptimised);
   define("SIGNALS", traits.signals && variant.detailed && variant.races);
   define("GROUPS_SYNCHRONISE", traits.global_barriers);
+  define("GATHERS", traits.gathers);
+  define("ENDS_TOGETHER", traits.gathers && variant.votes == traits.votes);
   define("SUB_GROUPS", traits.sub_group_barriers);
   define("COPIES", traits.copies);
   define("IMAGES", traits.images);

@@ -16,6 +16,7 @@ struct Variant {
   bool shadow_is_local = false;  ///< For local memory.
   bool sliced = false;
   bool measures_groups = false;
+  bool unoptimised = false;  ///< It is built with -cl-opt-disable.
   /// Zeros, or a group size that the compiler must leave registers for.
   Size3 required_group{};
   /// If there are any, the only sites whose accesses are reported and shadowed, which keeps a build short.

@@ -116,7 +116,7 @@ class Walk {
   /// divergent barrier, so that gets little more time than all its checks have taken.
   Results run_faulty(const Work& launch, double checking_seconds) {
     Bench& bench = checker_.rig().bench();
-    bench.with_timeout(std::min(testbed_.benches.timeout, least_plain_seconds + checking_seconds));
+    bench.with_timeout(std::min(testbed_.benches.timeout, std::ceil(least_plain_seconds + checking_seconds)));
     Results results = run_again({&launch, 1});
     bench.with_timeout(testbed_.benches.timeout);
     if (!results.stop) return results;
@@ -232,8 +232,9 @@ Sanitization sanitize(const OpenTrace& trace, const Target& device, Catalog& cat
   const auto suppresses = [&](const KernelInfo& kernel, FaultKind kind, const SourcePlace& place) {
     return suppressions.cover(cause_of(kind), kernel.name, place);
   };
-  DeviceChecker checker(testbed.benches, {device}, devices.references,
-                        {check_set(options.checks), suppresses, options.judge.compare});
+  // Oclgrind does not know all the instructions that its optimiser would make of the probes.
+  DeviceChecker checker(testbed.benches, device.is_simulator() ? unoptimised(device) : Configuration{device},
+                        devices.references, {check_set(options.checks), suppresses, options.judge.compare});
   // These two checks follow the whole trace, so their findings are chosen afterwards.
   Diagnosis of_host;
   Walk walk(trace, testbed, checker, result, of_host);

@@ -1,5 +1,6 @@
 #include "replay/trials/rig.hpp"
 
+#include <bit>
 #include <utility>
 
 #include "trace/opencl.hpp"
@@ -125,7 +126,8 @@ size_t Rig::add_plain(const Subject& subject, Effect effect) {
 
 size_t Rig::add(const Subject& subject, const Trial& trial, Effect effect) {
   const Instrumented& code = subject.code();
-  const Variant& variant = trial.variant;
+  Variant variant = trial.variant;
+  variant.unoptimised = bench_.configuration().flags.add == unoptimised({}).flags.add;
   const Layout& layout = subject.layout;
   const uint64_t size = log_size(subject, trial);
   const MemoryRef log = scratch(Purpose::log, size);
@@ -167,7 +169,9 @@ size_t Rig::add(const Subject& subject, const Trial& trial, Effect effect) {
     grid.global[0] *= subject.slice.size();
   }
   add_launch(std::move(launch), subject, effect);
-  return finish(subject, log, size, {0, variant.detailed ? code.sites.size() : 0, trial.level}, effect);
+  const uint64_t receipts =
+      code.traits.gathers && !variant.measures_groups ? std::min<uint64_t>(subject.groups(), clr_receipts) : 0;
+  return finish(subject, log, size, {0, variant.detailed ? code.sites.size() : 0, trial.level, receipts}, effect);
 }
 
 Rig::Outcome Rig::run(const State& before) {
@@ -178,6 +182,8 @@ Rig::Outcome Rig::run(const State& before) {
     const auto log = outcome.results.readbacks.extract(each.read);
     outcome.sightings.push_back(read_log(read_blob(log.mapped(), pool_), each.sites, each.level));
     outcome.sightings.back().seconds = outcome.results.times[each.launch];
+    if (std::cmp_less(std::popcount(outcome.sightings.back().flags >> clr_receipts_at), each.receipts))
+      outcome.results.stop = Stop{StopKind::crashed, each.launch, "it loses their reports, so they may be miscompiled"};
   }
   return outcome;
 }

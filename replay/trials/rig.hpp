@@ -36,6 +36,7 @@ class Rig {
     CommandNumber read = 0;
     size_t sites = 0;
     uint32_t level = clr_no_races;
+    uint64_t receipts = 0;
     CommandNumber launch = 0;
   };
 

@@ -195,6 +195,27 @@ TEST_F(Sanitize, AMiscompiledProbeDoesNotAccuseTheKernel) {
   EXPECT_TRUE(has(result.err, "may be miscompiled"));
 }
 
+TEST_F(Sanitize, AProbeThatLosesItsReportsGivesNoCleanBill) {
+  record(planted("faulty", {"local_race"}));
+  const Result result = clreplay({"sanitize", trace, "--json"},
+                                 faulty({{"FAULT_MISCOMPILE", "if (clr->flags &&=>if (clr->local_id == 0 &&"}}));
+  EXPECT_EQ(result.status(), 2) << result;
+  EXPECT_TRUE(has(result.err, "it loses their reports"));
+}
+
+TEST_F(Sanitize, FindsARaceInAKernelThatMayReturnBetweenBarriers) {
+  record_kernel(R"(kernel void k(global uint* out, global uint* data, global uint* more) {
+    local uint tile[8];
+    tile[get_local_id(0)] = 1;
+    out[get_global_id(0)] = tile[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (data[0] == 1) return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    more[get_global_id(0)] = tile[1];
+  })");
+  EXPECT_EQ(found_in(sanitize()), Planted{"k race 3 4"});
+}
+
 TEST_F(Sanitize, GoesOnAfterAFaultyKernelThatCrashesWithoutItsChecks) {
   record(planted("faulty", {"local_race", "division_by_zero"}));
   // The rewriter puts spaces between all tokens, so only the plain kernel is hit.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <span>
 
 #include "tests/programs/planted_faults.hpp"
 #include "tests/programs/program.hpp"
@@ -134,18 +135,20 @@ PROGRAM(planted) {
 }
 
 // kernel_file SOURCE ITEMS GROUP WORD... launches the first kernel of a file. Its arguments are a buffer with a word
-// for each work-item, one with the given words, and another like the first. SAMPLE_OPTIONS has the build options.
+// for each work-item, one with the given words, and another like the first. After "+" the same may follow for another
+// file. SAMPLE_OPTIONS has the build options.
 PROGRAM(kernel_file) {
-  Fixture::require(host.arguments.size() > 3);
-  const size_t items = std::stoul(host.arguments[1]);
-  Words data;
-  for (size_t index = 3; index < host.arguments.size(); ++index) data.push_back(std::stoi(host.arguments[index]));
-  cl_kernel kernel = nullptr;
   const char* options = std::getenv("SAMPLE_OPTIONS");
-  check(clCreateKernelsInProgram(host.build(load(host.arguments[0]), options != nullptr ? options : ""), 1, &kernel,
-                                 nullptr));
-  cl_mem out = host.buffer_of(Words(items));
-  host.launch(with_arguments(kernel, out, host.buffer_of(data), host.buffer_of(Words(items))), items,
-              std::stoul(host.arguments[2]));
-  host.show(out, items);
+  for (std::span<const std::string> rest = host.arguments; rest.size() > 3;) {
+    const size_t items = std::stoul(rest[1]);
+    Words data;
+    for (size_t at = 3; at < rest.size() && rest[at] != "+"; ++at) data.push_back(std::stoi(rest[at]));
+    cl_kernel kernel = nullptr;
+    check(clCreateKernelsInProgram(host.build(load(rest[0]), options != nullptr ? options : ""), 1, &kernel, nullptr));
+    cl_mem out = host.buffer_of(Words(items));
+    host.launch(with_arguments(kernel, out, host.buffer_of(data), host.buffer_of(Words(items))), items,
+                std::stoul(rest[2]));
+    host.show(out, items);
+    rest = rest.subspan(std::min(data.size() + 4, rest.size()));
+  }
 }

@@ -41,10 +41,10 @@ KERNEL(global uint* extra)
     {"through_helpers", bounds, R"(uint last_of(const uint* words, uint count) {
   return *(words + count - 1);  // here
 }
-uint choose(const uint* a, const uint* b, uint count) { return last_of(count % 2 ? a : b, count); }
+uint choose(const uint* a, const uint* b, uint count) { return last_of(count < 6 ? a : b, count); }
 KERNEL(global uint* extra)
   uint odd[3] = {i, l, 2}, even[6] = {1, 2, 3, 4, 5, 6};
-  out[i] = choose(odd, even, one ? WRONG(5, 6) : 1 + l % 4);
+  out[i] = choose(odd, even, one ? WRONG(5, 6) : 1 + l % 3);
 })"},
     {"struct_member", bounds, R"(typedef struct { uchar tag[3]; uchar next; } cell;
 KERNEL(global cell* extra)
@@ -65,7 +65,7 @@ KERNEL(global cell* extra)
 })"},
     {"asynchronous_copy", bounds, R"(KERNEL(global const uint* extra)
   local uint tile[64];
-  uint start = all ? n - WRONG(62, 63) : i - l;
+  uint first = get_group_id(0) * 64, start = plan[first] ? n - WRONG(62, 63) : first;
   event_t copied = async_work_group_copy(tile, extra + start, 64, 0);  // here
   wait_group_events(1, &copied);
   out[i] = tile[l];

@@ -10,36 +10,44 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import Any
 
 from random_kernel import DIVERGENCE, GROUP, GROUPS, Case, verdict_of
 
+BATCH = 12
 
-def record_on_oclgrind(options: argparse.Namespace, case: Case, folder: str) -> str:
-    """Returns Oclgrind's verdict. The kernels may overrun and diverge, which only a simulator is sure to survive."""
-    source, log = os.path.join(folder, "kernel.cl"), os.path.join(folder, "oclgrind.log")
-    with open(source, "w") as file:
-        file.write(case.source())
-    settings = {"OCL_ICD_VENDORS": options.oclgrind, "SAMPLE_PLATFORM": "Oclgrind", "OCLGRIND_LOG": log,
-                "OCLGRIND_DATA_RACES": "1", "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable", "OCLGRIND_NUM_THREADS": "1",
+
+def record_on_oclgrind(options: argparse.Namespace, cases: list[Case], trace: str) -> list[str]:
+    """Returns its reports. The kernels may overrun and diverge, which only a simulator is sure to survive."""
+    arguments: list[str] = []
+    for case in cases:
+        with open(f"{trace}.{case.name}.cl", "w") as source:
+            source.write(case.source())
+        arguments += [source.name, str(GROUP * GROUPS), str(GROUP), *map(str, case.data), "+"]
+    settings = {"OCL_ICD_VENDORS": options.oclgrind, "SAMPLE_PLATFORM": "Oclgrind", "OCLGRIND_DATA_RACES": "1",
+                "OCLGRIND_BUILD_OPTIONS": "-cl-opt-disable", "OCLGRIND_NUM_THREADS": "1",
                 "OCLGRIND_MAX_ERRORS": "1000000"}
-    program = [options.programs, "kernel_file", source, str(GROUP * GROUPS), str(GROUP), *map(str, case.data)]
-    run = subprocess.run([options.clreplay, "record", "-o", os.path.join(folder, "case.cltrace"), "--", *program],
+    run = subprocess.run([options.clreplay, "record", "-o", trace, "--", options.programs, "kernel_file", *arguments],
                          env=os.environ | settings, capture_output=True, text=True, check=False)
     if run.returncode != 0:
-        sys.exit(f"The kernel does not run on Oclgrind:\n{run.stderr}")
-    with open(log) as file:
-        text = file.read()
-    overruns = re.findall(r"^Invalid (?:read|write) of size.*?At line (\d+)", text, re.MULTILINE | re.DOTALL)
-    return verdict_of("Work-group divergence detected" in text, set(map(int, overruns)), " data race at " in text)
+        sys.exit(f"The kernels do not run on Oclgrind:\n{run.stderr}")
+    return re.split(r"^(?=\S)", run.stderr, flags=re.MULTILINE)
 
 
-def sanitize(options: argparse.Namespace, case: Case, folder: str) -> str:
-    command = [options.clreplay, "sanitize", os.path.join(folder, "case.cltrace"), "--device", options.device, "--json"]
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
-    if run.returncode not in (0, 1):
-        return f"exit status {run.returncode}: {run.stderr.strip()}"
-    findings = json.loads(run.stdout)["findings"]
+def simulated_verdict(case: Case, reports: list[str]) -> str:
+    own = [each for each in reports if re.search(rf"Kernel: +{case.name}$", each, re.MULTILINE)]
+    overruns = {int(re.findall(r"At line (\d+)", each)[0]) for each in own if each.startswith("Invalid")}
+    return verdict_of(any(each.startswith("Work-group divergence") for each in own), overruns,
+                      any(" data race at " in each for each in own))
+
+
+def sanitized_verdict(case: Case, report: dict[str, Any]) -> str:
+    findings = [each for each in report["findings"] if each["kernel"] == case.name]
     causes = {each["cause"] for each in findings}
+    omissions = [each for each in report["warnings"] if each.startswith(f"kernel {case.name} was not checked")]
+    if omissions and not findings:
+        return f"unchecked ({omissions[0]})"
     if not causes <= {DIVERGENCE, "out-of-bounds", "race"}:
         return f"the causes {causes}"
     verdict = verdict_of(DIVERGENCE in causes, {each["line"] for each in findings if each["cause"] == "out-of-bounds"},
@@ -48,11 +56,18 @@ def sanitize(options: argparse.Namespace, case: Case, folder: str) -> str:
     return verdict if verdict != "race" or named <= case.racing_lines() else f"races between the lines {named}"
 
 
-def judge(options: argparse.Namespace, seed: int) -> tuple[str, str, str]:
-    """The verdicts of the model, Oclgrind and sanitize."""
-    case = Case(seed)
+def judge(options: argparse.Namespace, seeds: range) -> list[tuple[str, str, str]]:
+    """The verdicts of the model, Oclgrind and sanitize. The cases share a trace, since a driver is slow to start."""
+    cases = [Case(seed) for seed in seeds]
     with tempfile.TemporaryDirectory() as folder:
-        return case.verdict(), record_on_oclgrind(options, case, folder), sanitize(options, case, folder)
+        trace = os.path.join(folder, "cases.cltrace")
+        reports = record_on_oclgrind(options, cases, trace)
+        run = subprocess.run([options.clreplay, "sanitize", trace, "--device", options.device, "--json"],
+                             capture_output=True, text=True, check=False)
+    report = json.loads(run.stdout)
+    if "findings" not in report:
+        sys.exit(run.stderr)
+    return [(case.verdict(), simulated_verdict(case, reports), sanitized_verdict(case, report)) for case in cases]
 
 
 def main() -> int:
@@ -77,7 +92,8 @@ def main() -> int:
         # Each trace would get a cache of its own, and build the same helper kernel again.
         for name in ("POCL_CACHE_DIR", "XDG_CACHE_HOME", "CLREPLAY_SANDBOX_WRITE"):
             os.environ.setdefault(name, cache)
-        for seed, (expected, simulated, found) in zip(seeds, pool.map(lambda each: judge(options, each), seeds)):
+        batches = pool.map(lambda start: judge(options, seeds[start:start + BATCH]), range(0, len(seeds), BATCH))
+        for seed, (expected, simulated, found) in zip(seeds, chain.from_iterable(batches)):
             kinds[expected.split()[0]] += 1
             wrong.update({"Oclgrind": simulated != expected, "sanitize": found != expected})
             if not expected == simulated == found:

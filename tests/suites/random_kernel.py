@@ -12,7 +12,7 @@ GROUP, GROUPS = 8, 3
 SIZES = {"tile": GROUP, "out": GROUP * GROUPS}
 DIVERGENCE = "barrier-divergence"
 FENCES = {"tile": "CLK_LOCAL_MEM_FENCE", "out": "CLK_GLOBAL_MEM_FENCE"}
-PROLOGUE = ["kernel void generated(global uint* out, global const int* data, global uint* sums) {",
+PROLOGUE = ["kernel void {}(global uint* out, global const int* data, global uint* sums) {{",
             "  int i = get_global_id(0), l = get_local_id(0), g = get_group_id(0);",
             f"  local uint tile[{GROUP}];",
             "  uint sum = tile[l] = i;",
@@ -58,7 +58,8 @@ class Case:
         self.data += [self.random.randrange(GROUP) for _ in range(GROUP * GROUPS)]
         self.risk = self.random.choice([0.05, 0.15, 0.3])
         self.statements = self.block(self.random.randint(2, 6), 0)
-        self.lines = list(PROLOGUE)
+        self.name = f"case_{seed}"
+        self.lines = [PROLOGUE[0].format(self.name), *PROLOGUE[1:]]
         self.write(self.statements, 1)
         self.accesses: dict[tuple[str, int, int], set[Access]] = {}
         self.overrun_lines: set[int] = set()

@@ -1,6 +1,11 @@
 // What each work-item carries through its functions. The prologue has defined the CLR_ macros that choose a variant.
 
+// Inlining leaves instructions that Oclgrind does not know.
+#if CLR_UNOPTIMISED
+#define CLR_INLINE static
+#else
 #define CLR_INLINE static inline __attribute__((always_inline))
+#endif
 #define CLR_APART static __attribute__((noinline))
 // In a variant with details, the code of a probe is shared, which keeps the build short.
 #if CLR_DETAILED

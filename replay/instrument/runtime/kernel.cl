@@ -25,6 +25,8 @@ CLR_INLINE void clr_enter(CLR_CONTEXT, ulong4 cells, uint8 trial) {
   clr->cells = cells.y;
   clr->local_cell = cells.z + clr_running_group() * cells.w;
   clr_set_clocks(clr);
+  if (CLR_GATHERS && clr->local_id == clr->local_size - 1)
+    clr->flags = 1u << (clr_receipts_at + clr_running_group() % clr_receipts);
 #if CLR_DETAILED || CLR_MEASURES_GROUPS
   if (clr->item == 0 || CLR_SLICED) {
     for (uint axis = 0; axis < 3; ++axis) clr->log[clr_log_local_size + axis] = (uint)get_local_size(axis);
@@ -57,7 +59,12 @@ CLR_INLINE void clr_start(void) {
 #endif
 }
 
+// Where several ways past barriers lead here, PoCL loses what all but the first work-item report unless they meet
+// first.
 CLR_INLINE void clr_leave(CLR_CONTEXT) {
+#if CLR_ENDS_TOGETHER
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
   clr_log_pending_load(clr);
   if (clr->flags && clr->flags & ~clr->log[clr_log_flags]) atomic_or(clr->log + clr_log_flags, clr->flags);
 }

@@ -35,6 +35,9 @@ enum {
   clr_saw_divergence = 8,
   clr_saw_unfollowed_barrier = 16,
   clr_saw_bad_read = 32,
+  // In a kernel with barriers, the last work-item of each group reports one of these bits, so that a loss shows.
+  clr_receipts_at = 16,
+  clr_receipts = 16,
 
   // What a run does about races. The three levels each compare other parties, so that one word for a cell will do.
   clr_no_races = 0,
