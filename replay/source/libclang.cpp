@@ -129,6 +129,8 @@ ParsedSource::ParsedSource(const std::string& text, const std::string& build_opt
         "integer-overflow", "pointer-integer-compare", "format", "missing-declarations", "int-to-pointer-cast",
         "pointer-to-int-cast"})
     arguments.push_back(std::string("-W") + warning);
+  // Clang 14 leaves this feature of OpenCL C 3.0 out, although it assumes all others.
+  arguments.emplace_back("-D__opencl_c_work_group_collective_functions=1");
   if (address_bits == 32) arguments.insert(arguments.end(), {"-target", "spir"});
   const ScratchFolder scratch;
   write_whole_file(scratch.file("source.cl"), text);

@@ -23,7 +23,7 @@ class ScratchFolder;
   each(isInvalidDeclaration) each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic) \
   each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType) each(getCursorExtent) \
   each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
-  each(getFile) each(File_isEqual) each(getDiagnosticOption) \
+  each(getCursorReferenced) each(getFile) each(File_isEqual) each(getDiagnosticOption) \
   each(hashCursor) each(Cursor_Evaluate) each(EvalResult_getKind) each(EvalResult_getAsLongLong) \
   each(EvalResult_dispose) each(getAddressSpace) each(isExpression) each(Type_getAlignOf) \
   each(isConstQualifiedType) each(getDiagnosticLocation)

@@ -150,7 +150,11 @@ class TreeBuilder {
       declared_[node.name] = index;
     }
     if (node.is_any({NodeKind::reference, NodeKind::function})) {
-      const CXCursor definition = clang_.getCursorDefinition(cursor);
+      CXCursor definition = clang_.getCursorDefinition(cursor);
+      // A variable at program scope has none unless it has an initialiser.
+      if (const CXCursor declared = clang_.getCursorReferenced(cursor);
+          definition.kind != CXCursor_VarDecl && declared.kind == CXCursor_VarDecl)
+        definition = declared;
       if (const auto name = token_at(clang_.getCursorLocation(definition))) references_.emplace_back(index, *name);
     }
     nodes[index] = std::move(node);

@@ -171,6 +171,34 @@ TEST_F(Sanitize, ReleaseAndAcquireOrderTheAccessesOfTwoGroups) {
   EXPECT_EQ(found_in(hands_on("memory_order_relaxed")), Planted{"hand_on race 2 5"});
 }
 
+TEST_F(Sanitize, ASubGroupBarrierOrdersOnlyItsSubGroup) {
+  NEEDS_DRIVER("intel");
+  environment["OCL_ICD_VENDORS"] = driver("intel");
+  environment["SAMPLE_OPTIONS"] = "-cl-std=CL3.0";
+  write("kernel.cl", R"(kernel void k(global uint* out, global uint* partner, global uint* more) {
+    local uint tile[64];
+    tile[get_local_id(0)] = get_local_id(0);
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = work_group_reduce_add(tile[get_local_id(0) ^ partner[0]]);
+  })");
+  record(program("kernel_file", {file("kernel.cl"), "128", "64", "1"}));
+  expect_cleared();
+  record(program("kernel_file", {file("kernel.cl"), "128", "64", "63"}));
+  EXPECT_EQ(found_in(sanitize()), Planted{"k race 3 5"});
+}
+
+TEST_F(Sanitize, FollowsPointersInEachVersionOfTheLanguage) {
+  write("kernel.cl", R"(uint at(const uint* words, uint index) { return words[index]; }
+  kernel void k(global uint* out, global uint* data, global uint* more) {
+    uint own[2] = {1, 2};
+    out[get_global_id(0)] = at(own, data[0]);
+  })");
+  for (const char* option : {"-cl-std=CL1.1", "-cl-std=CL3.0"}) {
+    record(program("kernel_file", {file("kernel.cl"), "32", "8", "2"}), {}, {{"SAMPLE_OPTIONS", option}});
+    EXPECT_EQ(found_in(sanitize()), Planted{"k out-of-bounds 1"}) << option;
+  }
+}
+
 TEST_F(Sanitize, AKernelThatCannotBeCheckedGetsNoCleanBill) {
   NEEDS_DRIVER("intel");
   environment["OCL_ICD_VENDORS"] = driver("intel");
@@ -219,8 +247,7 @@ TEST_F(Sanitize, FindsARaceInAKernelThatMayReturnBetweenBarriers) {
 TEST_F(Sanitize, GoesOnAfterAFaultyKernelThatCrashesWithoutItsChecks) {
   record(planted("faulty", {"local_race", "division_by_zero"}));
   // The rewriter puts spaces between all tokens, so only the plain kernel is hit.
-  const Result result =
-      clreplay({"sanitize", trace, "--json"}, faulty({{"FAULT_MISCOMPILE", "tile[l] = i;=>out[(ulong)i << 40] = i;"}}));
+  const Result result = clreplay({"sanitize", trace, "--json"}, faulty({{"FAULT_ABORT_BUILD", "tile[l] = i;"}}));
   EXPECT_EQ(found_in(result), listed({"local_race", "division_by_zero"})) << result;
   EXPECT_TRUE(has(result.err, "later launches go on from its checked run"));
 }

@@ -8,7 +8,7 @@ static __constant ulong16 clr_constant_spare[CLR_SPARE_constant / 128] = {(ulong
 #define CLR_SPARE_IN_local clr->local_spare
 #define CLR_SPARE_IN_private clr->private_spare
 // An atomic operation cannot be made on private memory.
-#if CLR_GENERIC
+#ifdef CLR_USES_GENERIC
 #define CLR_SPARE_IN_generic CLR_SPARE_IN_global
 #else
 #define CLR_SPARE_IN_generic CLR_SPARE_IN_private

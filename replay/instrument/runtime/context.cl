@@ -16,8 +16,13 @@
 #define CLR_BOTH_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define CLR_POINTER_TYPE(pointer) __typeof__(1 ? (pointer) : 0)
 
+// In OpenCL C 3.0 libclang always has a generic space. On a device without one, such pointers are private.
+#if CLR_GENERIC && \
+    (__OPENCL_C_VERSION__ < 300 || defined(__opencl_c_generic_address_space) || defined(__NV_CL_C_VERSION))
+#define CLR_USES_GENERIC
+#endif
 // Converting a pointer to the generic space may change its number, so all numbers are taken in that space.
-#if CLR_GENERIC
+#ifdef CLR_USES_GENERIC
 #define CLR_ADDRESS(pointer) ((ulong)(size_t)(const volatile void*)(pointer))
 #else
 #define CLR_ADDRESS(pointer) ((ulong)(size_t)(pointer))
