@@ -32,6 +32,13 @@ target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LI
 target_compile_definitions(clr_replay PRIVATE
   CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
 
+# These wait for devices and word the results, so they are compiled for the speed of the build.
+file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp report/*.cpp sanitize/*.cpp trials/*.cpp
+  instrument/rewriter*.cpp checks/examiner*.cpp checks/*_checker.cpp)
+if(NOT CLR_SANITIZER)
+  set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+endif()
+
 add_executable(clreplay ${command_sources})
 clr_share_headers(clreplay)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)

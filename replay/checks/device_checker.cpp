@@ -9,9 +9,10 @@ namespace {
 using enum Omission::Kind;
 
 /// A launch up to this size is confirmed whole, and a larger one on the groups where the fault was seen.
-constexpr uint64_t most_items_whole = 1U << 12;
+constexpr uint64_t most_items_whole = 256;
 /// A slice may wait for ever for a group that is not in it.
 constexpr double witness_seconds = 30;
+constexpr double simulated_witness_seconds = 3;
 constexpr uint64_t most_witness_bytes = uint64_t{64} << 20;
 
 CheckSet checks_for(FaultKind kind) {
@@ -108,8 +109,8 @@ DeviceChecker::Testimony DeviceChecker::ask(size_t witness, const Subject& subje
       witness_examiners_.try_emplace(witness, benches_, witnesses_[witness], CheckOptions{.compare = options_.compare})
           .first->second;
   const bool is_whole_on_own_device = witness + 1 == witnesses_.size() && subject.slice.empty();
-  examiner.rig().bench().with_timeout(is_whole_on_own_device ? benches_.timeout
-                                                             : std::min(benches_.timeout, witness_seconds));
+  const double seconds = witnesses_[witness].target.is_simulator() ? simulated_witness_seconds : witness_seconds;
+  examiner.rig().bench().with_timeout(is_whole_on_own_device ? benches_.timeout : std::min(benches_.timeout, seconds));
   examiner.start_with_details(checks_for(fault.kind));
   const Examination seen = examiner.examine(subject, before, Baseline::none);
   if (std::ranges::any_of(seen.faults, [&](const Fault& each) { return share_a_line(each, fault); }))
