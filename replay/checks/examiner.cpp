@@ -16,6 +16,7 @@ constexpr uint64_t shadow_ratio = 4;
 /// For the ballots, and for what a compiler adds to align local variables.
 constexpr uint64_t local_reserve = 512;
 constexpr int most_rounds = 12;
+constexpr int plain_repeats = 3;
 
 uint32_t flags_of(std::span<const Sighting> passes) {
   uint32_t flags = 0;
@@ -136,9 +137,14 @@ void Examiner::compare_with_plain(Inquiry& inquiry, const Sighting& checked) {
     return !first.stop && !second.stop && comparer_.compare(inquiry.subject.launch, first, second).agree();
   };
   const Results expected = run_plain(inquiry, Rig::Effect::kept).results;
-  const auto varies_anyway = [&] { return !agree(expected, run_plain(inquiry, Rig::Effect::kept).results); };
+  const auto varies_anyway = [&] {
+    for (int run = 0; run < plain_repeats; ++run) {
+      if (!agree(expected, run_plain(inquiry, Rig::Effect::kept).results)) return true;
+    }
+    return false;
+  };
   if (agree(expected, run(inquiry, std::span(&trial, 1), Rig::Effect::kept).results) ||
-      (inquiry.subject.code().traits.atomics && (varies_anyway() || varies_anyway() || varies_anyway()))) {
+      (inquiry.subject.code().traits.atomics && varies_anyway())) {
     ++inquiry.history.excused_differences;
   } else {
     inquiry.omit(probes_change_results);

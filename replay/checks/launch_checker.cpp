@@ -5,8 +5,10 @@ namespace clr {
 LaunchChecker::LaunchChecker(const BenchContext& benches, const std::vector<Configuration>& devices,
                              const std::optional<Target>& oclgrind, const CompareOptions& compare)
     : benches_(benches) {
+  std::vector<Configuration> witnesses = devices;
+  if (oclgrind) witnesses.push_back(unoptimised(*oclgrind));
   for (size_t index = 0; index < std::min<size_t>(devices.size(), 2); ++index)
-    probes_.emplace_back(benches, devices[index], devices, CheckOptions{.compare = compare});
+    probes_.emplace_back(benches, devices[index], witnesses, CheckOptions{.compare = compare});
   if (oclgrind) simulator_.emplace(benches, *oclgrind);
 }
 

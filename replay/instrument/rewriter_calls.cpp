@@ -9,6 +9,7 @@ namespace {
 constexpr int64_t order_relaxed = 0;
 constexpr int64_t order_acquire = 2;
 constexpr int64_t order_release = 3;
+constexpr int64_t order_sequential = 5;
 constexpr int64_t scope_device = 2;
 constexpr int64_t scope_all_devices = 3;
 constexpr int64_t sampler_normalised = 1;
@@ -88,7 +89,7 @@ Rewriter::Text Rewriter::vector_access(const Node& node, const BuiltIn& function
 uint32_t Rewriter::ordering(const Node& call, uint32_t how, size_t first_order) const {
   const size_t count = call.children.size() - 1;
   if (first_order >= count) return how;
-  const std::optional<int64_t> order = syntax_->child(call, first_order + 1).constant;
+  const int64_t order = syntax_->child(call, first_order + 1).constant.value_or(order_sequential);
   if (order == order_relaxed || order == order_acquire) how &= ~uint32_t{clr_releases};
   if (order == order_relaxed || order == order_release) how &= ~uint32_t{clr_acquires};
   const size_t orders = built_in(called_name(*syntax_, call)).takes_expected ? 2 : 1;

@@ -61,19 +61,19 @@ inline constexpr size_t no_node = SIZE_MAX;
 
 struct Node {
   NodeKind kind = NodeKind::other;
+  NodeForm form = NodeForm::none;
+  bool is_statement = false;
   size_t begin = 0;  ///< Its tokens are [begin, end). A statement's include its semicolon.
   size_t end = 0;
   size_t parent = no_node;
   std::vector<size_t> children;  ///< Without mentions of types. A call's first is its function.
-  bool is_statement = false;
-  size_t name = 0;  ///< The token that a declaration declares.
+  size_t name = 0;               ///< The token that a declaration declares.
   TypeClass type_class = TypeClass::other;
   std::string type;  ///< "uint", "float4"; empty unless it is an integer, a float or a vector of them.
   bool is_vector = false;
   std::vector<size_t> uses;  ///< The references to a function, parameter or variable.
   /// What a reference names, or the definition of a prototype, if that is in this source.
   size_t declaration = no_node;
-  NodeForm form = NodeForm::none;
   // Only a tree with its types has the rest.
   size_t own_type = 0;
   size_t converted_type = 0;        ///< After the conversions that the source does not spell.

@@ -44,7 +44,11 @@ Cost cost_of(const Work& launch, const State& before, DeviceChecker&& checker) {
 }
 
 double simulated_seconds(const Work& launch, const State& before, Simulator& simulator) {
-  const Examination found = simulator.examine({.races = true, .values = true}, {&launch, 1}, before, INFINITY);
+  const auto simulate = [&] {
+    return simulator.examine({.races = true, .values = true}, {&launch, 1}, before, INFINITY);
+  };
+  simulate();  // The first run builds.
+  const Examination found = simulate();
   if (!found.coverage.is_full()) throw Error("Oclgrind has not finished " + launch.description());
   return found.results->seconds;
 }

@@ -85,9 +85,9 @@ TEST_F(Sanitize, WorksOnTheOtherImplementations) {
 
 TEST_F(Sanitize, AgreesWithOclgrindOnGeneratedKernels) {
   NEEDS_DRIVER("oclgrind");
-  const Result result =
-      run({"python3", "-B", SOURCE_FOLDER "/tests/suites/generated.py", built("bin/clreplay"),
-           built("tests/test-programs"), "--oclgrind", driver("oclgrind"), "--cases", "24", "--jobs", "1"});
+  const std::string script = SOURCE_FOLDER "/tests/suites/generated.py";
+  const Result result = run({"python3", "-B", script, built("bin/clreplay"), built("tests/test-programs"), "--oclgrind",
+                             driver("oclgrind"), "--cases", "24", "--jobs", "1"});
   EXPECT_TRUE(has(result.out, "sanitize is wrong on 0, and Oclgrind on 0")) << result;
 }
 

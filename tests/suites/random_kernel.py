@@ -46,7 +46,8 @@ class Access:
     line: int
 
     def races_with(self, other: "Access") -> bool:
-        is_ordered = self.item == other.item or (self.item // GROUP == other.item // GROUP and self.epoch != other.epoch)
+        shares_group = self.item // GROUP == other.item // GROUP
+        is_ordered = self.item == other.item or (shares_group and self.epoch != other.epoch)
         return not is_ordered and not (self.kind == other.kind and self.kind in ("load", "atomic", "flag"))
 
 
@@ -93,7 +94,8 @@ class Case:
     def block(self, length: int, depth: int) -> list[Statement]:
         statements = []
         for _ in range(length):
-            kind = self.random.choices([*ACCESSES, "if", "for", "return"], [4, 1, 4, 1, 3, 2 - depth, 2 - depth, 0.4])[0]
+            weights = [4, 1, 4, 1, 3, 2 - depth, 2 - depth, 0.4]
+            kind = self.random.choices([*ACCESSES, "if", "for", "return"], weights)[0]
             if kind in ACCESSES:
                 array = self.random.choice(list(SIZES))
                 statements.append(Statement(kind, self.index(array, depth), (array,)))
@@ -112,8 +114,8 @@ class Case:
             if each.kind in ACCESSES:
                 text = ACCESSES[each.kind].format(f"{each.arrays[0]}[{each.operand}]")
             else:
-                text = {"barrier": f"barrier({' | '.join(FENCES[array] for array in each.arrays)});", "return": "return;",
-                        "if": f"if ({each.operand}) {{ int k = 0;",
+                text = {"barrier": f"barrier({' | '.join(FENCES[array] for array in each.arrays)});",
+                        "return": "return;", "if": f"if ({each.operand}) {{ int k = 0;",
                         "for": f"for (int k = 0; k < {each.operand}; ++k) {{"}[each.kind]
             self.lines.append("  " * depth + text)
             if each.body:
