@@ -27,7 +27,9 @@ Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, co
                        Catalog& catalog) {
   Devices devices{.suspect = std::move(suspect)};
   if (devices.suspect) require_device_suffices(trace, *devices.suspect);
-  devices.suspected = devices.suspect ? devices.suspect->device : *trace.survey.suspected_device();
+  const Device* suspected = devices.suspect ? &devices.suspect->device : trace.survey.suspected_device();
+  if (suspected == nullptr) throw Error("the trace names no device; name a --device");
+  devices.suspected = *suspected;
 
   std::vector<Configuration>& references = devices.references;
   const auto add = [&](const Configuration& candidate) {
