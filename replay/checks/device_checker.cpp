@@ -65,7 +65,7 @@ Subject slice_for(Subject subject, const Fault& fault) {
 }  // namespace
 
 DeviceChecker::DeviceChecker(const BenchContext& benches, Configuration device, std::vector<Configuration> witnesses,
-                             CheckOptions options)
+                             ProbeOptions options)
     : benches_(benches),
       device_(std::move(device)),
       witnesses_(std::move(witnesses)),
@@ -106,7 +106,7 @@ DeviceChecker::KernelEntry& DeviceChecker::entry_of(const KernelRef& kernel) {
 DeviceChecker::Testimony DeviceChecker::ask(size_t witness, const Subject& subject, const State& before,
                                             const Fault& fault) {
   Examiner& examiner =
-      witness_examiners_.try_emplace(witness, benches_, witnesses_[witness], CheckOptions{.compare = options_.compare})
+      witness_examiners_.try_emplace(witness, benches_, witnesses_[witness], ProbeOptions{.compare = options_.compare})
           .first->second;
   const bool is_whole_on_own_device = witness + 1 == witnesses_.size() && subject.slice.empty();
   const double seconds = witnesses_[witness].target.is_simulator() ? simulated_witness_seconds : witness_seconds;

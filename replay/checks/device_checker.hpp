@@ -10,7 +10,7 @@ class DeviceChecker {
  public:
   /// `witnesses` are the other implementations, the best first.
   DeviceChecker(const BenchContext& benches, Configuration device, std::vector<Configuration> witnesses,
-                CheckOptions options);
+                ProbeOptions options);
 
   Examination examine(const Work& launch, const State& before, Baseline baseline);
   /// For launches that are sent together. If the first returns nothing, nothing is queued. If the second does, the
@@ -52,7 +52,7 @@ class DeviceChecker {
   const BenchContext& benches_;
   Configuration device_;
   std::vector<Configuration> witnesses_;  ///< The last is the device itself, unoptimised.
-  CheckOptions options_;
+  ProbeOptions options_;
   Examiner examiner_;
   std::map<size_t, Examiner> witness_examiners_;
   uint64_t witness_bytes_ = 0;

@@ -15,7 +15,7 @@ struct CheckSet {
   bool undefined = true;
 };
 
-struct CheckOptions {
+struct ProbeOptions {
   CheckSet checks;
   /// Whether the user has waived faults of a kind at a place. It may be empty.
   std::function<bool(const KernelInfo&, FaultKind, const SourcePlace&)> suppresses;
@@ -35,7 +35,7 @@ class Examiner {
     size_t plain = 0;
   };
 
-  Examiner(const BenchContext& context, const Configuration& configuration, CheckOptions options)
+  Examiner(const BenchContext& context, const Configuration& configuration, ProbeOptions options)
       : options_(std::move(options)), rig_(context, configuration), comparer_(context.pool, options_.compare) {}
 
   /// Leaves the device's memory as it was.
@@ -142,7 +142,7 @@ class Examiner {
   Fault describe_unspecified(Inquiry& inquiry, uint32_t site, uint8_t fill);
   std::optional<Fault> find_load(const Inquiry& inquiry, Trial trial);
 
-  CheckOptions options_;
+  ProbeOptions options_;
   Rig rig_;
   Comparer comparer_;
   bool starts_with_details_ = false;

@@ -8,7 +8,7 @@ LaunchChecker::LaunchChecker(const BenchContext& benches, const std::vector<Conf
   std::vector<Configuration> witnesses = devices;
   if (oclgrind) witnesses.push_back(unoptimised(*oclgrind));
   for (size_t index = 0; index < std::min<size_t>(devices.size(), 2); ++index)
-    probes_.emplace_back(benches, devices[index], witnesses, CheckOptions{.compare = compare});
+    probes_.emplace_back(benches, devices[index], witnesses, ProbeOptions{.compare = compare});
   if (oclgrind) simulator_.emplace(benches, *oclgrind);
 }
 

@@ -46,7 +46,7 @@ Instrumented Rewriter::run() {
   for (size_t unit = 0; unit < units_.size(); ++unit) result_.sources.push_back(unit_text(unit));
   for (const Function& function : graph_.functions()) result_.functions.push_back(function.described);
   result_.objects.push_back({.kind = TypeKind::pointer, .space = AddressSpace::global});
-  result_.traits.lookups = provenance_.resolve(result_.objects);
+  result_.traits.lookups = span_flow_.resolve(result_.objects);
   result_.traits.gathers = graph_.gathers(*graph_.functions()[0].node);
   result_.traits.signals &= result_.traits.atomics;
   return std::move(result_);

@@ -1,7 +1,7 @@
 // Writes a program out again with probes in it. Each rewriter_*.cpp has one part of the language.
 #pragma once
 
-#include "replay/instrument/provenance.hpp"
+#include "replay/instrument/span_flow.hpp"
 #include "replay/instrument/uniformity.hpp"
 #include "trace/text.hpp"
 
@@ -32,7 +32,7 @@ class Rewriter {
   /// An expression, and the span that is right once it has been evaluated.
   struct Pointer {
     Text text;
-    SpanId span = Provenance::nowhere;
+    SpanId span = SpanFlow::nowhere;
   };
   /// An lvalue, not yet used.
   struct Place {
@@ -164,7 +164,7 @@ class Rewriter {
   const InstrumentOptions& options_;
   CallGraph graph_;
   Uniformity uniformity_;
-  Provenance provenance_;
+  SpanFlow span_flow_;
   Instrumented result_;
   std::map<const Node*, uint32_t> objects_;
   std::map<const Node*, SpanId> companions_;  ///< By variable or parameter, and by function for its result.

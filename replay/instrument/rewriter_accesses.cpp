@@ -91,7 +91,7 @@ Rewriter::Text Rewriter::checked(const Node& node, const Pointer& address, const
                                  const Text& stray) {
   const uint32_t how = use.how | static_cast<uint32_t>(std::countr_zero(extent.lane_size)) << clr_lane_size_at;
   const uint64_t piece = std::gcd(extent.size, how >> clr_lanes_at != 0 ? extent.lane_size : extent.alignment);
-  provenance_.accesses(address.span, extent.space, piece, how);
+  span_flow_.accesses(address.span, extent.space, piece, how);
   uint64_t& largest = result_.largest_access[extent.space];
   largest = std::max(largest, extent.size);
   const Site site{.space = extent.space, .size = extent.size, .alignment = extent.alignment};
@@ -109,7 +109,7 @@ Rewriter::Text Rewriter::accessed_place(const Node& node, Place target, const Ty
   if (!needs_span && target.stray.empty()) return target.text;
   Text address;
   if (needs_span) {
-    Pointer start{"&" + target.text, target.span.value_or(Provenance::nowhere)};
+    Pointer start{"&" + target.text, target.span.value_or(SpanFlow::nowhere)};
     if (!target.span) {
       const Pointer whole = whole_variable(*target.variable);
       start = {formatted("({}, {})", whole.text, start.text), whole.span};

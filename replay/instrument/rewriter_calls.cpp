@@ -41,14 +41,14 @@ Rewriter::Pointer Rewriter::own_call(const Node& node, const Function& callee) {
       continue;
     }
     const Pointer given = is_handle ? Pointer{plain(argument), handle(argument)} : pointer(argument);
-    provenance_.flows(given.span, companion_of(*parameters[index]));
+    span_flow_.flows(given.span, companion_of(*parameters[index]));
     arguments += given.text + ", ";
     spans += ", " + span_at(given.span);
   }
   Pointer result;
   if (is_pointer(node)) {
-    result.span = provenance_.add_span();
-    provenance_.flows(companion_of(*callee.node), result.span);
+    result.span = span_flow_.add_span();
+    span_flow_.flows(companion_of(*callee.node), result.span);
   }
   result.text = formatted("{}({}clr, clr_chain + {}u, {}{})", called_name(*syntax_, node), arguments,
                           graph_.first_chain(node), is_pointer(node) ? span_at(result.span) : "0", spans);
@@ -130,7 +130,7 @@ Rewriter::Text Rewriter::copy(const Node& node) {
     const Text name = temporary(space_qualifier(type.space) + " void*");
     text += formatted("{} = {}, ", name, untyped(type.space, start.text));
     arguments[index] = typed_as(side, name);
-    provenance_.accesses(start.span, type.space, type.size, how);
+    span_flow_.accesses(start.span, type.space, type.size, how);
     const Site site{.space = type.space, .size = type.size, .alignment = type.size};
     sides.push_back(formatted("clr_copy_side({0}, {1}, CLR_ADDRESS({2}), clr_in_{3}, {4}, {5} * {6}, {6}, {7})",
                               probe(site, node.begin), span_at(start.span), name, space_name(type.space), count,
@@ -149,7 +149,7 @@ SpanId Rewriter::handle(const Node& written) {
   // Clang leaves the parentheses out of a sampler's initialiser, so that need not start at the "=".
   if (referent != nullptr && !referent->children.empty()) return handle(syntax_->nodes[referent->children.back()]);
   if (!node.constant) refuse(node, "an image or a sampler that is chosen as the kernel runs");
-  const SpanId span = provenance_.add_span();
+  const SpanId span = span_flow_.add_span();
   declared_spans_.insert(span);
   locals_ += formatted("clr_span clr_span_{} = clr_sampler({}, {});\n", span, *node.constant & sampler_addressing,
                        *node.constant & sampler_normalised);
@@ -163,7 +163,7 @@ Rewriter::Text Rewriter::image_access(const Node& node, Role role) {
   const size_t at = has_sampler ? 2 : 1;
   const Type& type = syntax_->types[syntax_->child(node, at + 1).converted_type];
   const SpanId image = handle(syntax_->child(node, 1));
-  provenance_.accesses(image, AddressSpace::global, 1, role == Role::image_read ? clr_read : clr_write);
+  span_flow_.accesses(image, AddressSpace::global, 1, role == Role::image_read ? clr_read : clr_write);
   const Text name = temporary(type.name());
   const Text assigned = formatted("{} = {}", name, value(syntax_->child(node, at + 1)));
   const Text lanes = type.lanes == 1 ? name + ", 0, 0" : type.lanes == 2 ? name + ", 0" : name + ".xyz";

@@ -39,7 +39,7 @@ Rewriter::Text Rewriter::value(const Node& node) {
   const Node* above = syntax_->parent(node);
   const bool is_only_tested =
       node.is_statement || above->is_control() || above->is_any({NodeKind::binary, NodeKind::unary});
-  if (!is_only_tested) provenance_.flows(result.span, Provenance::anywhere);
+  if (!is_only_tested) span_flow_.flows(result.span, SpanFlow::anywhere);
   return result.text;
 }
 
@@ -98,7 +98,7 @@ Rewriter::Text Rewriter::typed_as(const Node& pointer, const Text& address) {
 
 Rewriter::Text Rewriter::bound(const Node& node, AddressSpace space, const Text& span_address, SpanId span) {
   const Pointer source = pointer(node);
-  provenance_.flows(source.span, span);
+  span_flow_.flows(source.span, span);
   return formatted("clr_bind_{}({}, {}, {})", space_name(space), untyped(space, source.text), span_address,
                    span_at(source.span));
 }
@@ -116,8 +116,8 @@ Rewriter::Pointer Rewriter::address_of(const Node& lvalue) {
   const Type& type = syntax_->type_of(literal);
   const auto object = static_cast<uint32_t>(result_.objects.size());
   result_.objects.push_back({"", type.kind, type.space, {}, type.size});
-  const SpanId span = provenance_.add_span();
-  provenance_.holds(span, object);
+  const SpanId span = span_flow_.add_span();
+  span_flow_.holds(span, object);
   return {formatted("((__typeof__(&{}))clr_whole_{}(clr, &{}, {}, {}, CLR_OBJECT_{}))", plain(lvalue),
                     space_name(type.space), target.text, span_at(span), type.size, object),
           span};
@@ -129,8 +129,8 @@ Rewriter::Pointer Rewriter::decayed(const Node& array, Members members) {
   // An array of one element or none at the end of a struct stands for as many as follow it.
   if (array.form != NodeForm::member || members == Members::left || type.length <= 1)
     return {"(*" + whole.text + ")", whole.span};
-  const SpanId span = provenance_.add_span();
-  provenance_.flows(whole.span, span);
+  const SpanId span = span_flow_.add_span();
+  span_flow_.flows(whole.span, span);
   return {typed_as(array, formatted("clr_member_{}({}, {}, {}, {})", space_name(type.space),
                                     untyped(type.space, whole.text), span_at(span), span_at(whole.span), type.size)),
           span};
@@ -138,13 +138,12 @@ Rewriter::Pointer Rewriter::decayed(const Node& array, Members members) {
 
 Rewriter::Pointer Rewriter::pointer(const Node& written, Members members) {
   const Node& node = syntax_->bare(written);
-  if (!is_pointer(node))
-    return {"(" + value(node) + ")", node.constant == 0 ? Provenance::nowhere : Provenance::anywhere};
+  if (!is_pointer(node)) return {"(" + value(node) + ")", node.constant == 0 ? SpanFlow::nowhere : SpanFlow::anywhere};
   if (syntax_->type_of(node).kind == TypeKind::array) return decayed(node, members);
   const Node* referent = syntax_->referent(node);
   if (referent != nullptr && has_companion(*referent)) return {plain(node), companion_of(*referent)};
-  if (is_lvalue(node)) return {accessed(node, {clr_read}), Provenance::anywhere};
-  if (node.children.empty()) return {plain(node), Provenance::nowhere};
+  if (is_lvalue(node)) return {accessed(node, {clr_read}), SpanFlow::anywhere};
+  if (node.children.empty()) return {plain(node), SpanFlow::nowhere};
   Pointer result = pointer_operation(node, members);
   result.text = "(" + result.text + ")";
   return result;
@@ -160,11 +159,11 @@ Rewriter::Pointer Rewriter::pointer_operation(const Node& node, Members members)
     return {plain(first) + " = " + bound(syntax_->child(node, 1), pointee(*variable).space, span_at(span), span), span};
   }
   if (node.is_any({NodeKind::assignment, NodeKind::unary}))
-    return {unconverted(node), variable != nullptr ? companion_of(*variable) : Provenance::anywhere};
+    return {unconverted(node), variable != nullptr ? companion_of(*variable) : SpanFlow::anywhere};
   if (const Function* callee = node.kind == NodeKind::call ? graph_.callee(node) : nullptr)
     return own_call(node, *callee);
   if (node.kind == NodeKind::conditional && node.children.size() == 3) {
-    const SpanId span = provenance_.add_span();
+    const SpanId span = span_flow_.add_span();
     const Text condition = decision(node);
     const Text yes = bound(syntax_->child(node, 1), pointee(node).space, span_at(span), span);
     const Text no = bound(syntax_->child(node, 2), pointee(node).space, span_at(span), span);
@@ -172,7 +171,7 @@ Rewriter::Pointer Rewriter::pointer_operation(const Node& node, Members members)
   }
   const bool passes_on =
       node.kind == NodeKind::call && built_in(called_name(*syntax_, node)).role == Role::passes_pointer;
-  if (!passes_on && !node.is_any({NodeKind::binary, NodeKind::cast})) return {unconverted(node), Provenance::anywhere};
+  if (!passes_on && !node.is_any({NodeKind::binary, NodeKind::cast})) return {unconverted(node), SpanFlow::anywhere};
   // In a sum, a comma, a cast and to_global() alike, the pointer is the last operand, or else the first.
   const Node* operand = &syntax_->nodes[node.children.back()];
   if (node.kind == NodeKind::binary && !is_pointer(*operand)) operand = &first;

@@ -56,14 +56,14 @@ bool Rewriter::has_companion(const Node& declaration) const {
 
 SpanId Rewriter::companion_of(const Node& declaration) {
   const auto [entry, is_new] = companions_.try_emplace(&declaration);
-  if (is_new) entry->second = provenance_.add_span();
+  if (is_new) entry->second = span_flow_.add_span();
   return entry->second;
 }
 
 Rewriter::Text Rewriter::span_at(SpanId span) {
   if (declared_spans_.insert(span).second) {
     locals_ += formatted("clr_span clr_span_{} = clr_empty_span({});\n", span,
-                         span == Provenance::anywhere ? "clr_any_object" : "clr_no_object");
+                         span == SpanFlow::anywhere ? "clr_any_object" : "clr_no_object");
   }
   return formatted("&clr_span_{}", span);
 }
@@ -72,8 +72,8 @@ Rewriter::Pointer Rewriter::whole_variable(const Node& variable) {
   const Type& type = syntax_->type_of(variable);
   if (type.size == 0) refuse(variable, "an array whose size is not known");
   const uint32_t object = object_of(variable);
-  const SpanId span = provenance_.add_span();
-  provenance_.holds(span, object);
+  const SpanId span = span_flow_.add_span();
+  span_flow_.holds(span, object);
   const bool is_replaced = type.space == AddressSpace::local;
   return {formatted("clr_whole_{}(clr, {}{}, {}, {}, CLR_OBJECT_{})", space_name(type.space), is_replaced ? "" : "&",
                     syntax_->name_of(variable), span_at(span), type.size, object),
@@ -164,7 +164,7 @@ Rewriter::Text Rewriter::receive_parameters(const Function& function) {
     if (has_companion(*parameters[index]) || kind == TypeKind::image || kind == TypeKind::sampler) {
       text += formatted("*{} = *clr_given_{};\n", span_at(span), index);
     } else if (kind == TypeKind::pointer) {
-      provenance_.flows(span, Provenance::anywhere);
+      span_flow_.flows(span, SpanFlow::anywhere);
     }
   }
   return text;
@@ -185,8 +185,8 @@ Rewriter::Text Rewriter::receive_arguments(const Function& kernel) {
     if (parameter->uses.empty() && space != AddressSpace::global) continue;
     result_.described.push_back(object);
     const SpanId span = companion_of(*parameter);
-    provenance_.holds(span, object);
-    if (!is_handle && !has_companion(*parameter)) provenance_.flows(span, Provenance::anywhere);
+    span_flow_.holds(span, object);
+    if (!is_handle && !has_companion(*parameter)) span_flow_.flows(span, SpanFlow::anywhere);
     text += formatted("*{} = ", span_at(span));
     if (type.kind == TypeKind::image) {
       result_.traits.images = true;

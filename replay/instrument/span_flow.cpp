@@ -1,10 +1,10 @@
-#include "replay/instrument/provenance.hpp"
+#include "replay/instrument/span_flow.hpp"
 
 #include <bit>
 
 namespace clr {
 
-bool Provenance::resolve(std::vector<Object>& objects) {
+bool SpanFlow::resolve(std::vector<Object>& objects) {
   // The last object is what only a lookup finds. The data may also point into any of the arguments.
   const auto allocations = static_cast<uint32_t>(objects.size() - 1);
   for (uint32_t index = 0; index <= allocations; ++index) {

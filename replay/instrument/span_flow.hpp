@@ -9,7 +9,7 @@ using SpanId = uint32_t;
 
 /// Which objects each span may stand for, wherever in the kernel. That tells the objects that need a shadow, and how
 /// fine it must be.
-class Provenance {
+class SpanFlow {
  public:
   /// The span of a pointer that comes out of memory or a number, whose object is looked up when it is used.
   static constexpr SpanId anywhere = 0;
