@@ -79,7 +79,7 @@ TEST_F(Sanitize, WorksOnTheOtherImplementations) {
   for (const auto& [name, own] : {std::pair{"rusticl", "private_array"}, {"pocl7", "early_return"}, {"intel", "usm"}}) {
     SCOPED_TRACE(name);
     environment["OCL_ICD_VENDORS"] = driver(name);
-    if (!driver(name).empty()) expect_named({own, "local_race"});
+    if (!driver(name).empty()) expect_named({own, "local_race", "image"});
   }
 }
 

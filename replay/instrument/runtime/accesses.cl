@@ -140,7 +140,12 @@ CLR_INLINE bool clr_goes_on(CLR_CONTEXT) {
 }
 
 #if CLR_IMAGES
-CLR_PROBE bool clr_has_pixel(CLR_CONTEXT, uint chain, uint site, CLR_SPAN image, int3 at, uint how, uint value) {
+// Intel's CPU runtime garbles a vector of three that is passed to a function which it does not inline.
+#define clr_has_pixel(clr, chain, site, image, at, how, value) \
+  clr_has_xyz(clr, chain, site, image, (at).x, (at).y, (at).z, how, value)
+CLR_PROBE bool clr_has_xyz(CLR_CONTEXT, uint chain, uint site, CLR_SPAN image, int x, int y, int z, uint how,
+                           uint value) {
+  int3 at = (int3)(x, y, z);
   uint3 extent = (uint3)((uint)image->base, (uint)image->readable, (uint)image->writable);
   // A read's layer is always clamped.
   if (how & clr_read && image->origin == 1) at.y = 0;
