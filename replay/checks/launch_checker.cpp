@@ -55,6 +55,9 @@ Examination LaunchChecker::examine(const Work& launch, const State& before, Effo
     if (simulated.faults.empty() || simulated.has(FaultKind::signed_overflow))
       coverage.probed_on = probed->coverage.probed_on;
     coverage.arithmetic = true;
+  } else if (probed && probed->coverage.omits(Omission::Kind::unconfirmed)) {
+    // The probes see faults that Oclgrind does not, so its silence cannot clear what they have reported.
+    std::ranges::copy(probed->coverage.omissions, std::back_inserter(coverage.omissions));
   } else if (probed && !coverage.is_full() && !coverage.omits(Omission::Kind::unknown_report)) {
     coverage.omissions.push_back(probed->coverage.omissions.back());
   }

@@ -223,6 +223,17 @@ TEST_F(Sanitize, AMiscompiledProbeDoesNotAccuseTheKernel) {
   EXPECT_TRUE(has(result.err, "may be miscompiled"));
 }
 
+TEST_F(Sanitize, AnUnconfirmedReportKeepsDiagnoseFromClearingTheKernel) {
+  NEEDS_DRIVER("oclgrind");
+  record_kernel(R"(kernel void k(global uint* out, global uint* data, global uint* more) {
+    out[get_global_id(0)] = 17;
+  })");
+  const Result result =
+      clreplay({"diagnose", trace, "--json"}, faulty({{"FAULT_MISCOMPILE", "room - size + 1=>room - size"}}));
+  EXPECT_EQ(result["kernels_checked"], "0") << result;
+  EXPECT_TRUE(has(result.err, "may be miscompiled"));
+}
+
 TEST_F(Sanitize, AProbeThatLosesItsReportsGivesNoCleanBill) {
   record(planted("faulty", {"local_race"}));
   const Result result = clreplay({"sanitize", trace, "--json"},
