@@ -1,4 +1,4 @@
-// Runs one of the kernels in miscompiles/, and prints a digest of its output: miscompile NAME [BUILD-OPTIONS]
+// Runs one of the kernels in miscompiles/, and prints a digest of its output: miscompile NAME [BUILD-OPTIONS [ITEMS]]
 
 #include <cstdio>
 
@@ -7,13 +7,14 @@
 int main(int count, char** arguments) {
   using namespace sample;
   if (count < 2) {
-    std::fputs("usage: miscompile NAME [BUILD-OPTIONS]\n", stderr);
+    std::fputs("usage: miscompile NAME [BUILD-OPTIONS [ITEMS]]\n", stderr);
     return 2;
   }
   const Host host;
   cl_program program =
       host.build(load(std::string("miscompiles/") + arguments[1] + ".cl"), count > 2 ? arguments[2] : "");
-  cl_mem out = host.buffer_of(Words(64));
-  host.launch(kernel_of(program, "k", out, host.buffer_of(noise(64)), cl_uint{3}, cl_uint{2}), 64, 16);
-  std::printf("%08x\n", digest(host.read(out, 64)));
+  const size_t items = count > 3 ? std::stoul(arguments[3]) : 64;
+  cl_mem out = host.buffer_of(Words(items));
+  host.launch(kernel_of(program, "k", out, host.buffer_of(noise(items)), cl_uint{3}, cl_uint{2}), items, 16);
+  std::printf("%08x\n", digest(host.read(out, items)));
 }

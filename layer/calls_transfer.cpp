@@ -48,9 +48,13 @@ cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shap
   submission.uses(to.memory, to.place, shape, Access::write);
   const HostRegion source = host.region(to, shape);
   const bool ambiguous = source_is_ambiguous(submission, source);
+  const bool watches = !ambiguous && !submission.blocking();
+  if (watches) submission.follow_completion();
   if (submission.issue(Write{{}, to.place, shape, host.pitch}, driver) && id_of(to.memory) != 0) {
     if (ambiguous) enqueue_layer_read(submission, to.memory, to.place, shape, submission.number(), PayloadRole::upload);
-    emit_payload(submission.number(), ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload, store(source));
+    Blob data = store(source);
+    emit_payload(submission.number(), ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload, data);
+    if (watches) watch_source(submission, source, std::move(data));
   }
   return submission.finish();
 }

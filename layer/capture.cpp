@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "layer/os/process.hpp"
 #include "trace/image.hpp"
 
 namespace clr::layer {
@@ -64,6 +65,20 @@ cl_int enqueue(const LayerRead& read, cl_event* done) {
                                   done);
 }
 
+bool has_changed(const HostRegion& source, const Blob& data) {
+  Bytes bytes;
+  for (uint64_t at = 0; at < data.size; at += chunk_size) {
+    bytes.resize(std::min(chunk_size, data.size - at));
+    os::Peeked peeked = os::Peeked::copied;
+    source.rows.for_each_piece({at, at + bytes.size()}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+      if (peeked == os::Peeked::copied) peeked = os::peek(source.base + offset, {&bytes[packed - at], length});
+    });
+    if (peeked != os::Peeked::copied) return peeked == os::Peeked::gone;
+    if (data.chunks.empty() ? bytes != data.bytes : hash_of(bytes) != data.chunks[at / chunk_size]) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
@@ -97,6 +112,18 @@ void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const P
   submission.track_after(pending);
   const std::lock_guard lock(memory->root().mutex);
   memory->root().layer_reads.push_back(pending);
+}
+
+void watch_source(Submission& submission, const HostRegion& source, Blob data) {
+  if (!submission.pending()) return;
+  submission.on_completion(
+      [listed = add_source(source), data = std::move(data), command = submission.number()](Completion completion) {
+        // Another thread may enqueue a read into the same memory meanwhile.
+        if (completion == Completion::succeeded && !listed->overwritten && has_changed(listed->region, data) &&
+            !listed->overwritten)
+          emit_payload(command, PayloadRole::provisional_upload, data);
+        remove_source(*listed);
+      });
 }
 
 void capture_readback(Submission& submission, const std::shared_ptr<Destination>& destination) {

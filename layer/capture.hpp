@@ -18,4 +18,8 @@ void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const P
 /// After a successful issue: records the destination's bytes as the read-back once they have arrived.
 void capture_readback(Submission& submission, const std::shared_ptr<Destination>& destination);
 
+/// For a write that does not block: the host must leave its source alone until it learns of the completion. If the
+/// source no longer holds `data` then, the driver may have taken either, and the upload becomes provisional.
+void watch_source(Submission& submission, const HostRegion& source, Blob data);
+
 }  // namespace clr::layer

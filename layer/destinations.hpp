@@ -2,6 +2,7 @@
 
 // Host memory that a device has yet to write: the targets of unfinished reads and maps. An upload from such memory
 // cannot be captured when it is enqueued, and a second read into it destroys what the first one returned.
+// The sources of unfinished writes are listed too, since a device that overwrites one does so in good order.
 
 #include <atomic>
 #include <memory>
@@ -30,6 +31,9 @@ void invalidate_destinations(const HostRegion& region);
 void add_destination(const std::shared_ptr<Destination>& destination);
 void remove_destination(const Destination& destination);
 bool may_be_written_by_device(const HostRegion& region);
+/// Lists the source of a write. It becomes `overwritten` once any of the above concerns it.
+std::shared_ptr<Destination> add_source(const HostRegion& region);
+void remove_source(const Destination& source);
 
 /// While one exists, any host memory may change: a native kernel is under way.
 struct UnknownDestination {

@@ -34,7 +34,7 @@ target_compile_definitions(clr_replay PRIVATE
 
 # These wait for devices and word the results, so they are compiled for the speed of the build.
 file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp report/*.cpp sanitize/*.cpp trials/*.cpp
-  instrument/rewriter*.cpp checks/examiner*.cpp checks/*_checker.cpp)
+  instrument/rewriter*.cpp checks/examiner*.cpp checks/*_checker.cpp diagnose/experiments_*.cpp diagnose/explainer.cpp)
 if(NOT CLR_SANITIZER)
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 endif()

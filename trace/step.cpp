@@ -3,7 +3,7 @@
 namespace clr {
 
 void Step::drop_annotations() {
-  returned = upload_is_provisional = false;
+  returned = upload_is_provisional = source_changed = false;
   outcome.reset();
   upload.reset();
   readback.reset();
@@ -17,8 +17,10 @@ void annotate(Step& step, Record&& annotation) {
     if (payload->role == PayloadRole::readback) {
       step.readback = std::move(payload->data);
     } else {
+      const bool was_final = step.upload && !step.upload_is_provisional;
       step.upload = std::move(payload->data);
       step.upload_is_provisional = payload->role == PayloadRole::provisional_upload;
+      step.source_changed = was_final && step.upload_is_provisional;
     }
   }
 }
@@ -29,6 +31,7 @@ std::vector<Record> records_of(Step step) {
   if (step.outcome) records.emplace_back(Outcome{step.number, step.outcome->status, std::move(step.outcome->log)});
   if (!step.parameters.empty()) records.emplace_back(Signature{step.number, std::move(step.parameters)});
   if (step.upload) {
+    if (step.source_changed) records.emplace_back(Payload{step.number, PayloadRole::upload, *step.upload});
     const auto role = step.upload_is_provisional ? PayloadRole::provisional_upload : PayloadRole::upload;
     records.emplace_back(Payload{step.number, role, std::move(*step.upload)});
   }

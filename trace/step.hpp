@@ -15,6 +15,8 @@ struct Step {
   std::optional<Outcome> outcome;
   std::optional<Blob> upload;
   bool upload_is_provisional = false;
+  /// The host changed the source before it knew the write to be complete, so the upload has become provisional.
+  bool source_changed = false;
   std::optional<Blob> readback;
   std::vector<Parameter> parameters;
 

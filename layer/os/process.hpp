@@ -2,6 +2,8 @@
 
 // The process that the layer is a guest in. Nothing here may end or disturb it, whatever fails.
 
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +18,10 @@ void write_to_standard_error(std::string_view text);
 void append_to_file(const std::string& path, std::string_view text);
 /// Makes an empty file. Of all the processes that try one path, just one gets true.
 bool create_new_file(const std::string& path);
+
+enum class Peeked : uint8_t { copied, gone, refused };
+/// Copies memory that the application may have freed. A system's policy may refuse that.
+Peeked peek(const void* from, std::span<uint8_t> to);
 
 /// Has `handler` run when the process exits in order, and no sooner, even if the ICD loader unloads its layers. One
 /// that is registered during the exit still runs.

@@ -1,6 +1,7 @@
 #include <cxxabi.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -54,6 +55,14 @@ bool create_new_file(const std::string& path) {
 }
 
 // Not atexit(), whose handlers belong to the library that registers them, and run when that is unloaded.
+Peeked peek(const void* from, std::span<uint8_t> to) {
+  const iovec local{to.data(), to.size()};
+  const iovec remote{const_cast<void*>(from), to.size()};
+  const ssize_t copied = process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
+  if (copied < 0 && errno != EFAULT) return Peeked::refused;
+  return copied == static_cast<ssize_t>(to.size()) ? Peeked::copied : Peeked::gone;
+}
+
 void call_at_exit(void (*handler)()) {
   const auto run = [](void* function) { reinterpret_cast<void (*)()>(function)(); };
   abi::__cxa_atexit(run, reinterpret_cast<void*>(handler), nullptr);

@@ -1,5 +1,7 @@
 #include "replay/checks/checked_program.hpp"
 
+#include "replay/rewrite/versions.hpp"
+
 namespace clr {
 
 CheckedProgram::CheckedProgram(std::shared_ptr<const PreprocessedProgram> program) : program_(std::move(program)) {
@@ -24,10 +26,7 @@ std::optional<Work> CheckedProgram::checking(Work launch, const std::set<FaultKi
   if (is_plain && !versions_.contains(kinds)) versions_[kinds] = version_with({kinds});
   const ProgramRef version = is_plain ? versions_.at(kinds) : version_with({kinds, substitution});
   if (version == launch.kernel->info->program) return std::nullopt;
-  KernelState kernel = *launch.kernel;
-  kernel.info = std::make_shared<const KernelInfo>(KernelInfo{kernel.info->name, version, kernel.info->parameters});
-  launch.kernel = std::make_shared<const KernelState>(std::move(kernel));
-  return launch;
+  return with_program(std::move(launch), version);
 }
 
 SourcePlace CheckedProgram::place_of(uint32_t site) const {

@@ -3,17 +3,17 @@
 namespace clr {
 
 LaunchChecker::LaunchChecker(const BenchContext& benches, const std::vector<Configuration>& devices,
-                             const std::optional<Target>& oclgrind, const CompareOptions& compare)
+                             const std::optional<Target>& oclgrind, const ProbeOptions& options)
     : benches_(benches) {
   std::vector<Configuration> witnesses = devices;
   if (oclgrind) witnesses.push_back(unoptimised(*oclgrind));
   for (size_t index = 0; index < std::min<size_t>(devices.size(), 2); ++index)
-    probes_.emplace_back(benches, devices[index], witnesses, ProbeOptions{.compare = compare});
+    probes_.emplace_back(benches, devices[index], witnesses, options);
   if (oclgrind) simulator_.emplace(benches, *oclgrind);
 }
 
 const KernelFeatures& LaunchChecker::features(const KernelRef& kernel) {
-  const auto [entry, is_new] = features_.try_emplace(key_of(kernel));
+  const auto [entry, is_new] = features_.try_emplace(name_of(kernel));
   if (is_new) entry->second = features_of(*kernel, benches_.pool);
   return entry->second;
 }
@@ -38,29 +38,32 @@ Examination LaunchChecker::probe(const Work& launch, const State& before, Effort
   return std::move(*first);
 }
 
+Examination LaunchChecker::simulate(const Work& launch, const State& before) {
+  Examination simulated = simulator_->examine(launch, features(launch.effects.kernel), before, Effort::confirming);
+  // What Oclgrind could not look at has been looked at. What it objects to stands.
+  Coverage& coverage = simulated.coverage;
+  coverage.is_simulated = coverage.is_full() && simulated.faults.empty();
+  std::erase_if(coverage.omissions, [](const Omission& each) { return each.kind != Omission::Kind::unknown_report; });
+  return simulated;
+}
+
 Examination LaunchChecker::examine(const Work& launch, const State& before, Effort effort) {
   std::optional<Examination> probed;
   if (!probes_.empty()) probed = probe(launch, before, effort);
-  const bool is_cleared = probed && probed->coverage.is_full();
-  if (!simulator_ || (probed && !probed->faults.empty()) || (is_cleared && effort == Effort::routine)) return *probed;
+  if (!simulator_ || (probed && (!probed->faults.empty() || probed->coverage.is_full()))) return *probed;
 
   Examination simulated = simulator_->examine(launch, features(launch.effects.kernel), before, effort);
   Coverage& coverage = simulated.coverage;
   coverage.is_simulated = coverage.is_full() && std::ranges::all_of(simulated.faults, [](const Fault& each) {
                             return each.kind == FaultKind::signed_overflow;
                           });
-  if (is_cleared) {
-    // What Oclgrind could not look at has been looked at. What it objects to stands.
-    std::erase_if(coverage.omissions, [](const Omission& each) { return each.kind != Omission::Kind::unknown_report; });
-    if (simulated.faults.empty() || simulated.has(FaultKind::signed_overflow))
-      coverage.probed_on = probed->coverage.probed_on;
-    coverage.arithmetic = true;
-  } else if (probed && probed->coverage.omits(Omission::Kind::unconfirmed)) {
+  if (probed && probed->coverage.omits(Omission::Kind::unconfirmed)) {
     // The probes see faults that Oclgrind does not, so its silence cannot clear what they have reported.
     std::ranges::copy(probed->coverage.omissions, std::back_inserter(coverage.omissions));
   } else if (probed && !coverage.is_full() && !coverage.omits(Omission::Kind::unknown_report)) {
     coverage.omissions.push_back(probed->coverage.omissions.back());
   }
+  if (probed) simulated.suppressed = std::move(probed->suppressed);
   return simulated;
 }
 

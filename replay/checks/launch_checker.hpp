@@ -5,14 +5,16 @@
 
 namespace clr {
 
-/// Asks whether a launch is well defined: first the kernel itself, on a device, and then Oclgrind for a second opinion.
+/// Asks whether a launch is well defined: first the kernel itself, on a device, and Oclgrind where that falls short.
 class LaunchChecker {
  public:
   /// The kernel runs on the first of the devices, and on the second where the first cannot check all of it.
   LaunchChecker(const BenchContext& benches, const std::vector<Configuration>& devices,
-                const std::optional<Target>& oclgrind, const CompareOptions& compare);
+                const std::optional<Target>& oclgrind, const ProbeOptions& options);
 
   Examination examine(const Work& launch, const State& before, Effort effort);
+  /// For a launch, or a slice of one, that has checked itself in full. There has to be a simulator.
+  Examination simulate(const Work& launch, const State& before);
   const KernelFeatures& features(const KernelRef& kernel);
   void release(std::span<const Work> works);
 
@@ -22,7 +24,7 @@ class LaunchChecker {
   const BenchContext& benches_;
   std::deque<DeviceChecker> probes_;
   std::optional<SimulatedChecker> simulator_;
-  std::map<KernelKey, KernelFeatures> features_;
+  std::map<KernelName, KernelFeatures> features_;
 };
 
 }  // namespace clr

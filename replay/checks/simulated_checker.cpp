@@ -8,13 +8,14 @@ using enum Omission::Kind;
 struct Limits {
   uint64_t work_items;
   double seconds;
+  uint64_t bytes_for_races = 64U << 20;
+  uint64_t bytes = 512U << 20;
 };
 
 // The simulator takes some microseconds for a work-item, and 48 bytes for each byte that it watches for races.
 constexpr Limits routine_limits{1U << 17, 15};
 constexpr Limits thorough_limits{1U << 21, 90};
-constexpr uint64_t most_bytes_for_races = 64U << 20;
-constexpr uint64_t most_bytes = 512U << 20;
+constexpr Limits confirming_limits{1U << 17, 20, 4U << 20, 2040U << 20};
 constexpr size_t most_faults = 4;
 /// What is flipped in an undefined result, so that it becomes negative, small and large.
 constexpr std::array<int64_t, 3> substitutes{-1, 1, 0x5555555555555555};
@@ -101,7 +102,11 @@ Examination SimulatedChecker::examine(const Work& launch, const KernelFeatures& 
                                       Effort effort) {
   const auto omitted = [](Omission::Kind kind) { return Examination{{}, {{{kind}}}}; };
   if (source_units(launch.effects.kernel->program).empty()) return omitted(no_source);
-  const Limits& limits = effort == Effort::thorough ? thorough_limits : routine_limits;
+  const Limits& limits = effort == Effort::thorough  ? thorough_limits
+                         : effort == Effort::routine ? routine_limits
+                                                     : confirming_limits;
+  if (effort == Effort::confirming && work_items_of(*launch.step.as<Launch>()) > limits.work_items)
+    return omitted(too_large);
   Subject subject{.launch = launch,
                   .features = features,
                   .sampled = work_items_of(*launch.step.as<Launch>()) > limits.work_items,
@@ -110,11 +115,11 @@ Examination SimulatedChecker::examine(const Work& launch, const KernelFeatures& 
   for (const auto& [id, use] : roots_of({&launch, 1})) {
     if (use.root->allocation || !launch.pipes.empty()) return omitted(shared_memory);
     bytes += use.root->size;
-    if (bytes > most_bytes) return omitted(too_large);
+    if (bytes > limits.bytes) return omitted(too_large);
     subject.before[id] = before.contains(id) ? before.at(id) : benches_.pool.store(Bytes(use.root->size));
   }
 
-  const Checks first{.races = bytes <= most_bytes_for_races};
+  const Checks first{.races = bytes <= limits.bytes_for_races};
   Examination examination = run(subject, launch, first);
   if (!subject.sampled && examination.results->stopped_as(StopKind::hung) && examination.faults.empty()) {
     subject.sampled = true;
@@ -126,14 +131,14 @@ Examination SimulatedChecker::examine(const Work& launch, const KernelFeatures& 
   if (subject.sampled || failed) examination.results.reset();
   examination.faults = placed(examination, launch);
   // Any of those faults makes values look uninitialised.
-  if (failed || !examination.faults.empty()) return examination;
+  if (failed || !examination.faults.empty() || (effort == Effort::confirming && !first.races)) return examination;
 
   const Examination values = examine_values(subject);
   examination.faults = placed(values, launch);
   for (const Omission& omission : values.coverage.omissions) {
     if (!examination.coverage.omits(omission.kind)) omissions.push_back(omission);
   }
-  if (!examination.faults.empty()) return examination;
+  if (!examination.faults.empty() || effort == Effort::confirming) return examination;
 
   std::set kinds{FaultKind::division_by_zero};
   if (effort == Effort::thorough) kinds.insert(FaultKind::signed_overflow);

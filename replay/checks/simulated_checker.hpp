@@ -7,8 +7,9 @@
 namespace clr {
 
 enum class Effort : uint8_t {
-  routine,   ///< For a launch that shows no difference.
-  thorough,  ///< Larger launches are run whole and for longer, and signed overflow is looked for too.
+  routine,     ///< For a launch that shows no difference.
+  thorough,    ///< Larger launches are run whole and for longer, and signed overflow is looked for too.
+  confirming,  ///< For a launch that has checked itself: only its results, and what else is cheap.
 };
 
 /// Examines single launches under Oclgrind, one kind of fault after another, since each makes the next unreliable.

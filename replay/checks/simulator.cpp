@@ -1,6 +1,7 @@
 #include "replay/checks/simulator.hpp"
 
 #include "replay/checks/arithmetic.hpp"
+#include "replay/trials/regroup.hpp"
 
 namespace clr {
 namespace {
@@ -35,19 +36,6 @@ Examination examination_of(Results results, const Checks& checks) {
 }
 
 }  // namespace
-
-bool choose_plausible_groups(Step& step) {
-  auto* launch = step.as<Launch>();
-  if (launch == nullptr || launch->local != Size3{}) return false;
-  uint64_t room = 64;
-  for (uint32_t axis = 0; axis < launch->dimensions; ++axis) {
-    uint64_t size = std::max<uint64_t>(std::min(room, launch->global[axis]), 1);
-    while (launch->global[axis] % size != 0) --size;
-    launch->local[axis] = size;
-    room /= size;
-  }
-  return true;
-}
 
 Simulator::Simulator(BenchContext benches, Target oclgrind)
     : context_(std::move(benches)), oclgrind_(std::move(oclgrind)) {

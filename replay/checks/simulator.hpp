@@ -34,7 +34,4 @@ class Simulator {
   std::map<Checks, Bench> benches_;
 };
 
-/// Gives a launch work-groups as a GPU might choose them. Returns false if the step leaves no such choice to a driver.
-bool choose_plausible_groups(Step& step);
-
 }  // namespace clr

@@ -18,6 +18,10 @@ struct DiagnoseArguments : Options {
   Text reference = text("--reference", "D", "The device to hold it against (default: another CPU implementation)");
   Number budget =
       number("--budget", "SECONDS", formatted("Report what is known after this long (default {})", default_budget));
+  Text launches = text("--launch", "N[-M]", "Examine only these launches");
+  Text kernel = text("--kernel", "NAME", "Examine only this kernel");
+  Flag every_launch = flag("--every-launch", "Have the reference run all of every launch, however slow it is");
+  Text suppress = text("--suppress", "FILE", "Do not report the faults that this file lists");
   Text html = html_option(*this);
   ComparingArguments comparing{*this};
 };
@@ -25,7 +29,11 @@ struct DiagnoseArguments : Options {
 int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocation) {
   const double budget = seconds_of("--budget", arguments.budget, default_budget);
   DiagnoseOptions options{arguments.device, arguments.reference, arguments.comparing.judge_options(), budget};
-  require_writable_outputs({arguments.trace}, {arguments.html});
+  options.selection.kernel = arguments.kernel;
+  if (!arguments.launches.empty()) options.selection.launches = NumberRange::parse("--launch", arguments.launches);
+  options.suppressions = arguments.suppress;
+  options.every_launch = arguments.every_launch;
+  require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   const Diagnosis diagnosis = diagnose(*trace, options);
@@ -38,7 +46,8 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
 const CommandEntry diagnose_entry(30, "diagnose", run_diagnosis,
                                   "Find the launch that went wrong, and say whose fault it is",
                                   "clreplay diagnose app.cltrace\n"
-                                  "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html");
+                                  "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html\n"
+                                  "clreplay diagnose app.cltrace --kernel blur --launch 500-600 --suppress known.txt");
 
 }  // namespace
 }  // namespace clr

@@ -77,6 +77,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   Side actual = replayed_side(trace, run, suspect);
   actual.label += versions.label();
   Report report = judge_sides(expected, actual, options, catalog);
+  if (!reference && !wrapper && &trace == &versions.unedited()) repeat_replay(actual, run, options, report);
   report.warnings.add(remarks.all());
   if (timed) {
     std::vector<std::pair<Configuration, const Run*>> runs{{suspect, &run}};

@@ -30,11 +30,12 @@ struct SanitizeArguments : Options {
 };
 
 SanitizeOptions options_of(const SanitizeArguments& arguments) {
-  SanitizeOptions options{.kernel = arguments.kernel};
+  SanitizeOptions options{.selection = {.kernel = arguments.kernel}};
   options.judge.timeout = timeout_or_default(arguments.timeout);
-  if (!arguments.launches.empty()) options.launches = NumberRange::parse("--launch", arguments.launches);
+  if (!arguments.launches.empty()) options.selection.launches = NumberRange::parse("--launch", arguments.launches);
   if (!arguments.checks.empty()) options.checks.clear();
-  for (const std::string& name : split(arguments.checks, ',')) options.checks.insert(sanitized_cause(trimmed(name)));
+  for (const std::string& name : split(arguments.checks, ','))
+    options.checks.insert(cause_named(trimmed(name), sanitized_causes, "sanitize"));
   if (options.checks.empty()) throw Error("--checks names no cause");
   return options;
 }
@@ -52,15 +53,6 @@ std::vector<std::string> record(const std::vector<std::string>& application, con
   return recorded.traces;
 }
 
-void require_selection(const Sanitization& result, const SanitizeArguments& arguments) {
-  if (result.diagnosis.launches > 0) return;
-  if (arguments.kernel.empty() && arguments.launches.empty())
-    throw Error("no kernel was launched, so there is nothing to check");
-  throw Error(formatted("there is no launch{}{}{}{}; \"clreplay dump\" lists them",
-                        arguments.launches.empty() ? "" : " ", arguments.launches,
-                        arguments.kernel.empty() ? "" : " of a kernel named ", arguments.kernel));
-}
-
 int run_sanitizer(const SanitizeArguments& arguments, const Invocation& invocation) {
   const bool records = !invocation.after_dashes.empty();
   if (arguments.subject.size() != (records ? 0 : 1))
@@ -69,7 +61,7 @@ int run_sanitizer(const SanitizeArguments& arguments, const Invocation& invocati
   const SanitizeOptions options = options_of(arguments);
   require_writable_outputs(invocation.with_rest({records ? "" : arguments.subject[0], arguments.suppress}),
                            {arguments.write_suppressions, arguments.sarif, arguments.html, arguments.output});
-  Suppressions suppressions = arguments.suppress.empty() ? Suppressions() : Suppressions(arguments.suppress);
+  Suppressions suppressions(arguments.suppress);
   Catalog catalog;
   if (!arguments.device.empty()) catalog.choose(arguments.device);
 
@@ -86,7 +78,8 @@ int run_sanitizer(const SanitizeArguments& arguments, const Invocation& invocati
     result.add(sanitize(*trace, device, catalog, options, suppressions));
     if (!had_fault) shown = std::move(trace);
   }
-  require_selection(result, arguments);
+  if (result.diagnosis.launches == 0 && !options.selection.is_all()) options.selection.refuse();
+  if (result.diagnosis.launches == 0) throw Error("no kernel was launched, so there is nothing to check");
   result.diagnosis.warnings.add(remarks.all());
   if (arguments.checks.empty() && arguments.kernel.empty() && arguments.launches.empty())
     result.diagnosis.warnings.add(suppressions.unused());

@@ -48,6 +48,11 @@ class Comparer {
   ValueComparison compare(const std::function<void(const JudgedValue&)>& visit = nullptr) {
     if (tolerance_.is_default()) for_each_stretch([this](const Stretch& stretch) { measure(stretch); });
     for_each_stretch([&](const Stretch& stretch) {
+      const bool has_whole_elements = stretch.phase == 0 && stretch.packed.size() % stretch.type.size == 0;
+      if (!visit && probes_.empty() && has_whole_elements && shared_name(stretch)) {
+        result_.values += stretch.packed.size() / stretch.type.size * stretch.type.components.size();
+        return;
+      }
       for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
         const ValueState state = compare(stretch, at, scalar, component);
         if (!visit) return;
@@ -95,16 +100,40 @@ class Comparer {
     return scales;
   }
 
-  // The smaller of each pair counts, so that garbage on one side cannot loosen the tolerance.
+  /// Names the values of a stretch, if both sides have them in the same chunks.
+  std::optional<Hash> shared_name(const Stretch& stretch) const {
+    const std::vector<Hash>& expected = pair_.expected.blob->chunks;
+    const std::vector<Hash>& actual = pair_.actual.blob->chunks;
+    const uint64_t last = (stretch.packed.end - 1) / chunk_size;
+    if (last >= std::min(expected.size(), actual.size())) return std::nullopt;
+    std::vector<uint64_t> words{reinterpret_cast<uintptr_t>(&stretch.type), stretch.phase,
+                                stretch.packed.begin % chunk_size, stretch.packed.size()};
+    for (uint64_t index = stretch.packed.begin / chunk_size; index <= last; ++index) {
+      if (expected[index] != actual[index]) return std::nullopt;
+      words.insert(words.end(), {expected[index].low, expected[index].high});
+    }
+    return hash_of(copy_bytes(words.data(), words.size() * sizeof(uint64_t)));
+  }
+
   void measure(const Stretch& stretch) {
     const auto is_float = [](const Component& component) { return component.scalar.kind == ScalarKind::floating; };
     if (std::ranges::none_of(stretch.type.components, is_float)) return;
+    std::vector<double>& scales = scales_of(stretch.type);
+    const std::optional<Hash> name = pair_.known_scales != nullptr ? shared_name(stretch) : std::nullopt;
+    if (!name) return raise_scales(stretch, scales);
+    const auto [known, is_new] = pair_.known_scales->try_emplace(*name, scales.size());
+    if (is_new) raise_scales(stretch, known->second);
+    std::ranges::transform(scales, known->second, scales.begin(), std::ranges::max);
+  }
+
+  // The smaller of each pair counts, so that garbage on one side cannot loosen the tolerance.
+  void raise_scales(const Stretch& stretch, std::vector<double>& scales) {
     const uint8_t* expected = expected_.at(stretch.packed);
     const uint8_t* actual = actual_.at(stretch.packed);
-    std::vector<double>& scales = scales_of(stretch.type);
     for_each_value(stretch, [&](uint64_t at, Scalar scalar, const Component& component) {
       if (scalar.kind != ScalarKind::floating) return;
       const double first = scalar.value(expected + at);
+      if (std::abs(first) <= scales[component.group]) return;
       const double second = scalar.value(actual + at);
       if (is_ordinary(scalar, first) && is_ordinary(scalar, second))
         scales[component.group] = std::max(scales[component.group], std::min(std::abs(first), std::abs(second)));
@@ -194,10 +223,9 @@ class Comparer {
       result_.close_to_zero += closeness == Closeness::close_to_zero ? 1 : 0;
       if (result_.different > 0) return ValueState::close;
     }
-    double error = std::abs(scalar.value(expected) - scalar.value(actual));
-    if (std::isnan(error)) error = different ? INFINITY : 0;
-    // A double cannot tell neighbouring 64-bit integers apart.
-    if (scalar.kind != ScalarKind::floating && !equal) error = std::max(error, 1.0);
+    double error = error_between(scalar, expected, actual);
+    if (different && std::isnan(scalar.value(expected))) error = INFINITY;
+    if (different && pair_.on_difference) pair_.on_difference(stretch.packed.begin + at, scalar, error);
     const ValueState state = different ? ValueState::different : ValueState::close;
     if (error <= result_.largest_error) return state;
     result_.largest_error = error;
@@ -219,6 +247,14 @@ class Comparer {
 };
 
 }  // namespace
+
+double error_between(Scalar scalar, const uint8_t* first, const uint8_t* second) {
+  if (scalar.bits(first) == scalar.bits(second)) return 0;
+  const double error = std::abs(scalar.value(first) - scalar.value(second));
+  if (std::isnan(error)) return std::isnan(scalar.value(first)) && std::isnan(scalar.value(second)) ? 0 : INFINITY;
+  // A double cannot tell neighbouring 64-bit integers apart.
+  return scalar.kind != ScalarKind::floating ? std::max(error, 1.0) : error;
+}
 
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance) {
   ValueComparison result;

@@ -58,13 +58,22 @@ struct ValueComparison {
   std::shared_ptr<const ValueMap> map;
 };
 
+/// The largest magnitudes in data that both sides have alike, by its hash, so that a second comparison skips it.
+using KnownScales = std::unordered_map<Hash, std::vector<double>, HashHasher>;
+
 struct ReadbackPair {
   const Access& access;
   std::vector<Contents::Segment> segments;
   Data expected;
   Data actual;
   std::vector<ProbedData> probes;
+  KnownScales* known_scales = nullptr;
+  /// If set, it hears of each value that differs, with its offset in the data and its error.
+  std::function<void(uint64_t, Scalar, double)> on_difference;
 };
+
+/// How far apart two values are. It is infinite if only one is a number, and zero if neither is.
+double error_between(Scalar scalar, const uint8_t* first, const uint8_t* second);
 
 /// Compares value by value, in bounded memory.
 ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, const Tolerance& tolerance);

@@ -1,3 +1,4 @@
+#include "replay/diagnose/ancestry.hpp"
 #include "replay/diagnose/stages.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
@@ -18,11 +19,28 @@ struct Replays {
   std::unique_ptr<Run> serial;
 
   void examine(Catalog& catalog) {
-    const std::unique_ptr<Run> natural = run(0);
+    const Run& natural = *testbed.natural_replay(INFINITY);
+    if (trace.survey.readbacks == 0 && !natural.facts().stop) return;
     serial = run(every_command);
     if (const auto& stop = serial->facts().stop) return explain_stop(*stop);
-    if (goes_wrong(*natural)) explain_cure(*natural);
-    compare_with_recording(*natural, catalog);
+    if (goes_wrong(natural)) explain_cure(natural);
+    compare_with_recording(natural, catalog);
+  }
+
+  /// The finding for a read-back that differs between runs, if it is computed by a kernel whose atomics allow that.
+  std::optional<Finding> order_behind(const Mismatch& mismatch) const {
+    for (const auto& [name, kernel] : ancestors_of(trace.file, mismatch.command).kernels) {
+      if (!features_of(*kernel, trace.file).shows_atomic_order) continue;
+      const LastWriter& writer = mismatch.values.writer;
+      return Finding{.cause = Cause::order,
+                     .conclusion = Conclusion::follows_atomics,
+                     .launch = same_kernel(writer.kernel, kernel) ? writer.launch : 0,
+                     .command = mismatch.command,
+                     .kernel = kernel,
+                     .evidence = {{readback_follows_atomics, {.command = mismatch.description}}},
+                     .difference = Difference{mismatch.memory, mismatch.values}};
+    }
+    return std::nullopt;
   }
 
   std::unique_ptr<Run> run(CommandNumber serial_until) {
@@ -45,7 +63,7 @@ struct Replays {
   void explain_stop(const Stop& stop) {
     if (const ProgramRef program = find_command(trace.file, stop.command).built)
       explain_build(testbed, program, stop, diagnosis);
-    if (diagnosis.has_fault()) return;
+    if (diagnosis.knows([](const Finding& each) { return !is_harmless(each.cause); })) return;
     Finding finding = about_command(stop.command, Cause::undetermined, Conclusion::replay_stops);
     finding.evidence = {{stop_reason, {.quote = stop.reason}}, {waiting_does_not_cure}};
     diagnosis.add(std::move(finding));
@@ -53,6 +71,14 @@ struct Replays {
 
   /// Waiting cures it. That is the runtime's fault only if the program asked for the order that waiting gives.
   void explain_cure(const Run& natural) {
+    if (diagnosis.knows([](const Finding& each) { return blame_for(each.cause) == Blame::kernel; }) &&
+        !diagnosis.has(Cause::host_sync))
+      return;
+    const std::optional<Mismatch> mismatch = first_mismatch(*serial, natural, diagnosis.options.judge.compare);
+    if (auto order = mismatch && !natural.facts().stop ? order_behind(*mismatch) : std::nullopt) {
+      order->add(doubt_runtime);
+      return diagnosis.add(std::move(*order));
+    }
     uint64_t wrong = 1;
     for (uint64_t runs = 1; runs < confirming_runs; ++runs) {
       if (goes_wrong(*run(every_command))) return;
@@ -62,7 +88,6 @@ struct Replays {
     for (Finding& finding : diagnosis.findings) {
       if (finding.cause == Cause::host_sync) return finding.evidence.push_back(cure);
     }
-    if (diagnosis.has([](const Finding& each) { return blame_for(each.cause) == Blame::kernel; })) return;
     CommandNumber too_few = 0;
     CommandNumber enough = trace.survey.commands;
     const uint64_t tries = wrong == confirming_runs ? 1 : confirming_runs;
@@ -77,8 +102,7 @@ struct Replays {
                                  : about_command(enough, Cause::undetermined, Conclusion::waiting_matters);
     finding.about.device = device_label(suspect.device);
     finding.evidence = {cure, {waiting_needed_until, {.number = enough}}, {ordering_ruled_out}};
-    if (const auto mismatch = first_mismatch(*serial, natural, diagnosis.options.judge.compare))
-      finding.difference = {mismatch->memory, mismatch->values};
+    if (mismatch) finding.difference = {mismatch->memory, mismatch->values};
     diagnosis.add(std::move(finding));
   }
 
@@ -86,11 +110,12 @@ struct Replays {
   void compare_with_recording(const Run& natural, Catalog& catalog) {
     const std::optional<Device>& recorded = trace.survey.device;
     const auto accounts_for_it = [](const Finding& each) { return each.cause != Cause::rounding; };
-    if (!recorded || !same_driver_and_device(*recorded, suspect.device) || diagnosis.has(accounts_for_it)) return;
+    if (!recorded || !same_driver_and_device(*recorded, suspect.device) || diagnosis.knows(accounts_for_it)) return;
     const Report report = judge_sides(recorded_side(trace, "the recording"), replayed_side(trace, natural, {suspect}),
                                       diagnosis.options.judge, catalog);
     if (!report.comparison.first) return;
     const Mismatch& mismatch = *report.comparison.first;
+    if (std::optional<Finding> order = order_behind(mismatch)) return diagnosis.add(std::move(*order));
     diagnosis.add({.conclusion = Conclusion::recording_differs,
                    .about = {.command = mismatch.description},
                    .launch = mismatch.values.writer.launch,
@@ -103,15 +128,10 @@ struct Replays {
 
 }  // namespace
 
-std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options) {
-  return compare_traces({&expected.result(), &expected.chunks()}, {&actual.result(), &actual.chunks()}, {}, options)
-      .first;
-}
-
-void replay_as_recorded(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis) {
+void replay_as_recorded(Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis) {
   // After a stop it would only stop, or hang, again.
   if (testbed.devices.suspect && !diagnosis.has(&Finding::stops_replay))
-    Replays{trace, testbed, diagnosis}.examine(catalog);
+    Replays{testbed.trace, testbed, diagnosis}.examine(catalog);
 }
 
 }  // namespace clr

@@ -1,10 +1,35 @@
 #include "replay/diagnose/diagnose.hpp"
 
+#include <utility>
+
 #include "replay/diagnose/stages.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
+namespace {
+
+/// A miscompile is shown from identical inputs, whatever they are, and a changed source is itself the gap.
+bool stands_despite_gaps(const Finding& finding) {
+  return finding.cause == Cause::compiler || finding.conclusion == Conclusion::changed_source ||
+         is_harmless(finding.cause);
+}
+
+void set_findings_aside(Testbed& testbed, Diagnosis& diagnosis) {
+  const Selection& selection = diagnosis.options.selection;
+  for (Finding& finding : std::exchange(diagnosis.findings, {})) {
+    if (!selection.is_all() && !(finding.kernel && selection.holds(finding.launch, finding.kernel->name))) continue;
+    if (testbed.suppressions.cover(finding)) {
+      diagnosis.add_suppressed(std::move(finding));
+    } else if (testbed.trace.survey.depends_on_gap(finding.command) && !stands_despite_gaps(finding)) {
+      diagnosis.unverified.push_back(std::move(finding));
+    } else {
+      diagnosis.findings.push_back(std::move(finding));
+    }
+  }
+}
+
+}  // namespace
 
 Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const DiagnoseOptions& options) {
   const std::string label = device_label(devices.suspected);
@@ -28,12 +53,20 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   Testbed testbed(trace, devices, options);
   Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
   try {
-    const bool in_full = search_launches(trace, testbed, {}, diagnosis);
-    if (auto finding = vary_fresh_memory(trace, testbed, diagnosis).finding) diagnosis.add(std::move(*finding));
-    if (in_full) replay_as_recorded(trace, testbed, catalog, diagnosis);
+    const ReferenceSpeed speed =
+        search_launches(testbed, {}, diagnosis) ? ReferenceSpeed::too_slow : ReferenceSpeed::affordable;
+    // These two stages are about the trace as a whole.
+    if (options.selection.is_all()) {
+      if (auto finding = vary_fresh_memory(testbed, diagnosis, speed).finding) diagnosis.add(std::move(*finding));
+      replay_as_recorded(testbed, catalog, diagnosis);
+    }
   } catch (const OutOfTime&) {
-    diagnosis.complete = false;
+    diagnosis.ran_out_of_time = true;
   }
+  set_findings_aside(testbed, diagnosis);
+  const bool has_compared = diagnosis.launches_compared > 0 || (diagnosis.launches == 0 && trace.survey.readbacks > 0);
+  diagnosis.complete = !diagnosis.ran_out_of_time && has_compared;
+  if (options.selection.is_all() && diagnosis.complete) diagnosis.warnings.add(testbed.suppressions.unused());
   diagnosis.warnings.add(testbed.comparer.types().warnings());
   diagnosis.rank_findings();
   return diagnosis;

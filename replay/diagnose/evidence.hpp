@@ -20,7 +20,7 @@ struct Particulars {
   std::optional<StopKind> stop;
   Omission omission;
   Sample sample;
-  bool exact_functions = false;  ///< They stood in for the native_ and half_ ones.
+  bool exact_functions = false;  ///< They stood in for the native_ ones.
 };
 
 struct Evidence {
@@ -38,6 +38,9 @@ struct Evidence {
     repeats_alike,
     repeats_varying,
     not_repeated,
+    shows_in_slice,
+    shows_earlier,
+    twin_differed_once,
     // The kernel's own faults.
     simulator_report,
     zero_divisor,
@@ -50,8 +53,18 @@ struct Evidence {
     guard_written,
     guard_read,
     overflow_matters,
+    aliasing_matters,
     // What OpenCL permits.
     equal_when_sorted,
+    reordering_matters,
+    reordering_ruled_out,
+    readback_follows_atomics,
+    macros_matter,
+    macros_ruled_out,
+    latitude_matters,
+    latitude_ruled_out,
+    undefined_matters,
+    contraction_too_small,
     group_size_ruled_out,
     group_size_matters,
     options_ruled_out,
@@ -68,6 +81,7 @@ struct Evidence {
     not_cured_unoptimised,
     siding_with_reference,
     siding_with_suspect,
+    outvoted,
     build_stops,
     driver_log,
     builds_elsewhere,
@@ -95,19 +109,26 @@ struct Evidence {
     mapped_for_reading,
     mapped_for_writing,
     map_may_be_stale,
+    source_changed,
     // Doubts: what keeps a verdict by elimination from being safe.
     doubt_omission,
     doubt_overflow,
     doubt_earlier_state,
     doubt_varies,
     doubt_atomics,
+    doubt_order,
+    doubt_macros,
+    doubt_latitude,
+    doubt_latitude_untried,
+    doubt_unfollowed,
+    doubt_restrict,
+    doubt_whole_only,
     doubt_group_size,
     doubt_options,
-    doubt_contraction,
-    doubt_off_by_one,
     doubt_filtering,
     doubt_third_result,
     doubt_reference,
+    doubt_runtime,
     doubt_out_of_time,
   };
 
@@ -128,7 +149,12 @@ enum class Conclusion : uint8_t {
   breaks_under_fast_math,
   reordered_by_atomics,
   rounds_within_tolerance,
-  magnifies_mad,
+  follows_atomics,
+  depends_on_macros,
+  breaks_aliasing,
+  changed_source,
+  flickers,
+  magnifies_latitude,
   magnifies_contraction,
   ill_conditioned,
   miscompiled,

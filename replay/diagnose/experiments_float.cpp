@@ -1,4 +1,4 @@
-// Experiments that tell floating-point freedom from a wrong result.
+// Experiments on fast-math options, and on how well a kernel's inputs determine its results.
 
 #include <cmath>
 #include <cstring>
@@ -24,26 +24,8 @@ const std::map<std::string, Options> fast_math{
     {"-cl-no-signed-zeros", {}},
     {"-cl-denorms-are-zero", {}}};
 
-Options fast_math_options(const Work& work) {
-  std::set<std::string> found;
-  for (const ProgramRef& unit : source_units(work.effects.kernel->program)) {
-    for (const BuildOption& option : parse_build_options(unit->build->options)) {
-      if (fast_math.contains(option.flag)) found.insert(option.flag);
-    }
-  }
-  return {found.begin(), found.end()};
-}
-
 /// Fusing a multiplication and an addition is only rounding.
 bool only_fuses(const Options& options) { return options == Options{"-cl-mad-enable"}; }
-
-/// Whether the suspect and the reference agree once both are built without some options, and with a prelude.
-bool agree_without(const Investigation& investigation, const std::string& options, const std::string& prelude) {
-  const auto changed = [&](const Configuration& device) {
-    return investigation.run({device.target, {device.flags.add, options}}, investigation.subject.before, prelude);
-  };
-  return investigation.agree(changed(investigation.subject.reference), changed({*investigation.suspect()}));
-}
 
 void conclude_fast_math(Investigation& investigation, const Configuration& device, const Results& strict) {
   const Options options = fast_math_options(investigation.work());
@@ -58,16 +40,6 @@ void conclude_fast_math(Investigation& investigation, const Configuration& devic
   if (!triggers.empty()) investigation.note(triggering_options, {.names = triggers});
   if (!harmless.empty()) investigation.note(harmless_options, {.names = harmless});
   investigation.conclude(Cause::fast_math, Conclusion::breaks_under_fast_math, {.names = options});
-}
-
-/// Whether results of one launch are as far apart as those of another, give or take a factor.
-bool comparable(const Differences& nudged, const Differences& seen) {
-  return std::ranges::all_of(seen.different, [&](const Difference& each) {
-    return std::ranges::any_of(nudged.different, [&](const Difference& other) {
-      return other.memory->id == each.memory->id && other.values.largest_error * 8 >= each.values.largest_error &&
-             other.values.different * 8 >= each.values.different;
-    });
-  });
 }
 
 /// The state before the launch, with each ordinary float among its arguments moved by 2 ULP.
@@ -100,65 +72,67 @@ State nudged_inputs(const Investigation& investigation) {
 
 }  // namespace
 
+Options fast_math_options(const Work& work) {
+  std::set<std::string> found;
+  for (const ProgramRef& unit : source_units(work.effects.kernel->program)) {
+    for (const BuildOption& option : parse_build_options(unit->build->options)) {
+      if (fast_math.contains(option.flag)) found.insert(option.flag);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
 std::optional<Finding> check_fast_math(Testbed& testbed, KernelChecks& checks, const Configuration& device,
                                        const Work& work, const State& before, const Results& results) {
   const Options options = fast_math_options(work);
-  if (options.empty() || only_fuses(options)) return std::nullopt;
-  const Configuration strict{device.target, {device.flags.add, joined(options, " ")}};
-  const Divergence subject{work, before, device, Bench(testbed.benches, strict).run(work, before), results};
-  Investigation investigation{testbed, checks, subject, testbed.comparer.compare(work, subject.expected, results)};
-  if (subject.expected.stop || investigation.differences.agree()) return std::nullopt;
-  if (!investigation.agree(results, investigation.run(device))) return std::nullopt;
+  if (options.empty() || only_fuses(options) || !checks.features(work).floats) return std::nullopt;
+  const Results strict = testbed.run({device.target, {device.flags.add, joined(options, " ")}}, work, before);
+  if (strict.stop) return std::nullopt;
+  Investigation investigation{
+      testbed, checks, {work, before, device, strict, results}, testbed.comparer.compare(work, strict, results)};
+  if (investigation.differences.agree() || !investigation.agree(results, investigation.run(device)))
+    return std::nullopt;
+  // Another build may as well give another order.
+  if (checks.features(work).atomics) compare_unordered(investigation);
+  if (!investigation.is_over()) reorder_work_items(investigation);
+  if (investigation.is_over() || !investigation.doubts.empty()) return std::nullopt;
   investigation.note(differs_without_options, {.launch = work.effects.launch, .device = device.label()});
-  conclude_fast_math(investigation, device, subject.expected);
+  conclude_fast_math(investigation, device, investigation.subject.expected);
   return std::move(investigation.findings[0]);
 }
 
 void drop_fast_math(Investigation& investigation) {
   const Options options = fast_math_options(investigation.work());
-  if (options.empty() || !investigation.features().floats) return;
+  if (options.empty() || only_fuses(options) || !investigation.features().floats) return;
   if (!investigation.suspect()) return investigation.doubt(doubt_options, {.names = options});
-  if (!agree_without(investigation, joined(options, " "), ""))
+  const Configuration suspect{*investigation.suspect()};
+  const auto strict_on = [&](const Configuration& device) {
+    return investigation.run({device.target, {device.flags.add, joined(options, " ")}});
+  };
+  const Results strict = strict_on(suspect);
+  if (!investigation.agree(strict_on(investigation.subject.reference), strict))
     return investigation.note(options_ruled_out, {.names = options});
   investigation.note(options_matter, {.names = options});
-  if (only_fuses(options)) return investigation.conclude(Cause::rounding, Conclusion::magnifies_mad);
-  const Configuration suspect{*investigation.suspect()};
-  const Results strict = investigation.run({suspect.target, {.drop = joined(options, " ")}});
   const bool suspect_is_unmoved = investigation.agree(strict, investigation.subject.actual);
   conclude_fast_math(investigation, suspect_is_unmoved ? investigation.subject.reference : suspect, strict);
 }
 
-void round_alike(Investigation& investigation) {
-  if (!investigation.features().floats) return;
-  if (!investigation.suspect()) return investigation.doubt(doubt_contraction);
-  std::string prelude = "#pragma OPENCL FP_CONTRACT OFF\n#undef mad\n#define mad(a, b, c) ((a) * (b) + (c))\n";
-  const Particulars remedy{.exact_functions = investigation.features().approximations};
-  for (const char* prefix : {"native_", "half_"}) {
-    if (!remedy.exact_functions) break;
-    for (const char* name : approximated_functions)
-      prelude += formatted("#undef {0}{1}\n#define {0}{1} {1}\n", prefix, name);
-    prelude += formatted("#undef {0}divide\n#define {0}divide(a, b) ((a) / (b))\n", prefix);
-    prelude += formatted("#undef {0}recip\n#define {0}recip(a) (1.0f / (a))\n", prefix);
-  }
-  if (!agree_without(investigation, "-cl-mad-enable", prelude))
-    return investigation.note(contraction_ruled_out, remedy);
-  investigation.note(contraction_matters, remedy);
-  investigation.conclude(Cause::rounding, Conclusion::magnifies_contraction, remedy);
-}
-
-/// Built-in functions may be off by a few ULP, so a kernel whose results move as far when its inputs do is not wrong.
+/// A kernel whose results move as far when its inputs do is not wrong by any measure that its author could rely on.
 void nudge_inputs(Investigation& investigation) {
+  constexpr uint64_t most_bytes_beside_latitude = 64U << 20;
   if (!investigation.features().floats) return;
   const Divergence& subject = investigation.subject;
-  if (const State nudged = nudged_inputs(investigation); nudged != subject.before) {
-    const Results moved = investigation.run(subject.reference, nudged);
+  uint64_t bytes = 0;
+  for (const auto& [id, use] : roots_of({&subject.work, 1})) bytes += use.root->size;
+  const bool is_worth_it =
+      investigation.reordered.empty() && (!investigation.has_taken_latitude || bytes <= most_bytes_beside_latitude);
+  if (const State nudged = is_worth_it ? nudged_inputs(investigation) : subject.before; nudged != subject.before) {
+    const Results moved = investigation.testbed.run(subject.reference, subject.work, nudged);
     const bool is_sensitive =
-        !moved.stop && comparable(investigation.compare(subject.expected, moved), investigation.differences);
+        !moved.stop && is_as_large(investigation.compare(subject.expected, moved), investigation.differences);
     investigation.note(is_sensitive ? nudge_matters : nudge_ruled_out);
     if (is_sensitive) return investigation.conclude(Cause::rounding, Conclusion::ill_conditioned);
   }
-  const auto is_one_step = [](const auto& each) { return !each.values.largest_ulp && each.values.largest_error == 1; };
-  if (std::ranges::all_of(investigation.differences.different, is_one_step)) investigation.doubt(doubt_off_by_one);
   const auto is_linear = [](const auto& each) { return each.second.filter == CL_FILTER_LINEAR; };
   if (investigation.features().linear_filter || std::ranges::any_of(investigation.work().samplers, is_linear))
     investigation.doubt(doubt_filtering);

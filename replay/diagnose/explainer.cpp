@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "replay/run/missing_features.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/invariant.hpp"
 #include "trace/text.hpp"
@@ -17,43 +18,53 @@ struct ExperimentEntry {
   bool suits_stops = false;  ///< It makes sense even if the suspect crashed or hung.
 };
 
-/// The program's own faults come first, then what OpenCL permits; a driver is blamed only when all of that is ruled
-/// out.
-constexpr std::array<ExperimentEntry, 11> experiments{
-    {{.activity = "repeating it", .run = repeat, .suits_stops = true},
-     {.activity = "checking its kernel", .run = check_kernel, .suits_stops = true},
-     {.activity = "putting guard zones around its buffers", .run = guard_buffers, .suits_stops = true},
-     {.activity = "comparing its values in any order", .run = compare_unordered},
-     {.activity = "fixing its work-group size", .run = fix_group_size},
-     {.activity = "dropping fast-math options", .run = drop_fast_math},
-     {.activity = "turning contraction off", .run = round_alike},
-     {.activity = "nudging its inputs", .run = nudge_inputs},
-     {.activity = "wrapping signed overflow", .run = wrap_signed_overflow},
-     {.activity = "turning the optimiser off", .run = disable_optimiser, .suits_stops = true},
-     {.activity = "asking the other implementations", .run = vote, .suits_stops = true}}};
+/// The program's own faults come first, then what OpenCL permits, the cheapest first. A driver is blamed only when all
+/// of that is ruled out.
+constexpr std::array experiments{
+    ExperimentEntry{.activity = "checking its arguments", .run = check_arguments, .suits_stops = true},
+    ExperimentEntry{.activity = "checking its kernel", .run = check_kernel, .suits_stops = true},
+    ExperimentEntry{.activity = "putting guard zones around its buffers", .run = guard_buffers, .suits_stops = true},
+    ExperimentEntry{.activity = "comparing its values in any order", .run = compare_unordered},
+    ExperimentEntry{.activity = "running its work-items in other orders", .run = reorder_work_items},
+    ExperimentEntry{.activity = "fixing its work-group size", .run = fix_group_size},
+    ExperimentEntry{.activity = "dropping fast-math options", .run = drop_fast_math},
+    ExperimentEntry{.activity = "turning contraction off", .run = round_alike},
+    ExperimentEntry{.activity = "moving what OpenCL leaves open", .run = take_latitude},
+    ExperimentEntry{.activity = "giving both sides the same macros", .run = share_macros},
+    ExperimentEntry{.activity = "nudging its inputs", .run = nudge_inputs},
+    ExperimentEntry{.activity = "repeating it", .run = repeat, .suits_stops = true},
+    ExperimentEntry{.activity = "finding the work-group", .run = narrow},
+    ExperimentEntry{.activity = "turning the optimiser off", .run = disable_optimiser, .suits_stops = true},
+    ExperimentEntry{.activity = "simulating it", .run = simulate, .suits_stops = true},
+    ExperimentEntry{.activity = "dropping an optimiser's assumptions", .run = drop_assumptions},
+    ExperimentEntry{.activity = "asking the other implementations", .run = vote, .suits_stops = true}};
 
 /// After this many harmless explanations of one kernel, a difference that is not much larger gets only the experiments
 /// that gave them, for as long as the kernel's share of the budget lasts.
 constexpr int harmless_explanations = 2;
 constexpr double much_larger = 4;
-constexpr double share_for_repeats = 1.0 / 30;
+constexpr double share_for_repeats = 1.0 / 100;
 
 void eliminate(Investigation& investigation) {
   const Divergence& subject = investigation.subject;
   const Particulars symptom{.stop = subject.actual.stop ? std::optional(subject.actual.stop->kind) : std::nullopt};
-  if (investigation.features().atomics && !investigation.cured_unoptimised && !symptom.stop && !subject.is_narrowed)
-    investigation.doubt(doubt_atomics);
-  if (investigation.varies && !investigation.cured_unoptimised) investigation.doubt(doubt_varies);
+  const bool blames_reference = investigation.standing == Standing::blamed;
+  if (!investigation.cured_unoptimised) {
+    if (investigation.features().atomics && !symptom.stop && !subject.is_one_item) investigation.doubt(doubt_atomics);
+    if (investigation.varies) investigation.doubt(doubt_varies);
+    if (subject.needs_whole) investigation.doubt(doubt_whole_only);
+    std::ranges::copy(investigation.doubts_unless_cured, std::back_inserter(investigation.doubts));
+  }
   if (investigation.doubts.empty()) {
     if (investigation.divisions_unchecked) investigation.note(division_not_checked);
-    const std::string side = investigation.reference_is_wrong ? subject.reference.label()
-                                                              : device_label(investigation.testbed.devices.suspected);
+    const std::string side =
+        blames_reference ? subject.reference.label() : device_label(investigation.testbed.devices.suspected);
     investigation.conclude(Cause::compiler, Conclusion::miscompiled, {.device = side, .stop = symptom.stop});
   } else {
     std::ranges::copy(investigation.doubts, std::back_inserter(investigation.evidence));
     investigation.conclude(Cause::undetermined, Conclusion::unresolved, symptom);
   }
-  investigation.findings[0].blames_reference = investigation.reference_is_wrong;
+  investigation.findings[0].blames_reference = blames_reference;
 }
 
 bool is_build_of(const ProgramRef& program, CommandNumber command) {
@@ -71,33 +82,21 @@ Investigation investigation_of(Testbed& testbed, KernelChecks& checks, const Div
     expect(!investigation.differences.agree(), "the two sides of a divergence differ");
   }
   investigation.note(divergence.actual.stop ? stops : differs, about);
+  if (divergence.whole && !divergence.needs_whole) investigation.evidence.push_back(slice_evidence(divergence));
   return investigation;
 }
 
-bool is_harmless_again(Investigation investigation, const std::vector<Experiment>& explained_by, KeptBenches& benches) {
-  investigation.kept_benches = &benches;
-  for (const Experiment experiment : explained_by) {
-    experiment(investigation);
-    if (!investigation.findings.empty()) return is_harmless(investigation.findings[0].cause);
+bool is_harmless_again(Investigation investigation, const std::vector<Experiment>& explained_by) {
+  investigation.is_repeat = true;
+  // In the order of the table, since an experiment may build on an earlier one.
+  for (const ExperimentEntry& experiment : experiments) {
+    if (std::ranges::count(explained_by, experiment.run) > 0) experiment.run(investigation);
+    if (investigation.is_over()) break;
   }
-  return false;
+  return !investigation.findings.empty() && is_harmless(investigation.findings[0].cause);
 }
 
 }  // namespace
-
-Results Investigation::run(const Configuration& configuration, const State& before, const std::string& prelude) const {
-  KeptBenches own;
-  KeptBenches& benches = kept_benches != nullptr ? *kept_benches : own;
-  const auto entry = benches.try_emplace(configuration.label() + prelude, testbed.benches, configuration,
-                                         BenchOptions{.prelude = prelude});
-  return entry.first->second.run(work(), before);
-}
-
-void Investigation::conclude(Finding finding) {
-  finding.evidence.insert(finding.evidence.end(), evidence.begin(), evidence.end());
-  finding.difference = differences.first();
-  findings.push_back(std::move(finding));
-}
 
 Experiment Explainer::investigate(Investigation& investigation) {
   for (const ExperimentEntry& experiment : experiments) {
@@ -113,7 +112,7 @@ Experiment Explainer::investigate(Investigation& investigation) {
       diagnosis_.add(std::move(investigation.findings[0]));
       throw;
     }
-    if (!investigation.findings.empty()) return experiment.run;
+    if (investigation.is_over()) return experiment.run;
   }
   eliminate(investigation);
   return nullptr;
@@ -122,54 +121,85 @@ Experiment Explainer::investigate(Investigation& investigation) {
 /// A race or atomics can sit in one kernel beside a miscompile. One work-item alone can have neither, so if it still
 /// differs, that is a fault of another kind.
 void Explainer::look_past_concurrency(Investigation& investigation) {
+  // It may wait for ever for another.
+  constexpr double seconds_for_item = 20;
   const Divergence& subject = investigation.subject;
-  const Launch& whole = *subject.work.step.as<Launch>();
+  const Launch& whole = *subject.launch().step.as<Launch>();
   const uint64_t items = work_items_of(whole);
   if (!investigation.suspect() || items <= 1) return;
   std::set<uint64_t> guesses;
   for (const Difference& difference : investigation.differences.different) {
     for (const Sample& sample : difference.values.samples) guesses.insert(sample.element % items);
   }
-  Bench suspect(testbed_.benches, {*investigation.suspect()});
-  Bench reference(testbed_.benches, subject.reference);
   for (const uint64_t item : guesses) {
-    Work alone = subject.work;
+    Work alone = subject.launch();
     Launch& launch = *alone.step.as<Launch>();
     for (uint64_t axis = 0, rest = item; axis < launch.dimensions; rest /= whole.global[axis++]) {
       launch.offset[axis] += rest % whole.global[axis];
       launch.global[axis] = launch.local[axis] = 1;
     }
-    Divergence narrowed{alone, subject.before, subject.reference, reference.run(alone, subject.before),
-                        suspect.run(alone, subject.before)};
-    narrowed.is_narrowed = true;
-    if (narrowed.expected.stop || narrowed.actual.stop || investigation.agree(narrowed.expected, narrowed.actual))
-      continue;
-    Investigation single = investigation_of(testbed_, checks_, narrowed);
+    const auto run_on = [&](const Configuration& device) {
+      return testbed_.run(device, alone, subject.before, {}, seconds_for_item);
+    };
+    Divergence one_item{.work = alone,
+                        .before = subject.before,
+                        .reference = subject.reference,
+                        .expected = run_on(subject.reference),
+                        .is_one_item = true};
+    if (one_item.expected.stop) return;
+    one_item.actual = run_on({*investigation.suspect()});
+    if (one_item.actual.stop) return;
+    if (investigation.agree(one_item.expected, one_item.actual)) continue;
+    Investigation single = investigation_of(testbed_, checks_, one_item);
     single.evidence.insert(single.evidence.begin(), {run_alone, {.number = item}});
     investigate(single);
-    if (single.findings[0].cause != Cause::compiler || single.reference_is_wrong) return;
-    if (on_explained_) on_explained_(single.findings[0], narrowed);
+    if (single.findings.empty() || single.findings[0].cause != Cause::compiler || single.standing != Standing::upheld)
+      return;
+    if (on_explained_) on_explained_(single.findings[0], one_item);
     std::erase_if(investigation.findings, [](const Finding& each) { return each.cause == Cause::undetermined; });
     return investigation.findings.push_back(std::move(single.findings[0]));
   }
 }
 
-bool Explainer::explain(const Divergence& divergence) {
-  const Work& work = divergence.work;
-  const KernelRef& kernel = work.effects.kernel;
-  const std::optional<Stop>& stop = divergence.actual.stop;
-  if (stop && stop->command != work.step.number && is_build_of(kernel->program, stop->command)) {
-    Finding& finding = explain_build(testbed_, kernel->program, *stop, diagnosis_);
-    if (finding.launch != 0) return true;
-    finding.launch = work.effects.launch;
-    finding.kernel = kernel;
-    if (on_explained_) on_explained_(finding, divergence);
-    return true;
+void Explainer::explain_stopped_build(const Divergence& divergence) {
+  const KernelRef& kernel = divergence.work.effects.kernel;
+  Finding& finding = explain_build(testbed_, kernel->program, *divergence.actual.stop, diagnosis_);
+  histories_[name_of(kernel)].settled = true;
+  if (finding.launch != 0) return;
+  finding.launch = divergence.work.effects.launch;
+  finding.kernel = kernel;
+  if (on_explained_) on_explained_(finding, divergence);
+}
+
+void Explainer::record(Investigation& investigation, History& history) {
+  const KernelRef& kernel = investigation.work().effects.kernel;
+  std::vector<Finding>& findings = investigation.findings;
+  const Cause cause = investigation.is_excused ? Cause::race : findings[0].cause;
+  if (cause == Cause::race || (cause == Cause::undetermined && investigation.features().atomics))
+    look_past_concurrency(investigation);
+  if (on_explained_ && !findings.empty() && findings[0].cause == cause)
+    on_explained_(findings[0], investigation.subject);
+  const bool is_upheld = investigation.standing == Standing::upheld;
+  for (Finding& finding : findings) {
+    history.is_wrong_on_suspect |=
+        is_upheld && (finding.cause == Cause::compiler || finding.cause == Cause::undetermined);
+    finding.stops_replay = investigation.subject.actual.stop.has_value();
+    diagnosis_.add(std::move(finding));
   }
-  History& history = histories_[key_of(kernel)];
+  history.settled = investigation.is_excused || (is_upheld && diagnosis_.has_fault(kernel));
+}
+
+Standing Explainer::explain(const Divergence& divergence) {
+  const KernelRef& kernel = divergence.work.effects.kernel;
+  const std::optional<Stop>& stop = divergence.actual.stop;
+  if (stop && stop->command != divergence.work.step.number && is_build_of(kernel->program, stop->command)) {
+    explain_stopped_build(divergence);
+    return Standing::upheld;
+  }
+  History& history = histories_[name_of(kernel)];
   if (history.settled) {
     ++diagnosis_.unexamined[kernel->name].after_fault;
-    return true;
+    return Standing::upheld;
   }
   Investigation investigation = investigation_of(testbed_, checks_, divergence);
   double error = stop ? INFINITY : 0;
@@ -178,39 +208,35 @@ bool Explainer::explain(const Divergence& divergence) {
       !stop && history.harmless >= harmless_explanations && error <= much_larger * history.harmless_error;
   if (is_repeat && history.seconds_on_repeats > share_for_repeats * diagnosis_.options.budget) {
     ++diagnosis_.unexamined[kernel->name].for_want_of_time;
-    return true;
+    return Standing::upheld;
   }
   const Stopwatch stopwatch;
-  const bool is_explained = is_repeat && is_harmless_again(investigation, history.explained_by, kept_benches_);
+  const bool is_explained = is_repeat && is_harmless_again(investigation, history.explained_by);
   const Experiment concluding = is_explained ? nullptr : investigate(investigation);
   if (is_repeat) history.seconds_on_repeats += stopwatch.seconds();
-  if (is_explained) return true;
+  if (is_explained) return Standing::upheld;
 
-  if (investigation.reference_is_wrong && diagnosis_.options.reference.empty()) {
-    diagnosis_.warnings.add(
-        formatted("the reference, {}, gets kernel {} wrong: the other implementations side with the suspect",
-                  divergence.reference.label(), kernel->name));
-    return false;
+  if (investigation.standing == Standing::blamed && diagnosis_.options.reference.empty())
+    investigation.reject_reference("it gets it wrong, since the other implementations side with the suspect");
+  if (investigation.standing == Standing::rejected) {
+    diagnosis_.warnings.add(formatted("{} cannot serve as the reference for kernel {}: {}",
+                                      divergence.reference.label(), kernel->name, investigation.rejection));
+    return Standing::rejected;
   }
-  const Cause cause = investigation.findings[0].cause;
-  if (is_harmless(cause)) {
+  if (!investigation.is_excused && is_harmless(investigation.findings[0].cause)) {
     ++history.harmless;
     history.harmless_error = std::max(history.harmless_error, error);
-    if (std::ranges::count(history.explained_by, concluding) == 0) history.explained_by.push_back(concluding);
+    history.explained_by.push_back(concluding);
+    if (!investigation.reordered.empty()) history.explained_by.push_back(reorder_work_items);
   }
-  if (cause == Cause::race || (cause == Cause::undetermined && investigation.features().atomics))
-    look_past_concurrency(investigation);
-  if (on_explained_ && investigation.findings[0].cause == cause) on_explained_(investigation.findings[0], divergence);
-  for (Finding& finding : investigation.findings) {
-    finding.stops_replay = stop.has_value();
-    diagnosis_.add(std::move(finding));
-  }
-  history.settled = !investigation.reference_is_wrong && diagnosis_.has_fault(kernel);
-  return !investigation.reference_is_wrong;
+  record(investigation, history);
+  return investigation.standing;
 }
 
 void Explainer::explain_unopposed(const Work& launch, const State& before, const std::optional<Stop>& stop) {
-  histories_[key_of(launch.effects.kernel)].settled = true;
+  histories_[name_of(launch.effects.kernel)].settled = true;
+  if (stop && is_build_of(launch.effects.kernel->program, stop->command))
+    return void(explain_build(testbed_, launch.effects.kernel->program, *stop, diagnosis_));
   std::vector<Finding> findings = findings_of(checks_.examine(launch, before, Effort::thorough), launch);
   if (findings.empty()) {
     Finding& finding = findings.emplace_back(finding_about(launch, Cause::undetermined, Conclusion::runs_nowhere));
@@ -225,6 +251,7 @@ Finding& explain_build(const Testbed& testbed, const ProgramRef& program, const 
   const auto known = std::ranges::find(diagnosis.findings, stop.command, &Finding::command);
   if (known != diagnosis.findings.end()) return *known;
   const Target& suspect = *testbed.devices.suspect;
+  require_features_of(program, stop, testbed.trace, {suspect});
   Finding finding{.conclusion = Conclusion::build_refused,
                   .about = {.device = device_label(suspect.device), .stop = stop.kind},
                   .command = stop.command,

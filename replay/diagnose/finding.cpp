@@ -1,6 +1,7 @@
 #include "replay/diagnose/finding.hpp"
 
 #include "trace/invariant.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
 namespace {
@@ -41,7 +42,29 @@ bool may_share_a_line(const Finding& first, const Finding& second) {
   return std::ranges::find_first_of(incidents, second.fault->incidents, {}, line_of, line_of) != incidents.end();
 }
 
+/// Rounding within the tolerance is said once, and not at all beside rounding that some kernel magnifies.
+void merge_into(std::vector<Finding>& findings, Finding finding) {
+  for (Finding& known : findings) {
+    const bool same_subject = finding.kernel ? same_kernel(known.kernel, finding.kernel)
+                                             : !known.kernel && known.conclusion == finding.conclusion;
+    const bool is_repeat = finding.cause == Cause::rounding ? same_subject || !known.difference || !finding.difference
+                                                            : same_subject && may_share_a_line(known, finding);
+    if (known.cause != finding.cause || !is_repeat) continue;
+    const uint64_t count = (known.fault ? known.fault->count : 0) + (finding.fault ? finding.fault->count : 0);
+    if (!known.difference && finding.difference) known = std::move(finding);
+    if (known.fault) known.fault->count = count;
+    return;
+  }
+  findings.push_back(std::move(finding));
+}
+
 }  // namespace
+
+std::vector<Cause> all_causes() {
+  std::vector<Cause> all;
+  for (const CauseEntry& entry : causes) all.push_back(entry.cause);
+  return all;
+}
 
 std::string_view cause_name(Cause cause) { return entry_of(cause)->name; }
 Blame blame_for(Cause cause) { return entry_of(cause)->blame; }
@@ -57,19 +80,17 @@ Finding finding_about(const Work& work, Cause cause, Conclusion conclusion, Part
   return {cause, conclusion, std::move(about), work.effects.launch, work.step.number, work.effects.kernel};
 }
 
-void Diagnosis::add(Finding finding) {
-  for (Finding& known : findings) {
-    const bool same_subject = finding.kernel ? same_kernel(known.kernel, finding.kernel)
-                                             : !known.kernel && known.conclusion == finding.conclusion;
-    const bool is_repeat = (same_subject && may_share_a_line(known, finding)) || finding.cause == Cause::rounding;
-    if (known.cause != finding.cause || !is_repeat) continue;
-    const uint64_t count = (known.fault ? known.fault->count : 0) + (finding.fault ? finding.fault->count : 0);
-    if (!known.difference && finding.difference) known = std::move(finding);
-    if (known.fault) known.fault->count = count;
-    return;
-  }
-  findings.push_back(std::move(finding));
+void Selection::refuse() const {
+  std::string range = launches.last == UINT64_MAX ? formatted(" {}-", launches.first)
+                                                  : formatted(" {}-{}", launches.first, launches.last);
+  if (launches.first == launches.last) range = formatted(" {}", launches.first);
+  if (launches.first <= 1 && launches.last == UINT64_MAX) range.clear();
+  throw Error(formatted("there is no launch{}{}{}; \"clreplay dump\" lists them", range,
+                        kernel.empty() ? "" : " of a kernel named ", kernel));
 }
+
+void Diagnosis::add(Finding finding) { merge_into(findings, std::move(finding)); }
+void Diagnosis::add_suppressed(Finding finding) { merge_into(suppressed, std::move(finding)); }
 
 void Diagnosis::rank_findings() {
   // What is known to change a result matters more than what only could.

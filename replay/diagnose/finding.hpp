@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replay/diagnose/evidence.hpp"
+#include "replay/text/numbers.hpp"
 #include "replay/verdict/comparer.hpp"
 #include "replay/verdict/verdict.hpp"
 
@@ -25,6 +26,8 @@ enum class Cause : uint8_t {
 enum class Blame : uint8_t { kernel, host, driver, build_options, unknown, nobody };
 
 std::string_view cause_name(Cause cause);
+/// The most important first.
+std::vector<Cause> all_causes();
 Blame blame_for(Cause cause);
 inline bool is_harmless(Cause cause) { return blame_for(cause) == Blame::nobody; }
 /// For a fault that a checker of kernels reports.
@@ -53,11 +56,30 @@ Finding finding_about(const Work& work, Cause cause, Conclusion conclusion, Part
 
 inline constexpr double default_budget = 600;
 
+/// The launches that a user has aimed at.
+struct Selection {
+  NumberRange launches;
+  std::string kernel;  ///< Empty for all.
+
+  bool holds(uint64_t launch, const std::string& name) const {
+    return launches.holds(launch) && (kernel.empty() || kernel == name);
+  }
+  bool holds(const Work& work) const {
+    return work.is_launch() && holds(work.effects.launch, work.effects.kernel->name);
+  }
+  bool is_all() const { return kernel.empty() && launches.first <= 1 && launches.last == UINT64_MAX; }
+  /// For a trace in which it holds no launch.
+  [[noreturn]] void refuse() const;
+};
+
 struct DiagnoseOptions {
   std::string device;
   std::string reference;
   JudgeOptions judge;
   double budget = default_budget;  ///< Seconds.
+  Selection selection;
+  std::string suppressions;   ///< The path of a file, if there is one.
+  bool every_launch = false;  ///< The reference runs all of every launch, however long that takes.
 };
 
 /// How many launches of a kernel differ and were not examined.
@@ -70,26 +92,38 @@ struct Diagnosis {
   std::string trace;  ///< Its path.
   DiagnoseOptions options;
   std::vector<Finding> findings;
+  std::vector<Finding> suppressed;
+  std::vector<Finding> unverified;  ///< They depend on a gap in the trace, or on another kernel's wrong results.
   std::string suspect;
   std::string reference;
   Device suspect_device;
   Device reference_device;
   bool suspect_is_here = true;  ///< If not, the recording is the suspect.
   uint64_t launches = 0;
-  uint64_t launches_compared = 0;
+  uint64_t launches_compared = 0;  ///< With the reference.
+  uint64_t launches_sliced = 0;    ///< Those among them of which it ran only some work-groups.
+  uint64_t launches_screened = 0;  ///< Others, which were held only against the suspect itself.
+  uint64_t argument_sets = 0;
+  uint64_t argument_sets_compared = 0;
   uint64_t kernels = 0;
   uint64_t kernels_checked = 0;  ///< In full.
   /// By kernel: why others were not, and the differences that were passed over.
   std::vector<std::pair<std::string, Omission>> omissions;
   std::map<std::string, Unexamined> unexamined;
-  bool complete = true;  ///< False if the time budget ran out.
+  bool complete = true;  ///< False if the time ran out, or nothing could be compared.
+  bool ran_out_of_time = false;
   Remarks warnings;
 
   /// Keeps the first finding of each cause for each kernel and line; later ones only add what they know.
   void add(Finding finding);
+  void add_suppressed(Finding finding);
   /// Puts the most important first.
   void rank_findings();
   bool has(const std::function<bool(const Finding&)>& test) const { return std::ranges::any_of(findings, test); }
+  /// Likewise, counting what is suppressed: that still explains what follows from it.
+  bool knows(const std::function<bool(const Finding&)>& test) const {
+    return has(test) || std::ranges::any_of(suppressed, test);
+  }
   bool has(Cause cause) const { return std::ranges::count(findings, cause, &Finding::cause) > 0; }
   bool has_fault() const { return !std::ranges::all_of(findings, is_harmless, &Finding::cause); }
   bool has_fault(const KernelRef& kernel) const;

@@ -178,15 +178,16 @@ Finding finding_for(Testbed& testbed, const Configuration& device, const Onset& 
 
 }  // namespace
 
-FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis) {
-  if (trace.survey.read_while_fresh.empty()) return {};
+FreshMemory vary_fresh_memory(Testbed& testbed, Diagnosis& diagnosis, ReferenceSpeed speed) {
+  const OpenTrace& trace = testbed.trace;
+  if (trace.survey.read_while_fresh.empty() || trace.survey.readbacks == 0) return {};
   const Devices& devices = testbed.devices;
   // A store that the suspect drops would look like memory that the program forgot.
   const bool is_trusted = !diagnosis.has(Cause::compiler) && !diagnosis.has(Cause::undetermined);
   const bool reference_is_wrong =
       diagnosis.has([&](const Finding& each) { return each.wrong_side() == diagnosis.reference; });
-  const Configuration device =
-      devices.suspect && (is_trusted || reference_is_wrong) ? Configuration{*devices.suspect} : devices.references[0];
+  const bool is_on_suspect = devices.suspect && (is_trusted || reference_is_wrong || speed == ReferenceSpeed::too_slow);
+  const Configuration device = is_on_suspect ? Configuration{*devices.suspect} : devices.references[0];
   const auto unfinished = [&](const std::string& reason) {
     diagnosis.warnings.add(reason);
     return FreshMemory{.is_complete = false};
@@ -195,6 +196,10 @@ FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosi
   bool has_stopped = false;
   const auto readback = first_dependent_readback(trace.file, {testbed, device, telling_fills}, has_stopped);
   if (!readback) return has_stopped ? unfinished(stopped) : FreshMemory();
+  if (is_on_suspect && !is_trusted && !reference_is_wrong)
+    return unfinished(
+        formatted("{} changes with what fresh memory holds, which the suspect's other findings may explain",
+                  readback->description()));
   const auto anyway = first_dependent_readback(trace.file, {testbed, device, equal_fills}, has_stopped);
   if (anyway && anyway->step.number <= readback->step.number)
     return unfinished(formatted("results vary from run to run by {}, so fresh memory could not be tried beyond it",
@@ -231,7 +236,7 @@ FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosi
     return same_kernel(each.kernel, kernel) &&
            (each.cause == Cause::barrier_divergence || each.cause == Cause::race || each.cause == Cause::out_of_bounds);
   };
-  if (diagnosis.has(explains_it)) return {};
+  if (diagnosis.knows(explains_it)) return {};
   return {finding_for(testbed, device, *origin->second, *readback)};
 }
 

@@ -1,11 +1,12 @@
 #include "replay/diagnose/host_sync.hpp"
 
+#include "trace/text.hpp"
+
 namespace clr {
 
 using enum Evidence::Kind;
 
-HostSync::HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosis)
-    : comparer_(testbed.comparer), diagnosis_(diagnosis) {
+HostSync::HostSync(Testbed& testbed, Diagnosis& diagnosis) : comparer_(testbed.comparer), diagnosis_(diagnosis) {
   constexpr size_t most_pairs = 64;
   UnorderedUses uses;
   // One of each kind is enough.
@@ -13,10 +14,23 @@ HostSync::HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosi
   std::set<std::string> users_of_maps;
   std::set<Id> reported;
   std::map<Id, CommandNumber> bare_stores;
-  WorkReader reader(trace);
+  WorkReader reader(testbed.trace.file);
   for (Work work; reader.next(work);) {
     testbed.heartbeat();
     const CommandNumber number = work.step.number;
+    // A call that the trace lacks, such as a wait for a semaphore, may have ordered anything.
+    if (testbed.trace.survey.is_past_unknown_call(number)) {
+      diagnosis.warnings.add(
+          formatted("the host's synchronisation is unverified after command {}, a call that the trace lacks",
+                    testbed.trace.survey.unknown_call));
+      break;
+    }
+    if (work.step.source_changed) {
+      Finding finding =
+          finding_about(work, Cause::host_sync, Conclusion::changed_source, {.command = work.description()});
+      finding.add(source_changed, {.memory = work.effects.accesses[0].memory->label()});
+      diagnosis.add(std::move(finding));
+    }
     for (const UnorderedUses::Use& earlier : uses.follow(work)) {
       if (work.timing.is_hosts() || pairs.size() == most_pairs ||
           !pairs.emplace(earlier.action, action_of(work), earlier.access.memory->root).second)

@@ -9,10 +9,11 @@ namespace clr {
 /// argument may be written without being so, so each pair is then run in both orders, and counts if that matters.
 class HostSync {
  public:
-  HostSync(const TraceFile& trace, Testbed& testbed, Diagnosis& diagnosis);
+  HostSync(Testbed& testbed, Diagnosis& diagnosis);
 
   /// Whether the work has to be run alone, with the state before it at hand.
   bool wants(const Work& work) const { return involved_.contains(work.step.number); }
+  bool wants_any_after(CommandNumber command) const { return involved_.upper_bound(command) != involved_.end(); }
   /// For each such work, in order. `bench` is the reference, and `results` are its own.
   void examine(const Work& work, const State& before, const Results& results, Bench& bench);
   std::vector<const State*> kept_states() const;

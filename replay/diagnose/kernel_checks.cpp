@@ -21,7 +21,8 @@ uint64_t shape_of(const Work& work) {
     append_bytes(all, raw_bytes(argument.amount));
     if (argument.kind == ArgKind::value) append_bytes(all, argument.value);
   }
-  for (const Access& access : work.effects.accesses) append_bytes(all, raw_bytes(access.memory->size));
+  for (const Access& access : work.effects.accesses)
+    append_bytes(all, raw_bytes(std::array{access.memory->size, access.memory->flags}));
   return hash_of(all).low;
 }
 
@@ -34,14 +35,24 @@ std::vector<Configuration> real_devices(const Devices& devices) {
 
 }  // namespace
 
-KernelChecks::KernelChecks(const Testbed& testbed, Diagnosis& diagnosis)
-    : checker_(testbed.benches, real_devices(testbed.devices), testbed.devices.simulator,
-               diagnosis.options.judge.compare),
+KernelChecks::KernelChecks(Testbed& testbed, Diagnosis& diagnosis)
+    : testbed_(testbed),
+      checker_(testbed.benches, real_devices(testbed.devices), testbed.devices.simulator,
+               {.suppresses =
+                    [&testbed](const KernelInfo& kernel, FaultKind kind, const SourcePlace& place) {
+                      return testbed.suppressions.cover(cause_of(kind), kernel.name, place);
+                    },
+                .compare = diagnosis.options.judge.compare}),
       diagnosis_(diagnosis) {}
+
+LooseKernel& KernelChecks::loose(const Work& launch, const Configuration& device) {
+  const KernelRef& kernel = launch.kernel->info;
+  return loose_.try_emplace({key_of(kernel), device.label()}, kernel, testbed_.benches, device).first->second;
+}
 
 bool KernelChecks::wants(const Work& work) const {
   if (!work.is_launch()) return false;
-  const auto found = histories_.find(key_of(work.effects.kernel));
+  const auto found = histories_.find(name_of(work.effects.kernel));
   if (found == histories_.end()) return true;
   const History& history = found->second;
   if (history.checks >= checks_of_kernel || history.seconds >= seconds_for_kernel ||
@@ -57,7 +68,7 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
   Examination examination = checker_.examine(launch, before, effort);
   const Coverage& coverage = examination.coverage;
   const std::string& name = launch.effects.kernel->name;
-  History& history = histories_[key_of(launch.effects.kernel)];
+  History& history = histories_[name_of(launch.effects.kernel)];
   // The first check pays for the build.
   if (history.checks > 0 || !coverage.is_full()) history.seconds += stopwatch.seconds();
   ++history.checks;
@@ -65,6 +76,7 @@ Examination KernelChecks::examine(const Work& launch, const State& before, Effor
   ++history.shapes[shape_of(launch)];
   if (coverage.is_full() && !history.checked_in_full) ++diagnosis_.kernels_checked;
   history.checked_in_full |= coverage.is_full();
+  for (Finding& finding : findings_of({examination.suppressed}, launch)) diagnosis_.add_suppressed(std::move(finding));
   // Undefined behaviour that has no cause of its own must be heard of, whatever else is found.
   for (const Omission& each : coverage.omissions) {
     if (each.kind == Omission::Kind::unknown_report)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replay/checks/launch_checker.hpp"
+#include "replay/checks/loose_kernel.hpp"
 #include "replay/diagnose/testbed.hpp"
 
 namespace clr {
@@ -8,13 +9,16 @@ namespace clr {
 /// Decides which launches are worth examining for faults of their own, and keeps the diagnosis's account of them.
 class KernelChecks {
  public:
-  KernelChecks(const Testbed& testbed, Diagnosis& diagnosis);
+  KernelChecks(Testbed& testbed, Diagnosis& diagnosis);
 
   /// Whether a launch that shows no difference is still worth checking: each kernel's first, and within an allowance
   /// those with other sizes or arguments, and a few repeats.
   bool wants(const Work& work) const;
   Examination examine(const Work& launch, const State& before, Effort effort);
   LaunchChecker& checker() { return checker_; }
+  const KernelFeatures& features(const Work& launch) { return checker_.features(launch.effects.kernel); }
+  /// Throws Error if the kernel cannot be rewritten.
+  LooseKernel& loose(const Work& launch, const Configuration& device);
 
  private:
   struct History {
@@ -25,9 +29,11 @@ class KernelChecks {
     std::map<uint64_t, uint64_t> shapes;  ///< How often each was checked, by its hash.
   };
 
+  Testbed& testbed_;
   LaunchChecker checker_;
   Diagnosis& diagnosis_;
-  std::map<KernelKey, History> histories_;
+  std::map<KernelName, History> histories_;
+  std::map<std::pair<KernelKey, std::string>, LooseKernel> loose_;
 };
 
 /// One for each fault that is certain. Signed overflow is not: it nearly always wraps, as its author meant it to.

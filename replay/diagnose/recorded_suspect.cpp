@@ -2,40 +2,13 @@
 
 namespace clr {
 
-RecordedSuspect::RecordedSuspect(const OpenTrace& trace, Testbed& testbed, Explainer& explainer, Diagnosis& diagnosis)
-    : trace_(trace), testbed_(testbed), explainer_(explainer), diagnosis_(diagnosis) {
-  if (testbed.devices.suspect) return;
-  // The search never sees a command that cannot be replayed, so what such a one leaves behind is followed here.
-  Tracker tracker;
-  Contents contents;
-  StepReader reader(trace.file);
-  for (Step step; reader.next(step);) {
-    const Effects& effects = tracker.apply(step);
-    contents.apply(step, effects);
-    if (step.readback && !effects.accesses.empty() &&
-        !contents.all(effects.accesses[0], [](const Provenance& each) { return !each.tainted; }))
-      tainted_reads_.insert(step.number);
-  }
-}
-
 void RecordedSuspect::follow(std::span<const Work> works, const State& before, const Results& results,
                              const Configuration* reference) {
   differed_ = false;
   for (const Work& work : works) {
     contents_.apply(work.step, work.effects);
-    if (const auto* release = work.step.as<Release>()) unverified_.erase(release->id);
     if (work.step.readback && reference != nullptr) compare(work, results, *reference);
-    Unverified inputs;
-    if (work.is_launch())
-      inputs = {work.effects.launch, work.effects.launch, {{key_of(work.effects.kernel), work.effects.kernel}}};
-    for (const Access& access : work.effects.accesses) {
-      if (access.reads) inputs.add(unverified_[access.memory->root]);
-    }
-    for (const Access& access : work.effects.accesses) {
-      const bool replaces_all = !access.reads && access.where.rows.packed_size() == root_of(access.memory)->size;
-      if (access.writes && replaces_all) unverified_.erase(access.memory->root);
-      if (access.writes) unverified_[access.memory->root].add(inputs);
-    }
+    ancestry_.follow(work);
     if (work.step.as<Read>() == nullptr && work.step.as<Release>() == nullptr) last_launch_.reset();
   }
   if (works.size() == 1 && works[0].is_launch()) {
@@ -64,13 +37,12 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
       pair.probes.push_back({pair.expected, {&*step.readback, &poisoned_->chunks()}});
     difference = testbed_.comparer.compare(pair);
   }
-  const Unverified launches = unverified_[root];
-  const bool whole = access.where.rows.packed_size() == root_of(access.memory)->size;
-  if (whole) unverified_.erase(root);
+  const Ancestors launches = ancestry_.behind(root);
+  const bool whole = ancestry_.vouch(read);
   differed_ = computed != *read.step.readback;
-  diagnosis_.launches_compared = std::max(diagnosis_.launches_compared, launches.last);
+  diagnosis_.launches_compared = std::min(std::max(diagnosis_.launches_compared, launches.last), diagnosis_.launches);
   if (difference.values.different == 0) return;
-  if (tainted_reads_.contains(read.step.number))
+  if (trace_.survey.depends_on_gap(read.step.number))
     return diagnosis_.warnings.add(
         "read-backs that depend on what the trace lacks differ from the reference, which proves nothing");
 
@@ -78,7 +50,8 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
       of_last_launch_.after.contains(root)) {
     Results actual = of_last_launch_;
     actual.after[root] = *read.step.readback;
-    if (!testbed_.comparer.compare(*last_launch_, of_last_launch_, actual).agree())
+    if (diagnosis_.options.selection.holds(*last_launch_) &&
+        !testbed_.comparer.compare(*last_launch_, of_last_launch_, actual).agree())
       explainer_.explain({*last_launch_, before_last_launch_, reference, of_last_launch_, actual});
     return;
   }
@@ -95,13 +68,13 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
   unexplained_.push_back({std::move(finding), launches});
 }
 
-void RecordedSuspect::adopt(const Work& work, State& state, Bench& bench) {
+void RecordedSuspect::adopt(const Work& work, State& state, const Configuration& reference) {
   if (!differed_) return;
   const Read& read = *work.step.as<Read>();
   Work write{{work.step.number, Write{{}, read.from, read.shape}}, work.effects};
   write.step.upload = work.step.readback;
   write.effects.accesses[0].writes = true;
-  advance(state, bench.run(write, state), {});
+  advance(state, testbed_.run(reference, write, state), {});
 }
 
 void RecordedSuspect::finish() {
@@ -113,6 +86,7 @@ void RecordedSuspect::finish() {
     };
     std::vector<Finding>& findings = diagnosis_.findings;
     const auto cause = std::ranges::find_if(findings, could_cause_it);
+    if (std::ranges::any_of(diagnosis_.suppressed, could_cause_it)) continue;
     if (cause == findings.end()) return diagnosis_.add(std::move(each.finding));
     if (cause->difference) continue;
     cause->add(Evidence::Kind::readback_depends_on_kernel, each.finding.evidence[0].about);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/diagnose/ancestry.hpp"
 #include "replay/diagnose/explainer.hpp"
 
 namespace clr {
@@ -8,33 +9,21 @@ namespace clr {
 /// reference, and narrows a difference down to the launches since those bytes were last seen right.
 class RecordedSuspect {
  public:
-  RecordedSuspect(const OpenTrace& trace, Testbed& testbed, Explainer& explainer, Diagnosis& diagnosis);
+  RecordedSuspect(Testbed& testbed, Explainer& explainer, Diagnosis& diagnosis)
+      : trace_(testbed.trace), testbed_(testbed), explainer_(explainer), diagnosis_(diagnosis) {}
 
   /// `results` are the reference's, from `before`. `reference` is null for a window of several commands.
   void follow(std::span<const Work> works, const State& before, const Results& results, const Configuration* reference);
   /// Puts what a read-back showed into the state, so that later launches start from the suspect's own inputs.
-  void adopt(const Work& work, State& state, Bench& bench);
+  void adopt(const Work& work, State& state, const Configuration& reference);
   /// Reports the differences that no finding accounts for.
   void finish();
   std::vector<const State*> kept_states() const { return {&before_last_launch_, &of_last_launch_.after}; }
 
  private:
-  /// The launches behind a root's content that no read-back has vouched for.
-  struct Unverified {
-    uint64_t first = 0;  ///< Zero if there are none.
-    uint64_t last = 0;
-    std::map<KernelKey, KernelRef> kernels;
-
-    void add(const Unverified& other) {
-      if (other.first == 0) return;
-      first = first == 0 ? other.first : std::min(first, other.first);
-      last = std::max(last, other.last);
-      kernels.insert(other.kernels.begin(), other.kernels.end());
-    }
-  };
   struct Unexplained {
     Finding finding;
-    Unverified launches;
+    Ancestors launches;
   };
 
   void compare(const Work& read, const Results& results, const Configuration& reference);
@@ -44,9 +33,7 @@ class RecordedSuspect {
   Explainer& explainer_;
   Diagnosis& diagnosis_;
   Contents contents_;
-  /// The read-backs that depend on something that the trace lacks, and so may rightly differ.
-  std::set<CommandNumber> tainted_reads_;
-  std::map<Id, Unverified> unverified_;
+  Ancestry ancestry_;
   std::optional<Work> last_launch_;
   State before_last_launch_;
   Results of_last_launch_;

@@ -16,21 +16,20 @@ struct SearchOptions {
 
 /// Takes the suspect and the reference through the trace side by side, always from identical inputs, explains each
 /// launch that differs, and checks each distinct kernel and the order of commands on the way.
-/// Returns false if it took a short cut round a slow reference, found a fault, and has told the user so.
-bool search_launches(const OpenTrace& trace, Testbed& testbed, const SearchOptions& options, Diagnosis& diagnosis);
+/// Returns whether the reference is too slow for the whole trace.
+bool search_launches(Testbed& testbed, const SearchOptions& options, Diagnosis& diagnosis);
 
 struct FreshMemory {
   std::optional<Finding> finding;
   bool is_complete = true;  ///< If not, a warning says why.
 };
 
+enum class ReferenceSpeed : uint8_t { affordable, too_slow };
 /// Runs the trace with fresh memory holding zeros, NaN and noise, and finds the launch that makes that matter.
-FreshMemory vary_fresh_memory(const OpenTrace& trace, Testbed& testbed, Diagnosis& diagnosis);
+FreshMemory vary_fresh_memory(Testbed& testbed, Diagnosis& diagnosis,
+                              ReferenceSpeed speed = ReferenceSpeed::affordable);
 
 /// Replays the trace as it was recorded, for what the search's single queue cannot show.
-void replay_as_recorded(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis);
-
-/// The first read-back in which two replays of one trace differ.
-std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options);
+void replay_as_recorded(Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis);
 
 }  // namespace clr

@@ -65,4 +65,34 @@ Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, co
   return devices;
 }
 
+const Run* Testbed::natural_replay(double timeout) {
+  if (natural_replay_) return &*natural_replay_;
+  doing("replaying as recorded");
+  RunOptions options = run_options();
+  options.timeout = std::min(options.timeout, timeout);
+  const std::optional<Stop>& stop =
+      natural_replay_.emplace(trace, Configuration{*devices.suspect}, options).facts().stop;
+  if (stop && stop->kind == StopKind::hung && options.timeout < benches.timeout) natural_replay_.reset();
+  return natural_replay_ ? &*natural_replay_ : nullptr;
+}
+
+Rig& Testbed::rig(const Configuration& device) {
+  Rig& found = rigs_.try_emplace(device.target.driver.library + device.label(), benches, device).first->second;
+  found.bench().with_timeout(benches.timeout);
+  return found;
+}
+
+Results Testbed::run(const Configuration& device, const Work& work, const State& before, const std::string& prelude,
+                     double timeout) {
+  // The simulator is given flags of Clang's, which would be left out of a program as another driver's.
+  const bool has_own_bench = device.target.is_simulator() || !work.is_launch();
+  Bench& bench = rig(has_own_bench ? device : Configuration{device.target}).bench();
+  bench.with_timeout(std::min(timeout, benches.timeout));
+  return bench.run(versions.changed(work, has_own_bench ? FlagChange() : device.flags, prelude), before);
+}
+
+void Testbed::release(std::span<const Work> works) {
+  for (auto& [name, each] : rigs_) each.bench().release(works);
+}
+
 }  // namespace clr

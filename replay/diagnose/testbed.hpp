@@ -1,8 +1,12 @@
 #pragma once
 
-#include "replay/diagnose/finding.hpp"
+#include <cmath>
+
+#include "replay/diagnose/suppressions.hpp"
 #include "replay/os/stopwatch.hpp"
+#include "replay/rewrite/versions.hpp"
 #include "replay/text/progress.hpp"
+#include "replay/trials/rig.hpp"
 
 namespace clr {
 
@@ -29,8 +33,10 @@ struct OutOfTime {};
 /// whatever runs throws OutOfTime.
 class Testbed {
  public:
-  Testbed(const OpenTrace& trace, const Devices& chosen, const DiagnoseOptions& options)
-      : devices(chosen),
+  Testbed(const OpenTrace& opened, const Devices& chosen, const DiagnoseOptions& options)
+      : trace(opened),
+        devices(chosen),
+        suppressions(options.suppressions),
         pool(trace.file),
         comparer(pool, options.judge.compare),
         benches{pool, trace.survey.facts.devices, options.judge.timeout, [this] { heartbeat(); }, crumple_zone},
@@ -42,6 +48,18 @@ class Testbed {
   /// For a replay of the whole trace.
   RunOptions run_options() const { return {.timeout = benches.timeout, .heartbeat = benches.heartbeat}; }
 
+  /// The suspect's replay with the recorded queues and events. It is made once, unless it takes longer for a command
+  /// than a `timeout` that is shorter than the user's; null then.
+  const Run* natural_replay(double timeout);
+
+  /// Each device keeps its worker, with its builds and its memory, until the benches are closed.
+  Rig& rig(const Configuration& device);
+  /// Other flags and a prelude make another program in the same worker.
+  Results run(const Configuration& device, const Work& work, const State& before, const std::string& prelude = {},
+              double timeout = INFINITY);
+  void release(std::span<const Work> works);
+  void close_benches() { rigs_.clear(); }
+
   void doing(const std::string& activity, CommandNumber at = 0) {
     progress_.describe(activity);
     at_ = at;
@@ -52,10 +70,13 @@ class Testbed {
     if (stopwatch_.seconds() > budget_) throw OutOfTime();
   }
 
+  const OpenTrace& trace;
   const Devices& devices;
+  Suppressions suppressions;
   ChunkPool pool;
   Comparer comparer;
   const BenchContext benches;
+  LaunchVersions versions;
 
  private:
   /// A kernel that overruns a buffer a little should spoil its own results, not the worker's heap.
@@ -65,6 +86,8 @@ class Testbed {
   Stopwatch stopwatch_;
   Progress progress_;
   CommandNumber at_ = 0;
+  std::map<std::string, Rig> rigs_;
+  std::optional<Run> natural_replay_;
 };
 
 }  // namespace clr

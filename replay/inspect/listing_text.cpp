@@ -136,6 +136,7 @@ std::string trouble_text(const ListedCommand& command) {
   if (!command.effects.obstacle.empty()) return "  not replayed: " + command.effects.obstacle;
   if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && !step.outcome) return "  never returned";
   if ((is_upload(step) && !step.upload) || (is_readback(step) && !step.readback)) return "  its data was not recorded";
+  if (step.source_changed) return "  its source was changed too early";
   return step.upload_is_provisional ? "  its data may be stale" : "";
 }
 

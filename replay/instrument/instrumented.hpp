@@ -22,7 +22,18 @@ class Unsupported : public Error {
   std::optional<Spot> spot;
 };
 
-enum class SiteKind : uint8_t { access, barrier, branch, variable, division, conversion, bounded_function };
+enum class SiteKind : uint8_t {
+  access,
+  barrier,
+  branch,
+  variable,
+  division,
+  conversion,
+  bounded_function,
+  // Only in a kernel that takes latitude.
+  latitude,
+  unfollowed,  ///< Devices may differ here, in a way that no run can try.
+};
 
 struct Site {
   SiteKind kind = SiteKind::access;
@@ -31,11 +42,13 @@ struct Site {
   AddressSpace space = AddressSpace::unknown;
   uint64_t size = 0;
   uint64_t alignment = 1;
-  std::string name;     ///< The type that is converted to, or the built-in function.
-  uint32_t object = 0;  ///< The variable that is declared.
+  std::string name;       ///< The type that is converted to, or the built-in function.
+  uint32_t object = 0;    ///< The variable that is declared.
+  uint32_t latitude = 0;  ///< Its kinds.
 
   bool is_unspecified() const {
-    return kind != SiteKind::access && kind != SiteKind::barrier && kind != SiteKind::branch;
+    using enum SiteKind;
+    return kind == variable || kind == division || kind == conversion || kind == bounded_function;
   }
 };
 
@@ -76,6 +89,7 @@ struct Traits {
   bool votes = false;
   bool lookups = false;
   bool observes_groups = false;
+  bool takes_latitude = false;
 };
 
 struct Instrumented {
@@ -97,6 +111,8 @@ struct Instrumented {
 struct InstrumentOptions {
   /// A private variable whose every use gets a probe, although its indices show it to be in bounds.
   std::optional<uint32_t> followed_object;
+  /// Each result that OpenCL does not fix gets a probe which can move it.
+  bool takes_latitude = false;
 };
 
 /// Rewrites the kernel and the functions that it calls, and drops all others. The trees must have their types. Throws

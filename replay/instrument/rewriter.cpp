@@ -48,6 +48,7 @@ Instrumented Rewriter::run() {
   result_.objects.push_back({.kind = TypeKind::pointer, .space = AddressSpace::global});
   result_.traits.lookups = span_flow_.resolve(result_.objects);
   result_.traits.gathers = graph_.gathers(*graph_.functions()[0].node);
+  result_.traits.takes_latitude = options_.takes_latitude;
   result_.traits.signals &= result_.traits.atomics;
   return std::move(result_);
 }
@@ -153,6 +154,7 @@ Rewriter::Text Rewriter::definition(const Function& function) {
   declared_spans_.clear();
   const Node& body = *syntax_->body(*function.node);
   const bool is_kernel = function.index == 0;
+  if (options_.takes_latitude) note_unfollowed(*function.node);
   const Text received = is_kernel ? receive_arguments(function) : receive_parameters(function);
   const Text inside = statements(body.children, body.begin + 1, body.end - 1);
   if (is_kernel)

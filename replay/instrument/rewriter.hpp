@@ -1,6 +1,7 @@
 // Writes a program out again with probes in it. Each rewriter_*.cpp has one part of the language.
 #pragma once
 
+#include "replay/instrument/latitude.hpp"
 #include "replay/instrument/span_flow.hpp"
 #include "replay/instrument/uniformity.hpp"
 #include "trace/text.hpp"
@@ -19,6 +20,9 @@ std::string untyped(AddressSpace space, const std::string& pointer);
 inline bool has_span(const Type& type) {
   return type.kind == TypeKind::pointer || type.kind == TypeKind::image || type.kind == TypeKind::sampler;
 }
+
+/// Whether evaluating the expression twice could do more than evaluating it once.
+bool has_effect(const Syntax& syntax, const Node& node);
 
 class Rewriter {
  public:
@@ -136,6 +140,18 @@ class Rewriter {
   std::optional<Text> checked_update(const Node& node);
   Text divided(const Node& node, const Type& type, const Text& dividend);
   Text bounded_call(const Node& node, const BuiltIn& function);
+
+  // rewriter_latitude.cpp
+  /// In the place of unconverted(), for a kernel that takes latitude.
+  Text loosened(const Node& node);
+  Text loose_float(const Node& node, const std::string& name, Latitude latitude, const Text& text);
+  Text loose_operation(const Node& node, const std::string& sign, const Type& type, const Text& left,
+                       const Text& right);
+  std::optional<Text> loose_update(const Node& node);
+  Text loose_call(const Node& node);
+  Text loose_pixel(const Node& call, const Node& pixel, const Text& text, const Text& sampling);
+  uint32_t latitude_site(const std::string& name, uint32_t kinds, size_t token);
+  void note_unfollowed(const Node& function);
 
   // rewriter_statements.cpp
   Text statement(const Node& node);

@@ -8,18 +8,18 @@ namespace {
 std::string_view form_of(const Type& type) { return type.is_vector() ? "vector" : "scalar"; }
 bool is_signed(const Type& type) { return type.lane[0] != 'u'; }
 
+bool may_be_bad_divisor(const Node& divisor) {
+  return !divisor.constant || divisor.constant == 0 || divisor.constant == -1;
+}
+
+}  // namespace
+
 bool has_effect(const Syntax& syntax, const Node& node) {
   return syntax.contains(node, [&](const Node& part) {
     return part.is_any({NodeKind::call, NodeKind::assignment}) ||
            (part.kind == NodeKind::unary && is_one_of(syntax.sign_of(part).text, {"++", "--"}));
   });
 }
-
-bool may_be_bad_divisor(const Node& divisor) {
-  return !divisor.constant || divisor.constant == 0 || divisor.constant == -1;
-}
-
-}  // namespace
 
 // A scalar that is converted to a vector is converted to its lane first.
 Rewriter::Text Rewriter::converted(const Node& node, const Type& to, const Text& text, const Text& rounding) {

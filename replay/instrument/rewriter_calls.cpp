@@ -12,8 +12,6 @@ constexpr int64_t order_release = 3;
 constexpr int64_t order_sequential = 5;
 constexpr int64_t scope_device = 2;
 constexpr int64_t scope_all_devices = 3;
-constexpr int64_t sampler_normalised = 1;
-constexpr int64_t sampler_addressing = 0xe;
 
 }  // namespace
 
@@ -151,8 +149,7 @@ SpanId Rewriter::handle(const Node& written) {
   if (!node.constant) refuse(node, "an image or a sampler that is chosen as the kernel runs");
   const SpanId span = span_flow_.add_span();
   declared_spans_.insert(span);
-  locals_ += formatted("clr_span clr_span_{} = clr_sampler({}, {});\n", span, *node.constant & sampler_addressing,
-                       *node.constant & sampler_normalised);
+  locals_ += formatted("clr_span clr_span_{} = clr_sampler({});\n", span, *node.constant);
   return span;
 }
 
@@ -165,17 +162,16 @@ Rewriter::Text Rewriter::image_access(const Node& node, Role role) {
   const SpanId image = handle(syntax_->child(node, 1));
   span_flow_.accesses(image, AddressSpace::global, 1, role == Role::image_read ? clr_read : clr_write);
   const Text name = temporary(type.name());
-  const Text assigned = formatted("{} = {}", name, value(syntax_->child(node, at + 1)));
+  Text assigned = formatted("{} = {}", name, value(syntax_->child(node, at + 1)));
   const Text lanes = type.lanes == 1 ? name + ", 0, 0" : type.lanes == 2 ? name + ", 0" : name + ".xyz";
   const Text pixel = formatted("({}3)({})", type.lane, lanes);
   const Text start = formatted("{}, {}", probe({.space = AddressSpace::global}, node.begin), span_at(image));
   if (role == Role::image_write) {
-    return storing(syntax_->nodes[node.children.back()], value(syntax_->nodes[node.children.back()]),
-                   [&](const Text& colour, const Use& use) {
-                     return formatted("({}, clr_has_pixel({}, {}, {}, {}) ? {} : (void)0)", assigned, start, pixel,
-                                      use.how, use.value,
-                                      with_arguments(node, {{at, name}, {node.children.size() - 2, colour}}));
-                   });
+    const Node& written = syntax_->nodes[node.children.back()];
+    return storing(written, loose_pixel(node, written, value(written), ""), [&](const Text& colour, const Use& use) {
+      return formatted("({}, clr_has_pixel({}, {}, {}, {}) ? {} : (void)0)", assigned, start, pixel, use.how, use.value,
+                       with_arguments(node, {{at, name}, {node.children.size() - 2, colour}}));
+    });
   }
   Text test = formatted("clr_has_pixel({}, {}, clr_read, 0)", start, pixel);
   if (has_sampler && type.kind == TypeKind::floating) {
@@ -183,8 +179,17 @@ Rewriter::Text Rewriter::image_access(const Node& node, Role role) {
   } else if (has_sampler) {
     test = formatted("(({})->base || {})", span_at(handle(second)), test);
   }
-  return formatted("({}, {})", assigned,
-                   with_arguments(node, {{at, formatted("{} ? {} : ({})0", test, name, type.name())}}));
+  Text sampling;
+  if (has_sampler && options_.takes_latitude) {
+    const Text sampler = span_at(handle(second));
+    sampling = formatted("{}, {:d}", sampler, type.kind == TypeKind::integer);
+    if (type.kind == TypeKind::floating)
+      assigned +=
+          formatted(", {} += clr_coordinate_error(clr, {}, {}, {})", name,
+                    latitude_site(called_name(*syntax_, node), clr_inexact, node.begin), span_at(image), sampler);
+  }
+  const Text read = with_arguments(node, {{at, formatted("{} ? {} : ({})0", test, name, type.name())}});
+  return formatted("({}, {})", assigned, loose_pixel(node, node, read, sampling));
 }
 
 Rewriter::Text Rewriter::call(const Node& node) {

@@ -192,7 +192,7 @@ Rewriter::Text Rewriter::receive_arguments(const Function& kernel) {
       result_.traits.images = true;
       text += formatted("clr_image(clr_sizes_{0}, clr_cell_{0}, {0}, CLR_SHIFT_{0});\n", object);
     } else if (type.kind == TypeKind::sampler) {
-      text += formatted("clr_sampler(clr_sizes_{0}.x, clr_sizes_{0}.y);\n", object);
+      text += formatted("clr_sampler(clr_sizes_{}.x);\n", object);
     } else {
       text += formatted(
           "clr_argument(clr, CLR{0}_ADDRESS({1}), clr_sizes_{2}, clr_in_{3}, {2}, CLR_SHIFT_{2}, CLR_SLOT_{2});\n",

@@ -88,6 +88,7 @@ std::string prologue(const Instrumented& kernel, const Variant& variant) {
   for (const std::string_view part : {protocol_h, context_cl, reports_cl, signals_cl, races_cl, spans_cl, accesses_cl,
                                       barriers_cl, unspecified_cl, kernel_cl})
     text += part;
+  if (traits.takes_latitude) text += latitude_cl;
   return text;
 }
 

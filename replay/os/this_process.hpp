@@ -26,8 +26,10 @@ uint64_t physical_memory();
 uint64_t resident_memory();
 /// What the user lets resident_memory() rise to.
 uint64_t resident_memory_limit();
+/// How much of some memory is going to be touched.
+enum class Density : uint8_t { sparse, full };
 /// Page-aligned, and for a large size not reserved. Throws std::bad_alloc.
-std::shared_ptr<void> zeroed_memory(uint64_t size);
+std::shared_ptr<void> zeroed_memory(uint64_t size, Density density = Density::sparse);
 
 /// Its symbols stay out of the way of other libraries. Null on a failure, which library_error() then explains.
 void* open_library(const std::string& name);

@@ -62,7 +62,7 @@ uint64_t resident_memory() {
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
-std::shared_ptr<void> zeroed_memory(uint64_t size) {
+std::shared_ptr<void> zeroed_memory(uint64_t size, Density density) {
   constexpr uint64_t page_size = 4096;
   constexpr uint64_t large = 16U << 20;
   if (size < large) {
@@ -75,7 +75,7 @@ std::shared_ptr<void> zeroed_memory(uint64_t size) {
   void* bytes = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (bytes == MAP_FAILED) throw std::bad_alloc();
   // Faulting small pages in takes longer than the transfer itself.
-  if (size <= 8 * large) madvise(bytes, size, MADV_HUGEPAGE);
+  if (size <= 8 * large || density == Density::full) madvise(bytes, size, MADV_HUGEPAGE);
   return {bytes, [size](void* view) { munmap(view, size); }};
 }
 

@@ -47,9 +47,10 @@ bool locate_fault(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Di
     if (accept(std::move(start))) throw FaultLocated();
   };
   try {
-    if (search_launches(trace, testbed, {.checks_agreeing_launches = false, .on_explained = offer}, diagnosis))
-      replay_as_recorded(trace, testbed, catalog, diagnosis);
+    search_launches(testbed, {.checks_agreeing_launches = false, .on_explained = offer}, diagnosis);
+    replay_as_recorded(testbed, catalog, diagnosis);
   } catch (const FaultLocated&) {
+    testbed.close_benches();
     return true;
   }
   const auto accept_whole = [&](const std::optional<Finding>& finding) {

@@ -45,21 +45,41 @@ std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
 }
 
 std::string no_fault_text(const Diagnosis& diagnosis) {
-  if (!diagnosis.complete) return "Nothing is wrong so far, but the time ran out before everything was examined.";
+  if (diagnosis.ran_out_of_time) return "Nothing is wrong so far, but the time ran out before everything was examined.";
+  if (!diagnosis.complete) return "Nothing could be compared, so there is no verdict.";
+  if (!diagnosis.unverified.empty()) return "No fault was found that the trace can prove; see the warnings.";
   return diagnosis.findings.empty() ? "No fault was found."
                                     : "No fault was found: results differ only as OpenCL permits.";
 }
 
 std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis) {
-  return {{"suspect", diagnosis.suspect},
-          {"reference", diagnosis.reference},
-          {"examined", formatted("{} of {} compared; {} of {} checked in full", diagnosis.launches_compared,
-                                 counted(diagnosis.launches, "launch", "launches"), diagnosis.kernels_checked,
-                                 counted(diagnosis.kernels, "kernel"))}};
+  const std::string sliced =
+      diagnosis.launches_sliced > 0 ? formatted(" ({} on some work-groups only)", diagnosis.launches_sliced) : "";
+  std::vector<std::vector<std::string>> rows{
+      {"suspect", diagnosis.suspect},
+      {"reference", diagnosis.reference},
+      {"examined", formatted("{} of {} compared{}; {} of {} checked in full", diagnosis.launches_compared,
+                             counted(diagnosis.launches, "launch", "launches"), sliced, diagnosis.kernels_checked,
+                             counted(diagnosis.kernels, "kernel"))}};
+  if (diagnosis.suspect_is_here && diagnosis.launches_compared < diagnosis.launches) {
+    const uint64_t unseen = diagnosis.launches - diagnosis.launches_compared - diagnosis.launches_screened;
+    rows.push_back(
+        {"sample",
+         formatted("{} of {} compared; of the other launches, {} held against the suspect itself and {} not examined",
+                   diagnosis.argument_sets_compared,
+                   counted(diagnosis.argument_sets, "set of arguments", "sets of arguments"),
+                   diagnosis.launches_screened, unseen)});
+  }
+  if (!diagnosis.suppressed.empty()) rows.push_back({"suppressed", counted(diagnosis.suppressed.size(), "finding")});
+  return rows;
 }
 
 Remarks diagnosis_warnings(const Diagnosis& diagnosis) {
   Remarks warnings = diagnosis.warnings;
+  for (const Finding& finding : diagnosis.unverified)
+    warnings.add(formatted(
+        "unverified, since command {} depends on a gap in the trace or on results that the suspect got wrong: {}",
+        finding.command, verdict_of(finding)));
   for (const auto& [kernel, omission] : diagnosis.omissions)
     warnings.add(formatted("kernel {} was not checked in full: {}", kernel, omission_text(omission)));
   for (const auto& [kernel, launches] : diagnosis.unexamined) {
@@ -72,7 +92,7 @@ Remarks diagnosis_warnings(const Diagnosis& diagnosis) {
     add(launches.for_want_of_time,
         "since its earlier differences were harmless and its share of the budget is spent; --budget gives it longer");
   }
-  if (!diagnosis.complete)
+  if (diagnosis.ran_out_of_time)
     warnings.add(
         formatted("the budget of {} s ran out with {} of {} launches compared, so there may be more to find; --budget "
                   "gives it longer",

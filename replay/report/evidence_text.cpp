@@ -24,13 +24,51 @@ const char* pattern_of(Evidence::Kind kind) {
     case repeats_alike: return "alone, it shows again in {number} of {total} runs, always alike";
     case repeats_varying: return "alone, it shows again in {number} of {total} runs, with varying results";
     case not_repeated: return "it could not be repeated, since the recorded device is not here";
+    case shows_in_slice: return "it shows in work-group {quote} alone, which is all that the steps below had to run";
+    case shows_earlier:
+      return "by bisection, launch {launch} is the first that differs; the values and the evidence are those of launch "
+             "{number}";
+    case twin_differed_once:
+      return "two runs of launch {launch} on the suspect, from identical inputs, differed once and not again";
+    case aliasing_matters:
+      return "optimised, Oclgrind's results change too, unless it is told that pointers of any type may alias";
+    case reordering_matters: return "on {device} too, the same values change when the work-items run in another order";
+    case reordering_ruled_out: return "ruled out: the order of its atomics, since {number} other orders change nothing";
+    case readback_follows_atomics:
+      return "what {command} returns differs from run to run, and is computed from this kernel, which uses the order "
+             "of its atomics";
+    case macros_matter:
+      return "given the source as the suspect's preprocessor leaves it, the reference agrees with the suspect";
+    case macros_ruled_out: return "ruled out: code that depends on a compiler's own macros";
+    case latitude_matters:
+      return "on {device}, the same values change about as much when such results move within what OpenCL allows";
+    case latitude_ruled_out:
+      return "ruled out: all that OpenCL leaves undefined, to the implementation or within some ULP; what differs is "
+             "fixed";
+    case undefined_matters: return "on {device}, the same values change with the result that this gives";
+    case contraction_too_small:
+      return "but rounding cannot move the values that far, so the changed source only hides it";
+    case outvoted: return "giving a third result, and outvoted: {device}";
+    case source_changed:
+      return "when the host first learnt that the write to {memory} was complete, its source no longer held what it "
+             "had when it was enqueued";
+    case doubt_order: return "not ruled out: the order of its atomics, which changes some of the same values";
+    case doubt_macros:
+      return "not ruled out: its source tests a compiler's own macros, so the devices may run other code";
+    case doubt_latitude: return "not ruled out: rounding, since what OpenCL allows changes its results about as much";
+    case doubt_latitude_untried: return "not ruled out: rounding, since what OpenCL allows could not be tried: {quote}";
+    case doubt_unfollowed: return "not ruled out: {quote}{at_line}, which is up to the device";
+    case doubt_restrict: return "not ruled out: {memory} is restrict, and another argument has the same memory";
+    case doubt_whole_only:
+      return "not ruled out: the other work-groups, since the suspect is right on those alone that the reference could "
+             "run";
+    case doubt_runtime: return "not ruled out: a runtime that does not keep its commands in order";
     case simulator_report: return "Oclgrind, on launch {launch} alone: {quote}";
     case zero_divisor:
       return "Oclgrind, on launch {launch} alone: a divisor is zero, and the output changes with what that division "
              "gives";
     case groups_chosen: return "the launch leaves the work-group size to the driver; the check used groups of up to 64";
-    case simulator_clean:
-      return "ruled out by Oclgrind, on the whole launch: races, divergent barriers, bounds, uninitialised values";
+    case simulator_clean: return "ruled out by Oclgrind: races, divergent barriers, bounds, uninitialised values";
     case probes_clean:
       return "ruled out by the kernel's own checks on {device}, on the whole launch: races, divergent barriers, "
              "bounds, uninitialised values, undefined arithmetic";
@@ -101,10 +139,6 @@ const char* pattern_of(Evidence::Kind kind) {
     case doubt_atomics: return "not ruled out: its program uses atomics, whose order is up to the device";
     case doubt_group_size: return "not ruled out: the work-group size, which the launch leaves to the driver";
     case doubt_options: return "not ruled out: {options}, since the recorded device is not here to try without";
-    case doubt_contraction:
-      return "not ruled out: rounding, since the recorded device is not here to try without contraction";
-    case doubt_off_by_one:
-      return "not ruled out: rounding, since integers differ by only 1 in a program that uses floats";
     case doubt_filtering: return "not ruled out: linear filtering, whose precision is up to the device";
     case doubt_third_result:
       return "not ruled out: freedom that OpenCL leaves to the device, since {device} gives a third result";
@@ -159,13 +193,14 @@ std::string with_particulars(std::string_view pattern, const Particulars& about,
   using fmt::arg;
   const Sample& sample = about.sample;
   const char* remedy =
-      about.exact_functions ? "contraction off and exact functions for the native_ and half_ ones" : "contraction off";
+      about.exact_functions ? "contraction off and exact functions for the native_ ones" : "contraction off";
   const auto filled = [&](const auto&... values) { return formatted_from(pattern, fmt::make_format_args(values...)); };
   return filled(arg("kernel", kernel), arg("launch", about.launch), arg("number", about.number),
                 arg("total", about.total), arg("device", about.device), arg("command", about.command),
                 arg("earlier_command", about.earlier_command), arg("memory", about.memory), arg("quote", about.quote),
                 arg("names", joined(about.names, "; ")), arg("options", joined(about.names, " ")),
                 arg("option_list", joined(about.names, ", ")), arg("remedy", remedy),
+                arg("at_line", about.number != 0 ? formatted(", at line {}", about.number) : ""),
                 arg("omission", omission_text(about.omission)),
                 arg("sample", formatted("{} against {}, at {}", sample.actual, sample.expected, sample.place)));
 }

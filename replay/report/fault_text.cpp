@@ -80,6 +80,10 @@ Wording race_wording(const Fault& fault) {
                     is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE")};
 }
 
+std::string result_name(const std::string& operation) {
+  return operation.empty() ? "this value" : "the result of " + operation;
+}
+
 std::string_view limit_of(const std::string& function) {
   if (function == "clamp") return "bounds that are the wrong way round";
   return function == "smoothstep" ? "edges that are equal or the wrong way round" : "a factor beyond 24 bits";
@@ -107,6 +111,9 @@ std::string label_of(const Fault& fault, size_t index) {
     case FaultKind::division_by_zero: return who + "divides by zero";
     case FaultKind::conversion_out_of_range: return formatted("{}converts a value that no {} holds", who, fault.detail);
     case FaultKind::operand_out_of_range: return formatted("{}gives it {}", who, limit_of(fault.detail));
+    case FaultKind::inexact_result: return result_name(fault.detail) + " may differ in its last places";
+    case FaultKind::flushed_denormal: return "a denormal here may become zero";
+    case FaultKind::undefined_result: return result_name(fault.detail) + " is not defined for these operands";
     case FaultKind::race: break;
     default: return incident.item || fault.seen_on.empty() ? who + "uses it" : "it is declared without a value";
   }
@@ -135,6 +142,10 @@ Wording fault_wording(const Fault& fault) {
       return {
           formatted("it calls {} with {}, for which OpenCL defines no result", fault.detail, limit_of(fault.detail)),
           fault.detail.ends_with("24") ? "Multiply with * here." : "Put the two limits in order before this call."};
+    case FaultKind::undefined_result:
+      return {formatted("its output depends on {} where OpenCL leaves that to each device", result_name(fault.detail)),
+              "Keep the operands within what the specification defines for this. The bits of a NaN, and which of two "
+              "zeros is the larger, are never defined."};
     default:
       return {"it uses a value that nothing initialised",
               "Give the variable, or the local memory, a value on every path before this use. Neither starts as zero."};

@@ -69,7 +69,29 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
     case rounds_within_tolerance:
       return {"The devices round differently, first in kernel {kernel}, and within the tolerance.",
               "OpenCL permits this. A later threshold or long iteration can still magnify it."};
-    case magnifies_mad: return {"Kernel {kernel} magnifies the rounding of -cl-mad-enable.", too_sensitive};
+    case follows_atomics:
+      return {"The results of kernel {kernel} follow the order of its atomics, which is up to the device.",
+              "Nothing is wrong unless later code relies on one order."};
+    case depends_on_macros:
+      return {
+          "Kernel {kernel} is other code on each device: its source tests macros that each compiler defines for "
+          "itself.",
+          "Make the branches of those #if lines compute the same, or choose one with a -D option."};
+    case breaks_aliasing:
+      return {
+          "Kernel {kernel} is at fault: it uses memory through a pointer of another type, which is undefined.",
+          "Reinterpret values with as_int, as_float and their like, or through a union, and not by casting a pointer."};
+    case changed_source:
+      return {
+          "The host program is at fault: it changes or frees the source of {command} before that is complete.",
+          "A write that does not block may read its source at any time until it is complete. Wait for its event before "
+          "the memory is used again, make the write blocking, or give each write memory of its own."};
+    case flickers:
+      return {"Kernel {kernel} gave other results once from the same inputs, and no fault of its own explains that.",
+              "A fault that does not repeat points to the hardware, or to timing. Run a test of the device's memory, "
+              "and diagnose again."};
+    case magnifies_latitude:
+      return {"Kernel {kernel} magnifies a difference that OpenCL permits between devices.", too_sensitive};
     case magnifies_contraction:
       return {"Kernel {kernel} magnifies rounding that OpenCL leaves to the device.",
               with_particulars(

@@ -96,6 +96,12 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                     {"reference", diagnosis.reference},
                     {"launches", diagnosis.launches},
                     {"launches_compared", diagnosis.launches_compared},
+                    {"launches_sliced", diagnosis.launches_sliced},
+                    {"launches_screened", diagnosis.launches_screened},
+                    {"argument_sets", diagnosis.argument_sets},
+                    {"argument_sets_compared", diagnosis.argument_sets_compared},
+                    {"suppressed", diagnosis.suppressed.size()},
+                    {"unverified", diagnosis.unverified.size()},
                     {"kernels", diagnosis.kernels},
                     {"kernels_checked", diagnosis.kernels_checked},
                     {"warnings", diagnosis_warnings(diagnosis).all()}});

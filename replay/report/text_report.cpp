@@ -24,7 +24,9 @@ std::string outcome_text(const Report& report) {
     return formatted("{}{}: {}", report.stopped_at, report.expected_side_stopped ? ", on the expected side" : "",
                      report.stop->reason);
   if (comparison.different > 0)
-    return formatted("{} of {} {}", comparison.different, compared, differ(comparison.different));
+    return formatted("{} of {} {}{}", comparison.different, compared, differ(comparison.different),
+                     report.varies.value_or(false) ? ", and the result varies from run to run" : "");
+  if (report.stop_follows_gap) return "the replay stops, but the trace has gaps that could explain it";
   if (!comparison.other_work.empty()) return "the two runs did different work";
   if (report.verdict == Verdict::close)
     return formatted("{} of {} {} only by rounding", comparison.close, compared, differ(comparison.close));

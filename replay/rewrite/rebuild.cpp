@@ -5,8 +5,6 @@
 namespace clr {
 
 constexpr uint64_t device_access = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
-/// Every device takes a constant buffer up to this size, so a guard must not push one over it.
-constexpr uint64_t constant_limit = 64U << 10;
 
 CommandNumber Rebuilder::add(Command command, std::optional<Blob> upload, CommandNumber number) {
   if (number == 0) number = added_number();
@@ -29,8 +27,11 @@ Enqueue Rebuilder::queue() {
 
 Rebuilder::Made Rebuilder::make_buffer(const MemoryInfo& memory, Id id, uint64_t flags) {
   Made made{id, 0, guard_};
-  if (memory.size <= constant_limit && memory.size + made.guard.after > constant_limit && made.guard.before == 0)
-    made.guard.after = 0;
+  const uint64_t padded = guard_.before + memory.size + guard_.after;
+  // With room before it a kernel gets a sub-buffer, which has the size that it should.
+  const bool outgrows_constant_memory =
+      guard_.before == 0 && memory.size <= guard_.largest_constant_buffer && padded > guard_.largest_constant_buffer;
+  if (outgrows_constant_memory || padded > guard_.largest_buffer) made.guard = {};
   CreateBuffer command{id, context_, flags & device_access, made.guard.before + memory.size + made.guard.after};
   if (made.guard.before != 0) command.id = ++last_id_;
   add(command);
@@ -86,6 +87,11 @@ void Rebuilder::forget(const MemoryInfo& memory) {
 void Rebuilder::upload(const MemoryRef& root, const Blob& content) {
   const Id id = memory_id(root);
   add(Write{queue(), {id}, root->whole()}, content);
+}
+
+void Rebuilder::upload(const MemoryRef& root, uint64_t offset, const Blob& part) {
+  const Id id = memory_id(root);
+  add(Write{queue(), {id, {offset, 0, 0}}, Shape::linear(part.size)}, part);
 }
 
 void Rebuilder::prefill(const MemoryRef& root, const Bytes& pattern) {

@@ -10,6 +10,9 @@ struct Guard {
   uint64_t before = 0;
   uint64_t after = 0;
   uint8_t fill = 0;
+  /// The device's limits, over which the room must not push a buffer.
+  uint64_t largest_buffer = UINT64_MAX;
+  uint64_t largest_constant_buffer = UINT64_MAX;
 };
 
 /// Turns work back into steps, in one context and one in-order queue. Each program, kernel and memory object is made
@@ -24,6 +27,8 @@ class Rebuilder {
   /// Makes the memory if need be, with no content.
   Id memory_id(const MemoryRef& memory);
   void upload(const MemoryRef& root, const Blob& content);
+  /// Part of a buffer or an allocation.
+  void upload(const MemoryRef& root, uint64_t offset, const Blob& part);
   void prefill(const MemoryRef& root, const Bytes& pattern);
   /// Returns the number of the Read. `known` is what it may well return.
   CommandNumber download(const MemoryRef& root, const std::optional<Blob>& known);

@@ -5,13 +5,18 @@
 
 #include "replay/os/stopwatch.hpp"
 #include "replay/state/references.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/invariant.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr {
 namespace {
 
 /// Drivers keep some of what every build allocates.
 constexpr uint64_t lists_for_one_worker = 200;
+
+/// A larger buffer is uploaded in pieces, which stay in the processor's caches on their way.
+constexpr size_t chunks_in_piece = 16;
 
 /// As a command that waits for ever, or an open map, could.
 bool may_outlast_its_run(const Step& step) {
@@ -65,7 +70,11 @@ void Bench::send(Step step) {
 
 Rebuilder& Bench::rebuilder() {
   expect(last_number_ == 0, "a worker runs either work or lists of steps, whose ids would clash");
-  return rebuilder_ ? *rebuilder_ : rebuilder_.emplace([this](Step&& step) { send(std::move(step)); }, context_.guard);
+  if (rebuilder_) return *rebuilder_;
+  Guard guard = context_.guard;
+  guard.largest_buffer = limit_of(configuration_.target.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  guard.largest_constant_buffer = limit_of(configuration_.target.device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+  return rebuilder_.emplace([this](Step&& step) { send(std::move(step)); }, guard);
 }
 
 Results Bench::collect(const std::function<void()>& send_all) {
@@ -105,10 +114,39 @@ void Bench::release(std::span<const Work> works) {
   }
 }
 
+void Bench::upload_changes(const MemoryRef& root, const Blob& content, const std::optional<Blob>& held) {
+  static const Hash zeros = hash_of(Bytes(chunk_size));
+  const std::vector<Hash>& wanted = content.chunks;
+  std::vector<Hash> there = held ? held->chunks : std::vector<Hash>();
+  if (there.empty() && std::ranges::count(wanted, zeros) > std::ssize(wanted) / 2) {
+    rebuilder().prefill(root, {0});
+    there.assign(wanted.size(), zeros);
+  }
+  there.resize(wanted.size());
+  for (size_t at = 0; at < wanted.size();) {
+    const uint64_t offset = at * chunk_size;
+    Blob piece;
+    for (; at < wanted.size() && wanted[at] != there[at] && piece.chunks.size() < chunks_in_piece; ++at)
+      piece.chunks.push_back(wanted[at]);
+    piece.size = std::min(at * chunk_size, content.size) - offset;
+    if (piece.chunks.empty()) {
+      ++at;
+    } else {
+      rebuilder().upload(root, offset, piece);
+    }
+  }
+}
+
 void Bench::prepare(const MemoryRef& root, const State& before) {
   const std::optional<Blob> content = content_of(before, root->id);
-  if (const auto held = holds_.find(root->id); held != holds_.end() && held->second == content) return;
-  if (content) rebuilder().upload(root, *content);
+  const auto held = holds_.find(root->id);
+  if (held != holds_.end() && held->second == content) return;
+  // Where Oclgrind looks for faults, only one whole write counts as initialising a buffer.
+  if (content && content->chunks.size() > chunks_in_piece && !root->image && !options_.reads_log) {
+    upload_changes(root, *content, held != holds_.end() ? held->second : std::nullopt);
+  } else if (content) {
+    rebuilder().upload(root, *content);
+  }
   if (!content && !options_.fill.empty()) rebuilder().prefill(root, options_.fill);
   holds_[root->id] = content;
 }

@@ -74,6 +74,7 @@ class Bench {
   Rebuilder& rebuilder();
   void make_allocations(std::span<const Work> works);
   void prepare(const MemoryRef& root, const State& before);
+  void upload_changes(const MemoryRef& root, const Blob& content, const std::optional<Blob>& held);
   void send_renumbered(std::span<const Step> steps, std::set<Id>& live);
   Results collect(const std::function<void()>& send_all);
 

@@ -2,9 +2,8 @@
 
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/missing_features.hpp"
 #include "replay/run/oclgrind_log.hpp"
-#include "replay/source/language_features.hpp"
-#include "replay/source/tokens.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/terminal.hpp"
@@ -17,43 +16,10 @@
 namespace clr {
 namespace {
 
-[[noreturn]] void refuse(const Target& target, const std::vector<std::string>& missing) {
-  throw MissingFeature(
-      formatted("{} cannot run this trace. It lacks:\n  {}", device_label(target.device), joined(missing, "\n  ")));
-}
-
-/// A build that fails over a feature which only the recorded device has is no fault of this one. The program decides
-/// that, and not the log, which quotes whatever line the compiler stumbled over.
 void refuse_if_feature_is_missing(const OpenTrace& trace, const Configuration& configuration, const Stop& stop) {
-  if (stop.kind != StopKind::failed || stop.log.empty() || !trace.survey.device) return;
-  const Device& recorded = *trace.survey.device;
-  const Device& device = configuration.target.device;
-  const FoundCommand command = find_command(trace.file, stop.command);
-  if (!command.built) return;
-  const auto refuse_for = [&](const std::string& what) {
-    refuse(configuration.target, {formatted("{}, first needed by {}:\n{}", what, command.description, stop.log)});
-  };
-  const auto has_sub_groups = [](const Device& each) {
-    return has_extension(each, "cl_khr_subgroups") || has_extension(each, "cl_intel_subgroups") ||
-           limit_of(each, CL_DEVICE_MAX_NUM_SUB_GROUPS) > 0;
-  };
-  std::vector<std::string> missing = split(recorded.extensions, ' ');
-  std::erase_if(missing, [&](const std::string& each) { return has_extension(device, each); });
-  for (const ProgramRef& unit : source_units(command.built)) {
-    std::set<std::string> dropped;
-    Step build(0, *unit->build);
-    change_flags(configuration.flags, dropped)(build);
-    ProgramInfo program = *unit;
-    program.build = *build.as<Build>();
-    if (!has_sub_groups(device) && has_sub_groups(recorded) && needs_sub_groups(program, trace.file, device))
-      refuse_for("sub-groups");
-    if (api_version(device) < 200 && is_one_of(language_standard(program.build->options), {"CL2.0", "CL3.0"}))
-      refuse_for("OpenCL C 2.0 or later");
-    if (!needs_extensions(program, trace.file, joined(missing, " "), device)) continue;
-    for (const std::string& extension : missing) {
-      if (needs_extensions(program, trace.file, extension, device)) refuse_for(extension);
-    }
-  }
+  if (stop.kind != StopKind::failed) return;
+  if (const ProgramRef program = find_command(trace.file, stop.command).built)
+    require_features_of(program, stop, trace, configuration);
 }
 
 /// Sends the trace to a session; `keep` sees each step as a saved trace should hold it.
@@ -117,7 +83,7 @@ Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_
 
 void require_device_suffices(const OpenTrace& trace, const Target& target) {
   const auto missing = trace.survey.needs.lacking(target.device, trace.survey.facts.devices, trace.file);
-  if (!missing.empty()) refuse(target, missing);
+  if (!missing.empty()) refuse_to_run(target, missing);
 }
 
 Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options) {
@@ -127,8 +93,8 @@ Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOp
   try {
     execute(trace, configuration, options, output.create());
   } catch (const MissingFeatureAt& missing) {
-    refuse(configuration.target,
-           {formatted("{}, first needed by {}", missing.what(), describe_command(trace.file, missing.command))});
+    refuse_to_run(configuration.target,
+                  {formatted("{}, first needed by {}", missing.what(), describe_command(trace.file, missing.command))});
   }
   output.commit();
   result_ = std::make_unique<TraceFile>(path);
@@ -154,7 +120,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   session_options.wrapper = options.wrapper;
   const bool is_wrapped = session_options.is_wrapped();
   session_options.on_progress = [&](CommandNumber command) {
-    if (!is_wrapped) progress.show(command);
+    if (!is_wrapped && options.shows_progress) progress.show(command);
     if (options.heartbeat) options.heartbeat();
   };
   if (options.timed) session_options.on_time = [&](const CommandTime& time) { times_.push_back(time); };
@@ -167,7 +133,9 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     writer.append(record);
   };
   Session session(target.driver, target.index, std::move(session_options));
-  feed(trace, configuration, options.fill, serialise(options.serial_until), session, remarks_, [&](const Step& step) {
+  // A call that the trace lacks may have ordered the commands, and their recorded order is then the best guess.
+  const Rewrite serialising = trace.survey.unknown_call != 0 ? serialise() : serialise(options.serial_until);
+  feed(trace, configuration, options.fill, serialising, session, remarks_, [&](const Step& step) {
     if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
     Step kept = step;
     kept.readback.reset();

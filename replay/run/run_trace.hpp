@@ -34,6 +34,7 @@ struct RunOptions {
   std::function<void()> heartbeat;
   bool timed = false;
   const Wrapper* wrapper = nullptr;
+  bool shows_progress = true;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.

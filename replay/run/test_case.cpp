@@ -98,7 +98,7 @@ TestCase case_of_launch(const Work& launch, const State& before, const OpenTrace
       step.returned = enqueue_of(step.command)->blocking = true;
     test.steps.push_back(std::move(step));
   });
-  rebuilder.build(launch.effects.kernel->program);
+  rebuilder.build(launch.kernel->info->program);
   const auto roots = roots_of({&launch, 1});
   for (const auto& [id, use] : roots) {
     const Blob content = before.contains(id) ? before.at(id) : pool.store(Bytes(use.root->size));

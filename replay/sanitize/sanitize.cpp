@@ -20,14 +20,14 @@ class Walk {
  public:
   Walk(const OpenTrace& trace, Testbed& testbed, DeviceChecker& checker, Sanitization& result, Diagnosis& of_host)
       : trace_(trace.file), testbed_(testbed), checker_(checker), result_(result) {
-    if (result.options.checks.contains(Cause::host_sync)) host_sync_.emplace(trace.file, testbed, of_host);
+    if (result.options.checks.contains(Cause::host_sync)) host_sync_.emplace(testbed, of_host);
   }
 
   void run() {
     WorkReader reader(trace_);
     std::vector<Work> window;
     uint64_t bytes = 0;
-    for (Work work; reader.next(work) && work.effects.launch <= result_.options.launches.last;) {
+    for (Work work; reader.next(work) && work.effects.launch <= result_.options.selection.launches.last;) {
       if (work.step.as<Read>() != nullptr && !concerns_host(work)) continue;
       bytes += work.step.upload ? work.step.upload->size : 0;
       window.push_back(std::move(work));
@@ -46,9 +46,7 @@ class Walk {
   bool has_harmful_kernel() const { return has_harmful_kernel_; }
 
  private:
-  bool is_selected(const Work& work) const {
-    return work.is_launch() && result_.options.selects(work.effects.launch, work.effects.kernel->name);
-  }
+  bool is_selected(const Work& work) const { return result_.options.selection.holds(work); }
   bool needs_probes(const Work& work) const {
     return is_selected(work) && result_.options.checks != std::set{Cause::host_sync};
   }
@@ -247,17 +245,17 @@ Sanitization sanitize(const OpenTrace& trace, const Target& device, Catalog& cat
         "buffers that nothing has written were not tried, since that runs a faulty kernel unchecked");
     diagnosis.complete = false;
   } else if (tries_fresh_memory) {
-    const FreshMemory fresh = vary_fresh_memory(trace, testbed, diagnosis);
+    const FreshMemory fresh = vary_fresh_memory(testbed, diagnosis);
     if (fresh.finding) of_host.add(*fresh.finding);
     diagnosis.complete &= fresh.is_complete;
   }
   for (Finding& finding : of_host.findings) {
-    if (finding.kernel && !options.selects(finding.launch, finding.kernel->name)) continue;
+    if (finding.kernel && !options.selection.holds(finding.launch, finding.kernel->name)) continue;
     (suppressions.cover(finding) ? result.suppressed : diagnosis).add(std::move(finding));
   }
   // A launch that the trace lacks, or cannot replay, has not been checked either.
-  const bool selects_all =
-      options.kernel.empty() && options.launches.first <= 1 && options.launches.last >= trace.survey.launches;
+  const bool selects_all = options.selection.kernel.empty() && options.selection.launches.first <= 1 &&
+                           options.selection.launches.last >= trace.survey.launches;
   if (selects_all && diagnosis.launches < trace.survey.launches) {
     diagnosis.warnings.add(formatted("{} cannot be replayed, and so not checked",
                                      counted(trace.survey.launches - diagnosis.launches, "launch", "launches")));

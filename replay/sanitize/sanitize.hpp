@@ -1,21 +1,19 @@
 // Checks every launch of a trace on one device, with kernels that check themselves.
 #pragma once
 
+#include "replay/diagnose/suppressions.hpp"
 #include "replay/run/catalog.hpp"
-#include "replay/sanitize/suppressions.hpp"
-#include "replay/text/numbers.hpp"
 
 namespace clr {
 
+/// The causes that it looks for.
+inline constexpr std::array sanitized_causes{Cause::out_of_bounds, Cause::race,      Cause::barrier_divergence,
+                                             Cause::uninitialized, Cause::undefined, Cause::host_sync};
+
 struct SanitizeOptions {
   std::set<Cause> checks{sanitized_causes.begin(), sanitized_causes.end()};
-  NumberRange launches;
-  std::string kernel;  ///< Empty for all.
+  Selection selection;
   JudgeOptions judge;
-
-  bool selects(uint64_t launch, const std::string& name) const {
-    return launches.holds(launch) && (kernel.empty() || kernel == name);
-  }
 };
 
 /// Launches of one kernel that were not checked in full, for one reason.

@@ -145,6 +145,8 @@ std::vector<DeclaredParameter> KernelTypes::declared(const KernelInfo& kernel) {
           canonical.kind == CXType_Pointer
               ? target.kind != CXType_Pointer && (is_spelt_with(target, "const") || is_spelt_with(target, "__constant"))
               : is_spelt_with(canonical, "__read_only");
+      parameter.is_constant = canonical.kind == CXType_Pointer && is_spelt_with(target, "__constant");
+      parameter.is_restrict = clang->isRestrictQualifiedType(canonical) != 0;
       if (canonical.kind != CXType_Pointer && canonical.kind != CXType_ConstantArray)
         parameter.value = value_type_of(type);
       if (parameter.value) parameter.value->name = parameter.type;

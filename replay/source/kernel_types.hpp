@@ -13,6 +13,8 @@ struct DeclaredParameter {
   bool is_local = false;
   std::optional<ValueType> value;  ///< If it is passed by value.
   bool is_read_only = false;       ///< Only the source's own word for it.
+  bool is_constant = false;        ///< It points into that address space.
+  bool is_restrict = false;
 };
 
 /// What kernels' pointer parameters point to. The driver's description serves for built-in types, and libclang for

@@ -1,6 +1,7 @@
 #include "replay/source/language_features.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "replay/source/libclang.hpp"
 #include "replay/source/tokens.hpp"
@@ -15,21 +16,28 @@ namespace {
 constexpr long long linear_filter_bit = 0x20;
 constexpr unsigned local_address_space = 2;
 
+bool is_atomic(std::string_view function) { return function.starts_with("atomic_") || function.starts_with("atom_"); }
+
 /// For a function that the program calls and does not define.
 void note_built_in(std::string_view name, KernelFeatures& features) {
   const auto starts_with_any = [&](std::initializer_list<std::string_view> prefixes) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
   };
-  features.atomics |= starts_with_any({"atomic_", "atom_"});
+  features.atomics |= is_atomic(name);
   features.sub_groups |=
       starts_with_any({"sub_group_", "intel_sub_group_", "get_sub_group_"}) ||
       is_one_of(name, {"get_num_sub_groups", "get_max_sub_group_size", "get_enqueued_num_sub_groups"});
+  features.collectives |= features.sub_groups || (name.starts_with("work_group_") && name != "work_group_barrier");
+  features.observes_grid |= is_one_of(
+      name, {"get_group_id", "get_num_groups", "get_global_size", "get_global_offset", "get_global_linear_id"});
+  features.observes_groups |=
+      features.collectives || starts_with_any({"get_local_", "async_work_group_"}) ||
+      is_one_of(name, {"get_group_id", "get_num_groups", "get_enqueued_local_size", "barrier", "work_group_barrier"});
   features.floats |= starts_with_any({"convert_float", "convert_double", "convert_half", "as_float", "as_double",
                                       "vload_half", "vloada_half", "read_imagef", "read_imageh"});
   const std::string_view exact = name.substr(name.find('_') + 1);
-  features.approximations |=
-      starts_with_any({"native_", "half_"}) &&
-      (is_one_of(exact, {"divide", "recip"}) || std::ranges::count(approximated_functions, exact) > 0);
+  features.approximations |= name.starts_with("native_") && (is_one_of(exact, {"divide", "recip"}) ||
+                                                             std::ranges::count(approximated_functions, exact) > 0);
 }
 
 void note_tokens(const Tokens& tokens, KernelFeatures& features) {
@@ -42,6 +50,7 @@ void note_tokens(const Tokens& tokens, KernelFeatures& features) {
     features.floats |= type && type->components[0].scalar.kind == ScalarKind::floating;
     features.linear_filter |= token == "CLK_FILTER_LINEAR";
     features.local_memory |= token == "local" || token == "__local";
+    features.shows_atomic_order |= is_atomic(token.text);
   }
 }
 
@@ -110,7 +119,16 @@ class FeatureFinder {
     return clang_.EvalResult_getAsLongLong(result.get());
   }
 
+  static bool shows_order(const std::string& atomic, CXCursor parent, size_t earlier_siblings) {
+    const bool is_statement =
+        parent.kind == CXCursor_CompoundStmt || parent.kind == CXCursor_ForStmt ||
+        ((parent.kind == CXCursor_IfStmt || parent.kind == CXCursor_WhileStmt) && earlier_siblings > 0);
+    return !is_statement || is_one_of(atomic.substr(atomic.find('_') + 1),
+                                      {"xchg", "cmpxchg", "exchange", "exchange_explicit", "store", "store_explicit"});
+  }
+
   void note(CXCursor cursor, CXCursor parent) {
+    const size_t earlier_siblings = children_[clang_.hashCursor(parent)]++;
     const CXType type = type_of(cursor);
     if (cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_ParmDecl) {
       const CXType memory = type.kind == CXType_Pointer ? clang_.getPointeeType(type) : type;
@@ -125,13 +143,16 @@ class FeatureFinder {
     if (definition.kind == CXCursor_FunctionDecl || definition.kind == CXCursor_VarDecl) {
       if (seen_.insert(clang_.hashCursor(definition)).second) unvisited_.push_back(definition);
     } else if (cursor.kind == CXCursor_CallExpr) {
-      note_built_in(clang_.text(clang_.getCursorSpelling(cursor)), features_);
+      const std::string name = clang_.text(clang_.getCursorSpelling(cursor));
+      note_built_in(name, features_);
+      features_.shows_atomic_order |= is_atomic(name) && shows_order(name, parent, earlier_siblings);
     }
   }
 
   const Libclang& clang_ = *libclang();
   std::vector<CXCursor> unvisited_;
   std::set<unsigned> seen_;
+  std::unordered_map<unsigned, size_t> children_;  ///< How many of each cursor have been visited.
   KernelFeatures features_;
 };
 
@@ -174,7 +195,15 @@ bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, con
 KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) {
   const std::vector<ProgramRef> units = source_units(kernel.program);
   KernelFeatures named{.floats = units.empty()};
-  for (const ProgramRef& unit : units) note_tokens(tokenise_into_directives(whole_text(*unit, chunks)), named);
+  bool requires_group = false;
+  for (const ProgramRef& unit : units) {
+    const std::string text = whole_text(*unit, chunks);
+    const Tokens tokens = tokenise_into_directives(text);
+    note_tokens(tokens, named);
+    named.device_dependent |= !device_dependent_part(text).empty();
+    requires_group |= std::ranges::count(tokens, "reqd_work_group_size", &Token::text) > 0;
+  }
+  named.observes_groups |= units.empty() || requires_group || named.local_memory;
   if (units.size() != 1) return named;
   const ParsedSource parsed(*units[0], chunks, nullptr);
   const std::optional<CXCursor> start = parsed.function(kernel.name);
@@ -183,6 +212,8 @@ KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) 
   note_tokens(tokenise_into_directives(device_dependent_part(whole_text(*units[0], chunks))), features);
   // libclang does not tell which operator an expression has.
   features.integer_division = named.integer_division;
+  features.device_dependent = named.device_dependent;
+  features.observes_groups |= requires_group || features.local_memory;
   return features;
 }
 

@@ -18,14 +18,19 @@ bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, con
 struct KernelFeatures {
   bool atomics = false;
   bool floats = false;
-  bool approximations = false;  ///< The native_ and half_ functions.
+  bool approximations = false;  ///< The native_ functions, whose error has no bound.
   bool linear_filter = false;   ///< In a sampler that the source makes.
   bool local_memory = false;
   bool integer_division = false;  ///< Or a remainder, by anything but a constant other than zero.
   bool sub_groups = false;
+  bool shows_atomic_order = false;  ///< It exchanges, or uses what an atomic function returns.
+  bool observes_grid = false;       ///< It asks for something that depends on the size or the offset of the launch.
+  bool observes_groups = false;     ///< The size of its work-groups may matter.
+  bool collectives = false;         ///< Functions of a work-group or a sub-group, which know its work-items by place.
+  bool device_dependent = false;    ///< Its program tests a macro that compilers define.
 };
 
-/// The built-in functions that have a native_ and a half_ form, and an exact one under the bare name.
+/// The built-in functions that have a native_ form, and an exact one under the bare name.
 inline constexpr std::array approximated_functions{"cos", "sin",  "tan",   "exp",  "exp2",  "exp10",
                                                    "log", "log2", "log10", "powr", "rsqrt", "sqrt"};
 

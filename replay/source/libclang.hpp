@@ -20,7 +20,7 @@ class ScratchFolder;
   each(getCursorType) each(getCanonicalType) each(getPointeeType) each(getTypeDeclaration) each(getTypeSpelling) \
   each(getElementType) each(getNumElements) each(Type_getSizeOf) each(Type_visitFields) \
   each(Cursor_getOffsetOfField) each(Cursor_getArgument) each(Cursor_getNumArguments) each(isCursorDefinition) \
-  each(isInvalidDeclaration) each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic) \
+  each(isInvalidDeclaration) each(isRestrictQualifiedType) each(getNumDiagnostics) each(getDiagnostic) each(disposeDiagnostic) \
   each(getDiagnosticSeverity) each(getDiagnosticSpelling) each(Type_getValueType) each(getCursorExtent) \
   each(getRangeStart) each(getRangeEnd) each(getCursorLocation) each(getCursorDefinition) each(getFileLocation) \
   each(getCursorReferenced) each(getFile) each(File_isEqual) each(getDiagnosticOption) \

@@ -14,6 +14,8 @@ const std::vector<DeclaredParameter>& Signatures::of(const KernelInfo& kernel) {
   std::optional<std::vector<DeclaredParameter>> from_source;
   for (const Parameter& told : kernel.parameters) {
     DeclaredParameter parameter{told.name, told.type, told.address_space == CL_KERNEL_ARG_ADDRESS_LOCAL};
+    parameter.is_constant = told.address_space == CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    parameter.is_restrict = (told.qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0;
     if (!parameter.is_local && !takes_object(told) && !contains(told.type, "*")) {
       parameter.value = built_in_type(told.type);
       if (!parameter.value && !from_source) from_source = types_.declared(kernel);

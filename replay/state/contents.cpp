@@ -41,6 +41,27 @@ Access bounds_of(const Access& access) {
 
 }  // namespace
 
+bool has_unknown_reach(const Step& step) {
+  const auto* call = step.as<UnsupportedCall>();
+  if (call == nullptr) return false;
+  const std::string& name = call->function;
+  // A buffer with properties may be shared with another API, or be reached by its address.
+  constexpr std::array far_reaching{"clCreateBufferWithProperties", "clEnqueueWaitSemaphoresKHR",
+                                    "clEnqueueSignalSemaphoresKHR", "clUpdateMutableCommandsKHR",
+                                    "clSetKernelArgDevicePointerEXT"};
+  if (std::ranges::count(far_reaching, name) > 0) return true;
+  static const std::set<std::string_view> core_functions{
+#define CLR_ENTRY(function, ...) #function,
+#define CLR_WINDOWS_ENTRY(function)
+#include "trace/entry_points.def"
+#undef CLR_ENTRY
+#undef CLR_WINDOWS_ENTRY
+  };
+  const bool concerns_lifetime = std::ranges::any_of(std::array{"clCreate", "clImport", "clRetain", "clRelease"},
+                                                     [&](const char* verb) { return name.starts_with(verb); });
+  return call->memories.empty() && !concerns_lifetime && !core_functions.contains(name);
+}
+
 void Contents::change(Id root, Range range, const Change& edit) {
   Intervals& intervals = roots_.try_emplace(root, untouched).first->second;
   expect(intervals.begin()->first == 0, "the first interval of a root starts at zero");
@@ -109,6 +130,7 @@ std::vector<Contents::Segment> Contents::segments(const Access& access) const {
                     [&](uint64_t packed, uint64_t in_root, uint64_t size, const Provenance& provenance) {
                       found.push_back({packed, in_root, size, provenance});
                       found.back().provenance.exposed |= may_run_late;
+                      found.back().provenance.tainted |= is_past_unknown_call_;
                       if (access.memory->image) found.back().provenance.typing = pixels_of(*access.memory);
                     });
   return found;
@@ -189,6 +211,7 @@ void Contents::apply(const Step& step, const Effects& effects) {
     if (const auto released = roots_.extract(release->id)) interval_count_ -= released.mapped().size() - 1;
   }
   follow_user_events(step);
+  is_past_unknown_call_ |= has_unknown_reach(step);
   if (interval_count_ >= many_intervals - 1) keep_within_budget(effects);
   if (step.as<Launch>() != nullptr || step.as<UnsupportedCall>() != nullptr) return apply_launch(step, effects);
   if (step.as<Copy>() != nullptr && effects.obstacle.empty() && !effects.accesses.empty()) {

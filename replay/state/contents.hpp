@@ -59,6 +59,9 @@ struct Provenance {
   bool operator==(const Provenance&) const = default;
 };
 
+/// Whether it is a call that the trace lacks, and that may have ordered or changed any later command.
+bool has_unknown_reach(const Step& step);
+
 /// Where the bytes in each memory object came from, as a stream of steps goes by.
 class Contents {
  public:
@@ -102,6 +105,7 @@ class Contents {
   uint64_t interval_count_ = 0;      ///< Beyond the first of each root.
   std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
   std::set<Id> failed_events_;
+  bool is_past_unknown_call_ = false;
 };
 
 }  // namespace clr

@@ -16,7 +16,11 @@ enum class FaultKind : uint8_t {
   signed_overflow,
   conversion_out_of_range,  ///< To the integer type in `detail`.
   operand_out_of_range,     ///< Of the built-in function in `detail`.
-  unordered_use,            ///< Of the memory in `detail`, by two commands. The next two name their memory likewise.
+  // Where OpenCL leaves a device some latitude. `detail` is the function or the operator.
+  inexact_result,
+  flushed_denormal,
+  undefined_result,
+  unordered_use,  ///< Of the memory in `detail`, by two commands. The next two name their memory likewise.
   unordered_host_use,
   use_while_mapped,
   compiler_diagnostic,  ///< `detail` is an error, or the option that names a warning.

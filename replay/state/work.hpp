@@ -51,7 +51,9 @@ uint64_t work_items_of(const Launch& launch);
 /// Kernels are told apart by program and name.
 using KernelKey = std::pair<ProgramRef, std::string>;
 inline KernelKey key_of(const KernelRef& kernel) { return {kernel->program, kernel->name}; }
-/// The same across separate readings of the trace.
+/// These two hold across separate readings of the trace.
+using KernelName = std::pair<CommandNumber, std::string>;
+inline KernelName name_of(const KernelRef& kernel) { return {kernel->program->built_at, kernel->name}; }
 bool same_kernel(const KernelRef& first, const KernelRef& second);
 
 /// Streams a trace as work in one valid serial order: the recorded one, except that what a user event holds back comes

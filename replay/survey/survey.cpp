@@ -24,7 +24,7 @@ struct Flaw {
 };
 
 struct Flaws {
-  Flaw obstructed, missing_upload, provisional_upload, missing_readback, failed_event, unfinished_build;
+  Flaw obstructed, missing_upload, provisional_upload, changed_source, missing_readback, failed_event, unfinished_build;
 
   void look_at(const Step& step, const Effects& effects) {
     const auto about = [&](std::string_view text) {
@@ -33,7 +33,10 @@ struct Flaws {
     if (!effects.obstacle.empty()) return obstructed.count(about("is left out of a replay: " + effects.obstacle));
     if (is_upload(step) && !step.upload)
       missing_upload.count(about("lacks its data: the recording never saw it complete"));
-    if (step.upload_is_provisional)
+    if (step.source_changed)
+      changed_source.count(
+          about("may have taken other data: the application changed its source before it was complete"));
+    if (step.upload_is_provisional && !step.source_changed)
       provisional_upload.count(about("may hold stale data: the recording never saw it complete"));
     if (is_readback(step) && !step.readback)
       missing_readback.count(about("has no recorded result: it was overwritten, or never seen complete"));
@@ -43,6 +46,12 @@ struct Flaws {
       unfinished_build.count(about("was still under way when the recording ended"));
   }
 };
+
+bool uses_tainted_memory(const Effects& effects, const Contents& contents) {
+  return std::ranges::any_of(effects.accesses, [&](const Access& access) {
+    return access.reads && !contents.all(access, [](const Provenance& each) { return !each.tainted; });
+  });
+}
 
 void count(Survey& survey, const Step& step) {
   survey.commands = std::max(survey.commands, step.number);
@@ -68,6 +77,8 @@ Survey survey_trace(const TraceFile& trace) {
     count(survey, step);
     flaws.look_at(step, effects);
     survey.needs.observe(step, effects, tracker);
+    if (survey.unknown_call == 0 && has_unknown_reach(step)) survey.unknown_call = step.number;
+    if (survey.unknown_call == 0 && uses_tainted_memory(effects, contents)) survey.tainted.insert(step.number);
     const auto* launch = step.as<Launch>();
     if (launch != nullptr || step.as<Copy>() != nullptr) {
       for (const Access& access : effects.accesses) {
@@ -97,7 +108,7 @@ Survey survey_trace(const TraceFile& trace) {
     if (note.kind != NoteKind::output) survey.warnings.push_back(note.text);
   }
   for (const Flaw* flaw : {&flaws.unfinished_build, &flaws.obstructed, &flaws.missing_upload, &flaws.provisional_upload,
-                           &flaws.failed_event}) {
+                           &flaws.changed_source, &flaws.failed_event}) {
     flaw->report(survey.warnings);
   }
   if (!survey.facts.stop) flaws.missing_readback.report(survey.warnings);

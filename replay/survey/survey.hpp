@@ -23,6 +23,15 @@ struct Survey {
   /// Memory that the device may read before anything has filled it.
   std::unordered_set<Id> read_while_fresh;
   std::unordered_set<Id> binaries_used;
+  /// The first call that the trace lacks and that may bear on any later command; zero if there is none.
+  CommandNumber unknown_call = 0;
+  /// The commands before it that use memory which depends on something that the trace lacks.
+  std::unordered_set<CommandNumber> tainted;
+
+  bool is_past_unknown_call(CommandNumber command) const { return unknown_call != 0 && command > unknown_call; }
+  bool depends_on_gap(CommandNumber command) const {
+    return is_past_unknown_call(command) || tainted.contains(command);
+  }
 
   /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null for none.
   const Device* suspected_device() const {

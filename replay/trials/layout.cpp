@@ -44,7 +44,9 @@ Layout::Entry entry_for(const Object& object, const Work& launch) {
   if (object.space == AddressSpace::local) return {.sizes = {0, given->second.amount, given->second.amount}};
   const auto sampler = launch.samplers.find(given->second.object);
   if (sampler == launch.samplers.end()) return {};
-  return {.sizes = {sampler->second.addressing != CL_ADDRESS_NONE ? 1U : 0U, sampler->second.normalized ? 1U : 0U}};
+  const CreateSampler& made = sampler->second;
+  return {.sizes = {2 * (made.addressing - CL_ADDRESS_NONE) | (made.normalized ? clr_sampler_normalised : 0) |
+                    (made.filter == CL_FILTER_LINEAR ? clr_sampler_linear : 0)}};
 }
 
 /// In pixels for an image.

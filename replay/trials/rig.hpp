@@ -1,12 +1,13 @@
 #pragma once
 
+#include "replay/trials/batch.hpp"
 #include "replay/trials/trial.hpp"
 
 namespace clr {
 
-/// Runs trials on one device. They are queued, with any other work between them, and sent together. The memory that a
-/// trial writes is saved, hashed and put back on the device, so none of it crosses the bus.
-class Rig {
+/// Runs trials on one device, with any other work between them. The memory that a trial writes is saved, hashed and put
+/// back on the device.
+class Rig : public Batch {
  public:
   enum class Effect : uint8_t { undone, kept };
   struct Outcome {
@@ -14,24 +15,21 @@ class Rig {
     std::vector<Sighting> sightings;  ///< One for each trial, unless the run has stopped.
   };
 
-  Rig(const BenchContext& context, const Configuration& configuration)
-      : pool_(context.pool), bench_(context, configuration) {}
+  using Batch::add;
+  using Batch::Batch;
+  using Batch::save;
 
   /// Before a launch's trials.
-  void save(const Subject& subject);
+  void save(const Subject& subject) { save(subject.layout.written_roots); }
   /// These two return the index of the sighting. That of the launch as it was recorded has a digest and nothing else.
   size_t add(const Subject& subject, const Trial& trial, Effect effect = Effect::undone);
   size_t add_plain(const Subject& subject, Effect effect);
-  void add(const Work& work) { works_.push_back(work); }
   Outcome run(const State& before);
 
   /// In bytes, of the device's global memory.
-  uint64_t largest_shadow() const { return scratch_.at({Purpose::shadow, 0})->size; }
-  Bench& bench() { return bench_; }
-  const Device& device() const { return bench_.configuration().target.device; }
+  uint64_t largest_shadow() { return scratch(Scratch::shadow, 0)->size; }
 
  private:
-  enum class Purpose : uint8_t { log, input, shadow, spare, staging, backup };
   struct Awaited {
     CommandNumber read = 0;
     size_t sites = 0;
@@ -40,18 +38,10 @@ class Rig {
     CommandNumber launch = 0;
   };
 
-  /// A buffer of at least that size. `index` tells backups apart.
-  MemoryRef scratch(Purpose purpose, uint64_t size, size_t index = 0);
-  Work& add(Command command, const std::vector<MemoryRef>& uses);
-  void clear(const MemoryRef& memory, uint64_t size);
   void add_digest(const MemoryRef& log, const MemoryRef& root, uint32_t salt);
-  void add_launch(Work launch, const Subject& subject, Effect effect);
+  void add_trial(Work launch, const Subject& subject, Effect effect);
   size_t finish(const Subject& subject, const MemoryRef& log, uint64_t size, Awaited awaited, Effect effect);
 
-  ChunkPool& pool_;
-  Bench bench_;
-  std::map<std::pair<Purpose, size_t>, MemoryRef> scratch_;
-  std::vector<Work> works_;
   std::vector<Awaited> awaited_;
 };
 

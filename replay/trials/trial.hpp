@@ -35,6 +35,7 @@ struct Trial {
   /// What the sites in `varied` give for a value that is unspecified.
   uint8_t fill = 0;
   Range varied;
+  uint32_t latitude = 0;   ///< The kinds that those sites take, with `fill` for a seed.
   uint32_t direction = 0;  ///< Which way a group goes where it disagrees: 0 or 1.
   uint32_t kept_site = clr_every_site;
   uint32_t log_room = 1024;  ///< In records.

@@ -18,9 +18,10 @@ Difference Comparer::compare(const ReadbackPair& pair) {
 }
 
 void Comparer::add(const Access& access, const Contents& contents, const Blob& expected, const Blob& actual,
-                   Differences& to) {
+                   Differences& to, const OnDifference& on_difference) {
   if (expected == actual || expected.size != actual.size) return;
-  ReadbackPair pair{access, contents.segments(access), {&expected, &chunks_}, {&actual, &chunks_}};
+  ReadbackPair pair{access, contents.segments(access), {&expected, &chunks_}, {&actual, &chunks_}, {}, &known_scales_};
+  if (on_difference) pair.on_difference = std::bind_front(std::cref(on_difference), access.memory);
   // Both sides started from the same bytes, so nothing excuses a difference.
   for (Contents::Segment& segment : pair.segments) {
     segment.provenance.initialised = true;
@@ -31,7 +32,8 @@ void Comparer::add(const Access& access, const Contents& contents, const Blob& e
     (difference.values.different > 0 ? to.different : to.close).push_back(std::move(difference));
 }
 
-Differences Comparer::compare(std::span<const Work> works, const Results& expected, const Results& actual) {
+Differences Comparer::compare(std::span<const Work> works, const Results& expected, const Results& actual,
+                              const OnDifference& on_difference) {
   Differences differences;
   if (expected.after == actual.after && expected.readbacks == actual.readbacks) return differences;
   Contents contents;
@@ -44,7 +46,7 @@ Differences Comparer::compare(std::span<const Work> works, const Results& expect
   for (const auto& [id, use] : roots_of(works)) {
     const Access whole{use.root, use.root->in_root({}, use.root->whole())};
     if (expected.after.contains(id) && actual.after.contains(id))
-      add(whole, contents, expected.after.at(id), actual.after.at(id), differences);
+      add(whole, contents, expected.after.at(id), actual.after.at(id), differences, on_difference);
   }
   return differences;
 }

@@ -29,8 +29,12 @@ class Comparer {
   Comparer(const ChunkSource& chunks, const CompareOptions& options)
       : chunks_(chunks), options_(options), types_(chunks, options.types) {}
 
+  /// Hears of a value that differs: its memory, its offset in the data, its type and its error.
+  using OnDifference = std::function<void(const MemoryRef&, uint64_t, Scalar, double)>;
+
   /// The roots that the work wrote, and what it read back.
-  Differences compare(std::span<const Work> works, const Results& expected, const Results& actual);
+  Differences compare(std::span<const Work> works, const Results& expected, const Results& actual,
+                      const OnDifference& on_difference = nullptr);
   Differences compare(const Work& work, const Results& expected, const Results& actual) {
     return compare({&work, 1}, expected, actual);
   }
@@ -42,11 +46,13 @@ class Comparer {
   TypeChoice& types() { return types_; }
 
  private:
-  void add(const Access& access, const Contents& contents, const Blob& expected, const Blob& actual, Differences& to);
+  void add(const Access& access, const Contents& contents, const Blob& expected, const Blob& actual, Differences& to,
+           const OnDifference& on_difference = nullptr);
 
   const ChunkSource& chunks_;
   const CompareOptions& options_;
   TypeChoice types_;
+  KnownScales known_scales_;
 };
 
 }  // namespace clr

@@ -1,6 +1,7 @@
 #include "replay/verdict/verdict.hpp"
 
 #include "replay/compare/line_up.hpp"
+#include "replay/os/stopwatch.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/look_up.hpp"
 #include "replay/verdict/probes.hpp"
@@ -15,7 +16,7 @@ Verdict verdict_of(const Report& report) {
   if (report.stop) return report.stop->kind == StopKind::crashed ? Verdict::crashed : Verdict::hung;
   const Comparison& comparison = report.comparison;
   if (comparison.different > 0 || !comparison.other_work.empty()) return Verdict::different;
-  if (comparison.compared == 0 || comparison.excused > 0) return Verdict::unverified;
+  if (comparison.compared == 0 || comparison.excused > 0 || report.stop_follows_gap) return Verdict::unverified;
   return comparison.close > 0 ? Verdict::close : Verdict::identical;
 }
 
@@ -47,6 +48,33 @@ std::string_view verdict_name(Verdict verdict) {
 
 int exit_status(Verdict verdict) {
   return verdict == Verdict::identical || verdict == Verdict::close || verdict == Verdict::unverified ? 0 : 1;
+}
+
+std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options) {
+  return compare_traces({&expected.result(), &expected.chunks()}, {&actual.result(), &actual.chunks()}, {}, options)
+      .first;
+}
+
+void repeat_replay(const Side& replayed, const Run& run, const JudgeOptions& options, Report& report) {
+  constexpr uint64_t most_repeats = 5;
+  constexpr double enough_seconds = 5;
+  if (!report.comparison.first || report.stop || runs_differently(recorded_side(*replayed.source, ""), replayed))
+    return;
+  const Stopwatch stopwatch;
+  uint64_t repeats = 0;
+  std::optional<Mismatch> mismatch;
+  for (; !mismatch && repeats < most_repeats && stopwatch.seconds() < enough_seconds; ++repeats)
+    mismatch = first_mismatch(run, Run(*replayed.source, *replayed.configuration, {options.timeout}), options.compare);
+  report.varies = mismatch.has_value();
+  if (!mismatch)
+    return report.warnings.add(
+        formatted("{} on this device gave the same results as the first", counted(repeats, "further replay")));
+  const LastWriter& writer = mismatch->values.writer;
+  report.warnings.add(formatted(
+      "the result varies from run to run on this device: two replays differ in {}{}; \"clreplay diagnose\" tells a "
+      "race from an order of atomics that OpenCL permits",
+      mismatch->description,
+      writer.kernel ? formatted(", which launch {} of kernel {} wrote", writer.launch, writer.kernel->name) : ""));
 }
 
 Side recorded_side(const OpenTrace& trace, std::string_view name) {
@@ -94,7 +122,15 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   report.expected_side_stopped = !actual.facts->stop && expected.facts->stop && expected_counts;
   const Side& stopped = report.expected_side_stopped ? expected : actual;
   report.stop = stopped.facts->stop;
-  if (report.stop) report.stopped_at = describe_command(*stopped.view.file, report.stop->command);
+  if (report.stop) {
+    const FoundCommand found = find_command(*stopped.view.file, report.stop->command);
+    report.stopped_at = found.description;
+    report.stop_follows_gap = !found.built && stopped.source->survey.is_past_unknown_call(report.stop->command);
+  }
+  if (report.stop_follows_gap) {
+    report.warnings.add(formatted("the replay stops at {}: {}", report.stopped_at, report.stop->reason));
+    report.stop.reset();
+  }
   if (const auto& stop = expected.facts->stop; stop && !report.expected_side_stopped) {
     report.warnings.add(formatted("{} stopped at {}: {}", expected.label,
                                   describe_command(*expected.view.file, stop->command), stop->reason));

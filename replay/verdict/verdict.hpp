@@ -34,6 +34,9 @@ struct Report {
   std::optional<Stop> stop;
   std::string stopped_at;
   bool expected_side_stopped = false;
+  bool stop_follows_gap = false;  ///< It proves nothing, so it is only among the warnings.
+  /// Whether further replays on the recorded device give yet other results. Nothing if none was made.
+  std::optional<bool> varies;
   std::string kernel_output;
   Remarks warnings;
   /// Only where neither side is a replay made just now.
@@ -48,6 +51,11 @@ struct JudgeOptions {
 
 /// Compares two sides. Where bytes that differ may never have been written, it runs the trace again to find out.
 Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog);
+
+/// The first read-back in which two replays of one trace differ.
+std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options);
+/// For a replay that differs from the recording on the recorded device: repeats it, and says whether its results vary.
+void repeat_replay(const Side& replayed, const Run& run, const JudgeOptions& options, Report& report);
 
 /// `name` is what the report calls it.
 Side recorded_side(const OpenTrace& trace, std::string_view name);

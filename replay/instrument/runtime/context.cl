@@ -73,7 +73,7 @@ typedef struct {
   __private uchar* private_spare;
   // The cells that have a shadow in this run, and those of this group's local memory.
   ulong first_cell, cells, local_cell;
-  uint level, fill, first_varied, end_of_varied, direction, kept_site, log_room;
+  uint level, fill, first_varied, end_of_varied, direction, kept_site, log_room, latitude;
   uint flags, item, group, local_id, local_size, sub_group, waits, overtime;
   clr_clock global_clock, local_clock;
   clr_stray no_stray;

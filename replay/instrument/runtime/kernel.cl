@@ -14,6 +14,7 @@ CLR_INLINE void clr_enter(CLR_CONTEXT, ulong4 cells, uint8 trial) {
   clr->direction = trial.s4;
   clr->kept_site = trial.s5;
   clr->log_room = trial.s6;
+  clr->latitude = trial.s7;
   clr->item = (uint)(((get_global_id(2) - get_global_offset(2)) * get_global_size(1) + get_global_id(1) -
                       get_global_offset(1)) *
                          get_global_size(0) +

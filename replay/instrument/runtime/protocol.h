@@ -80,6 +80,28 @@ enum {
   clr_most_watches = 16,
   clr_input_marks = 288,
 
+  // The kinds of latitude that OpenCL gives a device.
+  clr_inexact = 1,    // A result within some ULP, or within an absolute error.
+  clr_flushed = 2,    // A denormal may become zero.
+  clr_fused = 4,      // A product that is added to need not be rounded first.
+  clr_unbounded = 8,  // The accuracy is the device's own affair.
+  clr_rounded = 16,   // Any other operation, which may be fused across statements or done in another precision.
+  clr_undefined = 32,
+  clr_overflowing = 64,
+  clr_latitude_seeds = 16,
+
+  // The bits of a sampler, as Clang has them.
+  clr_sampler_normalised = 1,
+  clr_sampler_addressing = 0xe,
+  clr_sampler_repeats = 6,  // This addressing, or a higher one.
+  clr_sampler_linear = 0x20,
+
+  // The words that a comparison of two outputs leaves.
+  clr_unlike_bits = 0,
+  clr_unlike_error = 1,  // As a float: the largest among the values that are not relatively close.
+  clr_unlike_scale = 2,  // Likewise the largest magnitude.
+  clr_unlike_words = 4,
+
   // The marks of sites and objects.
   clr_mutes_races = 1,
   clr_mutes_overruns = 2,

@@ -20,8 +20,8 @@ CLR_INLINE clr_span clr_image(ulong4 extent, ulong cell, uint object, uint shift
   return span;
 }
 
-CLR_INLINE clr_span clr_sampler(ulong clamps, ulong is_normalised) {
-  clr_span span = {clamps, is_normalised};
+CLR_INLINE clr_span clr_sampler(ulong bits) {
+  clr_span span = {bits & clr_sampler_addressing, bits & clr_sampler_normalised, bits & clr_sampler_linear};
   return span;
 }
 

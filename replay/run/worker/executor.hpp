@@ -107,6 +107,8 @@ class Executor {
   Kernel& make_kernel(Id id, const Owned<cl_program>& program, const std::string& name);
   void set_argument(Kernel& kernel, const SetArg& argument);
   void set_exec_info(Kernel& kernel, const SetExecInfo& info);
+  /// What the device lacks for the kernel's constant arguments; empty if nothing.
+  std::string excess_constant_memory(const Kernel& kernel) const;
   void explain_refused_launch(const Kernel& kernel, const Launch& launch) const;
 
   Found device_;

@@ -101,6 +101,20 @@ void Executor::explain_refused_launch(const Kernel& kernel, const Launch& launch
   const auto needed = query_value<cl_ulong>(query, CL_KERNEL_LOCAL_MEM_SIZE);
   if (const uint64_t has = limit_of(device_.description, CL_DEVICE_LOCAL_MEM_SIZE); needed > has)
     throw MissingFeature(formatted("bytes of local memory: {} is needed, and its limit is {}", needed, has));
+  if (const std::string excess = excess_constant_memory(kernel); !excess.empty()) throw MissingFeature(excess);
+}
+
+std::string Executor::excess_constant_memory(const Kernel& kernel) const {
+  for (const auto& [index, argument] : kernel.arguments) {
+    if (index >= kernel.parameters.size() || kernel.parameters[index].address_space != CL_KERNEL_ARG_ADDRESS_CONSTANT)
+      continue;
+    const auto memory = memories_.find(argument.object);
+    const uint64_t limit = limit_of(device_.description, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+    if (memory != memories_.end() && memory->second.size > limit)
+      return formatted("bytes in a constant buffer, for argument {} of kernel {}: {} is needed, and its limit is {}",
+                       index, kernel.name, memory->second.size, limit);
+  }
+  return "";
 }
 
 void Executor::run(const Launch& command) {

@@ -74,7 +74,8 @@ void Executor::transfer(Direction direction, const Ordering& on, const Place& pl
 HostRegion Executor::stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch) {
   const Rows rows = host_rows(memories_.at(place.memory).as_image(), shape, pitch);
   // Some drivers touch the last row's padding too.
-  job.storage = os::zeroed_memory(rows.contiguous() ? rows.span() : rows.span() + rows.slice_pitch);
+  job.storage = rows.contiguous() ? os::zeroed_memory(rows.span(), os::Density::full)
+                                  : os::zeroed_memory(rows.span() + rows.slice_pitch);
   job.stored_bytes = rows.packed_size();
   return {job.storage.get(), rows};
 }

@@ -1,4 +1,4 @@
-#include "replay/sanitize/suppressions.hpp"
+#include "replay/diagnose/suppressions.hpp"
 
 #include <filesystem>
 #include <sstream>
@@ -9,16 +9,17 @@
 
 namespace clr {
 
-Cause sanitized_cause(std::string_view name) {
+Cause cause_named(std::string_view name, std::span<const Cause> among, std::string_view command) {
   std::vector<std::string> names;
-  for (const Cause cause : sanitized_causes) {
+  for (const Cause cause : among) {
     if (cause_name(cause) == lower_case(name)) return cause;
     names.emplace_back(cause_name(cause));
   }
-  throw Error(formatted("\"{}\" is not a cause that sanitize looks for; those are {}", name, joined(names, ", ")));
+  throw Error(formatted("\"{}\" is not a cause that {} looks for; those are {}", name, command, joined(names, ", ")));
 }
 
 Suppressions::Suppressions(const std::string& path) : path_(path) {
+  if (path.empty()) return;
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   const std::optional<std::string> text = read_whole_file(path);
   if (!text) throw Error(formatted("cannot read the suppressions in {}", path));
@@ -32,7 +33,7 @@ Suppressions::Suppressions(const std::string& path) : path_(path) {
       std::string cause;
       std::string rest;
       if (!(words >> cause)) continue;
-      if (cause != "*") rule.cause = sanitized_cause(cause);
+      if (cause != "*") rule.cause = cause_named(cause, all_causes(), "clreplay");
       if (!(words >> rule.kernel)) throw Error("the cause needs a kernel's name after it, or * for any");
       std::getline(words, rest);
       const std::string_view place = trimmed(rest);
@@ -63,7 +64,7 @@ bool Suppressions::cover(Cause cause, std::string_view kernel, const SourcePlace
 
 bool Suppressions::cover(const Finding& finding) {
   return cover(finding.cause, finding.kernel ? finding.kernel->name : "",
-               finding.fault ? finding.fault->incidents[0].place : SourcePlace());
+               finding.fault && !finding.fault->incidents.empty() ? finding.fault->incidents[0].place : SourcePlace());
 }
 
 std::vector<std::string> Suppressions::unused() const {

@@ -7,8 +7,7 @@ namespace clr {
 /// The faults that a user has waived. Each line of the file is "CAUSE KERNEL [[FILE:]LINE]".
 class Suppressions {
  public:
-  Suppressions() = default;
-  /// Throws Error, naming the line that makes no sense.
+  /// An empty path gives none. Throws Error, naming the line that makes no sense.
   explicit Suppressions(const std::string& path);
 
   /// `kernel` is empty, and `place` has no line, for a finding without them.
@@ -34,10 +33,7 @@ class Suppressions {
 /// The line of such a file that covers a finding.
 std::string suppression_for(const Finding& finding);
 
-/// The causes that sanitize looks for.
-inline constexpr std::array sanitized_causes{Cause::out_of_bounds, Cause::race,      Cause::barrier_divergence,
-                                             Cause::uninitialized, Cause::undefined, Cause::host_sync};
-/// In any letter case. Throws Error if it is none of those.
-Cause sanitized_cause(std::string_view name);
+/// In any letter case. Throws Error if it is none of those that the command looks for.
+Cause cause_named(std::string_view name, std::span<const Cause> among, std::string_view command);
 
 }  // namespace clr
