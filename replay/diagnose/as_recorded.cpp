@@ -9,19 +9,20 @@ namespace {
 using enum Evidence::Kind;
 
 constexpr uint64_t confirming_runs = 5;
-constexpr CommandNumber every_command = UINT64_MAX;
 
 struct Replays {
   const OpenTrace& trace;
   Testbed& testbed;
   Diagnosis& diagnosis;
   const Target& suspect = *testbed.devices.suspect;
-  std::unique_ptr<Run> serial;
+  const Run* serial = nullptr;
 
   void examine(Catalog& catalog) {
-    const Run& natural = *testbed.natural_replay(INFINITY);
+    testbed.doing("replaying as recorded");
+    const Run& natural = *testbed.natural_replay.wait(INFINITY);
     if (trace.survey.readbacks == 0 && !natural.facts().stop) return;
-    serial = run(every_command);
+    testbed.doing("replaying one command at a time");
+    serial = testbed.serial_replay.wait(INFINITY);
     if (const auto& stop = serial->facts().stop) return explain_stop(*stop);
     if (goes_wrong(natural)) explain_cure(natural);
     compare_with_recording(natural, catalog);
@@ -45,9 +46,7 @@ struct Replays {
 
   std::unique_ptr<Run> run(CommandNumber serial_until) {
     testbed.doing(serial_until == 0 ? "replaying as recorded" : "replaying one command at a time");
-    RunOptions options = testbed.run_options();
-    options.serial_until = serial_until;
-    return std::make_unique<Run>(trace, Configuration{suspect}, options);
+    return std::make_unique<Run>(trace, Configuration{suspect}, testbed.run_options(serial_until));
   }
 
   bool goes_wrong(const Run& other) const {

@@ -4,6 +4,7 @@
 
 #include "replay/diagnose/stages.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -13,6 +14,15 @@ namespace {
 bool stands_despite_gaps(const Finding& finding) {
   return finding.cause == Cause::compiler || finding.conclusion == Conclusion::changed_source ||
          is_harmless(finding.cause);
+}
+
+/// The search holds several copies of the trace's memory on the suspect, which must not run out of it.
+bool can_replay_ahead(const Testbed& testbed, const DiagnoseOptions& options) {
+  constexpr uint64_t copies = 16;
+  const Survey& survey = testbed.trace.survey;
+  return testbed.devices.suspect && options.selection.is_all() && survey.launches > many_launches &&
+         survey.readbacks > 0 &&
+         survey.needs.peak_memory() * copies <= limit_of(testbed.devices.suspected, CL_DEVICE_GLOBAL_MEM_SIZE);
 }
 
 void set_findings_aside(Testbed& testbed, Diagnosis& diagnosis) {
@@ -52,6 +62,10 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   const Devices devices = choose_devices(trace, options, catalog);
   Testbed testbed(trace, devices, options);
   Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
+  if (can_replay_ahead(testbed, options)) {
+    testbed.natural_replay.start();
+    testbed.serial_replay.start();
+  }
   try {
     const ReferenceSpeed speed =
         search_launches(testbed, {}, diagnosis) ? ReferenceSpeed::too_slow : ReferenceSpeed::affordable;

@@ -47,7 +47,9 @@ Route LaunchSearch::route(const Work& work) {
                                                                                                : window_.route;
   if (!is_selected) return paced;
   if (pacer_.is_long()) return is_settled(work) ? Route::passed : paced;
-  return checks_agreeing_ && checks_.wants(work) ? Route::alone : paced;
+  // Among many launches, the checks are better spent along the trace than on repeats at its start.
+  const bool is_worth_a_check = diagnosis_.launches <= many_launches || pacer_.has_new_arguments(work);
+  return checks_agreeing_ && is_worth_a_check && checks_.wants(work) ? Route::alone : paced;
 }
 
 bool LaunchSearch::is_full() const {

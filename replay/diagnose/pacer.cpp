@@ -9,13 +9,14 @@ namespace clr {
 namespace {
 
 // Looking after every launch costs a copy of its output, so a long trace soon goes in windows.
-constexpr uint64_t most_launches_alone = 1000;
 constexpr uint64_t most_bytes_alone = uint64_t{1} << 30;
 // Shares of the budget. With more than the first ahead of the reference, a wrong read-back is worth a replay to find.
 // With more than the second, screening takes over.
 constexpr double share_of_long_trace = 1.0 / 60;
 constexpr double share_of_slow_trace = 1.0 / 20;
+constexpr double share_for_lead = 1.0 / 4;
 constexpr double share_alone = 1.0 / 400;
+constexpr double share_alone_of_many = 1.0 / 4000;
 constexpr double share_for_samples = 1.0 / 40;
 constexpr double share_for_screening = 1.0 / 2;
 /// Unoptimised, a CPU's kernels take about this many times as long, so a faster reference is the better screen.
@@ -63,8 +64,8 @@ uint64_t Pacer::arguments_of(const Work& launch) const {
 bool Pacer::goes_alone_early(const Work& launch, const KernelTally& kernel) {
   for (const Access& access : launch.effects.accesses) bytes_alone_ += access.writes ? root_of(access.memory)->size : 0;
   // The first launch pays for the build, so it takes a second to tell the kernel's speed.
-  return kernel.seen <= 2 ||
-         (seen_ <= most_launches_alone && bytes_alone_ <= most_bytes_alone && seconds_alone_ <= share(share_alone));
+  const double allowed = share(diagnosis_.launches <= many_launches ? share_alone : share_alone_of_many);
+  return kernel.seen <= 2 || (bytes_alone_ <= most_bytes_alone && seconds_alone_ <= allowed);
 }
 
 bool Pacer::is_sampled(const Work& launch, const KernelTally& kernel) const {
@@ -72,7 +73,7 @@ bool Pacer::is_sampled(const Work& launch, const KernelTally& kernel) const {
   const bool is_due = kernel.seen % (kernel.launches.size() / samples_along_kernel + 1) == 0;
   // What is left of the allowance is kept for the rest of the trace, but new arguments may borrow from it.
   const double allowed = share(share_for_samples) * (is_due ? progress() : 1);
-  return (is_due || !argument_sets_.at(arguments_of(launch))) && sampling_seconds_ <= allowed;
+  return (is_due || has_new_arguments(launch)) && sampling_seconds_ <= allowed;
 }
 
 Route Pacer::route(const Work& launch) {
@@ -101,10 +102,10 @@ bool Pacer::affords_screening() const {
 }
 
 void Pacer::look_for_lead() {
-  constexpr double seconds_for_command = 30;
   const OpenTrace& trace = testbed_.trace;
   if (trace.survey.readbacks == 0 || !diagnosis_.options.selection.is_all()) return;
-  const Run* replay = testbed_.natural_replay(seconds_for_command);
+  testbed_.doing("looking for a read-back that is wrong");
+  const Run* replay = testbed_.natural_replay.wait(share(share_for_lead));
   if (replay == nullptr) return;
   CompareOptions options = diagnosis_.options.judge.compare;
   options.excuses_gaps = true;

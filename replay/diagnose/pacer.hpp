@@ -28,6 +28,8 @@ class Pacer {
   Route route(const Work& launch);
   /// Whether the reference is being spared.
   bool is_long() const { return is_long_; }
+  /// Whether no launch with such sizes and arguments has been compared yet.
+  bool has_new_arguments(const Work& launch) const { return !argument_sets_.at(arguments_of(launch)); }
   double reference_seconds_for(const Work& launch) const;
   bool affords_screening() const;
 

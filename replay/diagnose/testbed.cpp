@@ -65,17 +65,6 @@ Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, co
   return devices;
 }
 
-const Run* Testbed::natural_replay(double timeout) {
-  if (natural_replay_) return &*natural_replay_;
-  doing("replaying as recorded");
-  RunOptions options = run_options();
-  options.timeout = std::min(options.timeout, timeout);
-  const std::optional<Stop>& stop =
-      natural_replay_.emplace(trace, Configuration{*devices.suspect}, options).facts().stop;
-  if (stop && stop->kind == StopKind::hung && options.timeout < benches.timeout) natural_replay_.reset();
-  return natural_replay_ ? &*natural_replay_ : nullptr;
-}
-
 Rig& Testbed::rig(const Configuration& device) {
   Rig& found = rigs_.try_emplace(device.target.driver.library + device.label(), benches, device).first->second;
   found.bench().with_timeout(benches.timeout);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "replay/diagnose/replays.hpp"
 #include "replay/diagnose/suppressions.hpp"
 #include "replay/os/stopwatch.hpp"
 #include "replay/rewrite/versions.hpp"
@@ -27,7 +28,12 @@ Devices choose_devices(const OpenTrace& trace, const DiagnoseOptions& options, C
 Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, const std::string& reference,
                        Catalog& catalog);
 
+/// From here on, the cost of a trace lies in the number of its launches.
+inline constexpr uint64_t many_launches = 1000;
+
 struct OutOfTime {};
+
+inline constexpr CommandNumber every_command = UINT64_MAX;
 
 /// Runs parts of one trace on the devices of a diagnosis, and compares the results. Once the budget of time is spent,
 /// whatever runs throws OutOfTime.
@@ -46,11 +52,7 @@ class Testbed {
   Testbed& operator=(const Testbed&) = delete;
 
   /// For a replay of the whole trace.
-  RunOptions run_options() const { return {.timeout = benches.timeout, .heartbeat = benches.heartbeat}; }
-
-  /// The suspect's replay with the recorded queues and events. It is made once, unless it takes longer for a command
-  /// than a `timeout` that is shorter than the user's; null then.
-  const Run* natural_replay(double timeout);
+  RunOptions run_options(CommandNumber serial_until = 0) const { return {.timeout = benches.timeout, .serial_until = serial_until, .heartbeat = benches.heartbeat}; }
 
   /// Each device keeps its worker, with its builds and its memory, until the benches are closed.
   Rig& rig(const Configuration& device);
@@ -61,6 +63,7 @@ class Testbed {
   void close_benches() { rigs_.clear(); }
 
   void doing(const std::string& activity, CommandNumber at = 0) {
+    if (getenv("CLRDBG")) fprintf(stderr, "%7.2f %s @%lu\n", stopwatch_.seconds(), activity.c_str(), at);  // DEBUG
     progress_.describe(activity);
     at_ = at;
     heartbeat();
@@ -77,6 +80,9 @@ class Testbed {
   Comparer comparer;
   const BenchContext benches;
   LaunchVersions versions;
+  /// The suspect's, with the recorded queues and events: as they are, and waiting after each command.
+  KeptReplay natural_replay{trace, devices.suspect, run_options()};
+  KeptReplay serial_replay{trace, devices.suspect, run_options(every_command)};
 
  private:
   /// A kernel that overruns a buffer a little should spoil its own results, not the worker's heap.
@@ -87,7 +93,6 @@ class Testbed {
   Progress progress_;
   CommandNumber at_ = 0;
   std::map<std::string, Rig> rigs_;
-  std::optional<Run> natural_replay_;
 };
 
 }  // namespace clr

@@ -154,9 +154,9 @@ Rewriter::Text Rewriter::definition(const Function& function) {
   declared_spans_.clear();
   const Node& body = *syntax_->body(*function.node);
   const bool is_kernel = function.index == 0;
-  if (options_.takes_latitude) note_unfollowed(*function.node);
   const Text received = is_kernel ? receive_arguments(function) : receive_parameters(function);
   const Text inside = statements(body.children, body.begin + 1, body.end - 1);
+  if (options_.takes_latitude) note_unfollowed(*function.node);
   if (is_kernel)
     return formatted("{{\nCLR_ENTER\n{}{}{}clr_start();\n{}clr_end: clr_leave(clr);\n}}", locals_, received, setup_,
                      inside);

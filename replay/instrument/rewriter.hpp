@@ -142,7 +142,7 @@ class Rewriter {
   Text bounded_call(const Node& node, const BuiltIn& function);
 
   // rewriter_latitude.cpp
-  /// In the place of unconverted(), for a kernel that takes latitude.
+  /// As unconverted(), with a probe if the kernel takes latitude.
   Text loosened(const Node& node);
   Text loose_float(const Node& node, const std::string& name, Latitude latitude, const Text& text);
   Text loose_operation(const Node& node, const std::string& sign, const Type& type, const Text& left,
@@ -185,6 +185,7 @@ class Rewriter {
   std::map<const Node*, uint32_t> objects_;
   std::map<const Node*, SpanId> companions_;  ///< By variable or parameter, and by function for its result.
   uint32_t temporaries_ = 0;
+  std::set<const Node*> loosened_;
 
   // Of the unit and the function that are being written.
   size_t unit_ = 0;

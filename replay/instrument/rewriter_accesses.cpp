@@ -64,7 +64,8 @@ Rewriter::Place Rewriter::element(const Node& subscript, Indices indices) {
 
 Rewriter::Place Rewriter::place(const Node& written, Indices indices) {
   const Node& node = syntax_->bare(written);
-  if (!is_lvalue(node) || node.form == NodeForm::swizzle) return {"(" + unconverted(node) + ")"};
+  if (!is_lvalue(node) || node.form == NodeForm::swizzle)
+    return {"(" + (is_lvalue(node) ? unconverted(node) : loosened(node)) + ")"};
   if (const Node* variable = syntax_->referent(node)) {
     if (syntax_->type_of(*variable).space == AddressSpace::global)
       refuse(node, "a global variable, which keeps its value between launches");

@@ -34,9 +34,7 @@ Rewriter::Text Rewriter::plain(const Node& node) {
 Rewriter::Text Rewriter::value(const Node& node) {
   if (!node.is_expression()) return statement(node);
   if (node.constant || node.form == NodeForm::unevaluated || node.form == NodeForm::string) return plain(node);
-  if (!is_pointer(node))
-    return converted(node, syntax_->types[node.converted_type],
-                     options_.takes_latitude ? loosened(node) : unconverted(node));
+  if (!is_pointer(node)) return converted(node, syntax_->types[node.converted_type], loosened(node));
   const Pointer result = pointer(node);
   const Node* above = syntax_->parent(node);
   const bool is_only_tested =

@@ -22,6 +22,18 @@ bool is_addend(const Syntax& syntax, const Node& product) {
          is_one_of(syntax.tokens[syntax.operator_of(*user)].text, {"+", "-", "+=", "-="});
 }
 
+/// A compiler works out exactly what consists of literals alone.
+bool is_computed(const Syntax& syntax, const Node& node) {
+  return syntax.contains(node, [](const Node& part) { return part.kind == NodeKind::reference; });
+}
+
+bool is_inexact(const Syntax& syntax, const Node& node) {
+  if (syntax.type_of(node).kind != TypeKind::floating || node.children.empty()) return false;
+  if (node.kind == NodeKind::call) return latitude_of(called_name(syntax, node)).kinds != 0;
+  return node.is_any({NodeKind::binary, NodeKind::assignment}) &&
+         syntax.tokens[syntax.operator_of(node)].text[0] == '/' && is_computed(syntax, node);
+}
+
 /// A vector of three has the room of four, and the last lane holds anything.
 bool exposes_unused_lane(const Syntax& syntax, const Node& node) {
   if (node.children.empty()) return false;
@@ -54,6 +66,8 @@ void Rewriter::note_unfollowed(const Node& function) {
     if (node.kind == NodeKind::cast && syntax_->type_of(node).kind == TypeKind::integer && !node.constant &&
         is_pointer(syntax_->nodes[node.children.back()]))
       note("an address as a number", node.begin);
+    if (is_inexact(*syntax_, node) && !loosened_.contains(&node) && graph_.callee(node) == nullptr)
+      note("the rounding of an operation that could not be moved", node.begin);
     if (exposes_unused_lane(*syntax_, node)) note("the fourth lane of a vector of three", node.begin);
     return false;
   });
@@ -62,6 +76,7 @@ void Rewriter::note_unfollowed(const Node& function) {
 Rewriter::Text Rewriter::loose_float(const Node& node, const std::string& name, Latitude latitude, const Text& text) {
   const Type& type = syntax_->type_of(node);
   if (type.kind != TypeKind::floating) return text;
+  loosened_.insert(&node);
   const Text bit = look_up<const char*>(type.lane_size(), {{2, "ushort"}, {4, "uint"}, {8, "ulong"}});
   const Text helper = "clr_loose_" + type.name();
   require(helper, formatted("CLR_DEFINE_LOOSE({}, {}, {}, {}{}, {})", helper, type.name(), type.lane, bit,
@@ -150,10 +165,9 @@ Rewriter::Text Rewriter::loose_pixel(const Node& call, const Node& pixel, const 
 }
 
 Rewriter::Text Rewriter::loosened(const Node& node) {
+  if (!options_.takes_latitude) return unconverted(node);
   const Type& type = syntax_->type_of(node);
-  // A compiler works out exactly what consists of literals alone.
-  const auto is_named = [](const Node& part) { return part.kind == NodeKind::reference; };
-  if (!type.is_number() || !syntax_->contains(node, is_named)) return unconverted(node);
+  if (!type.is_number() || !is_computed(*syntax_, node)) return unconverted(node);
   if (node.kind == NodeKind::call && !node.children.empty() && graph_.callee(node) == nullptr) return loose_call(node);
   if (is_lvalue(node)) {
     // A variable has had its value from a probe.

@@ -21,6 +21,16 @@ bool replays_vary(const OpenTrace& trace, const Testbed& testbed, const CompareO
   return false;
 }
 
+std::optional<double> position_of(const Divergence& divergence) {
+  if (!divergence.whole) return std::nullopt;
+  const Launch& whole = *divergence.whole->step.as<Launch>();
+  const Launch& slice = *divergence.work.step.as<Launch>();
+  uint64_t first = 0;
+  for (uint32_t axis = whole.dimensions; axis-- > 0;)
+    first = first * whole.global[axis] + slice.offset[axis] - whole.offset[axis];
+  return static_cast<double>(first) / static_cast<double>(work_items_of(whole));
+}
+
 bool may_be_suspects_fault(const Finding& finding) {
   return finding.cause == Cause::undetermined ||
          (blame_for(finding.cause) == Blame::driver && !finding.blames_reference);
@@ -38,7 +48,9 @@ bool locate_fault(const OpenTrace& trace, Testbed& testbed, Catalog& catalog, Di
     Start start{.test = case_of_launch(divergence.work, divergence.before, trace, *devices.suspect, testbed.pool),
                 .reference = divergence.reference,
                 .finding = finding,
-                .is_one_launch = true};
+                .is_one_launch = true,
+                .position = position_of(divergence),
+                .work_items = work_items_of(*divergence.launch().step.as<Launch>())};
     if (!may_be_suspects_fault(finding)) {
       // The search goes on, and lets go of the data of earlier launches.
       start.test = portable(std::move(start.test), testbed.pool);

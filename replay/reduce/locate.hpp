@@ -11,6 +11,9 @@ struct Start {
   Configuration reference;
   std::optional<Finding> finding;
   bool is_one_launch = false;
+  /// For a slice: how far into its launch it lies, from 0 to 1, and the work-items of that launch.
+  std::optional<double> position;
+  uint64_t work_items = 0;
 };
 
 /// Offers `accept` each case that may show a fault of the suspect, until it takes one: launches that go wrong on their

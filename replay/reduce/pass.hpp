@@ -3,6 +3,7 @@
 // A pass lists the ways to make a case smaller. None has to keep its meaning, or even be valid: the oracle decides.
 
 #include "replay/run/test_case.hpp"
+#include "replay/source/value_type.hpp"
 
 namespace clr {
 
@@ -39,6 +40,8 @@ void remove_steps(TestCase& test, const std::set<size_t>& indices);
 std::vector<size_t> idle_steps(const TestCase& test);
 
 // passes_data.cpp
+/// What the first kernel that takes the memory takes it for.
+ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunks);
 Pass allocations_as_buffers();
 /// A work-group that is left whole does what it did before.
 enum class Groups : uint8_t { whole, may_shrink };

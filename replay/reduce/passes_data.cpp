@@ -108,7 +108,10 @@ Bytes elements_of(const ValueType& type, uint64_t size, const std::function<uint
   return bytes;
 }
 
-/// What the first kernel that takes the memory takes it for.
+bool is_all_zero(ByteSpan bytes) { return std::ranges::none_of(bytes, std::identity()); }
+
+}  // namespace
+
 ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunks) {
   Tracker tracker;
   KernelTypes types(chunks);
@@ -122,10 +125,6 @@ ValueType element_type(const TestCase& test, Id memory, const ChunkSource& chunk
   }
   return ValueType::bytes();
 }
-
-bool is_all_zero(ByteSpan bytes) { return std::ranges::none_of(bytes, std::identity()); }
-
-}  // namespace
 
 Pass allocations_as_buffers() {
   const auto propose = [](const TestCase& test, size_t index, CaseChanges& changes) {

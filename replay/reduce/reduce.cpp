@@ -8,6 +8,7 @@
 #include "replay/diagnose/diagnose.hpp"
 #include "replay/diagnose/stages.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/reduce/compact.hpp"
 #include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
@@ -111,6 +112,8 @@ class Reducer {
       std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
     save();
     result_.original = result_.reduced;
+    position_ = start.position;
+    if (position_) result_.original.work_items = start.work_items;
     result_.original.commands = trace_.survey.commands;
     result_.original.launches = trace_.survey.launches;
     return true;
@@ -257,6 +260,24 @@ class Reducer {
     save();
   }
 
+  /// Returns false if no way to do that keeps the fault and passes every check.
+  bool compact() {
+    const auto before = std::tuple(search_->best, search_->shown, search_->required);
+    for (TestCase& candidate : compactions(search_->best, *position_, testbed_.pool)) {
+      doing("keeping only the memory that the work-group uses");
+      if (!search_->attempt(std::move(candidate))) continue;
+      simulate_and_tighten();
+      if (search_->required.sees_all() &&
+          std::get<Requirements>(before).objections.cover(search_->required.objections)) {
+        log_size("keeping only the memory that the work-group uses");
+        return true;
+      }
+      std::tie(search_->best, search_->shown, search_->required) = before;
+    }
+    save();
+    return false;
+  }
+
   void shrink() {
     log_size(result_.launch != 0 ? formatted("launch {} goes wrong on its own", result_.launch)
                                  : "no launch goes wrong on its own");
@@ -269,7 +290,7 @@ class Reducer {
     trust_further_sources();
     sweep(drop_unreachable());
     sweep(drop_idle_setup());
-    simulate_and_tighten();
+    if (!position_ || result_.reduced.bytes <= most_bytes_uncompacted || !compact()) simulate_and_tighten();
     if (!search_->required.is_checked() && available_.simulator) shrink_until_simulated();
     if (!search_->required.guards_meaning()) return shrink_commands();
 
@@ -354,6 +375,7 @@ class Reducer {
   std::optional<OraclePool> oracles_;
   std::optional<Search> search_;
   std::optional<Progress> progress_;
+  std::optional<double> position_;  ///< Of the slice that it has started from, if it has.
   std::string activity_;
   std::string logged_size_;
 };

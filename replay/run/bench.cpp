@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "replay/os/stopwatch.hpp"
+#include "replay/source/tokens.hpp"
 #include "replay/state/references.hpp"
+#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/invariant.hpp"
 #include "trace/opencl.hpp"
@@ -21,6 +23,24 @@ constexpr size_t chunks_in_piece = 16;
 /// As a command that waits for ever, or an open map, could.
 bool may_outlast_its_run(const Step& step) {
   return step.as<CreateUserEvent>() != nullptr || step.as<Map>() != nullptr || step.as<SetDefaultQueue>() != nullptr;
+}
+
+/// A function that is only `inline` has no definition to call, so a program that has one links only when optimised.
+std::string inline_prelude(const Build& build, const Blob& source, const ChunkSource& chunks) {
+  if (build.compile_only ||
+      std::ranges::count(parse_build_options(build.options), "-cl-opt-disable", &BuildOption::flag) == 0)
+    return "";
+  std::set<std::string> keywords;
+  const auto look_at = [&](const Blob& text) {
+    for (const Token& token : tokenise_into_directives(read_text(text, chunks))) {
+      if (is_one_of(token.text, {"inline", "__inline", "__inline__"})) keywords.insert(token.text);
+    }
+  };
+  look_at(source);
+  for (const IncludedFile& file : build.files) look_at(file.content);
+  std::string prelude;
+  for (const std::string& keyword : keywords) prelude += formatted("#undef {0}\n#define {0}\n", keyword);
+  return prelude;
 }
 
 std::optional<Blob> content_of(const State& state, Id root) {
@@ -63,7 +83,9 @@ void Bench::restart() {
 
 void Bench::send(Step step) {
   fit_(step);
-  if (auto* build = step.as<Build>()) build->prelude += options_.prelude;
+  if (const auto* program = step.as<CreateProgram>(); program != nullptr && program->form == ProgramForm::source)
+    last_source_ = program->content;
+  if (auto* build = step.as<Build>()) build->prelude += inline_prelude(*build, last_source_, context_.pool);
   if (step.upload) step.upload = context_.pool.portable(*step.upload);
   session_->send(std::move(step));
 }

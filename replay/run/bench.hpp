@@ -18,7 +18,6 @@ struct BenchContext {
 };
 
 struct BenchOptions {
-  std::string prelude;     ///< Lines to put before every source.
   Bytes fill{0};           ///< For memory that has not been written. Empty leaves it as the driver made it.
   bool reads_log = false;  ///< Collects what Oclgrind reports, and what kernels print.
 };
@@ -88,6 +87,7 @@ class Bench {
   std::optional<Rebuilder> rebuilder_;
   std::map<Id, std::optional<Blob>> holds_;
   Results arrived_;
+  Blob last_source_;  ///< A build follows the program that it is for.
   /// A worker takes no number twice, so each list of steps is numbered on from the last.
   CommandNumber last_number_ = 0;
   std::set<Id> contexts_;

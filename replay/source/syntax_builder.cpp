@@ -111,6 +111,17 @@ class TreeBuilder {
     --depth_;
   }
 
+  /// Clang ends (float4)(x), and whatever ends with it, before the last parenthesis.
+  size_t balanced_end(const Node& node) const {
+    const Tokens& tokens = syntax_.tokens;
+    size_t end = node.end;
+    if (end == tokens.size() || tokens[end] != ")") return end;
+    const std::span<const Token> own(&tokens[node.begin], end - node.begin);
+    auto open = std::ranges::count(own, "(", &Token::text) - std::ranges::count(own, ")", &Token::text);
+    for (; open > 0 && end < tokens.size() && tokens[end] == ")"; --open) ++end;
+    return end;
+  }
+
   void add(CXCursor cursor, size_t parent) {
     if ((cursor.kind >= CXCursor_FirstRef && cursor.kind <= CXCursor_LastRef) || cursor.kind >= CXCursor_FirstAttr)
       return;
@@ -122,6 +133,7 @@ class TreeBuilder {
     if (cursor.kind == CXCursor_UnexposedStmt) return descend(cursor, parent);
     std::vector<Node>& nodes = syntax_.nodes;
     Node node{.kind = node_kind(cursor.kind), .begin = *begin, .end = *end, .parent = parent};
+    if (node.is_expression() || node.kind == NodeKind::variable) node.end = balanced_end(node);
     size_t index = nodes.size();
     const bool repeats_parent = parent != no_node && node.is_expression() && nodes[parent].is_expression() &&
                                 nodes[parent].begin == node.begin && nodes[parent].end == node.end;

@@ -95,6 +95,7 @@ void Needs::observe_memory(const MemoryInfo& memory) {
   if (memory.root != memory.id) return;
   at_most("bytes in one allocation", CL_DEVICE_MAX_MEM_ALLOC_SIZE, memory.size);
   live_total_ += live_sizes_[memory.id] = memory.size;
+  peak_total_ = std::max(peak_total_, live_total_);
   at_most("bytes of global memory", CL_DEVICE_GLOBAL_MEM_SIZE, live_total_ / memory_step * memory_step);
 }
 

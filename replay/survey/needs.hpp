@@ -14,6 +14,8 @@ class Needs {
   /// `recorded` are the trace's own devices, and `chunks` holds its sources.
   std::vector<std::string> lacking(const Device& device, const std::vector<Device>& recorded,
                                    const ChunkSource& chunks) const;
+  /// The most bytes that its memory objects have at one time.
+  uint64_t peak_memory() const { return peak_total_; }
 
   struct Candidate {
     const Device& device;
@@ -48,6 +50,7 @@ class Needs {
   std::map<std::string, uint64_t, std::less<>> highest_;
   std::unordered_map<Id, uint64_t> live_sizes_;
   uint64_t live_total_ = 0;
+  uint64_t peak_total_ = 0;
 };
 
 }  // namespace clr
