@@ -15,6 +15,10 @@ class LaunchChecker {
   Examination examine(const Work& launch, const State& before, Effort effort);
   /// For a launch, or a slice of one, that has checked itself in full. There has to be a simulator.
   Examination simulate(const Work& launch, const State& before);
+  /// In seconds, for one command on a device.
+  void limit_probes(double timeout) {
+    for (DeviceChecker& checker : probes_) checker.rig().bench().with_timeout(timeout);
+  }
   const KernelFeatures& features(const KernelRef& kernel);
   void release(std::span<const Work> works);
 

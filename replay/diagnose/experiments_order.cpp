@@ -13,21 +13,25 @@ using enum Evidence::Kind;
 constexpr double least_seconds = 10;
 constexpr double patience = 20;
 
-/// Does not depend on the order of the values.
-uint64_t unordered_hash(const Blob& blob, uint32_t size, const ChunkPool& pool) {
-  const Bytes bytes = read_blob(blob, pool);
-  const Scalar scalar{ScalarKind::unsigned_integer, size};
-  uint64_t sum = 0;
-  for (size_t at = 0; at + size <= bytes.size(); at += size) sum += hash_of(raw_bytes(scalar.bits(&bytes[at]))).low;
-  return sum;
-}
-
+/// Each side's values are hashed and added up, which does not depend on their order.
 bool is_permutation(const Investigation& investigation, const Difference& difference, const Results& other) {
-  const auto hash = [&](const Results& results) {
-    return unordered_hash(results.after.at(difference.memory->id), difference.values.samples[0].size,
-                          investigation.testbed.pool);
+  const Blob& first = investigation.subject.expected.after.at(difference.memory->id);
+  const Blob& second = other.after.at(difference.memory->id);
+  const Scalar scalar{ScalarKind::unsigned_integer, difference.values.samples[0].size};
+  const auto sum_of = [&](const Blob& blob, uint64_t start) {
+    Bytes bytes(std::min(chunk_size, blob.size - start));
+    read_blob(blob, investigation.testbed.pool, start, {bytes.data(), bytes.size()});
+    uint64_t sum = 0;
+    for (size_t at = 0; at + scalar.size <= bytes.size(); at += scalar.size)
+      sum += hash_of({&bytes[at], scalar.size}).low;
+    return sum;
   };
-  return hash(investigation.subject.expected) == hash(other);
+  uint64_t balance = 0;
+  for (uint64_t start = 0; start < first.size; start += chunk_size) {
+    if (first.chunks.empty() || first.chunks[start / chunk_size] != second.chunks[start / chunk_size])
+      balance += sum_of(first, start) - sum_of(second, start);
+  }
+  return balance == 0;
 }
 
 /// Runs the launch on one device with its work-items in one order after another, until `is_enough` says so.

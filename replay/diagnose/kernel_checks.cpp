@@ -11,6 +11,9 @@ constexpr uint64_t checks_of_kernel = 128;
 constexpr uint64_t checks_of_shape = 32;
 constexpr uint64_t work_items_of_kernel = 1U << 16;  ///< Under the simulator.
 constexpr double seconds_for_kernel = 4;
+// A compiler that gets a kernel wrong may also make its probes hang.
+constexpr double least_seconds_for_probes = 20;
+constexpr double patience = 50;
 
 /// What decides a launch's addresses and branches, apart from the data in memory.
 uint64_t shape_of(const Work& work) {
@@ -30,6 +33,7 @@ std::vector<Configuration> real_devices(const Devices& devices) {
   std::vector<Configuration> all = devices.references;
   if (devices.suspect) all.insert(all.begin(), {*devices.suspect});
   std::erase_if(all, [](const Configuration& each) { return each.target.is_simulator(); });
+  if (all.size() == 1 && all[0].flags.empty()) all.push_back(unoptimised(all[0].target));
   return all;
 }
 
@@ -53,7 +57,7 @@ LooseKernel& KernelChecks::loose(const Work& launch, const Configuration& device
 bool KernelChecks::wants(const Work& work) const {
   if (!work.is_launch()) return false;
   const auto found = histories_.find(name_of(work.effects.kernel));
-  if (found == histories_.end()) return true;
+  if (found == histories_.end() || found->second.checks == 0) return true;
   const History& history = found->second;
   if (history.checks >= checks_of_kernel || history.seconds >= seconds_for_kernel ||
       diagnosis_.has_fault(work.effects.kernel))
@@ -63,12 +67,19 @@ bool KernelChecks::wants(const Work& work) const {
   return shape->second < checks_of_shape && history.work_items < work_items_of_kernel;
 }
 
+void KernelChecks::note_plain_run(const Work& launch, double seconds) {
+  double& longest = histories_[name_of(launch.effects.kernel)].longest_plain_run;
+  longest = std::max(longest, seconds);
+}
+
 Examination KernelChecks::examine(const Work& launch, const State& before, Effort effort) {
   const Stopwatch stopwatch;
+  History& history = histories_[name_of(launch.effects.kernel)];
+  checker_.limit_probes(
+      std::min(testbed_.benches.timeout, least_seconds_for_probes + patience * history.longest_plain_run));
   Examination examination = checker_.examine(launch, before, effort);
   const Coverage& coverage = examination.coverage;
   const std::string& name = launch.effects.kernel->name;
-  History& history = histories_[name_of(launch.effects.kernel)];
   // The first check pays for the build.
   if (history.checks > 0 || !coverage.is_full()) history.seconds += stopwatch.seconds();
   ++history.checks;

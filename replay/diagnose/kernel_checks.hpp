@@ -14,6 +14,8 @@ class KernelChecks {
   /// Whether a launch that shows no difference is still worth checking: each kernel's first, and within an allowance
   /// those with other sizes or arguments, and a few repeats.
   bool wants(const Work& work) const;
+  /// Checks get some multiple of the time that the kernel has taken without them.
+  void note_plain_run(const Work& launch, double seconds);
   Examination examine(const Work& launch, const State& before, Effort effort);
   LaunchChecker& checker() { return checker_; }
   const KernelFeatures& features(const Work& launch) { return checker_.features(launch.effects.kernel); }
@@ -25,6 +27,7 @@ class KernelChecks {
     uint64_t checks = 0;
     uint64_t work_items = 0;
     double seconds = 0;
+    double longest_plain_run = 0;
     bool checked_in_full = false;
     std::map<uint64_t, uint64_t> shapes;  ///< How often each was checked, by its hash.
   };

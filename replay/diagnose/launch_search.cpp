@@ -36,12 +36,16 @@ bool LaunchSearch::run() {
   return pacer_.is_long();
 }
 
+bool LaunchSearch::must_go_alone(const Work& work) const {
+  return (is_first_pass_ && host_sync_.wants(work)) || !work.pipes.empty() ||
+         (!testbed_.devices.suspect && work.step.readback);
+}
+
 Route LaunchSearch::route(const Work& work) {
   const bool has_suspect = testbed_.devices.suspect.has_value();
   const bool is_selected = diagnosis_.options.selection.holds(work);
   const Route paced = is_selected ? pacer_.route(work) : has_suspect ? Route::passed : Route::compared;
-  if ((is_first_pass_ && host_sync_.wants(work)) || !work.pipes.empty() || (!has_suspect && work.step.readback))
-    return Route::alone;
+  if (must_go_alone(work)) return Route::alone;
   if (!work.is_launch())
     return window_.works.empty() && !pacer_.is_long() && diagnosis_.options.selection.is_all() ? Route::compared
                                                                                                : window_.route;
@@ -68,8 +72,11 @@ void LaunchSearch::walk() {
     if (pacer_.is_long() && window_.works.empty() && pacer_.has_only(is_done) &&
         !host_sync_.wants_any_after(work.step.number - 1))
       break;
-    const Route way = route(work);
+    Route way = route(work);
     if (way == Route::alone || is_on_suspect(way) != is_on_suspect(window_.route)) flush();
+    // The window before it may have settled its kernel.
+    if (way == Route::alone && pacer_.is_long() && work.is_launch() && is_settled(work) && !must_go_alone(work))
+      way = Route::passed;
     if (way == Route::screened && work.is_launch()) window_.screened.insert(work.effects.launch);
     if (way == Route::compared && diagnosis_.options.selection.holds(work))
       window_.reference_seconds += pacer_.reference_seconds_for(work);

@@ -30,6 +30,7 @@ class LaunchSearch {
 
   // launch_search.cpp
   void walk();
+  bool must_go_alone(const Work& work) const;
   Route route(const Work& work);
   bool is_settled(const Work& work) { return explainer_.is_settled(name_of(work.effects.kernel)); }
   bool is_full() const;

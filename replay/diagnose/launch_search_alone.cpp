@@ -102,6 +102,8 @@ void LaunchSearch::pass_alone(const Work& work) {
     if (met.actual) pacer_.note(work, met.expected ? Depth::whole : Depth::sliced);
     pacer_.note_alone(work, met.reference_seconds, met.actual ? met.actual->seconds : 0);
   }
+  if (is_selected)
+    checks_.note_plain_run(work, met.actual && !met.actual->stop ? met.actual->seconds : met.reference_seconds);
   const bool is_explained = (is_selected || !work.is_launch()) && pursue(work, met);
   const bool has_actual = met.actual && !met.actual->stop;
   if (!has_actual && !met.expected) return;

@@ -190,7 +190,9 @@ bool Pacer::start_second_pass(const std::function<bool(const KernelName&)>& is_s
 }
 
 bool Pacer::has_only(const std::function<bool(const KernelName&)>& test) const {
-  return std::ranges::all_of(kernels_, [&](const auto& each) { return test(each.first); });
+  return std::ranges::all_of(kernels_, [&](const auto& each) {
+    return test(each.first) || (!is_second_pass_ && each.second.seen == each.second.launches.size());
+  });
 }
 
 }  // namespace clr

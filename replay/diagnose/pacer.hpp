@@ -43,6 +43,7 @@ class Pacer {
   /// Launches beside those behind a wrong read-back have waited, in case those would settle their kernel. Returns
   /// whether the trace has to be gone through again for them.
   bool start_second_pass(const std::function<bool(const KernelName&)>& is_settled);
+  /// Whether the test holds for every kernel that has launches to come.
   bool has_only(const std::function<bool(const KernelName&)>& test) const;
 
  private:

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "tests/support/harness.hpp"
+#include "tests/support/diagnosing.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/writer.hpp"
 
@@ -45,17 +45,8 @@ std::string marked_line(const std::string& name) {
   return std::to_string(std::count(before.begin(), before.end(), '\n') + 1);
 }
 
-class Diagnose : public EndToEnd {
+class Diagnose : public Diagnosing {
  protected:
-  void SetUp() override {
-    NEEDS_DRIVER("oclgrind");
-    NEEDS_DRIVER("rusticl");
-    use_drivers({"pocl", "rusticl"});
-    environment["SAMPLE_PLATFORM"] = "Portable";
-  }
-  Result diagnose(const Words& options = {}, const Environment& changes = {}) const {
-    return clreplay(Words{"diagnose", trace, "--json"} + options, changes);
-  }
   static Words sample(const std::string& name) { return {built("kernels/fault_case"), name}; }
   static std::set<std::string> causes(const Result& result) {
     std::set<std::string> all;
@@ -95,7 +86,7 @@ TEST_P(Cases, HaveATwinWithNoFinding) {
 INSTANTIATE_TEST_SUITE_P(All, Cases, ::testing::ValuesIn(cases), ::testing::PrintToStringParamName());
 
 TEST_F(Diagnose, ReportsARaceAMiscompileAndABareStoreTogether) {
-  const Environment faults = faulty(miscompile(">> 29]=>>> 30]"));
+  const Environment faults = miscompiling(">> 29]=>>> 30]");
   record(sample("cipher_search"), {}, faults);
   const Result result = diagnose({}, faults);
   EXPECT_EQ(causes(result), (std::set<std::string>{"race", "compiler", "host-sync"})) << result;
@@ -110,8 +101,7 @@ TEST_F(Diagnose, SignedOverflowIsNotTheCompilersFault) {
 
 TEST_F(Diagnose, HangThatOnlyTheSuspectHasIsTheCompilers) {
   record(sample("miscompiled"));
-  const Environment faults =
-      faulty(miscompile("data[i] ^= data[i] >> 7;=>while (((volatile global uint*)data)[i] != 1) {}"));
+  const Environment faults = miscompiling("data[i] ^= data[i] >> 7;=>while (((volatile global uint*)data)[i] != 1) {}");
   const Result result = diagnose({"--timeout", "10"}, faults);
   EXPECT_EQ(result["findings.0.cause"], "compiler") << result;
   EXPECT_EQ(result["findings.0.launch"], "30");
@@ -119,7 +109,7 @@ TEST_F(Diagnose, HangThatOnlyTheSuspectHasIsTheCompilers) {
 }
 
 TEST_F(Diagnose, SaysWhichSideIsWrong) {
-  const Environment faults = faulty(miscompile(">> 7=>>> 6"));
+  const Environment faults = miscompiling(">> 7=>>> 6");
   record(sample("miscompiled"));
   const Result chosen = diagnose({"--device", "rusticl", "--reference", "pocl"}, faults);
   EXPECT_EQ(chosen["findings.0.cause"], "compiler") << chosen;
@@ -130,7 +120,7 @@ TEST_F(Diagnose, SaysWhichSideIsWrong) {
 }
 
 TEST_F(Diagnose, AbsentDeviceIsNarrowedByWhatWasRecorded) {
-  Environment faults = faulty(miscompile(">> 7=>>> 6"));
+  Environment faults = miscompiling(">> 7=>>> 6");
   faults["FAULT_PLATFORM"] = faults["SAMPLE_PLATFORM"] = "rusticl";
   const Environment without_it{{"OCL_ICD_VENDORS", driver("pocl")}};
   record(sample("miscompiled"), {}, faults);
@@ -145,7 +135,7 @@ TEST_F(Diagnose, AbsentDeviceIsNarrowedByWhatWasRecorded) {
 }
 
 TEST_F(Diagnose, BlamesNoLaunchForWhatAGapInTheTraceCouldHaveWritten) {
-  Environment faults = faulty(miscompile("= 1;=>= 2;"));
+  Environment faults = miscompiling("= 1;=>= 2;");
   faults["FAULT_PLATFORM"] = faults["SAMPLE_PLATFORM"] = "rusticl";
   record(
       program("fills_buffer",
@@ -178,11 +168,11 @@ TEST_F(Diagnose, AtomicsInAnotherKernelDoNotExcuseValuesInTheWrongOrder) {
   record(program("fills_buffer", {"kernel void count(global uint* n) { atomic_inc(n); } kernel void k(global uint* "
                                   "out) { out[get_global_id(0)] = get_global_id(0); }",
                                   "256"}));
-  EXPECT_EQ(diagnose({}, faulty(miscompile("out[get=>out[63 - get")))["findings.0.cause"], "compiler");
+  EXPECT_EQ(diagnose({}, miscompiling("out[get=>out[63 - get"))["findings.0.cause"], "compiler");
 }
 
 TEST_F(Diagnose, FindsOneBadLaunchInALongTrace) {
-  const Environment faults = faulty(miscompile("0xffffffffu=>1234u"));
+  const Environment faults = miscompiling("0xffffffffu=>1234u");
   record({built("kernels/long_search"), "2048"});
   const Result result = diagnose({}, faults);
   EXPECT_EQ(result["findings.0.cause"], "compiler") << result;
@@ -224,7 +214,7 @@ TEST_F(Diagnose, TextLeadsWithTheVerdictAndPointsAtTheLine) {
 }
 
 TEST_F(Diagnose, TrimmedLaunchesKeepTheFault) {
-  const Environment faults = faulty(miscompile("(shift, 0)=>(1, 0)"));
+  const Environment faults = miscompiling("(shift, 0)=>(1, 0)");
   record(sample("stereo_sampler"));
   const Result cut = clreplay({"trim", trace, "--launch", "30", "-o", "one.cltrace"});
   EXPECT_EQ(cut.status(), 0) << cut;

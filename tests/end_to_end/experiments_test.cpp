@@ -1,28 +1,16 @@
 // What decides a diagnosis: each experiment, the checks of a kernel, and nothing that is only text.
 
-#include "tests/support/harness.hpp"
+#include "tests/support/diagnosing.hpp"
 
 namespace clr::test {
 namespace {
-
-/// A kernel for the program `repeats_kernel`, whose work-item is `i`.
-std::string kernel(const std::string& body, const std::string& before = "") {
-  return before + "kernel void k(global uint* out, global const float* in, uint n) {\n  uint i = get_global_id(0);\n" +
-         body + "\n}\n";
-}
 
 /// INEXACT is true unless native_sqrt has been made to mean sqrt, so a faulty compiler can give only that one an error.
 const std::string telling_native =
     "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n#define INEXACT (sizeof VALUE(native_sqrt) != sizeof VALUE(sqrt))\n";
 
-class Experiments : public EndToEnd {
+class Experiments : public Diagnosing {
  protected:
-  void SetUp() override {
-    NEEDS_DRIVER("oclgrind");
-    NEEDS_DRIVER("rusticl");
-    use_drivers({"pocl", "rusticl"});
-    environment["SAMPLE_PLATFORM"] = "Portable";
-  }
   void use_kernel(const std::string& source, int launches = 1, const std::string& options = "") {
     application_ = program("repeats_kernel", {source, std::to_string(launches), options});
   }
@@ -31,12 +19,7 @@ class Experiments : public EndToEnd {
     const Result recorded = record(application_, {}, faulty({{"FAULT_MISCOMPILE", rule}}));
     EXPECT_EQ(recorded.status(), 0) << recorded;
     changes["FAULT_MISCOMPILE"] = rule;
-    return clreplay(Words{"diagnose", trace, "--json"} + options, faulty(changes));
-  }
-  static ::testing::AssertionResult concludes(const Result& result, const std::string& cause,
-                                              const std::string& evidence) {
-    if (result["findings.0.cause"] == cause && contains(result.out, evidence)) return ::testing::AssertionSuccess();
-    return ::testing::AssertionFailure() << result;
+    return Diagnosing::diagnose(options, faulty(changes));
   }
 
   Words application_;
@@ -86,8 +69,7 @@ TEST_F(Experiments, DroppingFastMathBlamesTheOption) {
 
 TEST_F(Experiments, RoundingAlikeExcusesAnApproximateFunction) {
   use_kernel(kernel("out[i] = 1000 * native_sqrt(4.0f * i * i) + 0.5f;", telling_native));
-  EXPECT_TRUE(
-      concludes(diagnose("+ 0.5f=>+ (INEXACT ? 9.5f : 0.5f)"), "rounding", "native_ and half_ ones the two agree"));
+  EXPECT_TRUE(concludes(diagnose("+ 0.5f=>+ (INEXACT ? 9.5f : 0.5f)"), "rounding", "native_ ones the two agree"));
 }
 
 TEST_F(Experiments, NudgingInputsExcusesAnIllConditionedKernel) {

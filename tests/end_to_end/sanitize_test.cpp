@@ -151,6 +151,15 @@ TEST_F(Sanitize, TheUnusedLaneOfAVectorIsNotTakenForFreshMemory) {
   expect_cleared();
 }
 
+TEST_F(Sanitize, AVectorMadeFromOneScalarCanBeChecked) {
+  record_kernel(
+      "kernel void k(global uint* out, global uint* data, global uint* more) {\n"
+      "  out[get_global_id(0)] = convert_uint4((float4)(data[0] * 2.0f)).y;\n}");
+  const Result result = sanitize();
+  EXPECT_EQ(result.status(), 0) << result;
+  EXPECT_EQ(result["kernels_checked"], "1") << result;
+}
+
 TEST_F(Sanitize, ReleaseAndAcquireOrderTheAccessesOfTwoGroups) {
   NEEDS_DRIVER("intel");
   environment["OCL_ICD_VENDORS"] = driver("intel");

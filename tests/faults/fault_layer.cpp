@@ -9,6 +9,7 @@
 //   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
 //   FAULT_INTRUDE=LIST          at the first launch, does what intrusions.cpp calls by those names
 //   FAULT_MISTAKE=KIND          at each launch, makes a use-after-free or a signed-overflow for a sanitizer to report
+// On every platform it also offers the functions of cl_khr_semaphore, which none of the drivers here has.
 
 #include <cstdio>
 #include <cstdlib>
@@ -138,6 +139,23 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   return status;
 }
 
+void* create_semaphore(cl_context context, const void*, cl_int* status) {
+  *status = CL_SUCCESS;
+  return context;
+}
+
+/// A semaphore that is signalled at once never has to be waited for.
+cl_int use_semaphore(cl_command_queue queue, cl_uint, const void*, const void*, cl_uint, const cl_event*, cl_event*) {
+  return next.clFinish(queue);
+}
+
+void* extension_function(cl_platform_id platform, const char* name) {
+  if (is_one_of(name, {"clCreateSemaphoreWithPropertiesKHR"})) return reinterpret_cast<void*>(create_semaphore);
+  if (is_one_of(name, {"clEnqueueSignalSemaphoresKHR", "clEnqueueWaitSemaphoresKHR"}))
+    return reinterpret_cast<void*>(use_semaphore);
+  return next.clGetExtensionFunctionAddressForPlatform(platform, name);
+}
+
 /// For every call that could show the host the held launch's result.
 template <auto slot, class Result, class... Args>
 void let_go_before(Result (*&entry)(Args...)) {
@@ -169,6 +187,7 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uin
   table.clBuildProgram = build_program;
   table.clCreateKernel = create_kernel;
   table.clEnqueueNDRangeKernel = launch;
+  table.clGetExtensionFunctionAddressForPlatform = extension_function;
   let_go_before<&cl_icd_dispatch::clFinish>(table.clFinish);
   let_go_before<&cl_icd_dispatch::clWaitForEvents>(table.clWaitForEvents);
   let_go_before<&cl_icd_dispatch::clEnqueueReadBuffer>(table.clEnqueueReadBuffer);

@@ -31,27 +31,6 @@ cl_program from_binary(const Fixture& host, const std::string& binary) {
   return program;
 }
 
-using Handle = struct CommandBuffer*;
-
-/// `Properties` is empty before revision 0.9.5 of the extension.
-template <class... Properties>
-void add_copy(const Fixture& host, Handle commands, cl_mem from, cl_mem to, cl_uint after) {
-  using Copy = cl_int (*)(Handle, cl_command_queue, Properties..., cl_mem, cl_mem, size_t, size_t, size_t, cl_uint,
-                          const cl_uint*, cl_uint*, void*);
-  check(host.extension<Copy>("clCommandCopyBufferKHR")(commands, nullptr, Properties()..., from, to, 0, 0, bytes, 1,
-                                                       &after, nullptr, nullptr));
-}
-
-cl_version extension_version(const Fixture& host, const std::string& name) {
-  std::vector<cl_name_version> versions(256);
-  check(clGetDeviceInfo(host.device, CL_DEVICE_EXTENSIONS_WITH_VERSION, versions.size() * sizeof versions[0],
-                        versions.data(), nullptr));
-  for (const cl_name_version& each : versions) {
-    if (name == each.name) return each.version;
-  }
-  return 0;
-}
-
 }  // namespace
 
 // Arguments: a source with a kernel "bump", and its build options.
@@ -168,40 +147,6 @@ PROGRAM(argument_kinds) {
   check(clSetKernelArg(kernel, 4, 64, nullptr));
   host.launch(kernel, count / 2, 16);
   std::printf("%d\n", static_cast<int>(host.read<cl_ulong>(out, count / 2)[5] - reinterpret_cast<cl_ulong>(out)));
-}
-
-PROGRAM(command_buffer) {
-  host.require_extension("cl_khr_command_buffer");
-  using Launch = cl_int (*)(Handle, cl_command_queue, const cl_properties*, cl_kernel, cl_uint, const size_t*,
-                            const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*);
-  using Enqueue = cl_int (*)(cl_uint, cl_command_queue*, Handle, cl_uint, const cl_event*, cl_event*);
-  Handle commands = host.extension<Handle (*)(cl_uint, const cl_command_queue*, const cl_properties*, cl_int*)>(
-      "clCreateCommandBufferKHR")(1, &host.queue, nullptr, Checked());
-  cl_mem data = host.buffer_of(noise(count));
-  cl_mem copy = host.buffer(bytes);
-  cl_kernel kernel = host.bump(data);
-  const size_t global = count;
-  cl_uint launched = 0;
-  check(host.extension<Launch>("clCommandNDRangeKernelKHR")(commands, nullptr, nullptr, kernel, 1, nullptr, &global,
-                                                            nullptr, 0, nullptr, &launched, nullptr));
-  const bool has_properties = extension_version(host, "cl_khr_command_buffer") >= CL_MAKE_VERSION(0, 9, 5);
-  (has_properties ? add_copy<const cl_properties*> : add_copy<>)(host, commands, data, copy, launched);
-  check(host.extension<cl_int (*)(Handle)>("clFinalizeCommandBufferKHR")(commands));
-  // A launch keeps the arguments that it was added with, except in drivers of the early revisions.
-  if (has_properties) with_arguments(kernel, copy);
-  for (int round = 0; round < 2; ++round) {
-    check(host.extension<Enqueue>("clEnqueueCommandBufferKHR")(0, nullptr, commands, 0, nullptr, nullptr));
-    host.show(copy);
-  }
-}
-
-PROGRAM(unknown_extension) {
-  const auto limit_content = host.extension<cl_int (*)(cl_mem, cl_mem)>("clSetContentSizeBufferPoCL");
-  cl_mem from = host.buffer_of(noise(count));
-  check(limit_content(from, host.buffer_of(std::vector<cl_ulong>{16})));
-  cl_mem to = host.buffer_of(Words(count));
-  check(clEnqueueCopyBuffer(host.queue, from, to, 0, 0, bytes, 0, nullptr, nullptr));
-  host.show(to);
 }
 
 PROGRAM(rebuilt_with_other_options) {

@@ -73,3 +73,31 @@ PROGRAM(needs_much) {
   host.launch(kernel_of(program, "k", out), 2048, 2048);
   host.read<double>(out, 2048);
 }
+
+// Arguments: the size of a constant buffer.
+PROGRAM(constant_table) {
+  const size_t words = std::stoul(host.arguments.at(0)) / sizeof(cl_uint);
+  cl_program program = host.build(
+      "kernel void look_up(global uint* out, constant uint* table, uint last) {\n"
+      "  out[get_global_id(0)] = table[last - get_global_id(0)];\n}");
+  cl_mem out = host.buffer(bytes);
+  host.launch(kernel_of(program, "look_up", out, host.buffer_of(noise(words)), static_cast<cl_uint>(words - 1)), count);
+  host.show(out);
+}
+
+PROGRAM(largest_buffer) {
+  cl_mem data = host.buffer(host.device_value(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  host.write(data, noise(count));
+  host.launch(host.bump(data), count);
+  host.show(data);
+}
+
+// The second of two generations stores to the buffer that the first only read. With an argument, that is read-only.
+PROGRAM(swaps_buffers) {
+  cl_mem first =
+      host.buffer(bytes, CL_MEM_COPY_HOST_PTR | (host.arguments.empty() ? 0 : CL_MEM_READ_ONLY), noise(count).data());
+  cl_mem second = host.buffer(bytes);
+  host.launch(host.mix(second, first), count);
+  host.launch(host.mix(first, second), count);
+  host.show(first);
+}
