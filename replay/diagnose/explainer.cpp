@@ -33,8 +33,8 @@ constexpr std::array experiments{
     ExperimentEntry{.activity = "giving both sides the same macros", .run = share_macros},
     ExperimentEntry{.activity = "nudging its inputs", .run = nudge_inputs},
     ExperimentEntry{.activity = "repeating it", .run = repeat, .suits_stops = true},
-    ExperimentEntry{.activity = "finding the work-group", .run = narrow},
     ExperimentEntry{.activity = "turning the optimiser off", .run = disable_optimiser, .suits_stops = true},
+    ExperimentEntry{.activity = "finding the work-group", .run = narrow},
     ExperimentEntry{.activity = "simulating it", .run = simulate, .suits_stops = true},
     ExperimentEntry{.activity = "dropping an optimiser's assumptions", .run = drop_assumptions},
     ExperimentEntry{.activity = "asking the other implementations", .run = vote, .suits_stops = true}};
@@ -237,6 +237,13 @@ void Explainer::explain_unopposed(const Work& launch, const State& before, const
   histories_[name_of(launch.effects.kernel)].settled = true;
   if (stop && is_build_of(launch.effects.kernel->program, stop->command))
     return void(explain_build(testbed_, launch.effects.kernel->program, *stop, diagnosis_));
+  const auto builds = [&](const Configuration& each) {
+    return !testbed_.rig(each).bench().build(launch.effects.kernel->program).stop;
+  };
+  // The recorded device built it, so that is no fault of the program's.
+  if (!testbed_.devices.suspect && !diagnosis_.has_fault() && std::ranges::none_of(testbed_.devices.references, builds))
+    throw Error(formatted("the recorded device is absent, and no device here builds kernel {}; a replay shows the log",
+                          launch.effects.kernel->name));
   std::vector<Finding> findings = findings_of(checks_.examine(launch, before, Effort::thorough), launch);
   if (findings.empty()) {
     Finding& finding = findings.emplace_back(finding_about(launch, Cause::undetermined, Conclusion::runs_nowhere));

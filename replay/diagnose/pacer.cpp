@@ -18,11 +18,17 @@ constexpr double share_for_lead = 1.0 / 4;
 constexpr double share_alone = 1.0 / 400;
 constexpr double share_alone_of_many = 1.0 / 4000;
 constexpr double share_for_samples = 1.0 / 40;
-constexpr double share_for_screening = 1.0 / 2;
+constexpr double share_for_screening = 1.0 / 20;
+constexpr double share_beyond_any_reference = 1.0 / 2;
 /// Unoptimised, a CPU's kernels take about this many times as long, so a faster reference is the better screen.
 constexpr double slow_ratio = 8;
 constexpr uint64_t samples_along_kernel = 32;
 constexpr size_t most_values = 16;
+
+/// What the suspect goes on to compute is then in doubt anyway, and the verdict should not wait for it.
+bool has_shown_miscompile(const Diagnosis& diagnosis) {
+  return diagnosis.has([](const Finding& each) { return each.cause == Cause::compiler && !each.blames_reference; });
+}
 
 }  // namespace
 
@@ -70,7 +76,8 @@ bool Pacer::goes_alone_early(const Work& launch, const KernelTally& kernel) {
 
 bool Pacer::is_sampled(const Work& launch, const KernelTally& kernel) const {
   if (kernel.seen == 1 || kernel.seen == kernel.launches.size()) return true;
-  const bool is_due = kernel.seen % (kernel.launches.size() / samples_along_kernel + 1) == 0;
+  const bool is_due =
+      kernel.seen % (kernel.launches.size() / samples_along_kernel + 1) == 0 && !has_shown_miscompile(diagnosis_);
   // What is left of the allowance is kept for the rest of the trace, but new arguments may borrow from it.
   const double allowed = share(share_for_samples) * (is_due ? progress() : 1);
   return (is_due || has_new_arguments(launch)) && sampling_seconds_ <= allowed;
@@ -98,7 +105,8 @@ double Pacer::reference_seconds_for(const Work& launch) const {
 }
 
 bool Pacer::affords_screening() const {
-  return screening_seconds_ <= share(share_for_screening) * progress() + share(share_of_slow_trace);
+  return !has_shown_miscompile(diagnosis_) &&
+         screening_seconds_ <= share(share_for_screening) * progress() + share(share_of_long_trace);
 }
 
 void Pacer::look_for_lead() {
@@ -128,8 +136,8 @@ void Pacer::reconsider(double reference_seconds, double suspect_seconds) {
   for (const auto& [name, kernel] : kernels_)
     ahead += static_cast<double>(kernel.launches.size() - kernel.seen) * kernel.reference_seconds;
   const bool is_cpu = (limit_of(suspect->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-  is_slow_ |= ahead > share(share_of_slow_trace) &&
-              (!is_cpu || reference_seconds > slow_ratio * suspect_seconds || ahead > share(share_for_screening));
+  is_slow_ |= ahead > share(share_of_slow_trace) && (!is_cpu || reference_seconds > slow_ratio * suspect_seconds ||
+                                                     ahead > share(share_beyond_any_reference));
   if (is_long_ || ahead <= share(share_of_long_trace)) return;
   is_long_ = true;
   look_for_lead();

@@ -42,6 +42,7 @@ void RecordedSuspect::compare(const Work& read, const Results& results, const Co
   differed_ = computed != *read.step.readback;
   diagnosis_.launches_compared = std::min(std::max(diagnosis_.launches_compared, launches.last), diagnosis_.launches);
   if (difference.values.different == 0) return;
+  if (diagnosis_.has([](const Finding& each) { return each.conclusion == Conclusion::runs_nowhere; })) return;
   if (trace_.survey.depends_on_gap(read.step.number))
     return diagnosis_.warnings.add(
         "read-backs that depend on what the trace lacks differ from the reference, which proves nothing");

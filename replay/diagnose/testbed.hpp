@@ -52,7 +52,9 @@ class Testbed {
   Testbed& operator=(const Testbed&) = delete;
 
   /// For a replay of the whole trace.
-  RunOptions run_options(CommandNumber serial_until = 0) const { return {.timeout = benches.timeout, .serial_until = serial_until, .heartbeat = benches.heartbeat}; }
+  RunOptions run_options(CommandNumber serial_until = 0) const {
+    return {.timeout = benches.timeout, .serial_until = serial_until, .heartbeat = benches.heartbeat};
+  }
 
   /// Each device keeps its worker, with its builds and its memory, until the benches are closed.
   Rig& rig(const Configuration& device);
@@ -63,7 +65,6 @@ class Testbed {
   void close_benches() { rigs_.clear(); }
 
   void doing(const std::string& activity, CommandNumber at = 0) {
-    if (getenv("CLRDBG")) fprintf(stderr, "%7.2f %s @%lu\n", stopwatch_.seconds(), activity.c_str(), at);  // DEBUG
     progress_.describe(activity);
     at_ = at;
     heartbeat();

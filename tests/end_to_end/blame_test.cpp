@@ -7,19 +7,8 @@ namespace {
 
 class Blame : public Diagnosing {
  protected:
-  /// The cause and the line for each of some kernels of the program `latitude`.
-  std::map<std::string, std::string> verdicts(const Words& kernels, const std::string& suspect) {
-    EXPECT_EQ(record(program("latitude", kernels)).status(), 0);
-    const Result result = diagnose({"--device", driver(suspect), "--reference", "pocl"});
-    std::map<std::string, std::string> found;
-    for (int index = 0; result.json.contains(formatted("findings.{}.cause", index)); ++index) {
-      const auto value = [&](const char* key) { return result[formatted("findings.{}.{}", index, key)]; };
-      found.emplace(value("kernel"), value("cause") + " " + value("line"));
-    }
-    return found;
-  }
   Result diagnose_miscompiled(const std::string& body, const std::string& rule) {
-    record(program("repeats_kernel", {kernel(body), "1", ""}));
+    record(program("repeats_kernel", {kernel(body), "1", ""}), {}, miscompiling(rule));
     return diagnose({}, miscompiling(rule));
   }
   void expect_lack(const std::string& device, const std::string& lack) {
@@ -28,31 +17,49 @@ class Blame : public Diagnosing {
       EXPECT_TRUE(has(result.err, lack));
     }
   }
-  void expect_no_verdict(const Environment& changes = {}) {
-    const Result replayed = replay({}, changes);
-    EXPECT_EQ(replayed["verdict"], "unverified") << replayed;
-    const Result diagnosed = diagnose({}, changes);
-    EXPECT_EQ(diagnosed["findings.#"], "0") << diagnosed;
-  }
 };
 
 TEST_F(Blame, WhatOpenClLeavesOpenGetsItsCauseAndLine) {
   NEEDS_DRIVER("intel");
   const std::map<std::string, std::string> expected{
-      {"negative_to_unsigned", "undefined 3"}, {"beyond_int", "undefined 3"},
-      {"mul24_beyond", "undefined 3"},         {"fast_normalize_of_ones", "rounding 3"},
-      {"floor_of_rsqrt", "rounding 3"},        {"votes_for_rounded_bins", "rounding 3"}};
+      {"negative_to_unsigned", "undefined 3"},  {"beyond_int", "undefined 3"},
+      {"mul24_beyond", "undefined 3"},          {"denormals_by_option", "fast-math null"},
+      {"fast_normalize_of_ones", "rounding 3"}, {"votes_for_rounded_bins", "rounding 3"}};
   Words kernels;
   for (const auto& [name, verdict] : expected) kernels.push_back(name);
-  EXPECT_EQ(verdicts(kernels, "intel"), expected);
-  const Result reduced =
-      clreplay({"reduce", trace, "--launch", "2", "--device", driver("intel"), "-o", "small.cltrace"});
-  EXPECT_EQ(reduced.status(), 2) << reduced;
-  EXPECT_TRUE(has(reduced.err, "rounding"));
+  record(program("latitude", kernels));
+  const Result result = diagnose({"--device", driver("intel"), "--reference", "pocl"});
+  std::map<std::string, std::string> found;
+  for (int index = 0; result.json.contains(formatted("findings.{}.cause", index)); ++index) {
+    const auto value = [&](const char* key) { return result[formatted("findings.{}.{}", index, key)]; };
+    found.emplace(value("kernel"), value("cause") + " " + value("line"));
+  }
+  EXPECT_EQ(found, expected) << result;
 }
 
-TEST_F(Blame, AFlushedDenormalIsRounding) {
-  EXPECT_EQ(verdicts({"denormal_product"}, "rusticl")["denormal_product"], "rounding 3");
+TEST_F(Blame, APermittedDifferenceIsNotReducedForAVendor) {
+  NEEDS_DRIVER("intel");
+  record(program("latitude", {"fast_normalize_of_ones"}));
+  const Result reduced = clreplay({"reduce", trace, "--device", driver("intel"), "-o", "small.cltrace"});
+  EXPECT_EQ(reduced.status(), 2) << reduced;
+  EXPECT_TRUE(has(reduced.err, "permits"));
+}
+
+TEST_F(Blame, ALastPlaceThatAFloorBlowsUpIsRounding) {
+  const Result result = diagnose_miscompiled("out[i] = floor(rsqrt(n + 1.0f / (1 << 2 * (i % 8))));",
+                                             "floor(rsqrt(=>floor(0x1.fffffep-1f * rsqrt(");
+  EXPECT_EQ(result["findings.0.cause"], "rounding") << result;
+  EXPECT_EQ(result["findings.0.line"], "3");
+}
+
+TEST_F(Blame, ADenormalMayBeFlushedOnlyByADeviceThatSaysSo) {
+  record(program("repeats_kernel", {kernel("out[i] = in[i] * 1e-30f * (1e-12f + n) > 0;"), "1", ""}));
+  Environment flushing = miscompiling("n) > 0=>n) >= FLT_MIN");
+  flushing["OCL_ICD_VENDORS"] = driver("pocl");
+  EXPECT_EQ(diagnose({}, flushing)["findings.0.cause"], "compiler");
+  flushing["FAULT_PLATFORM"] = "rusticl";
+  flushing.erase("OCL_ICD_VENDORS");
+  EXPECT_TRUE(concludes(diagnose({"--device", "rusticl"}, flushing), "rounding", "\"line\": 3"));
 }
 
 TEST_F(Blame, AFunctionBeyondItsBoundIsTheCompilersFault) {
@@ -80,8 +87,8 @@ TEST_F(Blame, AReplaySaysWhetherItsResultVaries) {
   record(program("repeats_kernel", {kernel("out[i] = i + 10;"), "1", ""}));
   Environment faults = miscompiling("+ 10=>+ 20");
   EXPECT_EQ(replay({}, faults)["varies"], "false");
-  write("builds", ".");
-  faults["FAULT_EVERY_OTHER"] = faults["CLREPLAY_SANDBOX_WRITE"] = file("builds");
+  write("builds", "");
+  faults["FAULT_ONCE"] = faults["CLREPLAY_SANDBOX_WRITE"] = file("builds");
   const Result result = replay({}, faults);
   EXPECT_EQ(result["varies"], "true") << result;
   EXPECT_TRUE(has(result["warnings.0"], "varies from run to run"));
@@ -108,13 +115,21 @@ TEST_F(Blame, ADeviceThatLacksSomethingGetsNoVerdict) {
   const std::string adds_one = "kernel void bump(global uint* d) { d[get_global_id(0)] += 1; }";
   record(program("given_source", {adds_one, "-cl-std=CL2.0"}));
   expect_lack("pocl7", "-cl-std=CL2.0");
-  record(program("given_source", {adds_one, "-UNAME"}));
-  expect_lack("intel", "-UNAME");
+  record(program("given_source", {adds_one, "-UNAME"}), {}, {{"SAMPLE_PLATFORM", "rusticl"}});
+  expect_lack("intel", "-U NAME");
   record(program("given_source", {"#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-                                  "kernel void bump(global ulong* d) { atom_add(d, 1); }"}));
+                                  "kernel void bump(global ulong* d) { atom_inc(d); }"}));
   expect_lack("rusticl", "cl_khr_int64_base_atomics");
-  record(program("constant_table", {"262144"}));
-  expect_lack("intel", "constant buffer");
+}
+
+TEST_F(Blame, AConstantBufferBeyondTheLimitGetsNoVerdict) {
+  record(program("constant_table", {"1048576"}), {}, {{"SAMPLE_PLATFORM", "rusticl"}});
+  const Environment refusing = faulty({{"FAULT_REFUSE_LAUNCH", "1"}});
+  for (const Result& result : {replay({"--device", "pocl"}, refusing), diagnose({"--device", "pocl"}, refusing),
+                               diagnose({"--device", "pocl"}, miscompiling("last -=>1 +"))}) {
+    EXPECT_EQ(result.status(), 2) << result;
+    EXPECT_TRUE(has(result.err, "constant buffer"));
+  }
 }
 
 TEST_F(Blame, ABufferOfTheLargestSizeIsNoFault) {
@@ -141,7 +156,10 @@ TEST_F(Blame, WhatDependsOnACallThatIsLeftOutIsUnverified) {
   for (const char* name : {"mutable_command_buffer", "device_address"}) {
     const Result recorded = record(program(name));
     ASSERT_EQ(recorded.status(), 0) << recorded;
-    expect_no_verdict();
+    const Result replayed = replay();
+    EXPECT_EQ(replayed["verdict"], "unverified") << replayed;
+    const Result diagnosed = diagnose();
+    EXPECT_EQ(diagnosed["findings.#"], "0") << diagnosed;
   }
 }
 

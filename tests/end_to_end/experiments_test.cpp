@@ -27,10 +27,10 @@ class Experiments : public Diagnosing {
 
 TEST_F(Experiments, RepeatingKeepsALaunchThatIsRightAloneFromBlamingTheCompiler) {
   use_kernel(kernel("out[i] = i + 10;"));
-  write("builds", ".");
-  EXPECT_TRUE(concludes(
-      diagnose("+ 10=>+ 20", {{"FAULT_EVERY_OTHER", file("builds")}, {"CLREPLAY_SANDBOX_WRITE", file("builds")}}),
-      "undetermined", "shows again in 0 of"));
+  write("builds", "");
+  EXPECT_TRUE(
+      concludes(diagnose("+ 10=>+ 20", {{"FAULT_ONCE", file("builds")}, {"CLREPLAY_SANDBOX_WRITE", file("builds")}}),
+                "undetermined", "shows again in 0 of"));
 }
 
 TEST_F(Experiments, CheckingFindsTheDivisionByZeroBehindADifference) {

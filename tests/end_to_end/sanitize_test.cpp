@@ -238,7 +238,8 @@ TEST_F(Sanitize, AnUnconfirmedReportKeepsDiagnoseFromClearingTheKernel) {
     out[get_global_id(0)] = 17;
   })");
   const Result result =
-      clreplay({"diagnose", trace, "--json"}, faulty({{"FAULT_MISCOMPILE", "room - size + 1=>room - size"}}));
+      clreplay({"diagnose", trace, "--json"},
+               faulty({{"FAULT_MISCOMPILE", "room - size + 1=>room - size"}, {"FAULT_UNOPTIMISED_TOO", "1"}}));
   EXPECT_EQ(result["kernels_checked"], "0") << result;
   EXPECT_TRUE(has(result.err, "may be miscompiled"));
 }

@@ -58,8 +58,8 @@ TEST_F(Search, CanBeAimedAtLaunchesOrAKernel) {
 }
 
 TEST_F(Search, ASuppressedFaultIsCountedAndNotReported) {
-  record({built("kernels/fault_case"), "missing_barrier"});
-  write("known.txt", "race reverse_tiles\r\n");
+  record(program("repeats_kernel", {kernel("out[0] = i;"), "1", ""}));
+  write("known.txt", "race k\r\n");
   const Result result = diagnose({"--suppress", "known.txt"});
   EXPECT_EQ(result.status(), 0) << result;
   EXPECT_EQ(result["suppressed"], "1");
@@ -69,18 +69,15 @@ TEST_F(Search, ASuppressedFaultIsCountedAndNotReported) {
 
 TEST_F(Search, ComparingNothingIsNoCleanBill) {
   only_simulator_beside_pocl();
-  record(program("repeats_kernel", {kernel("out[i] = i;"), "1", ""}));
-  const Result result =
-      diagnose({"--device", "oclgrind", "--reference", "oclgrind"}, {{"OCLGRIND_BUILD_OPTIONS", "-no-such-option"}});
-  EXPECT_EQ(result["launches_compared"], "0") << result;
-  EXPECT_NE(result.status(), 0);
-  Environment elsewhere = miscompiling("");
-  elsewhere["FAULT_NEEDS_FILE"] = file("absent");
-  elsewhere["OCLGRIND_BUILD_OPTIONS"] = "-no-such-option";
+  record(program("given_source", {"does not build"}));
+  const Result empty = diagnose();
+  EXPECT_EQ(empty.status(), 2) << empty;
+
+  Environment elsewhere = faulty({{"FAULT_NEEDS_FILE", file("absent")}, {"OCLGRIND_BUILD_OPTIONS", "-no-such-option"}});
   record(program("repeats_kernel", {kernel("out[i] = i;"), "1", ""}), {},
          {{"OCL_ICD_VENDORS", driver("rusticl")}, {"SAMPLE_PLATFORM", "rusticl"}});
   const Result unbuilt = diagnose({}, elsewhere);
-  EXPECT_EQ(unbuilt["launches_compared"], "0") << unbuilt;
+  EXPECT_TRUE(has(unbuilt.err, "no device here builds"));
   EXPECT_EQ(unbuilt.status(), 2) << unbuilt;
 }
 

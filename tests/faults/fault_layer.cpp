@@ -3,6 +3,7 @@
 //   FAULT_MISCOMPILE=OLD=>NEW   compiles NEW wherever the source says OLD, unless -cl-opt-disable is given
 //   FAULT_UNOPTIMISED_TOO=1     ... even then
 //   FAULT_EVERY_OTHER=FILE      ... in every other such build only, which all processes count in that file
+//   FAULT_ONCE=FILE             ... in the first such build only, counted likewise
 //   FAULT_ABORT_BUILD=A|B...    aborts with an assertion while building a source that contains A, or else B
 //   FAULT_NEEDS_FILE=FILE       fails every build unless it can read that file
 //   FAULT_REFUSE_LAUNCH=N       refuses the Nth launch
@@ -40,14 +41,17 @@ bool is_faulty(cl_context context) {
   return contains(query_text(query_of(next.clGetPlatformInfo, platform), CL_PLATFORM_NAME), setting("FAULT_PLATFORM"));
 }
 
-bool strikes_now() {
-  std::FILE* counter = std::fopen(setting("FAULT_EVERY_OTHER").c_str(), "a");
-  if (counter == nullptr) return true;
+/// Adds one to the count in the file that a variable names. Zero if there is no such file.
+long count_in(const char* variable) {
+  std::FILE* counter = std::fopen(setting(variable).c_str(), "a");
+  if (counter == nullptr) return 0;
   std::fputc('.', counter);
-  const bool is_even = std::ftell(counter) % 2 == 0;
+  const long count = std::ftell(counter);
   std::fclose(counter);
-  return is_even;
+  return count;
 }
+
+bool strikes_now() { return count_in("FAULT_EVERY_OTHER") % 2 == 0 && count_in("FAULT_ONCE") <= 1; }
 
 /// The miscompiled twins of programs, from which their kernels are made.
 std::map<cl_program, cl_program> twins;
@@ -150,8 +154,9 @@ cl_int use_semaphore(cl_command_queue queue, cl_uint, const void*, const void*, 
 }
 
 void* extension_function(cl_platform_id platform, const char* name) {
-  if (is_one_of(name, {"clCreateSemaphoreWithPropertiesKHR"})) return reinterpret_cast<void*>(create_semaphore);
-  if (is_one_of(name, {"clEnqueueSignalSemaphoresKHR", "clEnqueueWaitSemaphoresKHR"}))
+  const std::string_view wanted = name;
+  if (wanted == "clCreateSemaphoreWithPropertiesKHR") return reinterpret_cast<void*>(create_semaphore);
+  if (wanted == "clEnqueueSignalSemaphoresKHR" || wanted == "clEnqueueWaitSemaphoresKHR")
     return reinterpret_cast<void*>(use_semaphore);
   return next.clGetExtensionFunctionAddressForPlatform(platform, name);
 }

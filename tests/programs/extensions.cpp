@@ -69,34 +69,34 @@ PROGRAM(unknown_extension) {
   host.show(to);
 }
 
+// A launch of one work-item grows to many after its command buffer has been made.
 PROGRAM(mutable_command_buffer) {
-  struct Argument {
-    cl_uint index;
-    size_t size;
-    const void* value;
-  };
   struct Update {
     void* command;
-    std::array<cl_uint, 4> counts;  ///< Of arguments, SVM arguments, execution settings and dimensions.
-    const Argument* arguments;
-    std::array<const void*, 5> other_lists;
+    std::array<cl_uint, 3> argument_counts;
+    cl_uint dimensions;
+    std::array<const void*, 3> argument_lists;
+    const size_t* offset;
+    const size_t* global;
+    const size_t* local;
   };
   constexpr std::array<cl_properties, 3> is_mutable{0x1293, 2, 0};
+  constexpr std::array<cl_properties, 3> has_mutable_size{0x12b1, 2, 0};
+  constexpr size_t one = 1;
   host.require_extension("cl_khr_command_buffer_mutable_dispatch");
   Handle commands = new_command_buffer(host, is_mutable.data());
-  cl_mem second = host.buffer_of(noise(count));
-  const Argument argument{0, sizeof(cl_mem), &second};
-  Update update{nullptr, {1}, &argument, {}};
-  check(host.extension<Launch>("clCommandNDRangeKernelKHR")(commands, nullptr, nullptr,
-                                                            host.bump(host.buffer_of(Words(count))), 1, nullptr, &count,
-                                                            nullptr, 0, nullptr, nullptr, &update.command));
+  cl_mem data = host.buffer_of(noise(count));
+  Update update{nullptr, {}, 1, {}, nullptr, &count, nullptr};
+  check(host.extension<Launch>("clCommandNDRangeKernelKHR")(commands, nullptr, has_mutable_size.data(), host.bump(data),
+                                                            1, nullptr, &one, &one, 0, nullptr, nullptr,
+                                                            &update.command));
   check(host.extension<cl_int (*)(Handle)>("clFinalizeCommandBufferKHR")(commands));
   const cl_uint is_dispatch = 0;
   const Update* updates = &update;
   check(host.extension<cl_int (*)(Handle, cl_uint, const cl_uint*, const Update**)>("clUpdateMutableCommandsKHR")(
       commands, 1, &is_dispatch, &updates));
   check(host.extension<Enqueue>("clEnqueueCommandBufferKHR")(0, nullptr, commands, 0, nullptr, nullptr));
-  host.show(second);
+  host.show(data);
 }
 
 PROGRAM(device_address) {

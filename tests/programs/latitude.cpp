@@ -27,7 +27,7 @@ struct LooseCase {
 // clang-format off
 const std::vector<LooseCase> cases{
     // Results within some ULP, which a conversion, a comparison or their bits blow up.
-    {"floor_of_rsqrt", "rounding", "out[i] = floor(rsqrt(zero + 1.0f / (1 << 2 * (i % 12))) * 3);"},
+    {"floor_of_rsqrt", "rounding", "out[i] = floor(rsqrt(1.0f / (zero + (i + 1) * (i + 1))));"},
     {"floor_of_cbrt", "rounding", "out[i] = floor(cbrt(zero + i * i * i));"},
     {"floor_of_log", "rounding", "out[i] = log(zero + (1u << i % 31)) / M_LN2_F;"},
     {"floor_of_log10", "rounding", "out[i] = log10(exp10(zero + i % 30));"},

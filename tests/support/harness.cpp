@@ -78,7 +78,12 @@ EndToEnd::EndToEnd() {
 }
 
 void EndToEnd::use_drivers(const Words& names, Simulator oclgrind) {
-  for (const std::string& name : names) write("vendors/" + name + ".icd", read_whole_file(driver(name)).value_or(""));
+  for (const std::string& name : names) {
+    const std::string path = driver(name);
+    const bool is_folder = std::filesystem::is_directory(path);
+    const std::string icd = is_folder ? std::filesystem::directory_iterator(path)->path().string() : path;
+    write("vendors/" + name + ".icd", read_whole_file(icd).value_or(""));
+  }
   // One that is registered is not looked for elsewhere.
   if (oclgrind == Simulator::hidden) write("vendors/oclgrind.icd", "liboclgrind-absent.so");
   environment["OCL_ICD_VENDORS"] = file("vendors");

@@ -28,7 +28,7 @@ TEST(KernelFeatures, ComeFromCodeAndNotFromCommentsNamesOrOtherKernels) {
 
   const KernelFeatures rich = features(
       "typedef float4 colour;\nconstant sampler_t smooth = CLK_NORMALIZED_COORDS_TRUE | CLK_FILTER_LINEAR;\n"
-      "colour fetch(read_only image2d_t image) { return half_sqrt(read_imagef(image, smooth, (float2)0)); }\n"
+      "colour fetch(read_only image2d_t image) { return native_sqrt(read_imagef(image, smooth, (float2)0)); }\n"
       "kernel void k(global int* out, read_only image2d_t image) {\n"
       "  local int count; atomic_inc(&count); *out = (int)fetch(image).x % count; }");
   EXPECT_TRUE(rich.floats);
