@@ -82,9 +82,9 @@ Survey survey_trace(const TraceFile& trace) {
     const auto* launch = step.as<Launch>();
     if (launch != nullptr || step.as<Copy>() != nullptr) {
       for (const Access& access : effects.accesses) {
-        const bool filled =
-            !access.reads || contents.all(access, [](const Provenance& each) { return each.initialised; });
-        if (!filled) survey.read_while_fresh.insert(access.memory->root);
+        if (!access.reads || survey.read_while_fresh.contains(access.memory->root)) continue;
+        if (!contents.all(access, [](const Provenance& each) { return each.initialised; }))
+          survey.read_while_fresh.insert(access.memory->root);
       }
     }
     if (launch != nullptr && launch_device == 0) {
