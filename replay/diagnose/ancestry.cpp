@@ -45,4 +45,27 @@ Ancestors ancestors_of(const TraceFile& trace, CommandNumber read) {
   return {};
 }
 
+std::vector<Work> works_that_last(std::span<const Work> works) {
+  std::vector<Work> lasting;
+  std::set<Id> overwritten;
+  // A pointer in shared memory can lead to any other.
+  const auto leaves_nothing = [&](const Access& access) {
+    return !root_of(access.memory)->allocation && (!access.writes || overwritten.contains(access.memory->root));
+  };
+  for (auto work = works.rbegin(); work != works.rend(); ++work) {
+    const std::vector<Access>& accesses = work->effects.accesses;
+    if (work->step.as<Release>() == nullptr && work->pipes.empty() && std::ranges::all_of(accesses, leaves_nothing))
+      continue;
+    for (const Access& access : accesses) {
+      if (access.writes && covers_root(access)) overwritten.insert(access.memory->root);
+    }
+    for (const Access& access : accesses) {
+      if (access.reads || work->is_launch()) overwritten.erase(access.memory->root);
+    }
+    lasting.push_back(*work);
+  }
+  std::ranges::reverse(lasting);
+  return lasting;
+}
+
 }  // namespace clr

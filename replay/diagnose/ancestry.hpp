@@ -28,5 +28,7 @@ class Ancestry {
 
 /// For the first read-back that is wrong.
 Ancestors ancestors_of(const TraceFile& trace, CommandNumber read);
+/// The works that the memory after all of them depends on: no read, and nothing whose output is overwritten unused.
+std::vector<Work> works_that_last(std::span<const Work> works);
 
 }  // namespace clr

@@ -62,13 +62,16 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   const Devices devices = choose_devices(trace, options, catalog);
   Testbed testbed(trace, devices, options);
   Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
-  if (can_replay_ahead(testbed, options)) {
-    testbed.natural_replay.start();
-    testbed.serial_replay.start();
-  }
+  // They start once the suspect's first build is in its cache, so that they do not each compile it too.
+  const auto replay_ahead = [&] {
+    if (!can_replay_ahead(testbed, options)) return;
+    testbed.natural_replay.start_ahead();
+    testbed.serial_replay.start_ahead();
+  };
   try {
-    const ReferenceSpeed speed =
-        search_launches(testbed, {}, diagnosis) ? ReferenceSpeed::too_slow : ReferenceSpeed::affordable;
+    const ReferenceSpeed speed = search_launches(testbed, {.after_first_launch = replay_ahead}, diagnosis)
+                                     ? ReferenceSpeed::too_slow
+                                     : ReferenceSpeed::affordable;
     // These two stages are about the trace as a whole.
     if (options.selection.is_all()) {
       if (auto finding = vary_fresh_memory(testbed, diagnosis, speed).finding) diagnosis.add(std::move(*finding));

@@ -6,6 +6,8 @@ namespace {
 // Only a window that ends differently is gone through again, so a wrong value that nothing reads and the window
 // overwrites is missed.
 constexpr size_t most_launches_compared = 256;
+/// A stretch of compared windows starts small, since its first tells the reference's speed or has a lead to follow.
+constexpr size_t least_launches_compared = 16;
 constexpr size_t most_works = 4096;
 constexpr uint64_t most_bytes = uint64_t{128} << 20;
 constexpr double most_reference_seconds = 1.5;
@@ -20,6 +22,7 @@ LaunchSearch::LaunchSearch(Testbed& testbed, const SearchOptions& options, Diagn
     : testbed_(testbed),
       diagnosis_(diagnosis),
       checks_agreeing_(options.checks_agreeing_launches),
+      after_first_launch_(options.after_first_launch),
       pacer_(testbed, diagnosis),
       checks_(testbed, diagnosis),
       explainer_(testbed, checks_, diagnosis, options.on_explained),
@@ -60,7 +63,8 @@ bool LaunchSearch::is_full() const {
   return window_.works.size() >= most_works || window_.bytes >= most_bytes ||
          (is_on_suspect(window_.route)
               ? window_.screened.size() >= screened_together_
-              : window_.launches >= most_launches_compared || window_.reference_seconds >= most_reference_seconds);
+              : window_.launches >= std::clamp(compared_together_, least_launches_compared, most_launches_compared) ||
+                    window_.reference_seconds >= most_reference_seconds);
 }
 
 void LaunchSearch::walk() {
@@ -100,8 +104,10 @@ void LaunchSearch::flush() {
     screen(works, stride_);
     if (window_.screened.size() >= screened_together_ && stopwatch.seconds() < seconds_of_screened_window)
       screened_together_ *= 2;
+    compared_together_ = 0;
   } else {
     compare(works);
+    if (window_.route == Route::compared) compared_together_ += window_.launches;
   }
   checks_.checker().release(works);
   testbed_.release(works);

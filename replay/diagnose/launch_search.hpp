@@ -53,6 +53,7 @@ class LaunchSearch {
   Testbed& testbed_;
   Diagnosis& diagnosis_;
   bool checks_agreeing_;
+  std::function<void()> after_first_launch_;
   bool is_first_pass_ = true;
   Pacer pacer_;
   KernelChecks checks_;
@@ -63,6 +64,7 @@ class LaunchSearch {
   RecordedSuspect recording_;
   State state_;
   Window window_;
+  size_t compared_together_ = 0;
   size_t screened_together_ = 8;
   Screen::Stride stride_ = Screen::Stride::economical;
   uint64_t alarms_ = 0;

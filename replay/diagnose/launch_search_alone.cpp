@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "replay/diagnose/launch_search.hpp"
 #include "replay/diagnose/onset.hpp"
 
@@ -97,6 +99,7 @@ void LaunchSearch::pass_alone(const Work& work) {
   const std::optional<Target>& suspect = testbed_.devices.suspect;
   const size_t earlier_findings = diagnosis_.findings.size();
   Encounter met = opponents_.meet(work, state_);
+  if (work.is_launch() && after_first_launch_) std::exchange(after_first_launch_, {})();
   const bool is_selected = diagnosis_.options.selection.holds(work);
   if (is_selected && met.reference != nullptr) {
     if (met.actual) pacer_.note(work, met.expected ? Depth::whole : Depth::sliced);

@@ -5,20 +5,22 @@
 
 namespace clr {
 
-void KeptReplay::start() {
+void KeptReplay::start(void (*prepare_thread)()) {
   if (run_ || under_way_.valid()) return;
   RunOptions options = options_;
   options.shows_progress = false;
   options.heartbeat = [this] {
     if (is_abandoned_) throw Error("the replay is no longer wanted");
   };
-  under_way_ = std::async(std::launch::async,
-                          [this, options] { return std::make_unique<Run>(trace_, Configuration{*device_}, options); });
+  under_way_ = std::async(std::launch::async, [this, options, prepare_thread] {
+    prepare_thread();
+    return std::make_unique<Run>(trace_, Configuration{*device_}, options);
+  });
 }
 
 const Run* KeptReplay::wait(double seconds) {
   constexpr std::chrono::milliseconds between_looks{50};
-  start();
+  start([] {});
   for (const Stopwatch stopwatch; !run_ && stopwatch.seconds() < seconds;) {
     throw_if_interrupted();
     options_.heartbeat();

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "replay/os/priority.hpp"
 #include "replay/run/run_trace.hpp"
 
 namespace clr {
@@ -16,11 +17,14 @@ class KeptReplay {
   KeptReplay& operator=(const KeptReplay&) = delete;
   ~KeptReplay() { is_abandoned_ = true; }
 
-  void start();
+  /// It gives way to the caller's own work.
+  void start_ahead() { start(os::lower_thread_priority); }
   /// Null if it has not ended within that time. It goes on then.
   const Run* wait(double seconds);
 
  private:
+  void start(void (*prepare_thread)());
+
   const OpenTrace& trace_;
   const std::optional<Target>& device_;
   RunOptions options_;

@@ -1,5 +1,6 @@
 #include "replay/diagnose/screening.hpp"
 
+#include "replay/diagnose/ancestry.hpp"
 #include "replay/trials/regroup.hpp"
 #include "trace/text.hpp"
 
@@ -20,9 +21,11 @@ Screen::Outcome Screening::run(std::span<const Work> works, const State& before,
     if (twin) twinned.insert(launch.effects.launch);
     return twin;
   };
+  const bool only_passes = std::ranges::none_of(works, wanted);
+  const std::vector<Work> lasting = only_passes ? works_that_last(works) : std::vector<Work>();
   return Screen(testbed_.rig({*testbed_.devices.suspect}), testbed_.comparer.types(),
                 diagnosis_.options.judge.compare.tolerance)
-      .run(works, before, twin_if_wanted, stride);
+      .run(only_passes ? lasting : works, before, twin_if_wanted, stride);
 }
 
 void Screening::note_false_alarm(const Work& launch) {

@@ -12,6 +12,7 @@ struct SearchOptions {
   /// Whether kernels are checked for faults of their own even where the devices agree.
   bool checks_agreeing_launches = true;
   OnExplained on_explained;
+  std::function<void()> after_first_launch;
 };
 
 /// Takes the suspect and the reference through the trace side by side, always from identical inputs, explains each

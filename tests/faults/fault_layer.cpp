@@ -74,8 +74,6 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
     std::abort();
   }
 
-  twins.erase(program);
-
   const std::string rule = setting("FAULT_MISCOMPILE");
   const std::string old_text = rule.substr(0, rule.find("=>"));
   const bool optimising =
@@ -87,14 +85,26 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
     }
     const char* text = source.c_str();
     twins[program] = next.clCreateProgramWithSource(context, 1, &text, nullptr, nullptr);
-    next.clBuildProgram(twins[program], count, devices, options, nullptr, nullptr);
+    // No other program may get its handle.
+    next.clRetainProgram(program);
+    // A real faulty driver compiles once, so the times of a benchmark must not include a second build.
+    if (next.clBuildProgram(twins[program], count, devices, options, nullptr, nullptr) == CL_SUCCESS &&
+        notify == nullptr)
+      return CL_SUCCESS;
   }
   return next.clBuildProgram(program, count, devices, options, notify, data);
 }
 
-cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
-  const auto twin = twins.find(program);
-  return next.clCreateKernel(twin != twins.end() ? twin->second : program, name, status);
+cl_program built_for(cl_program program) { return twins.contains(program) ? twins.at(program) : program; }
+
+template <auto slot, class Result, class... Args>
+void ask_twin(Result (*&entry)(cl_program, Args...)) {
+  entry = [](cl_program program, Args... args) { return (next.*slot)(built_for(program), args...); };
+}
+
+cl_int program_info(cl_program program, cl_program_info name, size_t size, void* value, size_t* needed) {
+  const bool is_own = name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_REFERENCE_COUNT;
+  return next.clGetProgramInfo(is_own ? program : built_for(program), name, size, value, needed);
 }
 
 /// The user event behind which an overtaken launch waits, on a queue of its own.
@@ -190,7 +200,10 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uin
   std::memcpy(&next, target, *count_out * sizeof(void*));
   table = next;
   table.clBuildProgram = build_program;
-  table.clCreateKernel = create_kernel;
+  table.clGetProgramInfo = program_info;
+  ask_twin<&cl_icd_dispatch::clGetProgramBuildInfo>(table.clGetProgramBuildInfo);
+  ask_twin<&cl_icd_dispatch::clCreateKernel>(table.clCreateKernel);
+  ask_twin<&cl_icd_dispatch::clCreateKernelsInProgram>(table.clCreateKernelsInProgram);
   table.clEnqueueNDRangeKernel = launch;
   table.clGetExtensionFunctionAddressForPlatform = extension_function;
   let_go_before<&cl_icd_dispatch::clFinish>(table.clFinish);
