@@ -29,46 +29,49 @@ CLR_INLINE int clr_any_value(CLR_CONTEXT) { return (clr_seed(clr) & 1 ? -1 : 1) 
 #define CLR_FLUSHED_BELOW_double 0
 
 // `bits` is the unsigned type of the same shape, and `bit` that of a lane. An operation may return any NaN.
-#define CLR_DEFINE_LOOSE(name, type, lane, bits, bit) \
-  CLR_INLINE type name(CLR_CONTEXT, uint site, uint kinds, uint ulps, type x) { \
-    if (clr_is_loose(clr, site, kinds & (clr_inexact | clr_fused | clr_unbounded | clr_rounded))) { \
-      bit steps = (bit)clr_steps(clr, site, clr->latitude & kinds & clr_unbounded ? 8192 : ulps); \
+#define CLR_DEFINE_LOOSE(name, type, lane, bits, bit)                                                             \
+  CLR_INLINE type name(CLR_CONTEXT, uint site, uint kinds, uint ulps, type x) {                                   \
+    if (clr_is_loose(clr, site, kinds & (clr_inexact | clr_fused | clr_unbounded | clr_rounded))) {               \
+      bit steps = (bit)clr_steps(clr, site, clr->latitude & kinds & clr_unbounded ? 8192 : ulps);                 \
       bits turned = (bits)(as_##bits(x) * (bit)(clr_salt(clr, site) & 0x3fff)) >> 13 & (bit)(clr_seed(clr) >= 8); \
-      type moved = as_##type((bits)(as_##bits(x) + steps - turned * (bit)(steps + steps))); \
-      x = isnormal(x) & isnormal(moved) ? moved : x; \
-    } \
+      type moved = as_##type((bits)(as_##bits(x) + steps - turned * (bit)(steps + steps)));                       \
+      x = isnormal(x) & isnormal(moved) ? moved : x;                                                              \
+    }                                                                                                             \
     if (clr_is_loose(clr, site, kinds & clr_flushed)) x = fabs(x) < (lane)CLR_FLUSHED_BELOW_##lane ? (type)0 : x; \
-    if (clr_is_loose(clr, site, kinds & clr_undefined)) \
-      x = isnan(x) ? as_##type((bits)(as_##bits(x) ^ (bit)((bit)1 << (8 * sizeof(bit) - 1) | (bit)0xff))) : x; \
-    return x; \
+    if (clr_is_loose(clr, site, kinds & clr_undefined))                                                           \
+      x = isnan(x) ? as_##type((bits)(as_##bits(x) ^ (bit)((bit)1 << (8 * sizeof(bit) - 1) | (bit)0xff))) : x;    \
+    return x;                                                                                                     \
   }
 
 #define CLR_OVERFLOWS_add(lane) (((a ^ r) & (b ^ r)) < 0)
 #define CLR_OVERFLOWS_subtract(lane) (((a ^ b) & (a ^ r)) < 0)
 #define CLR_OVERFLOWS_multiply(lane) (mul_hi(a, b) != r >> (8 * sizeof(lane) - 1))
-#define CLR_DEFINE_OVERFLOW(name, type, lane, operation, sign) \
-  CLR_INLINE type name(CLR_CONTEXT, uint site, type a, type b) { \
-    type r = as_##type(as_u##type(a) sign as_u##type(b)); \
-    if (!clr_is_loose(clr, site, clr_overflowing)) return r; \
+#define CLR_DEFINE_OVERFLOW(name, type, lane, operation, sign)                           \
+  CLR_INLINE type name(CLR_CONTEXT, uint site, type a, type b) {                         \
+    type r = as_##type(as_u##type(a) sign as_u##type(b));                                \
+    if (!clr_is_loose(clr, site, clr_overflowing)) return r;                             \
     return CLR_OVERFLOWS_##operation(lane) ? r ^ (lane)(clr_seed(clr) & 1 ? 1 : -1) : r; \
   }
 
 // The rules that the table of latitude names. Each gives the result `r` anew, from the operands `a` to `d`. `T` is the
 // type of the result, and `L` that of a lane.
 #define CLR_IN_ANY_LANE(test) any(-((test)&1))
-#define CLR_OPEN(site, T, r, test) (clr_is_loose(clr, site, clr_undefined) && CLR_IN_ANY_LANE(test) ? (T)clr_any_value(clr) : r)
+#define CLR_OPEN(site, T, r, test) \
+  (clr_is_loose(clr, site, clr_undefined) && CLR_IN_ANY_LANE(test) ? (T)clr_any_value(clr) : r)
 #define CLR_EITHER(site, T, r, a, b, test) \
   (clr_is_loose(clr, site, clr_undefined) ? ((test) ? (clr_seed(clr) & 1 ? (T)(a) : (T)(b)) : r) : r)
-#define CLR_WITHIN(site, kinds, T, L, r, error) \
-  (clr_is_loose(clr, site, kinds) ? r + (T)((L)(clr_seed(clr) & 2 ? 0.01f : 1.0f) * (L)clr_direction(clr, site) * (error)) : r)
+#define CLR_WITHIN(site, kinds, T, L, r, error)                                                 \
+  (clr_is_loose(clr, site, kinds)                                                               \
+       ? r + (T)((L)(clr_seed(clr) & 2 ? 0.01f : 1.0f) * (L)clr_direction(clr, site) * (error)) \
+       : r)
 
 #define CLR_RULE_extremum(site, T, L, r, a, b, c, d) \
   CLR_EITHER(site, T, r, a, b, !isfinite((T)(a)) | !isfinite((T)(b)) | ((T)(a) == (T)(b)))
 #define CLR_RULE_either_zero(site, T, L, r, a, b, c, d) CLR_EITHER(site, T, r, a, b, (T)(a) == (T)(b))
-#define CLR_RULE_mad(site, T, L, r, a, b, c, d) CLR_WITHIN(site, clr_fused, T, L, r, fabs(a * b) * (L)CLR_EPSILON_##L)
+#define CLR_RULE_mad(site, T, L, r, a, b, c, d) CLR_WITHIN(site, clr_fused, T, L, r, fabs(a* b) * (L)CLR_EPSILON_##L)
 #define CLR_RULE_products(site, T, L, r, a, b, c, d) \
   CLR_WITHIN(site, clr_inexact, T, L, r, fmax(dot(a, a), dot(b, b)) * (L)(4 * CLR_EPSILON_##L))
-#define CLR_RULE_mix(site, T, L, r, a, b, c, d) \
+#define CLR_RULE_mix(site, T, L, r, a, b, c, d)                                                     \
   (r = CLR_WITHIN(site, clr_inexact, T, L, r, (L)1e-3f + (fabs(a) + fabs(b)) * (L)CLR_EPSILON_##L), \
    CLR_OPEN(site, T, r, !((c >= (L)0) & (c <= (L)1))))
 #define CLR_RULE_smoothstep(site, T, L, r, a, b, c, d) \

@@ -24,6 +24,7 @@ CLR_HELPER size_t clr_moved_place(uint axis) { return clr_moved_id(axis) - get_g
 #define get_local_id clr_moved_item
 #define get_group_id clr_moved_group
 #define get_global_id clr_moved_id
-#define get_local_linear_id() ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
+#define get_local_linear_id() \
+  ((get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0))
 #define get_global_linear_id() \
   ((clr_moved_place(2) * get_global_size(1) + clr_moved_place(1)) * get_global_size(0) + clr_moved_place(0))

@@ -1,8 +1,12 @@
 // Goes before a source, so that some work-groups of a launch see the ids and sizes of the whole. Their global offset
 // has made get_global_id() right already.
 
-CLR_HELPER size_t clr_whole_size(uint axis) { return axis == 0 ? CLR_SIZE_0 : axis == 1 ? CLR_SIZE_1 : axis == 2 ? CLR_SIZE_2 : 1; }
-CLR_HELPER size_t clr_whole_offset(uint axis) { return axis == 0 ? CLR_OFFSET_0 : axis == 1 ? CLR_OFFSET_1 : axis == 2 ? CLR_OFFSET_2 : 0; }
+CLR_HELPER size_t clr_whole_size(uint axis) {
+  return axis == 0 ? CLR_SIZE_0 : axis == 1 ? CLR_SIZE_1 : axis == 2 ? CLR_SIZE_2 : 1;
+}
+CLR_HELPER size_t clr_whole_offset(uint axis) {
+  return axis == 0 ? CLR_OFFSET_0 : axis == 1 ? CLR_OFFSET_1 : axis == 2 ? CLR_OFFSET_2 : 0;
+}
 CLR_HELPER size_t clr_whole_groups(uint axis) { return clr_whole_size(axis) / get_local_size(axis); }
 CLR_HELPER size_t clr_whole_id(uint axis) { return get_global_id(axis) - clr_whole_offset(axis); }
 CLR_HELPER size_t clr_whole_group(uint axis) { return clr_whole_id(axis) / get_local_size(axis); }
