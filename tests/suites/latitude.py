@@ -29,7 +29,7 @@ DRIVERS = {
 
 def register(names: list[str], folder: str) -> dict[str, str]:
     """Puts the drivers into one folder, so that each can vote, and returns the .icd file of each."""
-    files = {}
+    files: dict[str, str] = {}
     for name in names:
         path = DRIVERS.get(name, name)
         found = glob.glob(os.path.join(path, "*.icd")) if os.path.isdir(path) else glob.glob(path)
@@ -69,7 +69,7 @@ def main() -> int:
         pairs = [pair for pair in itertools.permutations(drivers, 2) if re.search(options.pairs, "/".join(pair))]
         totals: collections.Counter[str] = collections.Counter()
         with ThreadPoolExecutor(options.jobs) as pool:
-            reports = pool.map(lambda pair: diagnose(options.clreplay, trace, drivers[pair[0]], drivers[pair[1]]), pairs)
+            reports = pool.map(lambda two: diagnose(options.clreplay, trace, drivers[two[0]], drivers[two[1]]), pairs)
             for pair, report in zip(pairs, reports):
                 if options.keep:
                     with open(os.path.join(options.keep, "-".join(map(os.path.basename, pair)) + ".json"), "w") as file:
