@@ -19,6 +19,8 @@ constexpr double share_alone = 1.0 / 400;
 constexpr double share_alone_of_many = 1.0 / 4000;
 constexpr double share_for_samples = 1.0 / 40;
 constexpr double share_for_screening = 1.0 / 20;
+/// A CPU takes longer over the same work, and has no faster reference to make up for what screening leaves out.
+constexpr double share_for_screening_on_cpu = 1.0 / 4;
 constexpr double share_beyond_any_reference = 1.0 / 2;
 /// Unoptimised, a CPU's kernels take about this many times as long, so a faster reference is the better screen.
 constexpr double slow_ratio = 8;
@@ -29,6 +31,8 @@ constexpr size_t most_values = 16;
 bool has_shown_miscompile(const Diagnosis& diagnosis) {
   return diagnosis.has([](const Finding& each) { return each.cause == Cause::compiler && !each.blames_reference; });
 }
+
+bool is_cpu(const Target& target) { return (limit_of(target.device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0; }
 
 }  // namespace
 
@@ -105,8 +109,8 @@ double Pacer::reference_seconds_for(const Work& launch) const {
 }
 
 bool Pacer::affords_screening() const {
-  return !has_shown_miscompile(diagnosis_) &&
-         screening_seconds_ <= share(share_for_screening) * progress() + share(share_of_long_trace);
+  const double allowed = share(is_cpu(*testbed_.devices.suspect) ? share_for_screening_on_cpu : share_for_screening);
+  return !has_shown_miscompile(diagnosis_) && screening_seconds_ <= allowed * progress() + share(share_of_long_trace);
 }
 
 void Pacer::look_for_lead() {
@@ -135,9 +139,9 @@ void Pacer::reconsider(double reference_seconds, double suspect_seconds) {
   double ahead = 0;
   for (const auto& [name, kernel] : kernels_)
     ahead += static_cast<double>(kernel.launches.size() - kernel.seen) * kernel.reference_seconds;
-  const bool is_cpu = (limit_of(suspect->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-  is_slow_ |= ahead > share(share_of_slow_trace) && (!is_cpu || reference_seconds > slow_ratio * suspect_seconds ||
-                                                     ahead > share(share_beyond_any_reference));
+  is_slow_ |=
+      ahead > share(share_of_slow_trace) && (!is_cpu(*suspect) || reference_seconds > slow_ratio * suspect_seconds ||
+                                             ahead > share(share_beyond_any_reference));
   if (is_long_ || ahead <= share(share_of_long_trace)) return;
   is_long_ = true;
   look_for_lead();

@@ -48,6 +48,8 @@ std::string no_fault_text(const Diagnosis& diagnosis) {
   if (diagnosis.ran_out_of_time) return "Nothing is wrong so far, but the time ran out before everything was examined.";
   if (!diagnosis.complete) return "Nothing could be compared, so there is no verdict.";
   if (!diagnosis.unverified.empty()) return "No fault was found that the trace can prove; see the warnings.";
+  if (diagnosis.suspect_is_here && diagnosis.launches_compared + diagnosis.launches_screened < diagnosis.launches)
+    return "No fault was found in the launches that were examined.";
   return diagnosis.findings.empty() ? "No fault was found."
                                     : "No fault was found: results differ only as OpenCL permits.";
 }
