@@ -56,6 +56,7 @@ set(trace_headers trace/descriptions.hpp trace/error.hpp trace/step.hpp trace/te
 clr_add_header_set(trace ${trace_headers})
 clr_add_header_set(layer ${trace_headers} layer/intercept.hpp layer/registry.hpp)
 clr_add_header_set(replay ${trace_headers} trace/step_reader.hpp replay/state/tracker.hpp)
+clr_add_header_set(job ${trace_headers} replay/diagnose/finding.hpp replay/trials/rig.hpp)
 
 add_subdirectory(trace)
 add_subdirectory(layer)

@@ -5,7 +5,7 @@ add_library(sample_host STATIC host.cpp)
 target_link_libraries(sample_host PUBLIC clr_settings clr_own_runtime ${OPENCL_LIBRARY})
 
 add_custom_target(samples)
-foreach(sample compensated_sum device_queue long_search miscompile soft_rings tiled_blur)
+foreach(sample compensated_sum device_queue draining_basin long_search miscompile soft_rings tiled_blur)
   add_executable(${sample} ${sample}.cpp)
   target_link_libraries(${sample} PRIVATE sample_host)
   add_dependencies(samples ${sample})

@@ -21,26 +21,35 @@ set_target_properties(clreplay-worker clreplay-reader PROPERTIES
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
-list(REMOVE_ITEM replay_sources ${command_sources} ${common_sources})
+# The upper layers have a larger set of precompiled headers.
+file(GLOB job_sources CONFIGURE_DEPENDS archive/*.cpp checks/*.cpp diagnose/*.cpp export/*.cpp page/*.cpp reduce/*.cpp
+  report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp trim/*.cpp verdict/*.cpp)
+add_library(clr_jobs OBJECT ${job_sources})
+clr_share_headers(clr_jobs job)
+target_link_libraries(clr_jobs PRIVATE clr_trace)
+list(REMOVE_ITEM replay_sources ${command_sources} ${common_sources} ${job_sources})
 file(GLOB assets CONFIGURE_DEPENDS page/*.css page/*.js export/runtime.* instrument/runtime/*)
 set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_custom_command(OUTPUT assets.cpp DEPENDS ${assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=assets.cpp -P ${embed} -- ${assets})
-add_library(clr_replay STATIC ${replay_sources} assets.cpp)
+add_library(clr_replay STATIC ${replay_sources} assets.cpp $<TARGET_OBJECTS:clr_jobs>)
 clr_share_headers(clr_replay)
 target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE
   CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
 
 # These wait for devices and word the results, so they are compiled for the speed of the build.
-file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp report/*.cpp sanitize/*.cpp trials/*.cpp
-  instrument/rewriter*.cpp checks/examiner*.cpp checks/*_checker.cpp diagnose/experiments_*.cpp diagnose/explainer.cpp)
+file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp
+  instrument/*writer*.cpp instrument/watcher*.cpp checks/examiner*.cpp checks/*_checker.cpp diagnose/experiments_*.cpp
+  diagnose/explainer.cpp diagnose/nan_*.cpp diagnose/parting*.cpp diagnose/statements.cpp diagnose/watching.cpp)
+list(REMOVE_ITEM cold_sources ${CMAKE_CURRENT_SOURCE_DIR}/trials/journal.cpp
+  ${CMAKE_CURRENT_SOURCE_DIR}/trials/not_finite.cpp)
 if(NOT CLR_SANITIZER)
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 endif()
 
 add_executable(clreplay ${command_sources})
-clr_share_headers(clreplay)
+clr_share_headers(clreplay job)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)
 add_dependencies(clreplay clreplay-worker clreplay-reader clrecord clr_loader_stand_in)
 

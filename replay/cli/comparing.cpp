@@ -6,7 +6,6 @@
 #include "replay/report/json_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
-#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -48,16 +47,6 @@ std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
   auto trace = std::make_unique<OpenTrace>(path);
   trace->file.verify();
   return trace;
-}
-
-Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks) {
-  if (!name.empty()) return catalog.choose(name);
-  const Device* wanted = survey.suspected_device();
-  if (wanted == nullptr) return catalog.choose("cpu");
-  if (const auto recorded = catalog.find_recorded(*wanted)) return *recorded;
-  remarks.add(formatted("the {} device, {}, is not here, so the CPU is used",
-                        survey.facts.fault_summary ? "suspected" : "recorded", device_label(*wanted)));
-  return catalog.choose("cpu");
 }
 
 int deliver(const Report& report, const Invocation& invocation) {

@@ -3,6 +3,7 @@
 // What the commands that run a trace and compare its results share: their options, their device and their report.
 
 #include "replay/cli/command_line.hpp"
+#include "replay/run/default_device.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {
@@ -35,8 +36,6 @@ struct ComparingArguments : Options {
 
 /// Opens a trace and checks all of it, so that damage is found before any driver is started.
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);
-/// The device that the user named; failing that the recorded one, or the CPU.
-Target chosen_or_recorded(const std::string& name, const Survey& survey, Catalog& catalog, Remarks& remarks);
 /// Returns the exit status.
 int deliver(const Report& report, const Invocation& invocation);
 

@@ -21,6 +21,7 @@ struct DiagnoseArguments : Options {
   Text launches = text("--launch", "N[-M]", "Examine only these launches");
   Text kernel = text("--kernel", "NAME", "Examine only this kernel");
   Flag every_launch = flag("--every-launch", "Have the reference run all of every launch, however slow it is");
+  Flag nan = flag("--nan", "Find where a NaN or an infinity is born, on the suspect alone");
   Text suppress = text("--suppress", "FILE", "Do not report the faults that this file lists");
   Text html = html_option(*this);
   ComparingArguments comparing{*this};
@@ -33,6 +34,8 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   if (!arguments.launches.empty()) options.selection.launches = NumberRange::parse("--launch", arguments.launches);
   options.suppressions = arguments.suppress;
   options.every_launch = arguments.every_launch;
+  options.traces_nan = arguments.nan;
+  if (arguments.nan && !arguments.reference.empty()) print_warnings({"--nan uses one device, so --reference plays no part"});
   require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
@@ -47,6 +50,7 @@ const CommandEntry diagnose_entry(30, "diagnose", run_diagnosis,
                                   "Find the launch that went wrong, and say whose fault it is",
                                   "clreplay diagnose app.cltrace\n"
                                   "clreplay diagnose app.cltrace --device gpu --reference pocl --html report.html\n"
+                                  "clreplay diagnose app.cltrace --nan\n"
                                   "clreplay diagnose app.cltrace --kernel blur --launch 500-600 --suppress known.txt");
 
 }  // namespace

@@ -53,11 +53,11 @@ Bytes host_bytes(const Strand& strand, Range packed, const ChunkSource& chunks);
 inline constexpr uint64_t host_window = 256U << 10;
 
 /// By the kernel's name and the argument's number.
-using KernelArguments = std::set<std::pair<std::string, uint32_t>>;
+using NamedArguments = std::set<std::pair<std::string, uint32_t>>;
 
 struct FlowRules {
   /// Both traces must go by the same, though only one driver may tell.
-  KernelArguments read_only;
+  NamedArguments read_only;
   /// If given, uploaded memory whose root is not among these is taken for an input, however kernels declare it.
   std::optional<std::set<Id>> observed_roots;
   /// Reads the host's data, so that the same bytes have the same digest however they were uploaded.

@@ -17,9 +17,9 @@ using LinedNodes = std::vector<Lined::Node>;
 constexpr size_t most_failures_kept = 256;
 
 /// Notes the arguments that every kernel of a name only reads, and returns the roots whose content goes anywhere.
-std::set<Id> look_ahead(Lined& side, KernelArguments& read_only) {
-  KernelArguments constant;
-  KernelArguments writable;
+std::set<Id> look_ahead(Lined& side, NamedArguments& read_only) {
+  NamedArguments constant;
+  NamedArguments writable;
   std::set<Id> observed;
   Tracker tracker;
   StepReader reader(*side.file);
@@ -129,12 +129,12 @@ bool reads_more(const Lined& side, const Lined& other) {
 
 /// From the source, where the driver did not tell. Returns whether there was anything to learn.
 bool learn_constness(Lined& expected, Lined& actual) {
-  KernelArguments& read_only = expected.rules.read_only;
+  NamedArguments& read_only = expected.rules.read_only;
   const size_t known = read_only.size();
   for (const Lined* side : {&expected, &actual}) {
     KernelTypes types(*side->file);
-    KernelArguments constant;
-    KernelArguments writable;
+    NamedArguments constant;
+    NamedArguments writable;
     for (const auto& [key, kernel] : side->untold_kernels) {
       uint32_t index = 0;
       for (const DeclaredParameter& parameter : types.declared(*kernel))

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "replay/diagnose/stages.hpp"
+#include "replay/run/default_device.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -39,6 +40,27 @@ void set_findings_aside(Testbed& testbed, Diagnosis& diagnosis) {
   }
 }
 
+/// No reference is asked, so none is looked for.
+Diagnosis diagnose_nan(const OpenTrace& trace, const DiagnoseOptions& options) {
+  Catalog catalog;
+  Remarks warnings;
+  const Target target = chosen_or_recorded(options.device, trace.survey, catalog, warnings);
+  require_device_suffices(trace, target);
+  const Devices devices{target, target.device, {{target}}, std::nullopt, warnings};
+  Testbed testbed(trace, devices, options);
+  Diagnosis diagnosis = blank_diagnosis(trace, devices, options);
+  diagnosis.reference.clear();
+  try {
+    trace_nan(testbed, diagnosis);
+  } catch (const OutOfTime&) {
+    diagnosis.ran_out_of_time = true;
+    diagnosis.complete = false;
+  }
+  set_findings_aside(testbed, diagnosis);
+  diagnosis.warnings.add(testbed.comparer.types().warnings());
+  return diagnosis;
+}
+
 }  // namespace
 
 Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const DiagnoseOptions& options) {
@@ -58,6 +80,7 @@ Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const 
 }
 
 Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
+  if (options.traces_nan) return diagnose_nan(trace, options);
   Catalog catalog;
   const Devices devices = choose_devices(trace, options, catalog);
   Testbed testbed(trace, devices, options);

@@ -96,6 +96,13 @@ struct Evidence {
     readback_differs,
     readback_depends_on_kernel,
     only_readbacks,
+    // The statement.
+    no_statement,
+    // A value that is not finite.
+    nan_on_one_side,
+    nan_follows_latitude,
+    nan_reaches_host,
+    nan_first_stored,
     // The host program.
     fill_matters,
     reaches_host,
@@ -157,6 +164,8 @@ enum class Conclusion : uint8_t {
   magnifies_latitude,
   magnifies_contraction,
   ill_conditioned,
+  makes_nan,
+  makes_nan_on_one_side,
   miscompiled,
   build_breaks_compiler,
   build_refused,

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "replay/diagnose/experiments.hpp"
+#include "replay/diagnose/statements.hpp"
 #include "trace/build_options.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -40,6 +40,11 @@ void conclude_fast_math(Investigation& investigation, const Configuration& devic
   if (!triggers.empty()) investigation.note(triggering_options, {.names = triggers});
   if (!harmless.empty()) investigation.note(harmless_options, {.names = harmless});
   investigation.conclude(Cause::fast_math, Conclusion::breaks_under_fast_math, {.names = options});
+  const Divergence& subject = investigation.subject;
+  const Configuration without{device.target, {device.flags.add, joined(options, " ")}};
+  const Divergence from_strict{subject.work, subject.before, without, strict, investigation.run(device), subject.whole, subject.groups, investigation.runs_whole(device.target)};
+  if (investigation.unordered.empty() && !strict.stop && !from_strict.actual.stop)
+    name_statement(investigation.testbed, investigation.features(), from_strict, device, {}, investigation.findings[0]);
 }
 
 /// The state before the launch, with each ordinary float among its arguments moved by 2 ULP.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "replay/diagnose/statements.hpp"
 #include "replay/run/missing_features.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/invariant.hpp"
@@ -155,6 +156,7 @@ void Explainer::look_past_concurrency(Investigation& investigation) {
     investigate(single);
     if (single.findings.empty() || single.findings[0].cause != Cause::compiler || single.standing != Standing::upheld)
       return;
+    name_statement(single);
     if (on_explained_) on_explained_(single.findings[0], one_item);
     std::erase_if(investigation.findings, [](const Finding& each) { return each.cause == Cause::undetermined; });
     return investigation.findings.push_back(std::move(single.findings[0]));
@@ -204,8 +206,7 @@ Standing Explainer::explain(const Divergence& divergence) {
   Investigation investigation = investigation_of(testbed_, checks_, divergence);
   double error = stop ? INFINITY : 0;
   for (const Difference& each : investigation.differences.different) error = std::max(error, each.values.largest_error);
-  const bool is_repeat =
-      !stop && history.harmless >= harmless_explanations && error <= much_larger * history.harmless_error;
+  const bool is_repeat = !stop && history.harmless >= harmless_explanations && error <= much_larger * history.harmless_error && !has_nan_on_one_side(investigation);
   if (is_repeat && history.seconds_on_repeats > share_for_repeats * diagnosis_.options.budget) {
     ++diagnosis_.unexamined[kernel->name].for_want_of_time;
     return Standing::upheld;
@@ -223,6 +224,9 @@ Standing Explainer::explain(const Divergence& divergence) {
                                       divergence.reference.label(), kernel->name, investigation.rejection));
     return Standing::rejected;
   }
+  // Only the first harmless finding of a kernel is kept.
+  investigation.is_repeat = history.harmless > 0;
+  if (!investigation.is_excused) name_statement(investigation);
   if (!investigation.is_excused && is_harmless(investigation.findings[0].cause)) {
     ++history.harmless;
     history.harmless_error = std::max(history.harmless_error, error);

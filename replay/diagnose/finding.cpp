@@ -18,6 +18,7 @@ constexpr std::array causes{CauseEntry{Cause::barrier_divergence, "barrier-diver
                             CauseEntry{Cause::out_of_bounds, "out-of-bounds", Blame::kernel},
                             CauseEntry{Cause::uninitialized, "uninitialized", Blame::kernel},
                             CauseEntry{Cause::undefined, "undefined", Blame::kernel},
+                            CauseEntry{Cause::nan, "nan", Blame::kernel},
                             CauseEntry{Cause::host_sync, "host-sync", Blame::host},
                             CauseEntry{Cause::compiler, "compiler", Blame::driver},
                             CauseEntry{Cause::runtime, "runtime", Blame::driver},

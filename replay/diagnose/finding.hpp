@@ -13,6 +13,7 @@ enum class Cause : uint8_t {
   out_of_bounds,
   uninitialized,
   undefined,
+  nan,
   host_sync,
   compiler,
   runtime,
@@ -33,6 +34,8 @@ inline bool is_harmless(Cause cause) { return blame_for(cause) == Blame::nobody;
 /// For a fault that a checker of kernels reports.
 Cause cause_of(FaultKind kind);
 
+struct Stepping;
+
 struct Finding {
   Cause cause = Cause::undetermined;
   Conclusion conclusion = Conclusion::unresolved;
@@ -41,6 +44,8 @@ struct Finding {
   CommandNumber command = 0;
   KernelRef kernel;
   std::optional<Fault> fault;
+  /// It has a turning point: the statement at which the devices part, or a NaN is born.
+  std::shared_ptr<const Stepping> stepping;
   std::vector<Evidence> evidence;
   std::optional<Difference> difference;
   bool blames_reference = false;
@@ -80,6 +85,7 @@ struct DiagnoseOptions {
   Selection selection;
   std::string suppressions;   ///< The path of a file, if there is one.
   bool every_launch = false;  ///< The reference runs all of every launch, however long that takes.
+  bool traces_nan = false;    ///< All that is looked for is where a NaN or an infinity is born.
 };
 
 /// How many launches of a kernel differ and were not examined.

@@ -2,6 +2,7 @@
 
 #include "replay/diagnose/launch_search.hpp"
 #include "replay/diagnose/onset.hpp"
+#include "replay/diagnose/statements.hpp"
 
 namespace clr {
 namespace {
@@ -10,13 +11,20 @@ namespace {
 constexpr double seconds_for_strict_runs = 4;
 constexpr double least_seconds_of_strict_run = 1;
 
-Finding rounding_within_tolerance(const Work& launch, const Configuration& reference, const Difference& close) {
+Finding rounding_within_tolerance(Testbed& testbed, const KernelFeatures& features, const Work& launch, const State& before, const Encounter& met) {
+  const Configuration& reference = *met.reference;
+  const Difference& close = met.differences.close[0];
   Finding finding = finding_about(launch, Cause::rounding, Conclusion::rounds_within_tolerance);
   finding.add(Evidence::Kind::values_close, {.number = close.values.close,
                                              .total = close.values.values,
                                              .device = reference.label(),
                                              .memory = close.memory->label(),
                                              .sample = close.values.largest});
+  const Sample& largest = close.values.largest;
+  const std::optional<ValueType> type = built_in_type(largest.type);
+  if (!met.expected || !type || close.memory->image) return finding;
+  const WrongValues::Value value{close.memory->root, close.memory->offset + largest.offset, type->components[0].scalar};
+  name_statement(testbed, features, {launch, before, reference, *met.expected, *met.actual}, {*testbed.devices.suspect}, {.value = value, .shows_operands = false}, finding);
   return finding;
 }
 
@@ -76,8 +84,8 @@ bool LaunchSearch::pursue(const Work& work, Encounter& met) {
   if (met.reference == nullptr && (!met.actual || met.actual->stop) && !is_settled(work))
     explainer_.explain_unopposed(work, state_, met.actual ? met.actual->stop : std::nullopt);
   if (!met.divergence) {
-    if (!met.differences.close.empty() && met.reference != nullptr)
-      diagnosis_.add(rounding_within_tolerance(work, *met.reference, met.differences.close[0]));
+    if (!met.differences.close.empty() && met.reference != nullptr && !diagnosis_.has(Cause::rounding))
+      diagnosis_.add(rounding_within_tolerance(testbed_, checks_.features(work), work, state_, met));
     return false;
   }
   const Standing standing = explainer_.explain(*met.divergence);

@@ -151,6 +151,12 @@ std::optional<Stop> Opponents::ask(const Configuration& reference, const Work& w
   return ask_for_slices(*slicer, work, before, met);
 }
 
+Encounter Opponents::meet_in(const Slicer& slicer, const GroupBox& groups, const Work& launch, const State& before) {
+  Encounter met{references_.data(), testbed_.run(*suspect_, launch, before)};
+  if (!met.actual->stop && compare_slices(slicer, {&groups, 1}, launch, before, met)) met.reference = nullptr;
+  return met;
+}
+
 Encounter Opponents::meet(const Work& work, const State& before) {
   Encounter met;
   if (suspect_can_run({&work, 1})) met.actual = testbed_.run(*suspect_, work, before);

@@ -23,6 +23,8 @@ class Opponents {
 
   /// Throws MissingFeature if the suspect lacks one.
   Encounter meet(const Work& work, const State& before);
+  /// Likewise for some groups of a launch, on the first reference.
+  Encounter meet_in(const Slicer& slicer, const GroupBox& groups, const Work& launch, const State& before);
   /// The first that can run all of the works whole; null if there is none.
   const Configuration* reference_for(std::span<const Work> works) const;
   bool suspect_can_run(std::span<const Work> works) const;

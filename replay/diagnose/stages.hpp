@@ -30,6 +30,10 @@ enum class ReferenceSpeed : uint8_t { affordable, too_slow };
 FreshMemory vary_fresh_memory(Testbed& testbed, Diagnosis& diagnosis,
                               ReferenceSpeed speed = ReferenceSpeed::affordable);
 
+/// Finds the first launch that makes a NaN or an infinity from finite values and lets it reach a read-back. Clears
+/// `complete` if it has to leave something open.
+void trace_nan(Testbed& testbed, Diagnosis& diagnosis);
+
 /// Replays the trace as it was recorded, for what the search's single queue cannot show.
 void replay_as_recorded(Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis);
 

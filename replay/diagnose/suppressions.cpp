@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "replay/diagnose/stepping.hpp"
 #include "replay/text/numbers.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
@@ -63,6 +64,7 @@ bool Suppressions::cover(Cause cause, std::string_view kernel, const SourcePlace
 }
 
 bool Suppressions::cover(const Finding& finding) {
+  if (finding.stepping && cover(finding.cause, finding.kernel->name, finding.stepping->first->place)) return true;
   return cover(finding.cause, finding.kernel ? finding.kernel->name : "",
                finding.fault && !finding.fault->incidents.empty() ? finding.fault->incidents[0].place : SourcePlace());
 }

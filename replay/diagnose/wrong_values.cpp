@@ -45,6 +45,11 @@ const WrongValues::Value& WrongValues::worst() const {
                                    [](const Value& each) { return std::pair(!each.is_reached(), each.error); });
 }
 
+const WrongValues::Value& WrongValues::first(double share) const {
+  const double least = share > 0 ? share * std::ranges::max(values_, {}, &Value::error).error : 0;
+  return *std::ranges::find_if(values_, [&](const Value& each) { return each.error >= least; });
+}
+
 bool is_as_large(const Differences& moved, const Differences& seen) {
   constexpr uint64_t factor = 8;
   return std::ranges::all_of(seen.different, [&](const Difference& each) {

@@ -34,6 +34,9 @@ class WrongValues {
   bool are_explained() const { return reached() * 10 >= values_.size() * 9 && are_in_range(); }
   /// The one with the largest error, among those that are not reached if there are any. There has to be one.
   const Value& worst() const;
+  /// The first whose error is at least this share of the largest.
+  const Value& first(double share) const;
+  const std::vector<Value>& all() const { return values_; }
 
  private:
   static constexpr double slack = 4;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/instrument/latitude.hpp"
+#include "replay/instrument/source_writer.hpp"
 #include "replay/instrument/span_flow.hpp"
 #include "replay/instrument/uniformity.hpp"
 #include "trace/text.hpp"
@@ -24,13 +25,12 @@ inline bool has_span(const Type& type) {
 /// Whether evaluating the expression twice could do more than evaluating it once.
 bool has_effect(const Syntax& syntax, const Node& node);
 
-class Rewriter {
+class Rewriter final : SourceWriter {
  public:
   Rewriter(std::span<const Syntax* const> units, const std::string& kernel, const InstrumentOptions& options);
   Instrumented run();
 
  private:
-  using Text = std::string;
   using Nodes = std::span<const size_t>;
 
   /// An expression, and the span that is right once it has been evaluated.
@@ -67,22 +67,13 @@ class Rewriter {
     std::vector<const Node*> jumps;
   };
 
-  // rewriter.cpp: units, functions and what all parts share.
-  Text unit_text(size_t unit);
-  Text header(const Node& declared, const Function& function);
-  Text definition(const Function& function);
-  Text added_parameters(const Function& function);
-  void refuse_errors() const;
-  [[noreturn]] void refuse(const Node& node, const std::string& what) const;
-  Text tokens(size_t begin, size_t end) const;
-  /// The node's tokens, without the semicolon of an expression, and with each child as `render` gives it.
-  Text spliced(const Node& node, const std::function<Text(const Node&)>& render) const;
+  // rewriter.cpp: functions, and what all parts share.
+  Text definition(const Function& function) override;
+  Text added_parameters(const Function& function) override;
   uint32_t add_site(Site site, size_t token);
   /// "clr, clr_chain, 7": how every probe's arguments start.
   Text probe(const Site& site, size_t token) { return formatted("clr, clr_chain, {}", add_site(site, token)); }
   Text temporary(const Text& type, const Text& initialiser = "");
-  /// Puts a definition before the current function, once in each unit.
-  void require(const Text& name, const Text& definition);
 
   // rewriter_variables.cpp
   uint32_t object_of(const Node& declaration);
@@ -110,11 +101,8 @@ class Rewriter {
   Pointer decayed(const Node& array, Members members);
   Text bound(const Node& node, AddressSpace space, const Text& span_address, SpanId span);
   Text typed_as(const Node& pointer, const Text& address);
-  bool is_pointer(const Node& node) const;
-  const Type& pointee(const Node& pointer) const { return syntax_->element_of(syntax_->type_of(pointer)); }
 
   // rewriter_accesses.cpp
-  bool is_lvalue(const Node& node) const;
   Place place(const Node& node, Indices indices);
   Place element(const Node& subscript, Indices indices);
   Text accessed(const Node& node, Use use);
@@ -176,9 +164,7 @@ class Rewriter {
   Text rejoin(const Node& node) const { return formatted("clr_rejoin(clr, {})", id_of(node)); }
   size_t id_of(const Node& node) const { return syntax_->index_of(node) * units_.size() + unit_; }
 
-  std::span<const Syntax* const> units_;
   const InstrumentOptions& options_;
-  CallGraph graph_;
   Uniformity uniformity_;
   SpanFlow span_flow_;
   Instrumented result_;
@@ -187,12 +173,7 @@ class Rewriter {
   uint32_t temporaries_ = 0;
   std::set<const Node*> loosened_;
 
-  // Of the unit and the function that are being written.
-  size_t unit_ = 0;
-  const Syntax* syntax_ = nullptr;
-  std::set<Text> required_;
-  Text requirements_;
-  const Function* function_ = nullptr;
+  // Of the function that is being written.
   Text locals_;  ///< Declarations for the start of the function.
   Text setup_;   ///< Statements for after them.
   std::set<SpanId> declared_spans_;

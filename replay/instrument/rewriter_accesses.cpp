@@ -32,15 +32,6 @@ uint64_t lane_size_of(const Type& type) {
 
 }  // namespace
 
-bool Rewriter::is_lvalue(const Node& node) const {
-  if (const Node* referent = syntax_->referent(node))
-    return referent->is_any({NodeKind::variable, NodeKind::parameter});
-  if (node.children.empty()) return false;
-  return node.form == NodeForm::member || node.form == NodeForm::swizzle ||
-         (node.kind == NodeKind::subscript && node.children.size() == 2) ||
-         (node.kind == NodeKind::unary && syntax_->sign_of(node) == "*");
-}
-
 Rewriter::Place Rewriter::element(const Node& subscript, Indices indices) {
   const size_t which = is_pointer(syntax_->child(subscript, 0)) ? 0 : 1;
   const Node& base = syntax_->bare(syntax_->child(subscript, which));

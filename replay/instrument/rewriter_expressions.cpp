@@ -4,11 +4,6 @@
 
 namespace clr {
 
-bool Rewriter::is_pointer(const Node& node) const {
-  const TypeKind kind = syntax_->type_of(node).kind;
-  return node.kind != NodeKind::list && (kind == TypeKind::pointer || kind == TypeKind::array);
-}
-
 Rewriter::Text Rewriter::plain(const Node& node) {
   if (const Node* referent = syntax_->referent(node)) {
     const bool is_replaced =

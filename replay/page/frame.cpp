@@ -2,7 +2,7 @@
 
 /// The files of these names in this folder, which the build embeds.
 namespace clr::assets {
-extern const std::string_view page_css, commands_js, value_map_js, pictures_js;
+extern const std::string_view page_css, commands_js, value_map_js, pictures_js, steps_js;
 }
 
 namespace clr {
@@ -65,7 +65,7 @@ Markup verdict_markup(Tone tone, std::string_view word, std::string_view sentenc
 }
 
 std::string whole_page(std::string_view title, const Markup& body) {
-  const Markup script{formatted("{}{}{}", assets::commands_js, assets::value_map_js, assets::pictures_js)};
+  const Markup script{formatted("{}{}{}{}", assets::commands_js, assets::value_map_js, assets::pictures_js, assets::steps_js)};
   return markup(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

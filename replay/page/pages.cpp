@@ -8,10 +8,10 @@
 #include "replay/report/evidence_text.hpp"
 #include "replay/report/fault_text.hpp"
 #include "replay/report/sanitization_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/opencl.hpp"
 
 namespace clr {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 constexpr size_t pictures_budget = report_map_budget * 4 / 3 + 20'000;
 constexpr size_t commands_budget = 900'000;
 constexpr size_t source_budget = 250'000;
-constexpr size_t findings_budget = pictures_budget + source_budget + 200'000;
+constexpr size_t findings_budget = pictures_budget + 2 * source_budget + 200'000;
 constexpr size_t longest_log = 20'000;
 
 std::string file_name_of(const OpenTrace& trace) { return std::filesystem::path(trace.file.path()).filename(); }
@@ -105,69 +105,6 @@ Markup command_lists(const Report& report, const Side& expected, const Side& act
                                 commands_markup(*actual.source, notes, commands_budget / 2));
 }
 
-struct DeviceColumn {
-  std::string heading;
-  std::optional<Device> device;
-  Origin origin;
-};
-
-std::string float_features(uint64_t config) {
-  std::vector<std::string> features;
-  if ((config & CL_FP_DENORM) != 0) features.emplace_back("denormals");
-  if ((config & CL_FP_INF_NAN) != 0) features.emplace_back("infinity and NaN");
-  if ((config & CL_FP_FMA) != 0) features.emplace_back("FMA");
-  if ((config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) features.emplace_back("correctly rounded divide and sqrt");
-  return joined(features, ", ");
-}
-
-std::vector<std::pair<std::string, std::string>> device_facts(const DeviceColumn& column, const DeviceColumn& other) {
-  const Device device = column.device.value_or(Device());
-  const auto number = [&](uint32_t name) { return column.device ? std::to_string(limit_of(device, name)) : ""; };
-  const auto size = [&](uint32_t name) { return column.device ? byte_size(limit_of(device, name)) : ""; };
-  std::vector<std::string> variables;
-  for (const Variable& variable : column.origin.environment) variables.push_back(variable.name + "=" + variable.value);
-  std::vector<std::string> own = split(device.extensions, ' ');
-  std::erase_if(own, [&](const std::string& name) { return other.device && has_extension(*other.device, name); });
-  return {{"device", column.device ? device.name : "not known"},
-          {"vendor", device.vendor},
-          {"driver", device.driver_version},
-          {"version", device.version},
-          {"language", device.language_version},
-          {"platform", device.platform},
-          {"platform version", device.platform_version},
-          {"system", column.origin.system},
-          {"environment", joined(variables, " ")},
-          {"compute units", number(CL_DEVICE_MAX_COMPUTE_UNITS)},
-          {"largest work-group", number(CL_DEVICE_MAX_WORK_GROUP_SIZE)},
-          {"global memory", size(CL_DEVICE_GLOBAL_MEM_SIZE)},
-          {"local memory", size(CL_DEVICE_LOCAL_MEM_SIZE)},
-          {"address bits", number(CL_DEVICE_ADDRESS_BITS)},
-          {"single precision", float_features(limit_of(device, CL_DEVICE_SINGLE_FP_CONFIG))},
-          {"extensions of its own", joined(own, " ")}};
-}
-
-Markup devices_markup(const DeviceColumn& first, const DeviceColumn& second) {
-  constexpr size_t longest_list = 8000;
-  const auto left = device_facts(first, second);
-  const auto right = device_facts(second, first);
-  Markup rows;
-  for (size_t index = 0; index < left.size(); ++index) {
-    const auto& [name, value] = left[index];
-    const std::string& other = right[index].second;
-    if (value.empty() && other.empty()) continue;
-    rows += value == other ? markup("<tr><th>{}</th><td>{}</td><td class=\"note\">the same</td></tr>\n", name, value)
-                           : markup("<tr><th>{}</th><td>{}</td><td>{}</td></tr>\n", name, escaped(value, longest_list),
-                                    escaped(other, longest_list));
-  }
-  Markup result = markup("<table class=\"devices\"><tr><th></th><th>{}</th><th>{}</th></tr>\n{}</table>\n",
-                         first.heading, second.heading, rows);
-  if (!first.device || !second.device) return result;
-  std::vector<std::string> shared = split(first.device->extensions, ' ');
-  std::erase_if(shared, [&](const std::string& name) { return !has_extension(*second.device, name); });
-  return result + markup("<details><summary>{} that both have</summary><p>{}</p></details>\n",
-                         counted(shared.size(), "extension"), escaped(joined(shared, " "), longest_list));
-}
-
 struct FindingBudgets {
   size_t pictures = pictures_budget;
   size_t source = source_budget / 2;
@@ -190,6 +127,8 @@ Markup finding_markup(const Finding& finding, const Diagnosis& diagnosis, const 
   }
   if (finding.kernel)
     result += source_markup(finding.kernel->program, finding.kernel->name, lines_of(finding), chunks, budgets.source);
+  if (finding.stepping)
+    result += turning_markup(*finding.stepping) + steps_markup(*finding.stepping, chunks, budgets.source);
   budgets.source /= 2;
   if (finding.difference) {
     Markup pictures = pictures_markup(finding.difference->values);
@@ -287,7 +226,23 @@ std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace) {
       {"suspect", diagnosis.suspect_device, diagnosis.suspect_is_here ? here : trace.survey.facts.origin});
   return findings_page(diagnosis, trace,
                        {no_fault_text(diagnosis), diagnosis_rows(diagnosis), diagnosis_warnings(diagnosis)},
-                       section_markup("Devices", devices));
+                       section_markup("Devices", diagnosis.options.traces_nan ? Markup() : devices));
+}
+
+std::string stepping_page(const Stepping& stepping, const OpenTrace& trace) {
+  constexpr size_t steps_budget = 2'500'000;
+  std::vector<std::vector<std::string>> facts = stepping_rows(stepping);
+  facts.insert(facts.begin(), trace_row(trace));
+  const Tone tone = stepping.exit_status() != 0 ? Tone::bad : stepping.reference.empty() ? Tone::plain : Tone::good;
+  Markup body = header_markup(verdict_markup(tone, stepping_word(stepping), stepping_headline(stepping)), facts_markup(facts), stepping.warnings);
+  if (stepping.first) {
+    std::vector<std::string> notes;
+    for (const SourceLine& line : turning_lines(stepping)) notes.push_back(formatted("{}: {}", place_text({line.file, line.line}), line.label));
+    std::ranges::copy(turning_notes(stepping), std::back_inserter(notes));
+    body += section_markup("Where the devices part", list_markup(notes) + turning_markup(stepping));
+  }
+  body += section_markup("Steps", steps_markup(stepping, trace.file, steps_budget));
+  return whole_page(formatted("{}: {}", stepping_word(stepping), file_name_of(trace)), body);
 }
 
 std::string sanitization_page(const Sanitization& result, const OpenTrace& trace) {

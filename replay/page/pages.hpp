@@ -15,6 +15,7 @@ inline constexpr uint64_t diagnosis_map_budget = report_map_budget / 2;
 
 std::string report_page(const Report& report, const Side& expected, const Side& actual);
 std::string diagnosis_page(const Diagnosis& diagnosis, const OpenTrace& trace);
+std::string stepping_page(const Stepping& stepping, const OpenTrace& trace);
 std::string sanitization_page(const Sanitization& result, const OpenTrace& trace);
 
 }  // namespace clr

@@ -9,23 +9,6 @@ constexpr size_t lines_after = 6;
 constexpr size_t lines_of_kernel = 24;
 constexpr size_t widest_source_line = 400;
 
-struct ShownFile {
-  std::optional<std::string> name;
-  const Blob* content;
-  const Build* build;
-};
-
-std::vector<std::string_view> source_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (text.ends_with('\0')) text.remove_suffix(1);
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    lines.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
-  }
-  return lines;
-}
-
 /// The lines of "void NAME(...) {", up to the second. Macros can hide it, and conditions can offer several.
 std::vector<uint32_t> definitions_in(std::string_view text, const std::string& kernel) {
   std::vector<uint32_t> lines;
@@ -96,8 +79,18 @@ Markup file_markup(const ShownFile& file, std::string_view text, const std::vect
 
 }  // namespace
 
-Markup source_markup(const ProgramRef& program, const std::string& kernel, const std::vector<SourceLine>& lines,
-                     const ChunkSource& chunks, size_t budget) {
+std::vector<std::string_view> source_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (text.ends_with('\0')) text.remove_suffix(1);
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    lines.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
+  }
+  return lines;
+}
+
+std::vector<ShownFile> files_of(const ProgramRef& program) {
   std::vector<ShownFile> files;
   const std::vector<ProgramRef> units = source_units(program);
   for (const ProgramRef& unit : units) {
@@ -105,6 +98,12 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
     for (const IncludedFile& file : unit->build->files) files.push_back({file.path, &file.content, &*unit->build});
     for (const auto& [name, content] : unit->headers) files.push_back({name, &content, &*unit->build});
   }
+  return files;
+}
+
+Markup source_markup(const ProgramRef& program, const std::string& kernel, const std::vector<SourceLine>& lines,
+                     const ChunkSource& chunks, size_t budget) {
+  const std::vector<ShownFile> files = files_of(program);
   if (files.empty())
     return markup("<p class=\"note\">The trace holds program {} only in compiled form.</p>\n", program->creation.id);
   Markup result;

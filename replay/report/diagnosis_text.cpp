@@ -3,6 +3,7 @@
 #include "replay/report/evidence_text.hpp"
 #include "replay/report/fault_text.hpp"
 #include "replay/report/finding_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 /// Generated kernels can be one enormous line, of which only the part around the caret is shown.
 constexpr size_t widest_line = 110;
+
+}  // namespace
 
 std::string source_text(const SourceLine& place) {
   std::string text = place.text;
@@ -30,13 +33,12 @@ std::string source_text(const SourceLine& place) {
   return shown;
 }
 
-}  // namespace
-
 std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
   std::string text = formatted("{}: {}\n", cause_name(finding.cause), verdict_of(finding));
   if (finding.launch != 0 && finding.kernel)
     text += formatted("  launch {}, kernel {} (command {})\n", finding.launch, finding.kernel->name, finding.command);
   for (const SourceLine& line : lines_of(finding)) text += source_text(line);
+  if (finding.stepping) text += table(turning_values(*finding.stepping), "    ");
   if (finding.difference)
     text += formatted("  in {}:\n{}", finding.difference->place(), values_text(finding.difference->values));
   text += "  Evidence:\n";
@@ -46,6 +48,8 @@ std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
 
 std::string no_fault_text(const Diagnosis& diagnosis) {
   if (diagnosis.ran_out_of_time) return "Nothing is wrong so far, but the time ran out before everything was examined.";
+  if (diagnosis.options.traces_nan)
+    return diagnosis.complete && diagnosis.unverified.empty() ? "No kernel makes a NaN or an infinity that reaches the host." : "No birth of a NaN or an infinity could be shown; see the warnings.";
   if (!diagnosis.complete) return "Nothing could be compared, so there is no verdict.";
   if (!diagnosis.unverified.empty()) return "No fault was found that the trace can prove; see the warnings.";
   if (diagnosis.suspect_is_here && diagnosis.launches_compared + diagnosis.launches_screened < diagnosis.launches)
@@ -72,6 +76,8 @@ std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis)
                    counted(diagnosis.argument_sets, "set of arguments", "sets of arguments"),
                    diagnosis.launches_screened, unseen)});
   }
+  if (diagnosis.options.traces_nan)
+    rows = {{"device", diagnosis.suspect}, {"examined", formatted("{} of {}", diagnosis.launches_compared, counted(diagnosis.launches, "launch", "launches"))}};
   if (!diagnosis.suppressed.empty()) rows.push_back({"suppressed", counted(diagnosis.suppressed.size(), "finding")});
   return rows;
 }

@@ -4,6 +4,10 @@
 
 namespace clr {
 
+struct SourceLine;
+
+/// The line, with a caret and its label below it.
+std::string source_text(const SourceLine& place);
 std::string diagnosis_text(const Diagnosis& diagnosis);
 std::string finding_text(const Finding& finding, const Diagnosis& diagnosis);
 /// Its own, and what was left unexamined.

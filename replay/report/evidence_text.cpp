@@ -1,6 +1,7 @@
 #include "replay/report/evidence_text.hpp"
 
 #include "replay/report/fault_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -48,6 +49,11 @@ const char* pattern_of(Evidence::Kind kind) {
     case undefined_matters: return "on {device}, the same values change with the result that this gives";
     case contraction_too_small:
       return "but rounding cannot move the values that far, so the changed source only hides it";
+    case no_statement: return "no statement could be named: {quote}";
+    case nan_on_one_side: return "{device} has a NaN in {number} of the values where the other has a number";
+    case nan_follows_latitude: return "the difference that leads there is permitted: {quote}";
+    case nan_reaches_host: return "{command} returns {quote}";
+    case nan_first_stored: return "before launch {launch}, {memory} holds none that a kernel has made";
     case outvoted: return "giving a third result, and outvoted: {device}";
     case source_changed:
       return "when the host first learnt that the write to {memory} was complete, its source no longer held what it "
@@ -208,6 +214,7 @@ std::string with_particulars(std::string_view pattern, const Particulars& about,
 std::vector<std::string> evidence_of(const Finding& finding) {
   std::vector<std::string> lines = finding.fault ? probe_evidence(*finding.fault) : std::vector<std::string>();
   for (const Evidence& each : finding.evidence) lines.push_back(with_particulars(pattern_of(each.kind), each.about));
+  if (finding.stepping) std::ranges::copy(turning_notes(*finding.stepping), std::back_inserter(lines));
   return lines;
 }
 

@@ -2,6 +2,7 @@
 
 #include "replay/report/evidence_text.hpp"
 #include "replay/report/fault_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -99,6 +100,12 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
                   finding.about)};
     case ill_conditioned:
       return {"Kernel {kernel} magnifies rounding: its results are no better determined than this.", too_sensitive};
+    case makes_nan:
+      return {"Kernel {kernel} makes {quote} from finite values, and that reaches the host.",
+              "Guard the operands of this expression, or find out why they have left its range."};
+    case makes_nan_on_one_side:
+      return {"Kernel {kernel} makes a NaN on {device} where the other device has a number, after a difference that OpenCL permits.",
+              "The kernel has to allow for rounding. Keep the operands of this expression in its range, as with fmax(x, 0) before a square root."};
     case miscompiled:
       return {formatted("The compiler of {{device}} is at fault{}: kernel {{kernel}} {} there, and no fault of its own "
                         "explains that.",
@@ -163,7 +170,7 @@ std::string advice_for(const Finding& finding, const Diagnosis& diagnosis) {
 }
 
 std::vector<SourceLine> lines_of(const Finding& finding) {
-  std::vector<SourceLine> lines;
+  std::vector<SourceLine> lines = finding.stepping ? turning_lines(*finding.stepping) : std::vector<SourceLine>();
   if (!finding.fault) return lines;
   for (size_t index = 0; index < finding.fault->incidents.size(); ++index) {
     const Incident& incident = finding.fault->incidents[index];

@@ -8,6 +8,7 @@
 #include "replay/report/finding_text.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/report/sanitization_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -39,6 +40,10 @@ Json findings_json(const Diagnosis& diagnosis) {
     const auto placed =
         std::ranges::find_if(fault.incidents, [](const Incident& each) { return each.place.line != 0; });
     entry.update(incident_json(placed != fault.incidents.end() ? *placed : Incident()));
+    if (const auto& stepping = finding.stepping) {
+      const Json& statement = entry["statement"] = turning_json(*stepping);
+      entry.update({{"file", statement["file"]}, {"line", statement["line"]}, {"item", statement["item"]}, {"calls", Json::array()}});
+    }
     entry["count"] = std::max<uint64_t>(fault.count, 1);
     if (!fault.variable.empty()) entry["variable"] = fault.variable;
     if (fault.kind == FaultKind::race && fault.incidents.size() > 1) entry["other"] = incident_json(fault.incidents[1]);

@@ -53,7 +53,7 @@ void TypeTable::describe_record(CXType type, Type& record) {
   record.is_union = record.has_overlays = clang.getTypeDeclaration(type).kind == CXCursor_UnionDecl;
   for (const CXCursor field : fields) {
     const auto offset = static_cast<uint64_t>(std::max(clang.Cursor_getOffsetOfField(field), 0LL)) / 8;
-    record.fields.push_back({offset, index_of(clang.getCursorType(field))});
+    record.fields.push_back({offset, index_of(clang.getCursorType(field)), clang.text(clang.getCursorSpelling(field))});
     const Type& its = types_[record.fields.back().type];
     record.has_overlays |= its.has_overlays;
     record.is_packed |= offset % its.alignment != 0 || its.alignment > record.alignment;

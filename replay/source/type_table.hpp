@@ -16,6 +16,7 @@ struct Type {
   struct Field {
     uint64_t offset = 0;
     size_t type = 0;
+    std::string name;
   };
 
   TypeKind kind = TypeKind::other;

@@ -53,9 +53,9 @@ Tone tone_of_heading(std::string_view word) {
   const auto is_among = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::count(words, word) > 0;
   };
-  if (is_among({"identical", "close", "rounding", "order", "passed"})) return Tone::good;
+  if (is_among({"identical", "close", "rounding", "order", "passed", "agreed"})) return Tone::good;
   if (is_among({"unverified", "warning", "undetermined", "skipped"})) return Tone::doubtful;
-  if (is_among({"different", "failed", "crashed", "hung", "compiler", "runtime", "race", "barrier-divergence",
+  if (is_among({"different", "failed", "crashed", "hung", "compiler", "runtime", "nan", "race", "barrier-divergence",
                 "uninitialized", "out-of-bounds", "host-sync", "fast-math", "undefined"}))
     return Tone::bad;
   return word == "clreplay" ? Tone::strong : Tone::plain;

@@ -1,7 +1,7 @@
 #include "replay/trim/trim.hpp"
 
 #include "replay/rewrite/copy.hpp"
-#include "replay/run/bench.hpp"
+#include "replay/run/inputs.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/numbers.hpp"
 #include "replay/text/progress.hpp"
@@ -11,8 +11,6 @@
 
 namespace clr {
 namespace {
-
-constexpr size_t works_between_states = 1024;
 
 void write_trace(const OpenTrace& trace, const Target& target, std::span<const Work> works, const State& before,
                  const Results& results, const ChunkSource& chunks, File output) {
@@ -66,26 +64,15 @@ std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target
   Progress progress("computing the inputs", trace.survey.commands);
   State state;
   std::vector<Work> works;
-  const auto catch_up = [&] {
-    const Results results = bench.run(works, state);
-    if (results.stop)
-      throw Error(formatted("the inputs cannot be computed on {}: at {}, {}; --device chooses another",
-                            device_label(device.device), describe_command(trace.file, results.stop->command),
-                            results.stop->reason));
-    advance(state, results, works);
-    pool.keep_only({&state});
-    works.clear();
-  };
   WorkReader reader(trace.file);
-  uint64_t taken = 0;
+  const NumberRange chosen{range.first, range.last};
+  if (auto first = run_up_to(chosen, reader, bench, pool, state, [&](CommandNumber at) { progress.show(at); }))
+    works.push_back(std::move(*first));
+  uint64_t taken = works.size();
   const uint64_t wanted = range.last - range.first + 1;
   for (Work work; taken < wanted && reader.next(work);) {
-    progress.show(work.step.number);
-    const bool chosen = work.effects.launch >= range.first && work.effects.launch <= range.last;
-    if (taken == 0 && (chosen || works.size() == works_between_states)) catch_up();
-    taken += chosen ? 1 : 0;
-    const bool is_needed = taken == 0 ? work.step.as<Read>() == nullptr : work.step.as<Release>() == nullptr;
-    if (is_needed) works.push_back(std::move(work));
+    taken += chosen.holds(work.effects.launch) ? 1 : 0;
+    if (work.step.as<Release>() == nullptr) works.push_back(std::move(work));
   }
   if (taken < wanted)
     throw Error("not all of those launches can be replayed; \"clreplay info\" says what the trace lacks");

@@ -22,7 +22,7 @@ ROWS = [
     ["verdict", "edit"],
     ["checks"],
     ["record", "inspect", "scrub", "export", "trim", "diagnose"],
-    ["reduce", "sanitize"],
+    ["reduce", "sanitize", "step"],
     ["report"],
     ["page"],
     ["archive"],

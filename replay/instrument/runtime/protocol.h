@@ -1,5 +1,42 @@
 // What the host and the probes agree on. This file is compiled both as C++ and as OpenCL C.
 
+// A watched kernel. Each work-item has an area of the log: a header, a dump for records that fall outside its window,
+// and the window. A record is a tag and the words of a value.
+enum {
+  clr_tag_mark = 0x5e000000,  // The rest of a tag is the number of a site.
+  clr_largest_value = 64,     // In words.
+  clr_dump_words = clr_largest_value + 2,
+
+  // The header. It goes on with two words for the address of each named memory, and then the parts of one expression.
+  clr_barriers_before_window = 0,
+  clr_barriers_since = 1,
+  clr_surveyed_words = 2,  // Two words.
+  clr_header_addresses = 4,
+
+  // The plan of a run, in ulongs. It goes on with two for each work-item: the start of its window, and how much of
+  // that is forced.
+  clr_plan_origin = 0,
+  clr_plan_extent = 3,
+  clr_plan_area = 6,
+  clr_plan_window = 7,
+  clr_plan_forced_area = 8,
+  clr_plan_turn = 9,
+  clr_plan_shift = 10,
+  clr_plan_keeps_ends = 11,
+  clr_plan_items = 12,
+
+  // How a value takes part.
+  clr_can_be_forced = 1,
+  clr_is_whole = 2,
+  clr_is_float = 4,
+  clr_is_internal = 8,  // It leads up to the next step, and has no number of its own.
+
+  // A survey has these in the place of a window: a count for each site, and then digests or the ends of each site.
+  clr_digest_words = 4,
+  clr_first_turns = 12,
+  clr_last_turns = 4,
+};
+
 enum {
   // How an access is made. The first four are its kinds.
   clr_read = 1,

@@ -1,0 +1,231 @@
+#include <cmath>
+
+#include "replay/diagnose/parting_search.hpp"
+#include "trace/text.hpp"
+
+namespace clr {
+namespace {
+
+/// Among floats, a value with a much smaller error than the worst may only be rounded.
+constexpr double telling_share = 1.0 / 16;
+
+/// The lowest count in (low, high] for which the test holds, given that it does for `high`. The first tries are near
+/// `low`, which is most often just before it.
+size_t first_count(size_t low, size_t high, const std::function<bool(size_t)>& holds) {
+  for (size_t stride = 1; high - low > 1; stride *= 16) {
+    const size_t middle = low + std::min(stride, (high - low) / 2);
+    (holds(middle) ? high : low) = middle;
+    stride = std::min(stride, high);
+  }
+  return high;
+}
+
+using DigestTest = bool (*)(const Journal::Digest&, const Journal::Digest&);
+
+bool differ_at_all(const Journal::Digest& first, const Journal::Digest& second) { return first.of_all != second.of_all; }
+
+bool differ_beyond_rounding(const Journal::Digest& first, const Journal::Digest& second) {
+  constexpr float noise = 1e-4F;
+  return first.of_integers != second.of_integers ||
+         std::max(std::abs(first.sum - second.sum), std::abs(first.magnitude - second.magnitude)) > noise * first.magnitude;
+}
+
+}  // namespace
+
+PartingSearch::PartingSearch(const Scene& scene, const Divergence& divergence, const Configuration& suspect,
+                             const PartingOptions& options, Stepping& result)
+    : scene_(scene),
+      divergence_(divergence),
+      options_(options),
+      result_(result),
+      kernels_(watched_kernels(scene, suspect, divergence.reference)),
+      suspect_(scene, suspect, kernels_[0]),
+      reference_(scene, divergence.reference, kernels_[1]) {}
+
+void PartingSearch::finish() {
+  suspect_.finish();
+  reference_.finish();
+}
+
+bool PartingSearch::is_far_from(const Bytes& right, const Results& results) const {
+  const double error = error_between(value_.scalar, right.data(), value_in(results).data());
+  return error > 0 && (!scene_.features.floats || 4 * error >= value_.error);
+}
+
+WatchOptions PartingSearch::forcing() const {
+  WatchOptions options = watches_;
+  options.forces = true;
+  return options;
+}
+
+void PartingSearch::choose_group() {
+  std::optional<GroupBox> groups = divergence_.whole ? std::optional(divergence_.groups) : std::nullopt;
+  const std::optional<Slicer> slicer = scene_.slicer();
+  if (!groups && slicer && work_items_of(scene_.grid()) > most_items_unsliced) {
+    groups = group_behind(scene_.testbed, *slicer, scene_.before, value_, {suspect_.device(), divergence_.actual},
+                          {reference_.device(), divergence_.expected});
+    if (!groups && work_items_of(scene_.grid()) > most_items_watched)
+      throw Error("no work-group stores the wrong value when it runs alone");
+  }
+  items_ = scene_.items_of(groups);
+  if (items_.size() > most_items_watched)
+    throw Error("the launch is too large to watch, and its work-groups are not all of one size");
+  if (!groups) return;
+  suspect_.confine_to(groups);
+  reference_.confine_to(groups);
+  if (divergence_.whole) return suspect_.confine_to(divergence_.needs_whole ? std::nullopt : groups);
+  // Groups that share memory through atomics give the value only together.
+  const bool is_alone = slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
+  if (!is_alone) reference_.confine_to(std::nullopt);
+  if (!is_alone || !is_wrong(suspect_.run_plain())) suspect_.confine_to(std::nullopt);
+}
+
+Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
+  Watching::Outcome outcome = plan.window != 0 ? reference_.run(options, plan) : reference_.log_all(options, plan.items);
+  if (!outcome.journal) throw Error("with watches in it, on the reference " + outcome.results.stop->reason);
+  if (is_wrong(outcome.results))
+    throw Error(scene_.features.device_dependent && kernels_[0] == kernels_[1] && divergence_.reference.label() != suspect_.device().label()
+                    ? "the two devices compile other statements, since the source tests a compiler's own macros"
+                    : "watching it changes the result on the reference too");
+  unforced_value_ = value_in(outcome.results);
+  return std::move(*outcome.journal);
+}
+
+std::optional<Visit> PartingSearch::storer_in(const Journal& journal) const {
+  const Course course(kernel_, journal);
+  const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
+  return store ? std::optional(course.visit(*store)) : std::nullopt;
+}
+
+bool PartingSearch::search(const Journal& actual) {
+  using enum TurningPoint::Kind;
+  const Course course(kernel_, actual);
+  const Journal expected = log_reference(forcing(), actual.plan());
+  reference_.force(actual, actual.bytes());
+  const auto goes_wrong = [&](size_t count) {
+    const Results results = reference_.run(forcing(), course.forcing(count)).results;
+    return results.stop || is_far_from(unforced_value_, results);
+  };
+  const auto is_in = [&](const Journal& journal, size_t index) { return journal.has(course[index].item, *course[index].entry); };
+  const auto likeness = [&](const Journal& journal, size_t index) { return likeness_of(course.value(index), course.value_in(journal, index)); };
+  size_t alike = 0;
+  while (alike < course.size() && is_in(expected, alike) && likeness(expected, alike) == Likeness::same) ++alike;
+  const bool follows = alike < course.size() && goes_wrong(course.size());
+  size_t index = follows ? first_count(alike, course.size(), goes_wrong) - 1 : course.size();
+
+  const Watching::Outcome forced = reference_.run(forcing(), course.forcing(index, actual.plan().window));
+  if (!forced.journal) throw Error("with the suspect's values, on the reference " + forced.results.stop->reason);
+  const auto conclude = [&](size_t at, TurningPoint::Kind kind) {
+    explain(course, at, *forced.journal, kind);
+    result_.item = items_.id(course[at].item);
+    result_.first->step = list_steps({kernel_, actual, &expected, course[at].item}, options_.filter, course[at].entry, result_);
+    result_.first->storer = storer_in(expected);
+    if (!result_.first->storer) result_.first->storer = storer_in(actual);
+    if (!watches_.unwatched.empty()) widen_to_unwatched(course.site(at).statement, *result_.first);
+    return true;
+  };
+  // What cannot be forced shows only in its consequences, so it comes first.
+  for (size_t at = alike; at < std::min(index + 1, course.size()); ++at) {
+    if (!is_in(*forced.journal, at)) {
+      const auto branch = course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item && course.site(earlier).kind == StepKind::branch; });
+      if (branch || !watches_.unwatched.empty()) return conclude(watches_.unwatched.empty() ? *branch : at, path);
+      throw Error("the two devices take other paths, and no condition that was watched differs");
+    }
+    if (!course.site(at).can_be_forced && likeness(*forced.journal, at) == Likeness::different) return conclude(at, result);
+  }
+  if (follows) {
+    // A fault that repeats may take several turns to move the value far enough.
+    for (size_t at = alike; at < index; ++at) {
+      if (course[at].item == course[index].item && course[at].entry->site == course[index].entry->site && likeness(*forced.journal, at) == Likeness::different)
+        return conclude(at, result);
+    }
+    return conclude(index, result);
+  }
+  if (actual.overflows() || !actual.plan().starts.empty()) return false;
+  const auto store_of_value = course.last_store_to(scene_.launch, value_.root, value_.offset);
+  return store_of_value && conclude(*store_of_value, store);
+}
+
+bool PartingSearch::search_long_run() {
+  result_.is_excerpt = true;
+  for (const DigestTest differ : {differ_beyond_rounding, differ_at_all}) {
+    const WatchPlan plan = suspect_.zoom(watches_, items_, [&](const Journal& actual) {
+      return [&, expected = reference_.survey(watches_, actual.plan())](size_t item, uint64_t stretch) { return differ(actual.digest(item, stretch), expected.digest(item, stretch)); };
+    });
+    const Watching::Outcome actual = suspect_.run(watches_, plan);
+    if (actual.journal && search(*actual.journal)) return true;
+  }
+  return false;
+}
+
+bool PartingSearch::choose_value() {
+  const WrongValues wrong(scene_.testbed, divergence_.work, divergence_.expected, divergence_.actual);
+  if (options_.value) {
+    value_ = *options_.value;
+    value_.error = error_between(value_.scalar, value_in(divergence_.expected).data(), value_in(divergence_.actual).data());
+  }
+  if (value_.error == 0 && wrong.all().empty()) throw Error("the results differ only outside the launch's memory");
+  if (value_.error == 0) value_ = wrong.first(scene_.features.floats ? telling_share : 0);
+  choose_group();
+  if (!options_.item) return true;
+  std::optional<WrongValues::Value> own;
+  bool stores_pixels = false;
+  for (Watching* side : {&reference_, &suspect_}) {
+    const Watching::Outcome outcome = side->log_all({.forces = side == &reference_}, {*options_.item});
+    if (!outcome.journal) continue;
+    const Course course(kernel_, *outcome.journal);
+    // The stores of a long run may lie beyond the log.
+    stores_pixels |= outcome.journal->overflows();
+    std::vector<size_t> stores;
+    for (size_t index = 0; index < course.size(); ++index) {
+      if (course.site(index).kind == StepKind::address && course.site(index).logged.points_into == AddressSpace::global) stores.push_back(index);
+      stores_pixels |= course.site(index).kind == StepKind::store && std::ranges::any_of(scene_.launch.effects.accesses, [&](const Access& each) { return each.memory->root == value_.root && each.memory->image; });
+    }
+    for (auto value = wrong.all().begin(); value != wrong.all().end() && !own; ++value) {
+      if (std::ranges::any_of(stores, [&](size_t index) { return course.stores_to(index, scene_.launch, value->root, value->offset); })) own = *value;
+    }
+  }
+  if (own) value_ = *own;
+  return own || stores_pixels;
+}
+
+void PartingSearch::run() {
+  if (!choose_value()) return result_.wrong_value.clear();
+  result_.wrong_value = name_of_byte(scene_, kernel_.code(), value_.root, value_.offset);
+  result_.wrong_expected = value_.scalar.text(value_in(divergence_.expected).data());
+  result_.wrong_actual = value_.scalar.text(value_in(divergence_.actual).data());
+  const Journal actual = watch_suspect();
+  if (search(actual) || (actual.overflows() && search_long_run())) return;
+  if (watches_.unwatched.empty()) throw Error("no step that can be watched leads to the wrong value");
+  const Journal expected = log_reference({.forces = true}, {items_});
+  const Course course(kernel_, expected);
+  const auto store = course.last_store_to(scene_.launch, value_.root, value_.offset);
+  if (!store) throw Error("no step that can be watched without curing it leads to the wrong value");
+  const Visit visit = course.visit(*store);
+  result_.item = visit.item;
+  result_.first = {.kind = TurningPoint::Kind::store, .place = visit.place, .last_line = visit.place.line, .statement = visit.statement, .expression = visit.statement, .expected = result_.wrong_expected, .actual = result_.wrong_actual, .storer = visit};
+  widen_to_unwatched(course.site(*store).statement, *result_.first);
+  const Journal own = log_reference(forcing(), actual.plan());
+  list_steps({kernel_, actual, &own, course[*store].item}, options_.filter, nullptr, result_);
+}
+
+Stepping find_parting(Testbed& testbed, const KernelFeatures& features, const Divergence& divergence,
+                      const Configuration& suspect, const PartingOptions& options) {
+  const Scene scene{testbed, divergence.launch(), divergence.before, features};
+  Stepping result = scene.blank_stepping(suspect);
+  result.reference = divergence.reference.label();
+  result.item = options.item.value_or(result.item);
+  result.is_narrowed = !options.filter.is_all();
+  result.wrong_value = "the launch's output";
+  std::optional<PartingSearch> search;
+  try {
+    search.emplace(scene, divergence, suspect, options, result).run();
+  } catch (const Error& error) {
+    result.first.reset();
+    result.obstacle = error.what();
+  }
+  if (search) search->finish();
+  return result;
+}
+
+}  // namespace clr

@@ -1,0 +1,110 @@
+// What exactly goes wrong in the step at which the devices part.
+
+#include "replay/diagnose/parting_search.hpp"
+
+namespace clr {
+
+void PartingSearch::find_origin(const Course& course, size_t index, const Parts& parts, size_t load, TurningPoint& point) {
+  const Course::Moment& now = course[index];
+  std::optional<size_t> origin;
+  if (const std::optional<NamedAddress> read = parts.address(load)) {
+    const auto stores_there = [&](size_t at) {
+      const std::optional<NamedAddress> written = course.site(at).kind == StepKind::address ? course.value(at).address() : std::nullopt;
+      return written && written->memory == read->memory && read->offset - written->offset < course.site(at).logged.extent;
+    };
+    // Up to the next barrier, another work-item may as well have come first.
+    size_t end = index;
+    while (end < course.size() && course[end].entry->barriers == now.entry->barriers) ++end;
+    origin = course.last(end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at) && (at < index || course[at].item != now.item); });
+    // With nothing stored there, it is the load itself that goes wrong.
+    if (!origin) return;
+    point.is_unordered = course[*origin].item != now.item && course[*origin].entry->barriers == now.entry->barriers;
+  } else if (kernel_.node(parts.spot(load)).kind == NodeKind::reference) {
+    const Node* variable = kernel_.variable_behind(parts.spot(load));
+    origin = course.last(index, [&](size_t at) {
+      const WatchSite& site = course.site(at);
+      return course[at].item == now.item && kernel_.variable_behind({site.spot.unit, site.target}) == variable;
+    });
+  } else if (kernel_.node(parts.spot(load)).kind == NodeKind::call) {
+    return;
+  }
+  point.kind = TurningPoint::Kind::operand;
+  if (origin) point.origin = course.visit(*origin);
+}
+
+void PartingSearch::look_inside(const Course& course, size_t index, TurningPoint& point) {
+  const uint32_t item = course[index].item;
+  const uint32_t site = course[index].entry->site;
+  WatchPlan plan = course.forcing(index);
+  plan.turn = suspect_.turn_of(watches_, course.journal(), item, *course[index].entry);
+  WatchOptions on_reference = forcing();
+  on_reference.focus = site;
+  std::optional<Journal> journal = reference_.run(on_reference, plan).journal;
+  if (!journal) return;
+  const Parts expected(reference_.kernel(), on_reference, std::move(*journal), item);
+
+  const WatchOptions on_suspect{.watches_any = false, .logs_addresses = false, .focus = site};
+  plan.forced.clear();
+  Watching::Outcome outcome = suspect_.run(on_suspect, plan);
+  std::optional<Parts> actual;
+  if (is_wrong(outcome.results)) actual.emplace(kernel_, on_suspect, std::move(*outcome.journal), item);
+  if (actual && actual->size() != expected.size()) actual.reset();
+
+  double scale = 0;
+  for (size_t part = 0; part < expected.size(); ++part) scale = std::max(scale, expected.value(part) ? expected.value(part)->magnitude() : 0);
+  const auto likeness = [&](size_t part) {
+    if (!actual || !actual->value(part)) return Likeness::same;
+    return likeness_of(*actual->value(part), *expected.value(part), expected.part(part).is_load ? 0 : scale);
+  };
+  const auto least_alike = [&](std::optional<size_t> whole) -> std::optional<size_t> {
+    const std::vector<size_t> parts = expected.within(whole);
+    const auto found = std::ranges::max_element(parts, {}, likeness);
+    return found != parts.end() && likeness(*found) != Likeness::same ? std::optional(*found) : std::nullopt;
+  };
+  std::optional<size_t> culprit;
+  for (auto next = least_alike({}); next && likeness(*next) == Likeness::different; next = least_alike(next)) culprit = next;
+  const std::vector<size_t> outermost = expected.within({});
+  const bool is_one_part = outermost.size() == 1 && !expected.part(outermost[0]).is_load;
+  const std::optional<size_t> shown = culprit ? culprit : is_one_part ? std::optional(outermost[0]) : std::nullopt;
+  for (const size_t part : expected.operands_of(shown)) {
+    const bool has_actual = actual && actual->value(part);
+    point.operands.push_back({reference_.kernel().text_of(expected.spot(part)), has_actual ? actual->value(part)->text(kernel_.code()) : "", expected.value(part)->text(kernel_.code())});
+  }
+  if (!culprit) {
+    const Logged& result = course.value(index);
+    const bool is_small = point.kind == TurningPoint::Kind::rounding || (least_alike({}) && result.type.type.name != "struct");
+    if (is_small) point.kind = TurningPoint::Kind::rounding;
+    return;
+  }
+  point.expression = kernel_.text_of(actual->spot(*culprit));
+  point.place = kernel_.place_of(actual->spot(*culprit));
+  point.last_line = point.place.line;
+  point.expected = expected.value(*culprit)->text(kernel_.code());
+  point.actual = actual->value(*culprit)->text(kernel_.code());
+  point.kind = least_alike(culprit) ? TurningPoint::Kind::rounding : TurningPoint::Kind::result;
+  if (point.kind == TurningPoint::Kind::result && expected.part(*culprit).is_load && kernels_[0] == kernels_[1])
+    find_origin(course, index, expected, *culprit, point);
+}
+
+void PartingSearch::explain(const Course& course, size_t index, const Journal& forced, TurningPoint::Kind kind) {
+  using enum TurningPoint::Kind;
+  const Visit visit = course.visit(index);
+  TurningPoint& point = result_.first.emplace(TurningPoint{kind, visit.place, visit.place.line, visit.statement, visit.statement});
+  const WatchSite& site = course.site(index);
+  if (kind == store) {
+    point.expected = result_.wrong_expected;
+    point.actual = result_.wrong_actual;
+  } else if (forced.has(course[index].item, *course[index].entry)) {
+    point.expected = course.value_in(forced, index).text(kernel_.code());
+    point.actual = course.value(index).text(kernel_.code());
+  }
+  if (kind != result) return;
+  if (site.is_internal()) point.statement = kernel_.text_of(kernel_.code().statements[site.statement].spot);
+  if (site.kind == StepKind::address) point.expression = "the address that it stores to";
+  if (likeness_of(course.value(index), course.value_in(forced, index)) != Likeness::different) point.kind = rounding;
+  if (site.can_be_forced && options_.shows_operands) look_inside(course, index, point);
+  const bool is_operand_of_atomic = site.kind == StepKind::store && site.target == no_node;
+  if (kernel_.code().statements[site.statement].has_atomics && !is_operand_of_atomic && point.expression == point.statement) point.kind = atomic;
+}
+
+}  // namespace clr
