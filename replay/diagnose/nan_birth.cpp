@@ -109,8 +109,7 @@ class BirthSearch {
   bool explain(const Course& course, size_t index) {
     const WatchSite& site = course.site(index);
     if (kernel_.node(site.spot).kind == NodeKind::parameter) return false;
-    const Visit visit = course.visit(index);
-    TurningPoint point{TurningPoint::Kind::not_finite, visit.place, visit.place.line, visit.statement, visit.statement};
+    TurningPoint point = TurningPoint::at(course.visit(index), TurningPoint::Kind::not_finite);
     point.actual = course.value(index).text(kernel_.code());
     const WatchOptions options{.watches_any = false, .logs_addresses = false, .focus = course[index].entry->site};
     WatchPlan plan{course.journal().plan().items};

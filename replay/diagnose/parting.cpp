@@ -87,7 +87,7 @@ Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPla
     throw Error(scene_.features.device_dependent && kernels_[0] == kernels_[1] && divergence_.reference.label() != suspect_.device().label()
                     ? "the two devices compile other statements, since the source tests a compiler's own macros"
                     : "watching it changes the result on the reference too");
-  unforced_value_ = value_in(outcome.results);
+  unforced_ = std::move(outcome.results);
   return std::move(*outcome.journal);
 }
 
@@ -98,13 +98,12 @@ std::optional<Visit> PartingSearch::storer_in(const Journal& journal) const {
 }
 
 bool PartingSearch::search(const Journal& actual) {
-  using enum TurningPoint::Kind;
   const Course course(kernel_, actual);
   const Journal expected = log_reference(forcing(), actual.plan());
   reference_.force(actual, actual.bytes());
   const auto goes_wrong = [&](size_t count) {
     const Results results = reference_.run(forcing(), course.forcing(count)).results;
-    return results.stop || is_far_from(unforced_value_, results);
+    return results.stop || is_far_from(value_in(unforced_), results);
   };
   const auto is_in = [&](const Journal& journal, size_t index) { return journal.has(course[index].item, *course[index].entry); };
   const auto likeness = [&](const Journal& journal, size_t index) { return likeness_of(course.value(index), course.value_in(journal, index)); };
@@ -115,35 +114,68 @@ bool PartingSearch::search(const Journal& actual) {
 
   const Watching::Outcome forced = reference_.run(forcing(), course.forcing(index, actual.plan().window));
   if (!forced.journal) throw Error("with the suspect's values, on the reference " + forced.results.stop->reason);
-  const auto conclude = [&](size_t at, TurningPoint::Kind kind) {
-    explain(course, at, *forced.journal, kind);
+  const auto conclude = [&](size_t at) {
     result_.item = items_.id(course[at].item);
     result_.first->step = list_steps({kernel_, actual, &expected, course[at].item}, options_.filter, course[at].entry, result_);
     result_.first->storer = storer_in(expected);
     if (!result_.first->storer) result_.first->storer = storer_in(actual);
-    if (!watches_.unwatched.empty()) widen_to_unwatched(course.site(at).statement, *result_.first);
     return true;
   };
   // What cannot be forced shows only in its consequences, so it comes first.
   for (size_t at = alike; at < std::min(index + 1, course.size()); ++at) {
     if (!is_in(*forced.journal, at)) {
-      const auto branch = course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item && course.site(earlier).kind == StepKind::branch; });
-      if (branch || !watches_.unwatched.empty()) return conclude(watches_.unwatched.empty() ? *branch : at, path);
-      throw Error("the two devices take other paths, and no condition that was watched differs");
+      explain_path(course, at, *forced.journal);
+      return conclude(course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item; }).value_or(at));
     }
-    if (!course.site(at).can_be_forced && likeness(*forced.journal, at) == Likeness::different) return conclude(at, result);
+    if (course.site(at).can_be_forced || likeness(*forced.journal, at) != Likeness::different) continue;
+    explain(course, at, *forced.journal);
+    return conclude(at);
   }
   if (follows) {
-    // A fault that repeats may take several turns to move the value far enough.
-    for (size_t at = alike; at < index; ++at) {
-      if (course[at].item == course[index].item && course[at].entry->site == course[index].entry->site && likeness(*forced.journal, at) == Likeness::different)
-        return conclude(at, result);
-    }
-    return conclude(index, result);
+    index = first_that_matters(course, index, *forced.journal);
+    explain(course, index, *forced.journal);
+    return conclude(index);
   }
   if (actual.overflows() || !actual.plan().starts.empty()) return false;
-  const auto store_of_value = course.last_store_to(scene_.launch, value_.root, value_.offset);
-  return store_of_value && conclude(*store_of_value, store);
+  const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
+  if (store) explain_store(course, *store);
+  return store && conclude(*store);
+}
+
+size_t PartingSearch::first_that_matters(const Course& course, size_t index, const Journal& forced) {
+  constexpr size_t most_tried = 4;
+  const uint32_t item = course[index].item;
+  std::set<uint32_t> tried;
+  for (size_t at = 0; at < index; ++at) {
+    if (course[at].item != item || !forced.has(item, *course[at].entry) || likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different) continue;
+    // A fault that repeats may take several turns to move the value far enough.
+    if (course[at].entry->site == course[index].entry->site) return at;
+    if (tried.size() == most_tried || !tried.insert(course[at].entry->site).second) continue;
+    // Rounding in a sum that cancels can look large, so the step has to do about as much as the fault does.
+    const auto forcing_own = [&](size_t count) {
+      WatchPlan plan = course.forcing(0);
+      plan.forced[item] = course.forcing(count).forced[item];
+      return reference_.run(forcing(), plan).results;
+    };
+    const Results without = forcing_own(at);
+    const Results with = forcing_own(at + 1);
+    if (without.stop || with.stop) continue;
+    const WrongValues moved(scene_.testbed, scene_.launch, without, with);
+    if (!moved.all().empty() && (!scene_.features.floats || moved.worst().error >= telling_share * value_.error)) return at;
+  }
+  return index;
+}
+
+void PartingSearch::search_unwatched(const Journal& actual) {
+  const Journal expected = log_reference({.forces = true}, {items_});
+  const Course course(kernel_, expected);
+  const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
+  if (!store) throw Error("no step that can be watched without curing it leads to the wrong value");
+  explain_store(course, *store);
+  result_.first->storer = course.visit(*store);
+  result_.item = result_.first->storer->item;
+  const Journal own = log_reference(forcing(), actual.plan());
+  list_steps({kernel_, actual, &own, course[*store].item}, options_.filter, nullptr, result_);
 }
 
 bool PartingSearch::search_long_run() {
@@ -195,18 +227,14 @@ void PartingSearch::run() {
   result_.wrong_expected = value_.scalar.text(value_in(divergence_.expected).data());
   result_.wrong_actual = value_.scalar.text(value_in(divergence_.actual).data());
   const Journal actual = watch_suspect();
-  if (search(actual) || (actual.overflows() && search_long_run())) return;
-  if (watches_.unwatched.empty()) throw Error("no step that can be watched leads to the wrong value");
-  const Journal expected = log_reference({.forces = true}, {items_});
-  const Course course(kernel_, expected);
-  const auto store = course.last_store_to(scene_.launch, value_.root, value_.offset);
-  if (!store) throw Error("no step that can be watched without curing it leads to the wrong value");
-  const Visit visit = course.visit(*store);
-  result_.item = visit.item;
-  result_.first = {.kind = TurningPoint::Kind::store, .place = visit.place, .last_line = visit.place.line, .statement = visit.statement, .expression = visit.statement, .expected = result_.wrong_expected, .actual = result_.wrong_actual, .storer = visit};
-  widen_to_unwatched(course.site(*store).statement, *result_.first);
-  const Journal own = log_reference(forcing(), actual.plan());
-  list_steps({kernel_, actual, &own, course[*store].item}, options_.filter, nullptr, result_);
+  if (!search(actual) && !(actual.overflows() && search_long_run())) {
+    if (watches_.logs_addresses || actual.overflows()) throw Error("no step that can be watched leads to the wrong value");
+    search_unwatched(actual);
+  }
+  for (const uint32_t cure : cures_) {
+    const NodeSpot& spot = kernel_.code().statements[cure].spot;
+    result_.first->cures.push_back({{}, kernel_.place_of(spot), kernel_.text_of(spot)});
+  }
 }
 
 Stepping find_parting(Testbed& testbed, const KernelFeatures& features, const Divergence& divergence,

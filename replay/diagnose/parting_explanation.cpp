@@ -15,24 +15,29 @@ void PartingSearch::find_origin(const Course& course, size_t index, const Parts&
     // Up to the next barrier, another work-item may as well have come first.
     size_t end = index;
     while (end < course.size() && course[end].entry->barriers == now.entry->barriers) ++end;
-    origin = course.last(end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at) && (at < index || course[at].item != now.item); });
+    origin = course.last(end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at); });
     // With nothing stored there, it is the load itself that goes wrong.
     if (!origin) return;
     point.is_unordered = course[*origin].item != now.item && course[*origin].entry->barriers == now.entry->barriers;
-  } else if (kernel_.node(parts.spot(load)).kind == NodeKind::reference) {
-    const Node* variable = kernel_.variable_behind(parts.spot(load));
+  } else {
+    const NodeSpot spot = parts.spot(load);
+    const Node* variable = kernel_.variable_behind(spot);
+    const Syntax& syntax = kernel_.syntax(spot.unit);
+    // A read of memory that has no name here may as well be wrong itself.
+    if (variable == nullptr || kernel_.node(spot).kind == NodeKind::call || syntax.type_of(kernel_.node(spot)).space != AddressSpace::private_memory) return;
+    const ByteSpan right = parts.value(load)->bytes;
+    // Other functions reach it through pointers of their own, which go by the same name at best.
     origin = course.last(index, [&](size_t at) {
       const WatchSite& site = course.site(at);
-      return course[at].item == now.item && kernel_.variable_behind({site.spot.unit, site.target}) == variable;
+      const Node* target = course[at].item == now.item ? kernel_.variable_behind({site.spot.unit, site.target}) : nullptr;
+      return target != nullptr && kernel_.syntax(site.spot.unit).name_of(*target) == syntax.name_of(*variable) && !std::ranges::search(right, course.value(at).bytes).empty();
     });
-  } else if (kernel_.node(parts.spot(load)).kind == NodeKind::call) {
-    return;
   }
   point.kind = TurningPoint::Kind::operand;
   if (origin) point.origin = course.visit(*origin);
 }
 
-void PartingSearch::look_inside(const Course& course, size_t index, TurningPoint& point) {
+bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint& point) {
   const uint32_t item = course[index].item;
   const uint32_t site = course[index].entry->site;
   WatchPlan plan = course.forcing(index);
@@ -40,7 +45,7 @@ void PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   WatchOptions on_reference = forcing();
   on_reference.focus = site;
   std::optional<Journal> journal = reference_.run(on_reference, plan).journal;
-  if (!journal) return;
+  if (!journal) return false;
   const Parts expected(reference_.kernel(), on_reference, std::move(*journal), item);
 
   const WatchOptions on_suspect{.watches_any = false, .logs_addresses = false, .focus = site};
@@ -70,12 +75,8 @@ void PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
     const bool has_actual = actual && actual->value(part);
     point.operands.push_back({reference_.kernel().text_of(expected.spot(part)), has_actual ? actual->value(part)->text(kernel_.code()) : "", expected.value(part)->text(kernel_.code())});
   }
-  if (!culprit) {
-    const Logged& result = course.value(index);
-    const bool is_small = point.kind == TurningPoint::Kind::rounding || (least_alike({}) && result.type.type.name != "struct");
-    if (is_small) point.kind = TurningPoint::Kind::rounding;
-    return;
-  }
+  if (!culprit && least_alike({})) point.kind = TurningPoint::Kind::rounding;
+  if (!culprit) return false;
   point.expression = kernel_.text_of(actual->spot(*culprit));
   point.place = kernel_.place_of(actual->spot(*culprit));
   point.last_line = point.place.line;
@@ -84,27 +85,52 @@ void PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   point.kind = least_alike(culprit) ? TurningPoint::Kind::rounding : TurningPoint::Kind::result;
   if (point.kind == TurningPoint::Kind::result && expected.part(*culprit).is_load && kernels_[0] == kernels_[1])
     find_origin(course, index, expected, *culprit, point);
+  return point.kind != TurningPoint::Kind::operand;
 }
 
-void PartingSearch::explain(const Course& course, size_t index, const Journal& forced, TurningPoint::Kind kind) {
+void PartingSearch::explain(const Course& course, size_t index, const Journal& forced) {
   using enum TurningPoint::Kind;
-  const Visit visit = course.visit(index);
-  TurningPoint& point = result_.first.emplace(TurningPoint{kind, visit.place, visit.place.line, visit.statement, visit.statement});
+  TurningPoint& point = result_.first.emplace(TurningPoint::at(course.visit(index), result));
   const WatchSite& site = course.site(index);
-  if (kind == store) {
-    point.expected = result_.wrong_expected;
-    point.actual = result_.wrong_actual;
-  } else if (forced.has(course[index].item, *course[index].entry)) {
-    point.expected = course.value_in(forced, index).text(kernel_.code());
-    point.actual = course.value(index).text(kernel_.code());
-  }
-  if (kind != result) return;
-  if (site.is_internal()) point.statement = kernel_.text_of(kernel_.code().statements[site.statement].spot);
+  const WatchedStatement& statement = kernel_.code().statements[site.statement];
+  point.expected = course.value_in(forced, index).text(kernel_.code());
+  point.actual = course.value(index).text(kernel_.code());
+  if (site.is_internal()) point.statement = kernel_.text_of(statement.spot);
   if (site.kind == StepKind::address) point.expression = "the address that it stores to";
   if (likeness_of(course.value(index), course.value_in(forced, index)) != Likeness::different) point.kind = rounding;
-  if (site.can_be_forced && options_.shows_operands) look_inside(course, index, point);
-  const bool is_operand_of_atomic = site.kind == StepKind::store && site.target == no_node;
-  if (kernel_.code().statements[site.statement].has_atomics && !is_operand_of_atomic && point.expression == point.statement) point.kind = atomic;
+  const std::string whole = point.expression;
+  const bool is_shown = site.can_be_forced && options_.shows_operands && look_inside(course, index, point);
+  if (is_shown) return;
+  const bool is_operand_of_atomic = site.target == no_node && (site.kind == StepKind::store || site.is_internal());
+  if (statement.has_atomics && !is_operand_of_atomic && point.expression == whole) point.kind = atomic;
+  if (point.expression == whole && point.kind == result) widen(point, {site.spot});
+  widen(point, unwatched_sources(statement.spot));
+}
+
+void PartingSearch::explain_store(const Course& course, size_t index) {
+  TurningPoint& point = result_.first.emplace(TurningPoint::at(course.visit(index), TurningPoint::Kind::store));
+  const uint32_t statement = course.site(index).statement;
+  point.expected = result_.wrong_expected;
+  point.actual = result_.wrong_actual;
+  if (watches_.unwatched.contains(statement)) point.kind = TurningPoint::Kind::range;
+  widen(point, unwatched_sources(kernel_.code().statements[statement].spot));
+}
+
+void PartingSearch::explain_path(const Course& course, size_t index, const Journal& forced) {
+  const uint32_t item = course[index].item;
+  const std::optional<size_t> common = course.last(index, [&](size_t earlier) { return course[earlier].item == item; });
+  TurningPoint& point = result_.first.emplace(TurningPoint::at(course.visit(common.value_or(index)), TurningPoint::Kind::path));
+  std::vector<NodeSpot> around{course.site(common.value_or(index)).spot, course.site(index).spot};
+  const std::vector<Journal::Entry>& expected = forced.entries(item);
+  const auto instead = std::ranges::lower_bound(expected, course[index].entry->at, {}, &Journal::Entry::at);
+  if (instead != expected.end()) around.push_back(kernel_.site(instead->site).spot);
+  const std::vector<NodeSpot> conditions = unwatched_conditions(around);
+  const bool follows_condition = common && course.site(*common).kind == StepKind::branch;
+  if (follows_condition) point.expected = point.actual = course.value(*common).text(kernel_.code());
+  if (!follows_condition && !conditions.empty())
+    point = TurningPoint::at({{}, kernel_.place_of(conditions[0]), kernel_.text_of(conditions[0])}, TurningPoint::Kind::range);
+  widen(point, follows_condition || !conditions.empty() ? conditions : around);
+  for (const NodeSpot& condition : conditions) widen(point, unwatched_sources(condition));
 }
 
 }  // namespace clr

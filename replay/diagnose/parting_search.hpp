@@ -29,20 +29,33 @@ class PartingSearch {
   Journal log_reference(const WatchOptions& options, const WatchPlan& plan);
   /// Returns false if forcing all steps of the journal leaves the reference right, and nothing else is amiss in it.
   bool search(const Journal& actual);
+  /// An earlier step of the same work-item that differs too, and matters to some value, is the one to name.
+  size_t first_that_matters(const Course& course, size_t index, const Journal& forced);
   bool search_long_run();
+  void search_unwatched(const Journal& actual);
   std::optional<Visit> storer_in(const Journal& journal) const;
 
   // parting_explanation.cpp
   /// `forced` is the reference's log with the steps before `index` forced.
-  void explain(const Course& course, size_t index, const Journal& forced, TurningPoint::Kind kind);
-  void look_inside(const Course& course, size_t index, TurningPoint& point);
+  void explain(const Course& course, size_t index, const Journal& forced);
+  /// The paths part before this step.
+  void explain_path(const Course& course, size_t index, const Journal& forced);
+  void explain_store(const Course& course, size_t index);
+  /// Returns whether one part of the step has been shown to go wrong from equal operands.
+  bool look_inside(const Course& course, size_t index, TurningPoint& point);
   void find_origin(const Course& course, size_t index, const Parts& parts, size_t load, TurningPoint& point);
 
   // parting_cures.cpp
   /// Leaves `watches_` as many as keep the fault, and returns the suspect's log with those.
   Journal watch_suspect();
   void find_cures(std::vector<uint32_t> statements);
-  void widen_to_unwatched(uint32_t statement, TurningPoint& point);
+  std::vector<NodeSpot> unwatched_before(const NodeSpot& spot) const;
+  /// The unwatched statements whose fault could first show in this one.
+  std::vector<NodeSpot> unwatched_sources(const NodeSpot& spot) const;
+  /// Those that could choose among these places.
+  std::vector<NodeSpot> unwatched_conditions(const std::vector<NodeSpot>& around) const;
+  /// Makes it a range if any of them is on another line.
+  void widen(TurningPoint& point, const std::vector<NodeSpot>& spots);
 
   const Scene& scene_;
   const Divergence& divergence_;
@@ -55,9 +68,8 @@ class PartingSearch {
   WrongValues::Value value_;
   ItemBox items_;
   WatchOptions watches_;
-  std::set<uint32_t> executed_;  ///< The statements that the reference runs, once a watch has cured the fault.
   std::vector<uint32_t> cures_;
-  Bytes unforced_value_;
+  Results unforced_;  ///< The reference's, with watches.
 };
 
 }  // namespace clr

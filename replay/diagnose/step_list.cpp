@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t most_steps = 10'000;
 constexpr size_t steps_leading_up = 16;
+constexpr size_t shortest_fold = 4;
 
 /// An execution of a site, with its value on each side.
 struct Taken {
@@ -69,10 +70,10 @@ std::vector<size_t> folded(const std::vector<uint32_t>& sites, Folding folding, 
   std::vector<size_t> kept;
   for (size_t index = 0; index < sites.size(); ++index) {
     const size_t turn = turns[sites[index]]++;
-    const size_t total = totals[sites[index]];
-    // A fold takes a line too.
-    const bool is_end = turn < folding.first || turn + folding.last >= total || total <= folding.first + folding.last + 1;
-    if (is_end || (around && index <= *around && index + steps_leading_up >= *around)) kept.push_back(index);
+    const bool is_end = turn < folding.first || turn + folding.last >= totals[sites[index]];
+    if (!is_end && !(around && index <= *around && index + steps_leading_up >= *around)) continue;
+    while (!kept.empty() && kept.back() + 1 < index && index - kept.back() <= shortest_fold) kept.push_back(kept.back() + 1);
+    kept.push_back(index);
   }
   return kept;
 }

@@ -42,7 +42,7 @@ struct TurningPoint {
     path,       ///< Its condition is equal, and the suspect goes another way.
     store,      ///< Its value and its address are equal, and the memory ends up different.
     atomic,     ///< An atomic function returns something else, as it may.
-    range,      ///< It is one of those from `place` to `last_line`, which cannot be watched.
+    range,      ///< It is one of those from `place` to `last_line`, and no watch can tell which.
     not_finite  ///< It makes a NaN or an infinity from finite operands.
   };
 
@@ -59,6 +59,8 @@ struct TurningPoint {
   bool is_unordered = false;    ///< No barrier lies between `origin` and it.
   std::optional<Visit> storer;  ///< Who stores the wrong value in the launch's output.
   std::vector<Visit> cures;     ///< Watching any one of these statements makes the launch right.
+
+  static TurningPoint at(const Visit& visit, Kind kind) { return {kind, visit.place, visit.place.line, visit.statement, visit.statement}; }
 };
 
 struct Stepping {

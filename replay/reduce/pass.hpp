@@ -54,6 +54,8 @@ Pass drop_options();
 // passes_statements.cpp
 /// Statements within `depth` others.
 Pass drop_statements(size_t depth, Batching batching);
+/// Drops all assignments at once that the statement with this text does not depend on.
+Pass drop_apart_from(const std::string& statement);
 size_t statement_depths(const TestCase& test);
 Pass unwrap_statements();
 Pass inline_functions();

@@ -1,6 +1,7 @@
 // Fewer statements and blocks, and fewer functions.
 
 #include "replay/reduce/source_edit.hpp"
+#include "replay/source/data_flow.hpp"
 
 namespace clr {
 namespace {
@@ -121,6 +122,37 @@ Pass drop_statements(size_t depth, Batching batching) {
   };
   // From the end, since a statement is needed by later ones.
   return node_pass("dropping statements", find, NodeOrder::backwards, batching);
+}
+
+// What may carry the wrong value to the output stays: calls, stores through pointers, and the statement itself.
+Pass drop_apart_from(const std::string& statement) {
+  const auto find = [wanted = tokenise(statement)](const EditedSource& source, SourceEdits& edits) {
+    const Syntax& syntax = source.syntax;
+    std::vector<const Node*> candidates;
+    for (const Node& node : syntax.nodes) {
+      if (node.kind == NodeKind::variable || (node.is_statement && node.is_expression())) candidates.push_back(&node);
+    }
+    const auto found = std::ranges::search(syntax.tokens, wanted, {}, &Token::text, &Token::text);
+    const auto at = static_cast<size_t>(found.begin() - syntax.tokens.begin());
+    if (found.empty()) return;
+    std::set<const Node*> kept;
+    for (const Node& node : syntax.nodes) {
+      if (node.begin > at || at >= node.end) continue;
+      const Node* start = node.is_control() ? syntax.condition(node) : std::ranges::count(candidates, &node) > 0 ? &node : nullptr;
+      if (start == nullptr) continue;
+      kept.insert(start);
+      for (const Node* each : feeding(syntax, *start, candidates)) {
+        if (each->begin < at) kept.insert(each);
+      }
+    }
+    for (const Node* node : candidates) {
+      const Node* target = node->kind == NodeKind::assignment ? variable_behind(syntax, syntax.child(*node, 0)) : nullptr;
+      if (target != nullptr && !target->type.empty() && !kept.contains(node))
+        edits.push_back({{{node->begin, node->end, tokenise(is_in_block(syntax, *node) ? "" : ";")}}});
+    }
+    std::ranges::reverse(edits);
+  };
+  return source_pass("dropping what the wrong statement does not depend on", find, Batching::in_bulk);
 }
 
 Pass unwrap_statements() {

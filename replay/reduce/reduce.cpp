@@ -7,6 +7,7 @@
 #include "replay/checks/case_checks.hpp"
 #include "replay/diagnose/diagnose.hpp"
 #include "replay/diagnose/stages.hpp"
+#include "replay/diagnose/stepping.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/reduce/compact.hpp"
 #include "replay/reduce/flatten.hpp"
@@ -107,7 +108,7 @@ class Reducer {
     search_->best = std::move(start.test);
     search_->shown = std::move(*shown);
     search_->required = required;
-    if (start.finding) result_.cause = start.finding->cause;
+    if (start.finding) std::tie(result_.cause, result_.stepping) = std::tie(start.finding->cause, start.finding->stepping);
     if (start.is_one_launch)
       std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
     save();
@@ -297,6 +298,7 @@ class Reducer {
     shrink_data();
     sweep(drop_options());
     sweep(initialise_variables());
+    if (result_.stepping) sweep(drop_apart_from(result_.stepping->first->statement));
     uint64_t kept_when_forgotten = search_->kept;
     for (Batching batching = Batching::in_bulk;; batching = Batching::singly) {
       const uint64_t kept_before = search_->kept;
@@ -358,6 +360,7 @@ class Reducer {
     options.budget = closing_diagnosis_seconds;
     options.judge.compare.types.clear();
     const Diagnosis diagnosis = diagnose(OpenTrace(options_.output), options);
+    if (!diagnosis.findings.empty()) result_.reduced_stepping = diagnosis.findings[0].stepping;
     if (!diagnosis.complete || diagnosis.findings.empty() || diagnosis.findings[0].cause == Cause::undetermined) return;
     result_.cause = diagnosis.findings[0].cause;
     if (blame_for(result_.cause) != Blame::driver) result_.own_fault = diagnosis.findings[0];

@@ -16,6 +16,9 @@ struct Reduction {
   Reproduction shown;
   Cause cause = Cause::undetermined;
   std::optional<Finding> own_fault;  ///< If a diagnosis of the result blames no driver.
+  /// Where the devices part in the original, and in the result. Each is null if that is not known.
+  std::shared_ptr<const Stepping> stepping;
+  std::shared_ptr<const Stepping> reduced_stepping;
   /// The other devices that are here, by what they make of the result.
   std::vector<std::string> right_on;
   std::vector<std::string> wrong_on;

@@ -1,6 +1,7 @@
 #include "replay/report/fault_summary.hpp"
 
 #include "replay/report/finding_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -66,6 +67,7 @@ FaultSummary fault_summary_of(const Reduction& reduction) {
     summary.expected = sample.expected;
     summary.actual = sample.actual;
   }
+  if (reduction.reduced_stepping) summary.symptom += " " + turning_sentence(*reduction.reduced_stepping);
   // A warning on the terminal does not reach the vendor.
   if (const std::string text = objections_text(passed.objections); !text.empty())
     summary.symptom += " The program may be undefined: " + text + ".";

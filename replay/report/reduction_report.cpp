@@ -3,7 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "replay/report/fault_summary.hpp"
-#include "replay/report/finding_text.hpp"
+#include "replay/report/fault_text.hpp"
+#include "replay/report/step_report.hpp"
 #include "replay/text/json.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -67,6 +68,8 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
   std::vector<std::vector<std::string>> rows{{"from", reduction.original.text()}, {"to", reduction.reduced.text()}};
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
+  if (reduction.stepping)
+    rows.push_back({"statement", formatted("{} of the original: {}", place_text(reduction.stepping->first->place), reduction.stepping->first->statement)});
   const std::string rate = formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"));
   rows.push_back(
       {"wrong on", device_label(summary.suspect) + ", " + (summary.attempts > 0 ? rate : "but not in the last runs")});
@@ -110,6 +113,8 @@ std::string reduction_json(const Reduction& reduction, const std::string& output
             {"candidates", reduction.tried},
             {"seconds", reduction.seconds},
             {"warnings", reduction_warnings(reduction).all()}};
+  if (reduction.stepping) json["original"]["statement"] = turning_json(*reduction.stepping);
+  if (reduction.reduced_stepping) json["reduced"]["statement"] = turning_json(*reduction.reduced_stepping);
   if (!summary.place.empty())
     json["first"] = {
         {"place", summary.place}, {"type", summary.type}, {"expected", summary.expected}, {"actual", summary.actual}};

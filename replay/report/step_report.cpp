@@ -29,11 +29,13 @@ std::string label_for(const Stepping& stepping) {
   switch (point.kind) {
     case Kind::result: return who + " gets another result here from equal inputs";
     case Kind::rounding: return who + " rounds differently here, and that grows into the wrong value";
-    case Kind::operand: return who + " reads another value here";
+    case Kind::operand: return who + " reads another value here than the statements before it have left";
     case Kind::path: return who + " goes another way here, although the condition is equal";
     case Kind::store: return who + " has the right value and address here, and the memory ends up wrong";
     case Kind::atomic: return who + " gets another value from an atomic function, as their order allows";
-    case Kind::range: return formatted("{} goes wrong somewhere from here to line {}", who, point.last_line);
+    case Kind::range:
+      if (point.last_line == point.place.line) return who + " goes wrong on this line";
+      return formatted("{} goes wrong somewhere from here to line {}", who, point.last_line);
     case Kind::not_finite: return formatted("{} makes {} here from finite operands", who, point.actual);
   }
   return "";
@@ -108,7 +110,7 @@ std::vector<SourceLine> turning_lines(const Stepping& stepping) {
   const auto line = [](const SourcePlace& place, std::string label) { return SourceLine{place.file, place.line, place.column, place.text, std::move(label)}; };
   std::vector<SourceLine> lines{line(point.place, label_for(stepping))};
   if (const std::optional<Visit>& origin = point.origin) {
-    lines.push_back(line(origin->place, formatted("work-item {} {}", stepping.name_of(origin->item), point.is_unordered ? "stores it here, with no barrier in between" : "has given it the right value here")));
+    lines.push_back(line(origin->place, formatted("work-item {} {}", stepping.name_of(origin->item), point.is_unordered ? "stores it here, with no barrier in between" : "gives it the right value here")));
   }
   return lines;
 }
@@ -136,11 +138,19 @@ std::vector<std::string> turning_notes(const Stepping& stepping) {
     notes.back() += formatted(", which work-item {} stores at {}", stepping.name_of(storer->item), place_text(storer->place));
     if (storer->item != stepping.item) notes.emplace_back("it passes from one work-item to the other through memory");
   }
-  if (point.kind == Kind::operand && !point.origin)
-    notes.emplace_back("no statement that was watched has given it that value, so it may never have been initialised");
   for (const Visit& cure : point.cures)
     notes.push_back(formatted("storing the result of {} ({}) to global memory cures it, which may serve as a workaround", place_text(cure.place), shortened(cure.statement)));
   return notes;
+}
+
+std::string turning_sentence(const Stepping& stepping) {
+  const TurningPoint& point = *stepping.first;
+  const std::string start = formatted("It goes wrong at {}, in \"{}\"", lines_text(point), point.statement);
+  const std::string who = "work-item " + stepping.name_of(stepping.item);
+  if (point.kind == Kind::range) return formatted("It goes wrong within {}.", lines_text(point));
+  if (point.kind == Kind::path) return formatted("{}, where {} goes the other way although that is {}.", start, who, point.actual);
+  const std::string instead = point.expected.empty() ? "" : " in the place of " + point.expected;
+  return formatted("{}, where {} gets {}{}{}.", start, who, point.actual, instead, point.expression != point.statement ? " for \"" + point.expression + "\"" : "");
 }
 
 Json turning_json(const Stepping& stepping) {

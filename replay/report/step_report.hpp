@@ -20,6 +20,8 @@ std::vector<SourceLine> turning_lines(const Stepping& stepping);
 std::vector<std::vector<std::string>> turning_values(const Stepping& stepping);
 /// Sentences on how it leads to the wrong value, and on what cures it.
 std::vector<std::string> turning_notes(const Stepping& stepping);
+/// For a reader who has the source and nothing else.
+std::string turning_sentence(const Stepping& stepping);
 Json turning_json(const Stepping& stepping);
 
 std::string stepping_text(const Stepping& stepping);

@@ -1,5 +1,6 @@
 #include "replay/trials/watched_kernel.hpp"
 
+#include "replay/source/data_flow.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -83,12 +84,7 @@ std::string WatchedKernel::text_of(const WatchSite& site) const {
 }
 
 const Node* WatchedKernel::variable_behind(const NodeSpot& lvalue) const {
-  if (lvalue.node == no_node) return nullptr;
-  const Syntax& its = syntax(lvalue.unit);
-  const Node* at = &node(lvalue);
-  if (at->is_any({NodeKind::variable, NodeKind::parameter})) return at;
-  while (!at->children.empty()) at = &its.child(*at, at->kind == NodeKind::cast ? at->children.size() - 1 : 0);
-  return its.referent(*at);
+  return lvalue.node != no_node ? clr::variable_behind(syntax(lvalue.unit), node(lvalue)) : nullptr;
 }
 
 }  // namespace clr

@@ -22,6 +22,7 @@ class WatchedKernel {
   const Syntax& syntax(size_t unit) const { return program_.units()[unit].syntax; }
   const Node& node(const NodeSpot& spot) const { return syntax(spot.unit).nodes[spot.node]; }
   const SourcePlace& place_of(const NodeSpot& spot);
+  const SourcePlace& start_of(const NodeSpot& spot) { return place_of_token(spot.unit, node(spot).begin); }
   uint32_t last_line_of(const NodeSpot& spot) { return place_of_token(spot.unit, node(spot).end - 1).line; }
   /// With its macros expanded, on one line, and cut if it is long.
   std::string text_of(const NodeSpot& spot) const;
