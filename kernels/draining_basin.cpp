@@ -19,7 +19,8 @@ int main(int count, char** arguments) {
   cl_mem next = host.buffer_of(std::vector<float>(cells));
   cl_kernel kernel = kernel_of(host.build(load("draining_basin.cl")), "advance");
   for (size_t step = 0; step < steps; ++step) {
-    host.launch(with_arguments(kernel, level, surface, next, static_cast<cl_int>(side)), cells, side % 16 == 0 ? 256 : 0);
+    host.launch(with_arguments(kernel, level, surface, next, static_cast<cl_int>(side)), cells,
+                side % 16 == 0 ? 256 : 0);
     std::swap(surface, next);
   }
   double water = 0;

@@ -35,7 +35,8 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   options.suppressions = arguments.suppress;
   options.every_launch = arguments.every_launch;
   options.traces_nan = arguments.nan;
-  if (arguments.nan && !arguments.reference.empty()) print_warnings({"--nan uses one device, so --reference plays no part"});
+  if (arguments.nan && !arguments.reference.empty())
+    print_warnings({"--nan uses one device, so --reference plays no part"});
   require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);

@@ -13,7 +13,8 @@ namespace {
 struct StepArguments : Options {
   Text trace = positional("TRACE", "The trace that holds the launch");
   Text launch = text("--launch", "N", "The launch to step through");
-  Text item = text("--item", "X[,Y[,Z]]", "The work-item's global id (default: one that goes wrong, or else the first)");
+  Text item =
+      text("--item", "X[,Y[,Z]]", "The work-item's global id (default: one that goes wrong, or else the first)");
   Text device = text("--device", "D", "The device to step on (default: the recorded one)");
   Text reference = text("--reference", "D", "Step on this device too, and show where the two part");
   Text lines = text("--line", "N[-M]", "Show only the steps on these lines");
@@ -34,7 +35,8 @@ std::vector<uint64_t> global_id(const std::string& text) {
 int run_step(const StepArguments& arguments, const Invocation& invocation) {
   const std::optional<uint64_t> launch = whole_number(arguments.launch);
   if (!launch) throw Error("step needs --launch N, with the number of one launch; \"clreplay dump\" lists them");
-  StepOptions options{arguments.device, arguments.reference, arguments.comparing.judge_options(), *launch, global_id(arguments.item)};
+  StepOptions options{arguments.device, arguments.reference, arguments.comparing.judge_options(), *launch,
+                      global_id(arguments.item)};
   if (!arguments.lines.empty()) options.filter.lines = NumberRange::parse("--line", arguments.lines);
   options.filter.name = arguments.watch;
   require_writable_outputs({arguments.trace}, {arguments.html});
@@ -46,7 +48,8 @@ int run_step(const StepArguments& arguments, const Invocation& invocation) {
   return stepping.exit_status();
 }
 
-const CommandEntry step_entry(37, "step", run_step, "Show the steps of one work-item, and the statement where two devices part",
+const CommandEntry step_entry(37, "step", run_step,
+                              "Show the steps of one work-item, and the statement where two devices part",
                               "clreplay step app.cltrace --launch 31 --reference pocl\n"
                               "clreplay step app.cltrace --launch 31 --item 120,64 --watch sum\n"
                               "clreplay step app.cltrace --launch 31 --reference pocl --html steps.html");

@@ -45,7 +45,11 @@ bool Course::stores_to(size_t index, const Work& launch, Id root, uint64_t offse
 }
 
 Parts::Parts(WatchedKernel& kernel, const WatchOptions& options, Journal journal, size_t item)
-    : kernel_(kernel), code_(kernel.code(options)), unit_(kernel.site(*options.focus).spot.unit), journal_(std::move(journal)), item_(item) {
+    : kernel_(kernel),
+      code_(kernel.code(options)),
+      unit_(kernel.site(*options.focus).spot.unit),
+      journal_(std::move(journal)),
+      item_(item) {
   for (size_t number = 0; number < code_.parts.size(); ++number) {
     if (!code_.parts[number].logged.points_into) numbers_.push_back(number);
   }

@@ -53,9 +53,11 @@ Results within_slice(Testbed& testbed, const Work& launch, const State& before, 
   return whole;
 }
 
-std::optional<GroupBox> group_that_changes(Testbed& testbed, const Slicer& slicer, const State& before, Id root, Range bytes, const Configuration& device) {
+std::optional<GroupBox> group_that_changes(Testbed& testbed, const Slicer& slicer, const State& before, Id root,
+                                           Range bytes, const Configuration& device) {
   const bool has_own_bench = device.target.is_simulator();
-  return slicer.find_writer(testbed.rig(has_own_bench ? device : Configuration{device.target}), has_own_bench ? FlagChange() : device.flags, before, root, bytes);
+  return slicer.find_writer(testbed.rig(has_own_bench ? device : Configuration{device.target}),
+                            has_own_bench ? FlagChange() : device.flags, before, root, bytes);
 }
 
 std::optional<GroupBox> group_behind(Testbed& testbed, const Slicer& slicer, const State& before,
@@ -63,7 +65,8 @@ std::optional<GroupBox> group_behind(Testbed& testbed, const Slicer& slicer, con
   const Range range{value.offset, value.offset + value.scalar.size};
   const bool is_stored_by_first = bytes_in(first.results.after, value.root, range, testbed.pool) !=
                                   bytes_in(before, value.root, range, testbed.pool);
-  return group_that_changes(testbed, slicer, before, value.root, range, is_stored_by_first ? first.device : second.device);
+  return group_that_changes(testbed, slicer, before, value.root, range,
+                            is_stored_by_first ? first.device : second.device);
 }
 
 }  // namespace clr

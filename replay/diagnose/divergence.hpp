@@ -31,7 +31,8 @@ struct Witness {
   const Results& results;
 };
 
-std::optional<GroupBox> group_that_changes(Testbed& testbed, const Slicer& slicer, const State& before, Id root, Range bytes, const Configuration& device);
+std::optional<GroupBox> group_that_changes(Testbed& testbed, const Slicer& slicer, const State& before, Id root,
+                                           Range bytes, const Configuration& device);
 /// The group that stores a value on which two witnesses differ. The first is asked, unless it has left the value alone.
 std::optional<GroupBox> group_behind(Testbed& testbed, const Slicer& slicer, const State& before,
                                      const WrongValues::Value& value, const Witness& first, const Witness& second);

@@ -42,7 +42,14 @@ void conclude_fast_math(Investigation& investigation, const Configuration& devic
   investigation.conclude(Cause::fast_math, Conclusion::breaks_under_fast_math, {.names = options});
   const Divergence& subject = investigation.subject;
   const Configuration without{device.target, {device.flags.add, joined(options, " ")}};
-  const Divergence from_strict{subject.work, subject.before, without, strict, investigation.run(device), subject.whole, subject.groups, investigation.runs_whole(device.target)};
+  const Divergence from_strict{subject.work,
+                               subject.before,
+                               without,
+                               strict,
+                               investigation.run(device),
+                               subject.whole,
+                               subject.groups,
+                               investigation.runs_whole(device.target)};
   if (investigation.unordered.empty() && !strict.stop && !from_strict.actual.stop)
     name_statement(investigation.testbed, investigation.features(), from_strict, device, {}, investigation.findings[0]);
 }

@@ -206,7 +206,8 @@ Standing Explainer::explain(const Divergence& divergence) {
   Investigation investigation = investigation_of(testbed_, checks_, divergence);
   double error = stop ? INFINITY : 0;
   for (const Difference& each : investigation.differences.different) error = std::max(error, each.values.largest_error);
-  const bool is_repeat = !stop && history.harmless >= harmless_explanations && error <= much_larger * history.harmless_error && !has_nan_on_one_side(investigation);
+  const bool is_repeat = !stop && history.harmless >= harmless_explanations &&
+                         error <= much_larger * history.harmless_error && !has_nan_on_one_side(investigation);
   if (is_repeat && history.seconds_on_repeats > share_for_repeats * diagnosis_.options.budget) {
     ++diagnosis_.unexamined[kernel->name].for_want_of_time;
     return Standing::upheld;

@@ -11,7 +11,8 @@ namespace {
 constexpr double seconds_for_strict_runs = 4;
 constexpr double least_seconds_of_strict_run = 1;
 
-Finding rounding_within_tolerance(Testbed& testbed, const KernelFeatures& features, const Work& launch, const State& before, const Encounter& met) {
+Finding rounding_within_tolerance(Testbed& testbed, const KernelFeatures& features, const Work& launch,
+                                  const State& before, const Encounter& met) {
   const Configuration& reference = *met.reference;
   const Difference& close = met.differences.close[0];
   Finding finding = finding_about(launch, Cause::rounding, Conclusion::rounds_within_tolerance);
@@ -24,7 +25,8 @@ Finding rounding_within_tolerance(Testbed& testbed, const KernelFeatures& featur
   const std::optional<ValueType> type = built_in_type(largest.type);
   if (!met.expected || !type || close.memory->image) return finding;
   const WrongValues::Value value{close.memory->root, close.memory->offset + largest.offset, type->components[0].scalar};
-  name_statement(testbed, features, {launch, before, reference, *met.expected, *met.actual}, {*testbed.devices.suspect}, {.value = value, .shows_operands = false}, finding);
+  name_statement(testbed, features, {launch, before, reference, *met.expected, *met.actual}, {*testbed.devices.suspect},
+                 {.value = value, .shows_operands = false}, finding);
   return finding;
 }
 

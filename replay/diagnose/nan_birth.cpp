@@ -14,7 +14,11 @@ constexpr size_t most_candidates = 8;
 class BirthSearch {
  public:
   BirthSearch(const Scene& scene, const Configuration& device, Id root, const NotFinite& value, Birth& result)
-      : scene_(scene), watching_(scene, device, watched_kernels(scene, device, device)[0]), root_(root), value_(value), result_(result) {}
+      : scene_(scene),
+        watching_(scene, device, watched_kernels(scene, device, device)[0]),
+        root_(root),
+        value_(value),
+        result_(result) {}
 
   void run() {
     result_.stepping.wrong_value = name_of_byte(scene_, kernel_.code(), root_, value_.offset);
@@ -26,8 +30,10 @@ class BirthSearch {
       if ((candidates.size() > 1 && !reaches_output(course, index)) || !explain(course, index)) continue;
       Stepping& stepping = result_.stepping;
       stepping.item = journal.plan().items.id(course[index].item);
-      stepping.first->step = list_steps({kernel_, journal, nullptr, course[index].item}, {}, course[index].entry, stepping);
-      if (const auto store = course.last_store_to(scene_.launch, root_, value_.offset)) stepping.first->storer = course.visit(*store);
+      stepping.first->step =
+          list_steps({kernel_, journal, nullptr, course[index].item}, {}, course[index].entry, stepping);
+      if (const auto store = course.last_store_to(scene_.launch, root_, value_.offset))
+        stepping.first->storer = course.visit(*store);
       result_.is_given = false;
       return;
     }
@@ -37,7 +43,8 @@ class BirthSearch {
 
  private:
   bool shows(const Results& results) const {
-    return !results.stop && !std::isfinite(value_.scalar.value(scene_.value_in(results, root_, value_.offset, value_.scalar).data()));
+    return !results.stop &&
+           !std::isfinite(value_.scalar.value(scene_.value_in(results, root_, value_.offset, value_.scalar).data()));
   }
 
   Journal log() {
@@ -56,7 +63,8 @@ class BirthSearch {
   }
 
   /// `spared` says which steps that are not finite are left as they come out.
-  Watching::Outcome run_healed(const Course& course, const std::function<bool(size_t item, const Journal::Entry&)>& spared) {
+  Watching::Outcome run_healed(const Course& course,
+                               const std::function<bool(size_t item, const Journal::Entry&)>& spared) {
     const Journal& journal = course.journal();
     const auto change = [&](size_t item, const Journal::Entry& entry, std::span<uint8_t> bytes) {
       const LoggedType& type = kernel_.site(entry.site).logged;
@@ -72,16 +80,20 @@ class BirthSearch {
 
   /// The first of each site. That of the work-item which stores the value is preferred.
   std::vector<size_t> births_in(const Course& course) {
-    const std::optional<Journal> healed = run_healed(course, [](size_t, const Journal::Entry&) { return false; }).journal;
+    const std::optional<Journal> healed =
+        run_healed(course, [](size_t, const Journal::Entry&) { return false; }).journal;
     const std::optional<size_t> store = course.last_store_to(scene_.launch, root_, value_.offset);
     std::vector<size_t> firsts;
     std::optional<size_t> first_of_all;
     for (size_t index = 0; index < course.size(); ++index) {
       if (course.value(index).is_finite()) continue;
       if (!first_of_all) first_of_all = index;
-      if (!healed || !healed->has(course[index].item, *course[index].entry) || course.value_in(*healed, index).is_finite()) continue;
+      if (!healed || !healed->has(course[index].item, *course[index].entry) ||
+          course.value_in(*healed, index).is_finite())
+        continue;
       births_.insert(course[index].entry);
-      const auto known = std::ranges::find(firsts, course[index].entry->site, [&](size_t each) { return course[each].entry->site; });
+      const auto known =
+          std::ranges::find(firsts, course[index].entry->site, [&](size_t each) { return course[each].entry->site; });
       const auto is_storers = [&](size_t each) { return store && course[each].item == course[*store].item; };
       if (known == firsts.end() && firsts.size() < most_candidates) {
         firsts.push_back(index);
@@ -95,7 +107,9 @@ class BirthSearch {
   }
 
   bool reaches_output(const Course& course, size_t index) {
-    return shows(run_healed(course, [&](size_t, const Journal::Entry& entry) { return entry.site == course[index].entry->site || !births_.contains(&entry); }).results);
+    return shows(run_healed(course, [&](size_t, const Journal::Entry& entry) {
+                   return entry.site == course[index].entry->site || !births_.contains(&entry);
+                 }).results);
   }
 
   bool spells_infinity(const NodeSpot& spot) const {
@@ -133,7 +147,8 @@ class BirthSearch {
         point.last_line = point.place.line;
         point.actual = parts.value(*culprit)->text(kernel_.code());
       }
-      for (const size_t part : parts.operands_of(culprit)) point.operands.push_back({kernel_.text_of(parts.spot(part)), parts.value(part)->text(kernel_.code())});
+      for (const size_t part : parts.operands_of(culprit))
+        point.operands.push_back({kernel_.text_of(parts.spot(part)), parts.value(part)->text(kernel_.code())});
     }
     if (spells_infinity(spot) && !contains(point.actual, "nan")) return false;
     result_.stepping.first = std::move(point);
@@ -151,7 +166,8 @@ class BirthSearch {
 
 }  // namespace
 
-Birth find_birth(const Scene& scene, const Configuration& device, const Results& results, Id root, const NotFinite& value) {
+Birth find_birth(const Scene& scene, const Configuration& device, const Results& results, Id root,
+                 const NotFinite& value) {
   Birth birth{scene.blank_stepping(device)};
   birth.stepping.wrong_actual = value.scalar.text(scene.value_in(results, root, value.offset, value.scalar).data());
   std::optional<BirthSearch> search;

@@ -12,6 +12,7 @@ struct Birth {
 };
 
 /// Finds the expression that a NaN or an infinity in the output of a launch is made by, on one device.
-Birth find_birth(const Scene& scene, const Configuration& device, const Results& results, Id root, const NotFinite& value);
+Birth find_birth(const Scene& scene, const Configuration& device, const Results& results, Id root,
+                 const NotFinite& value);
 
 }  // namespace clr

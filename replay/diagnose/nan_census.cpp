@@ -27,25 +27,37 @@ void NanCensus::add(const std::shared_ptr<const Work>& work, std::vector<Count>&
   };
   const auto retype = [&](const MemoryRef& memory, const FloatLayout& layout) {
     // A pointer to a vector names the same floats as one to its lane.
-    const auto lanes_of = [](const FloatLayout& each) { return each.type != nullptr && each.type->size == each.type->components.size() * each.type->components[0].scalar.size && std::ranges::all_of(each.type->components, [&](const Component& it) { return it.scalar == each.type->components[0].scalar; }) ? each.type->components[0].scalar.size : 0; };
+    const auto lanes_of = [](const FloatLayout& each) {
+      return each.type != nullptr &&
+                     each.type->size == each.type->components.size() * each.type->components[0].scalar.size &&
+                     std::ranges::all_of(
+                         each.type->components,
+                         [&](const Component& it) { return it.scalar == each.type->components[0].scalar; })
+                 ? each.type->components[0].scalar.size
+                 : 0;
+    };
     FloatLayout& known = layouts_[memory->root];
     if (known == layout || (lanes_of(layout) != 0 && lanes_of(layout) == lanes_of(known))) return;
     known = layout;
     count(memory, true, true);
   };
-  if (work->step.as<Copy>() != nullptr && layouts_[accesses[0].memory->root].type != nullptr && layouts_[accesses.back().memory->root].type == nullptr)
-    retype(accesses.back().memory, {layouts_[accesses[0].memory->root].type, accesses.back().where.offset % layouts_[accesses[0].memory->root].type->size});
+  if (work->step.as<Copy>() != nullptr && layouts_[accesses[0].memory->root].type != nullptr &&
+      layouts_[accesses.back().memory->root].type == nullptr)
+    retype(accesses.back().memory, {layouts_[accesses[0].memory->root].type,
+                                    accesses.back().where.offset % layouts_[accesses[0].memory->root].type->size});
   for (const Access& access : accesses) {
     if (!work->is_launch() || !access.argument) continue;
     Typing typing = Typing::by_argument(work->effects.kernel, access);
-    if (const CreateImage* image = access.memory->as_image()) typing = {.format = image->format, .pixel_size = image->pixel_size};
+    if (const CreateImage* image = access.memory->as_image())
+      typing = {.format = image->format, .pixel_size = image->pixel_size};
     const FloatLayout layout = FloatLayout::of(testbed_.comparer.types().type_of(*access.memory, typing), typing.base);
     if (layout.type != nullptr || access.writes) retype(access.memory, layout);
   }
   batch_.add(*work);
   std::set<Id> counted;
   for (const Access& access : accesses) {
-    if (access.writes && layouts_[access.memory->root].type != nullptr && work->step.as<Release>() == nullptr && counted.insert(access.memory->root).second)
+    if (access.writes && layouts_[access.memory->root].type != nullptr && work->step.as<Release>() == nullptr &&
+        counted.insert(access.memory->root).second)
       count(access.memory, !work->is_launch() && work->step.as<Copy>() == nullptr, false);
   }
 }
@@ -59,9 +71,14 @@ void NanCensus::look_at(size_t index, const Work& read, const FloatLayout& layou
   };
   std::string value = layout_with_any(access.memory->root, index) != nullptr ? first_in(data) : "";
   if (!value.empty()) return arrivals_.push_back({index, read, std::move(value)});
-  if (!read.step.readback || *read.step.readback == data || !diagnosis_.complete || first_in(*read.step.readback).empty()) return;
+  if (!read.step.readback || *read.step.readback == data || !diagnosis_.complete ||
+      first_in(*read.step.readback).empty())
+    return;
   diagnosis_.complete = false;
-  diagnosis_.warnings.add(formatted("in the recording {} returns a value that is not finite, and here it does not; \"clreplay diagnose\" without --nan looks for the difference", read.description()));
+  diagnosis_.warnings.add(
+      formatted("in the recording {} returns a value that is not finite, and here it does not; \"clreplay diagnose\" "
+                "without --nan looks for the difference",
+                read.description()));
 }
 
 bool NanCensus::run_window() {
@@ -70,7 +87,9 @@ bool NanCensus::run_window() {
   std::vector<Count> counts;
   std::map<size_t, FloatLayout> reads;
   uint64_t bytes = 0;
-  for (Work work; works.size() < works_in_window && bytes < bytes_in_window && 2 * counts.size() < NotFiniteCounter::most_counts && reader_.next(work); ++index_) {
+  for (Work work; works.size() < works_in_window && bytes < bytes_in_window &&
+                  2 * counts.size() < NotFiniteCounter::most_counts && reader_.next(work);
+       ++index_) {
     bytes += bytes_moved(work);
     if (work.step.as<Read>() != nullptr) reads[index_] = layouts_[work.effects.accesses[0].memory->root];
     diagnosis_.launches_compared += work.is_launch() ? 1 : 0;
@@ -80,7 +99,8 @@ bool NanCensus::run_window() {
   testbed_.doing("looking for values that are not finite", works[0].step.number);
   const auto [results, values] = counter_.send(state_);
   if (results.stop)
-    throw Error(formatted("{} stops at {}: {}; \"clreplay diagnose\" without --nan looks into that", diagnosis_.suspect, describe_command(testbed_.trace.file, results.stop->command), results.stop->reason));
+    throw Error(formatted("{} stops at {}: {}; \"clreplay diagnose\" without --nan looks into that", diagnosis_.suspect,
+                          describe_command(testbed_.trace.file, results.stop->command), results.stop->reason));
   bool is_rising = false;
   auto value = values.begin();
   for (Count& count : counts) {
@@ -90,7 +110,8 @@ bool NanCensus::run_window() {
     is_rising |= count.values > earlier && !count.is_given;
     if (count.values != earlier) history.push_back(std::move(count));
   }
-  if (is_rising && !was_rising_ && checkpoints_.size() > most_checkpoints) checkpoints_.erase(std::prev(checkpoints_.end()));
+  if (is_rising && !was_rising_ && checkpoints_.size() > most_checkpoints)
+    checkpoints_.erase(std::prev(checkpoints_.end()));
   if (is_rising && !was_rising_) checkpoints_[start] = state_;
   was_rising_ = is_rising;
   for (const auto& [index, layout] : reads) {
@@ -116,7 +137,9 @@ std::optional<NanCensus::Arrival> NanCensus::next_arrival() {
 std::span<const NanCensus::Count> NanCensus::counts_before(Id root, size_t index) const {
   if (!histories_.contains(root)) return {};
   const std::vector<Count>& history = histories_.at(root);
-  return {history.begin(), std::ranges::partition_point(history, [&](const Count& each) { return each.index < index || (each.index == index && each.is_before); })};
+  return {history.begin(), std::ranges::partition_point(history, [&](const Count& each) {
+            return each.index < index || (each.index == index && each.is_before);
+          })};
 }
 
 const FloatLayout* NanCensus::layout_with_any(Id root, size_t index) const {
@@ -129,7 +152,8 @@ std::optional<NanCensus::Onset> NanCensus::onset_before(Id root, size_t index) c
   uint32_t given = 0;
   uint32_t earlier = 0;
   for (const Count& count : counts_before(root, index)) {
-    if (count.values > earlier && (count.is_given || excused_.contains({root, count.index}))) given += count.values - earlier;
+    if (count.values > earlier && (count.is_given || excused_.contains({root, count.index})))
+      given += count.values - earlier;
     given = std::min(given, count.values);
     earlier = count.values;
     if (count.values == given || onset == nullptr) onset = count.values > given ? &count : nullptr;

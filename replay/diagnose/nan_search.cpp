@@ -21,14 +21,18 @@ class NanSearch {
     while (const std::optional<NanCensus::Arrival> arrival = census_.next_arrival()) {
       const MemoryRef memory = arrival->read.effects.accesses[0].memory;
       while (std::optional<Onset> onset = census_.onset_before(memory->root, arrival->index)) {
-        if (excuses_++ == most_excuses) return give_up("many launches pass on values that are not finite, and later ones were not examined");
+        if (excuses_++ == most_excuses)
+          return give_up("many launches pass on values that are not finite, and later ones were not examined");
         if (std::optional<Finding> finding = follow(std::move(*onset))) {
-          finding->add(Evidence::Kind::nan_reaches_host, {.command = arrival->read.description(), .quote = arrival->value});
+          finding->add(Evidence::Kind::nan_reaches_host,
+                       {.command = arrival->read.description(), .quote = arrival->value});
           return diagnosis_.add(std::move(*finding));
         }
       }
       if (reported_.insert(memory->root).second)
-        diagnosis_.warnings.add(formatted("{} returns {}, which no examined launch has computed: {} holds such a value {}", arrival->read.description(), arrival->value, memory->label(), census_.first_giver(memory->root)));
+        diagnosis_.warnings.add(
+            formatted("{} returns {}, which no examined launch has computed: {} holds such a value {}",
+                      arrival->read.description(), arrival->value, memory->label(), census_.first_giver(memory->root)));
     }
   }
 
@@ -62,7 +66,8 @@ class NanSearch {
     run.added = not_finite_in(read_blob(run.results.after.at(root), testbed_.pool), onset.layout);
     if (!run.before.contains(root)) return run;
     const Bytes old = read_blob(run.before.at(root), testbed_.pool);
-    std::erase_if(run.added, [&](const NotFinite& each) { return !std::isfinite(each.scalar.value(&old[each.offset])); });
+    std::erase_if(run.added,
+                  [&](const NotFinite& each) { return !std::isfinite(each.scalar.value(&old[each.offset])); });
     return run;
   }
 
@@ -78,7 +83,8 @@ class NanSearch {
   std::vector<std::pair<Onset, std::optional<uint32_t>>> inputs_of(const Onset& onset) const {
     std::vector<std::pair<Onset, std::optional<uint32_t>>> inputs;
     for (const Access& access : onset.work.effects.accesses) {
-      if (auto earlier = access.reads ? census_.onset_before(access.memory->root, onset.index) : std::nullopt) inputs.emplace_back(std::move(*earlier), access.argument);
+      if (auto earlier = access.reads ? census_.onset_before(access.memory->root, onset.index) : std::nullopt)
+        inputs.emplace_back(std::move(*earlier), access.argument);
     }
     std::ranges::stable_sort(inputs, {}, [](const auto& each) { return each.first.index; });
     return inputs;
@@ -89,7 +95,8 @@ class NanSearch {
     for (;;) {
       const auto inputs = inputs_of(onset);
       const auto key = [&](const auto& input) { return std::pair(name_of(onset.work.effects.kernel), input.second); };
-      auto source = std::ranges::find_if(inputs, [&](const auto& input) { return !onset.work.is_launch() || carriers_.contains(key(input)); });
+      auto source = std::ranges::find_if(
+          inputs, [&](const auto& input) { return !onset.work.is_launch() || carriers_.contains(key(input)); });
       if (source == inputs.end() && onset.work.is_launch()) {
         const Rerun run = rerun(onset);
         source = std::ranges::find_if(inputs, [&](const auto& input) {
@@ -98,7 +105,8 @@ class NanSearch {
           return left_by(onset, testbed_.run(device_, onset.work, healed), run.added).size() < run.added.size();
         });
         if (source != inputs.end()) carriers_.insert(key(*source));
-        if (std::optional<Finding> finding = source == inputs.end() ? birth_in(onset, run) : std::nullopt) return finding;
+        if (std::optional<Finding> finding = source == inputs.end() ? birth_in(onset, run) : std::nullopt)
+          return finding;
       }
       if (source == inputs.end()) break;
       onset = source->first;
@@ -109,19 +117,23 @@ class NanSearch {
 
   std::optional<Finding> birth_in(const Onset& onset, const Rerun& run) {
     const Work& launch = onset.work;
-    if (run.added.empty()) give_up(formatted("launch {} gives a value that is not finite in some runs only", launch.effects.launch));
+    if (run.added.empty())
+      give_up(formatted("launch {} gives a value that is not finite in some runs only", launch.effects.launch));
     State healed = run.before;
     for (const auto& [root, use] : roots_of({&launch, 1})) heal_root(root, onset.index, healed);
-    const std::vector<NotFinite> own = healed == run.before ? run.added : left_by(onset, testbed_.run(device_, launch, healed), run.added);
+    const std::vector<NotFinite> own =
+        healed == run.before ? run.added : left_by(onset, testbed_.run(device_, launch, healed), run.added);
     if (own.empty() || !diagnosis_.options.selection.holds(launch)) return std::nullopt;
     const Scene scene{testbed_, launch, run.before, features_of(*launch.effects.kernel, testbed_.pool)};
     const Bytes after = read_blob(run.results.after.at(onset.root->id), testbed_.pool);
     // An infinity may stand for "none" beside a NaN that is a fault.
-    const auto nan = std::ranges::find_if(own, [&](const NotFinite& each) { return std::isnan(each.scalar.value(&after[each.offset])); });
+    const auto nan = std::ranges::find_if(
+        own, [&](const NotFinite& each) { return std::isnan(each.scalar.value(&after[each.offset])); });
     Birth birth = find_birth(scene, device_, run.results, onset.root->id, nan != own.end() ? *nan : own[0]);
     if (birth.is_given) return std::nullopt;
     const std::string made = birth.stepping.first ? birth.stepping.first->actual : birth.stepping.wrong_actual;
-    Finding finding = finding_about(launch, Cause::nan, Conclusion::makes_nan, {.quote = contains(made, "nan") ? "a NaN" : "an infinity"});
+    Finding finding = finding_about(launch, Cause::nan, Conclusion::makes_nan,
+                                    {.quote = contains(made, "nan") ? "a NaN" : "an infinity"});
     finding.add(Evidence::Kind::nan_first_stored, {.launch = finding.launch, .memory = onset.root->label()});
     attach(std::move(birth.stepping), finding);
     if (!testbed_.suppressions.cover(finding)) return finding;
@@ -131,7 +143,8 @@ class NanSearch {
 
   Testbed& testbed_;
   Diagnosis& diagnosis_;
-  const Configuration device_ = testbed_.devices.suspect ? Configuration{*testbed_.devices.suspect} : testbed_.devices.references[0];
+  const Configuration device_ =
+      testbed_.devices.suspect ? Configuration{*testbed_.devices.suspect} : testbed_.devices.references[0];
   NanCensus census_{testbed_, device_, diagnosis_};
   /// The arguments that are known to pass such values on, which spares an experiment at each step of a long chain.
   std::set<std::pair<KernelName, std::optional<uint32_t>>> carriers_;

@@ -22,12 +22,15 @@ size_t first_count(size_t low, size_t high, const std::function<bool(size_t)>& h
 
 using DigestTest = bool (*)(const Journal::Digest&, const Journal::Digest&);
 
-bool differ_at_all(const Journal::Digest& first, const Journal::Digest& second) { return first.of_all != second.of_all; }
+bool differ_at_all(const Journal::Digest& first, const Journal::Digest& second) {
+  return first.of_all != second.of_all;
+}
 
 bool differ_beyond_rounding(const Journal::Digest& first, const Journal::Digest& second) {
   constexpr float noise = 1e-4F;
   return first.of_integers != second.of_integers ||
-         std::max(std::abs(first.sum - second.sum), std::abs(first.magnitude - second.magnitude)) > noise * first.magnitude;
+         std::max(std::abs(first.sum - second.sum), std::abs(first.magnitude - second.magnitude)) >
+             noise * first.magnitude;
 }
 
 }  // namespace
@@ -75,16 +78,19 @@ void PartingSearch::choose_group() {
   reference_.confine_to(groups);
   if (divergence_.whole) return suspect_.confine_to(divergence_.needs_whole ? std::nullopt : groups);
   // Groups that share memory through atomics give the value only together.
-  const bool is_alone = slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
+  const bool is_alone =
+      slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
   if (!is_alone) reference_.confine_to(std::nullopt);
   if (!is_alone || !is_wrong(suspect_.run_plain())) suspect_.confine_to(std::nullopt);
 }
 
 Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
-  Watching::Outcome outcome = plan.window != 0 ? reference_.run(options, plan) : reference_.log_all(options, plan.items);
+  Watching::Outcome outcome =
+      plan.window != 0 ? reference_.run(options, plan) : reference_.log_all(options, plan.items);
   if (!outcome.journal) throw Error("with watches in it, on the reference " + outcome.results.stop->reason);
   if (is_wrong(outcome.results))
-    throw Error(scene_.features.device_dependent && kernels_[0] == kernels_[1] && divergence_.reference.label() != suspect_.device().label()
+    throw Error(scene_.features.device_dependent && kernels_[0] == kernels_[1] &&
+                        divergence_.reference.label() != suspect_.device().label()
                     ? "the two devices compile other statements, since the source tests a compiler's own macros"
                     : "watching it changes the result on the reference too");
   unforced_ = std::move(outcome.results);
@@ -105,8 +111,12 @@ bool PartingSearch::search(const Journal& actual) {
     const Results results = reference_.run(forcing(), course.forcing(count)).results;
     return results.stop || is_far_from(value_in(unforced_), results);
   };
-  const auto is_in = [&](const Journal& journal, size_t index) { return journal.has(course[index].item, *course[index].entry); };
-  const auto likeness = [&](const Journal& journal, size_t index) { return likeness_of(course.value(index), course.value_in(journal, index)); };
+  const auto is_in = [&](const Journal& journal, size_t index) {
+    return journal.has(course[index].item, *course[index].entry);
+  };
+  const auto likeness = [&](const Journal& journal, size_t index) {
+    return likeness_of(course.value(index), course.value_in(journal, index));
+  };
   size_t alike = 0;
   while (alike < course.size() && is_in(expected, alike) && likeness(expected, alike) == Likeness::same) ++alike;
   const bool follows = alike < course.size() && goes_wrong(course.size());
@@ -116,7 +126,8 @@ bool PartingSearch::search(const Journal& actual) {
   if (!forced.journal) throw Error("with the suspect's values, on the reference " + forced.results.stop->reason);
   const auto conclude = [&](size_t at) {
     result_.item = items_.id(course[at].item);
-    result_.first->step = list_steps({kernel_, actual, &expected, course[at].item}, options_.filter, course[at].entry, result_);
+    result_.first->step =
+        list_steps({kernel_, actual, &expected, course[at].item}, options_.filter, course[at].entry, result_);
     result_.first->storer = storer_in(expected);
     if (!result_.first->storer) result_.first->storer = storer_in(actual);
     return true;
@@ -125,7 +136,8 @@ bool PartingSearch::search(const Journal& actual) {
   for (size_t at = alike; at < std::min(index + 1, course.size()); ++at) {
     if (!is_in(*forced.journal, at)) {
       explain_path(course, at, *forced.journal);
-      return conclude(course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item; }).value_or(at));
+      return conclude(
+          course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item; }).value_or(at));
     }
     if (course.site(at).can_be_forced || likeness(*forced.journal, at) != Likeness::different) continue;
     explain(course, at, *forced.journal);
@@ -147,7 +159,9 @@ size_t PartingSearch::first_that_matters(const Course& course, size_t index, con
   const uint32_t item = course[index].item;
   std::set<uint32_t> tried;
   for (size_t at = 0; at < index; ++at) {
-    if (course[at].item != item || !forced.has(item, *course[at].entry) || likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different) continue;
+    if (course[at].item != item || !forced.has(item, *course[at].entry) ||
+        likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different)
+      continue;
     // A fault that repeats may take several turns to move the value far enough.
     if (course[at].entry->site == course[index].entry->site) return at;
     if (tried.size() == most_tried || !tried.insert(course[at].entry->site).second) continue;
@@ -161,7 +175,8 @@ size_t PartingSearch::first_that_matters(const Course& course, size_t index, con
     const Results with = forcing_own(at + 1);
     if (without.stop || with.stop) continue;
     const WrongValues moved(scene_.testbed, scene_.launch, without, with);
-    if (!moved.all().empty() && (!scene_.features.floats || moved.worst().error >= telling_share * value_.error)) return at;
+    if (!moved.all().empty() && (!scene_.features.floats || moved.worst().error >= telling_share * value_.error))
+      return at;
   }
   return index;
 }
@@ -182,7 +197,9 @@ bool PartingSearch::search_long_run() {
   result_.is_excerpt = true;
   for (const DigestTest differ : {differ_beyond_rounding, differ_at_all}) {
     const WatchPlan plan = suspect_.zoom(watches_, items_, [&](const Journal& actual) {
-      return [&, expected = reference_.survey(watches_, actual.plan())](size_t item, uint64_t stretch) { return differ(actual.digest(item, stretch), expected.digest(item, stretch)); };
+      return [&, expected = reference_.survey(watches_, actual.plan())](size_t item, uint64_t stretch) {
+        return differ(actual.digest(item, stretch), expected.digest(item, stretch));
+      };
     });
     const Watching::Outcome actual = suspect_.run(watches_, plan);
     if (actual.journal && search(*actual.journal)) return true;
@@ -194,7 +211,8 @@ bool PartingSearch::choose_value() {
   const WrongValues wrong(scene_.testbed, divergence_.work, divergence_.expected, divergence_.actual);
   if (options_.value) {
     value_ = *options_.value;
-    value_.error = error_between(value_.scalar, value_in(divergence_.expected).data(), value_in(divergence_.actual).data());
+    value_.error =
+        error_between(value_.scalar, value_in(divergence_.expected).data(), value_in(divergence_.actual).data());
   }
   if (value_.error == 0 && wrong.all().empty()) throw Error("the results differ only outside the launch's memory");
   if (value_.error == 0) value_ = wrong.first(scene_.features.floats ? telling_share : 0);
@@ -210,11 +228,17 @@ bool PartingSearch::choose_value() {
     stores_pixels |= outcome.journal->overflows();
     std::vector<size_t> stores;
     for (size_t index = 0; index < course.size(); ++index) {
-      if (course.site(index).kind == StepKind::address && course.site(index).logged.points_into == AddressSpace::global) stores.push_back(index);
-      stores_pixels |= course.site(index).kind == StepKind::store && std::ranges::any_of(scene_.launch.effects.accesses, [&](const Access& each) { return each.memory->root == value_.root && each.memory->image; });
+      if (course.site(index).kind == StepKind::address && course.site(index).logged.points_into == AddressSpace::global)
+        stores.push_back(index);
+      stores_pixels |= course.site(index).kind == StepKind::store &&
+                       std::ranges::any_of(scene_.launch.effects.accesses, [&](const Access& each) {
+                         return each.memory->root == value_.root && each.memory->image;
+                       });
     }
     for (auto value = wrong.all().begin(); value != wrong.all().end() && !own; ++value) {
-      if (std::ranges::any_of(stores, [&](size_t index) { return course.stores_to(index, scene_.launch, value->root, value->offset); })) own = *value;
+      if (std::ranges::any_of(
+              stores, [&](size_t index) { return course.stores_to(index, scene_.launch, value->root, value->offset); }))
+        own = *value;
     }
   }
   if (own) value_ = *own;
@@ -228,7 +252,8 @@ void PartingSearch::run() {
   result_.wrong_actual = value_.scalar.text(value_in(divergence_.actual).data());
   const Journal actual = watch_suspect();
   if (!search(actual) && !(actual.overflows() && search_long_run())) {
-    if (watches_.logs_addresses || actual.overflows()) throw Error("no step that can be watched leads to the wrong value");
+    if (watches_.logs_addresses || actual.overflows())
+      throw Error("no step that can be watched leads to the wrong value");
     search_unwatched(actual);
   }
   for (const uint32_t cure : cures_) {

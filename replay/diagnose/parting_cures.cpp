@@ -12,7 +12,6 @@ void PartingSearch::find_cures(std::vector<uint32_t> statements) {
     WatchOptions more = watches_;
     for (const uint32_t statement : some) more.unwatched.erase(statement);
     const bool keeps_fault = is_wrong(suspect_.run(more, {items_}).results);
-    if (getenv("CLR_DEBUG")) fprintf(stderr, "%.1f try %zu from line %u: %d\n", stopwatch.seconds(), some.size(), kernel_.place_of(kernel_.code().statements[some[0]].spot).line, keeps_fault); // DEBUG
     if (keeps_fault) watches_ = std::move(more);
     if (!keeps_fault && some.size() == 1) cures_.push_back(some[0]);
     if (keeps_fault || some.size() == 1) return;
@@ -26,10 +25,10 @@ Journal PartingSearch::watch_suspect() {
   for (const bool logs_addresses : {true, false}) {
     watches_.logs_addresses = logs_addresses;
     Watching::Outcome outcome = suspect_.log_all(watches_, items_);
-    if (getenv("CLR_DEBUG")) fprintf(stderr, "all %d: %d %s %.1f\n", logs_addresses, is_wrong(outcome.results), outcome.results.stop ? (outcome.results.stop->reason + outcome.results.stop->log).c_str() : "", outcome.results.seconds); // DEBUG
     if (is_wrong(outcome.results)) return std::move(*outcome.journal);
   }
-  for (uint32_t statement = 0; statement < kernel_.code().statements.size(); ++statement) watches_.unwatched.insert(statement);
+  for (uint32_t statement = 0; statement < kernel_.code().statements.size(); ++statement)
+    watches_.unwatched.insert(statement);
   const Results bare = suspect_.run(watches_, {items_}).results;
   if (bare.stop) throw Error("with watches in it, on the suspect " + bare.stop->reason);
   if (!is_wrong(bare)) throw Error("any change to its source cures it, even one that watches nothing");
@@ -44,12 +43,14 @@ std::vector<NodeSpot> PartingSearch::unwatched_before(const NodeSpot& spot) cons
   const Node& node = kernel_.node(spot);
   const Node* function = &node;
   const Node* outermost_loop = nullptr;
-  for (; function->kind != NodeKind::function; function = syntax.parent(*function)) outermost_loop = function->is_loop() ? function : outermost_loop;
+  for (; function->kind != NodeKind::function; function = syntax.parent(*function))
+    outermost_loop = function->is_loop() ? function : outermost_loop;
   std::vector<NodeSpot> found;
   for (const uint32_t statement : watches_.unwatched) {
     const NodeSpot& other = kernel_.code().statements[statement].spot;
     const Node& its = kernel_.node(other);
-    const bool is_later = other.unit == spot.unit && its.is_within(*function) && its.begin >= (outermost_loop != nullptr ? outermost_loop : &node)->end;
+    const bool is_later = other.unit == spot.unit && its.is_within(*function) &&
+                          its.begin >= (outermost_loop != nullptr ? outermost_loop : &node)->end;
     if (!is_later) found.push_back(other);
   }
   return found;
@@ -78,9 +79,13 @@ std::vector<NodeSpot> PartingSearch::unwatched_sources(const NodeSpot& spot) con
   for (const NodeSpot& each : before) {
     const Node& node = kernel_.node(each);
     const Node& above = *kernel_.syntax(each.unit).parent(node);
-    const bool governs_one = kernel_.syntax(each.unit).condition(above) == &node && std::ranges::any_of(fed_by, [&](const Node* other) { return other->is_within(above); });
-    const bool is_declared = node.kind == NodeKind::variable && !has(each, [](const Syntax& its, const Node& part) { return part.kind == NodeKind::variable && its.type_of(part).kind == TypeKind::pointer; });
-    if (fed_by.contains(&node) || governs_one || (!is_declared && has(spot, is_indirect) && has(each, is_indirect))) sources.push_back(each);
+    const bool governs_one = kernel_.syntax(each.unit).condition(above) == &node &&
+                             std::ranges::any_of(fed_by, [&](const Node* other) { return other->is_within(above); });
+    const bool is_declared = node.kind == NodeKind::variable && !has(each, [](const Syntax& its, const Node& part) {
+                               return part.kind == NodeKind::variable && its.type_of(part).kind == TypeKind::pointer;
+                             });
+    if (fed_by.contains(&node) || governs_one || (!is_declared && has(spot, is_indirect) && has(each, is_indirect)))
+      sources.push_back(each);
   }
   return sources;
 }
@@ -93,8 +98,12 @@ std::vector<NodeSpot> PartingSearch::unwatched_conditions(const std::vector<Node
     const Syntax& syntax = kernel_.syntax(spot.unit);
     const Node& control = *syntax.parent(kernel_.node(spot));
     if (syntax.condition(control) != &kernel_.node(spot)) continue;
-    const auto is_inside = [&](const NodeSpot& each) { return each.unit == spot.unit && kernel_.node(each).is_within(control); };
-    if ((first < spot && spot < last) || (std::ranges::any_of(around, is_inside) && !std::ranges::all_of(around, is_inside))) found.push_back(spot);
+    const auto is_inside = [&](const NodeSpot& each) {
+      return each.unit == spot.unit && kernel_.node(each).is_within(control);
+    };
+    if ((first < spot && spot < last) ||
+        (std::ranges::any_of(around, is_inside) && !std::ranges::all_of(around, is_inside)))
+      found.push_back(spot);
   }
   return found;
 }
@@ -102,7 +111,8 @@ std::vector<NodeSpot> PartingSearch::unwatched_conditions(const std::vector<Node
 void PartingSearch::widen(TurningPoint& point, const std::vector<NodeSpot>& spots) {
   for (const NodeSpot& spot : spots) {
     const SourcePlace& start = kernel_.start_of(spot);
-    if (start.file != point.place.file) throw Error("it lies among statements in several files, which cannot be watched without curing it");
+    if (start.file != point.place.file)
+      throw Error("it lies among statements in several files, which cannot be watched without curing it");
     point.last_line = std::max(point.last_line, kernel_.last_line_of(spot));
     if (start.line < point.place.line) point.place = start;
   }

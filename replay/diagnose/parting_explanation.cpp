@@ -4,18 +4,22 @@
 
 namespace clr {
 
-void PartingSearch::find_origin(const Course& course, size_t index, const Parts& parts, size_t load, TurningPoint& point) {
+void PartingSearch::find_origin(const Course& course, size_t index, const Parts& parts, size_t load,
+                                TurningPoint& point) {
   const Course::Moment& now = course[index];
   std::optional<size_t> origin;
   if (const std::optional<NamedAddress> read = parts.address(load)) {
     const auto stores_there = [&](size_t at) {
-      const std::optional<NamedAddress> written = course.site(at).kind == StepKind::address ? course.value(at).address() : std::nullopt;
-      return written && written->memory == read->memory && read->offset - written->offset < course.site(at).logged.extent;
+      const std::optional<NamedAddress> written =
+          course.site(at).kind == StepKind::address ? course.value(at).address() : std::nullopt;
+      return written && written->memory == read->memory &&
+             read->offset - written->offset < course.site(at).logged.extent;
     };
     // Up to the next barrier, another work-item may as well have come first.
     size_t end = index;
     while (end < course.size() && course[end].entry->barriers == now.entry->barriers) ++end;
-    origin = course.last(end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at); });
+    origin = course.last(
+        end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at); });
     // With nothing stored there, it is the load itself that goes wrong.
     if (!origin) return;
     point.is_unordered = course[*origin].item != now.item && course[*origin].entry->barriers == now.entry->barriers;
@@ -24,13 +28,17 @@ void PartingSearch::find_origin(const Course& course, size_t index, const Parts&
     const Node* variable = kernel_.variable_behind(spot);
     const Syntax& syntax = kernel_.syntax(spot.unit);
     // A read of memory that has no name here may as well be wrong itself.
-    if (variable == nullptr || kernel_.node(spot).kind == NodeKind::call || syntax.type_of(kernel_.node(spot)).space != AddressSpace::private_memory) return;
+    if (variable == nullptr || kernel_.node(spot).kind == NodeKind::call ||
+        syntax.type_of(kernel_.node(spot)).space != AddressSpace::private_memory)
+      return;
     const ByteSpan right = parts.value(load)->bytes;
     // Other functions reach it through pointers of their own, which go by the same name at best.
     origin = course.last(index, [&](size_t at) {
       const WatchSite& site = course.site(at);
-      const Node* target = course[at].item == now.item ? kernel_.variable_behind({site.spot.unit, site.target}) : nullptr;
-      return target != nullptr && kernel_.syntax(site.spot.unit).name_of(*target) == syntax.name_of(*variable) && !std::ranges::search(right, course.value(at).bytes).empty();
+      const Node* target =
+          course[at].item == now.item ? kernel_.variable_behind({site.spot.unit, site.target}) : nullptr;
+      return target != nullptr && kernel_.syntax(site.spot.unit).name_of(*target) == syntax.name_of(*variable) &&
+             !std::ranges::search(right, course.value(at).bytes).empty();
     });
   }
   point.kind = TurningPoint::Kind::operand;
@@ -56,7 +64,8 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   if (actual && actual->size() != expected.size()) actual.reset();
 
   double scale = 0;
-  for (size_t part = 0; part < expected.size(); ++part) scale = std::max(scale, expected.value(part) ? expected.value(part)->magnitude() : 0);
+  for (size_t part = 0; part < expected.size(); ++part)
+    scale = std::max(scale, expected.value(part) ? expected.value(part)->magnitude() : 0);
   const auto likeness = [&](size_t part) {
     if (!actual || !actual->value(part)) return Likeness::same;
     return likeness_of(*actual->value(part), *expected.value(part), expected.part(part).is_load ? 0 : scale);
@@ -67,13 +76,16 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
     return found != parts.end() && likeness(*found) != Likeness::same ? std::optional(*found) : std::nullopt;
   };
   std::optional<size_t> culprit;
-  for (auto next = least_alike({}); next && likeness(*next) == Likeness::different; next = least_alike(next)) culprit = next;
+  for (auto next = least_alike({}); next && likeness(*next) == Likeness::different; next = least_alike(next))
+    culprit = next;
   const std::vector<size_t> outermost = expected.within({});
   const bool is_one_part = outermost.size() == 1 && !expected.part(outermost[0]).is_load;
   const std::optional<size_t> shown = culprit ? culprit : is_one_part ? std::optional(outermost[0]) : std::nullopt;
   for (const size_t part : expected.operands_of(shown)) {
     const bool has_actual = actual && actual->value(part);
-    point.operands.push_back({reference_.kernel().text_of(expected.spot(part)), has_actual ? actual->value(part)->text(kernel_.code()) : "", expected.value(part)->text(kernel_.code())});
+    point.operands.push_back({reference_.kernel().text_of(expected.spot(part)),
+                              has_actual ? actual->value(part)->text(kernel_.code()) : "",
+                              expected.value(part)->text(kernel_.code())});
   }
   if (!culprit && least_alike({})) point.kind = TurningPoint::Kind::rounding;
   if (!culprit) return false;
@@ -119,7 +131,8 @@ void PartingSearch::explain_store(const Course& course, size_t index) {
 void PartingSearch::explain_path(const Course& course, size_t index, const Journal& forced) {
   const uint32_t item = course[index].item;
   const std::optional<size_t> common = course.last(index, [&](size_t earlier) { return course[earlier].item == item; });
-  TurningPoint& point = result_.first.emplace(TurningPoint::at(course.visit(common.value_or(index)), TurningPoint::Kind::path));
+  TurningPoint& point =
+      result_.first.emplace(TurningPoint::at(course.visit(common.value_or(index)), TurningPoint::Kind::path));
   std::vector<NodeSpot> around{course.site(common.value_or(index)).spot, course.site(index).spot};
   const std::vector<Journal::Entry>& expected = forced.entries(item);
   const auto instead = std::ranges::lower_bound(expected, course[index].entry->at, {}, &Journal::Entry::at);
@@ -128,7 +141,8 @@ void PartingSearch::explain_path(const Course& course, size_t index, const Journ
   const bool follows_condition = common && course.site(*common).kind == StepKind::branch;
   if (follows_condition) point.expected = point.actual = course.value(*common).text(kernel_.code());
   if (!follows_condition && !conditions.empty())
-    point = TurningPoint::at({{}, kernel_.place_of(conditions[0]), kernel_.text_of(conditions[0])}, TurningPoint::Kind::range);
+    point = TurningPoint::at({{}, kernel_.place_of(conditions[0]), kernel_.text_of(conditions[0])},
+                             TurningPoint::Kind::range);
   widen(point, follows_condition || !conditions.empty() ? conditions : around);
   for (const NodeSpot& condition : conditions) widen(point, unwatched_sources(condition));
 }

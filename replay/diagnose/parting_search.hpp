@@ -21,9 +21,13 @@ class PartingSearch {
   /// Returns false if the work-item that was asked for stores no wrong value.
   bool choose_value();
   void choose_group();
-  Bytes value_in(const Results& results) const { return scene_.value_in(results, value_.root, value_.offset, value_.scalar); }
+  Bytes value_in(const Results& results) const {
+    return scene_.value_in(results, value_.root, value_.offset, value_.scalar);
+  }
   bool is_far_from(const Bytes& right, const Results& results) const;
-  bool is_wrong(const Results& results) const { return !results.stop && is_far_from(value_in(divergence_.expected), results); }
+  bool is_wrong(const Results& results) const {
+    return !results.stop && is_far_from(value_in(divergence_.expected), results);
+  }
   WatchOptions forcing() const;
   /// The reference's own log, for the windows of a plan.
   Journal log_reference(const WatchOptions& options, const WatchPlan& plan);

@@ -17,13 +17,15 @@ struct OneSidedNan {
 std::optional<OneSidedNan> one_sided_nan(const Investigation& investigation) {
   const Divergence& subject = investigation.subject;
   const auto is_unbounded = [](const Difference& each) { return std::isinf(each.values.largest_error); };
-  if (subject.actual.stop || std::ranges::none_of(investigation.differences.different, is_unbounded)) return std::nullopt;
+  if (subject.actual.stop || std::ranges::none_of(investigation.differences.different, is_unbounded))
+    return std::nullopt;
   Testbed& testbed = investigation.testbed;
   const WrongValues wrong(testbed, subject.work, subject.expected, subject.actual);
   std::map<std::pair<const Results*, Id>, BlobCursor> cursors;
   const auto is_nan = [&](const Results& results, const WrongValues::Value& value) {
     std::array<uint8_t, 8> bytes{};
-    cursors.try_emplace({&results, value.root}, results.after.at(value.root), testbed.pool).first->second.read(value.offset, {bytes.data(), value.scalar.size});
+    cursors.try_emplace({&results, value.root}, results.after.at(value.root), testbed.pool)
+        .first->second.read(value.offset, {bytes.data(), value.scalar.size});
     return std::isnan(value.scalar.value(bytes.data()));
   };
   std::optional<OneSidedNan> found;
@@ -56,7 +58,10 @@ void blame_nan(Investigation& investigation, const OneSidedNan& nan, Finding& fi
   const Scene scene{testbed, subject.launch(), subject.before, investigation.features()};
   try {
     attach(find_birth(scene, nan.is_suspects ? Configuration{*investigation.suspect()} : subject.reference,
-                      nan.is_suspects ? subject.actual : subject.expected, nan.first.root, {nan.first.offset, nan.first.scalar}).stepping, finding);
+                      nan.is_suspects ? subject.actual : subject.expected, nan.first.root,
+                      {nan.first.offset, nan.first.scalar})
+               .stepping,
+           finding);
   } catch (const OutOfTime&) {
     finding.add(no_statement, {.quote = "the time ran out"});
   }
@@ -80,14 +85,18 @@ void name_statement(Testbed& testbed, const KernelFeatures& features, const Dive
 void name_statement(Investigation& investigation) {
   Finding& finding = investigation.findings[0];
   const Divergence& subject = investigation.subject;
-  if (const auto nan = is_harmless(finding.cause) ? one_sided_nan(investigation) : std::nullopt) return blame_nan(investigation, *nan, finding);
-  const bool wants_one = finding.conclusion == Conclusion::miscompiled || (finding.cause == Cause::rounding && !finding.fault && !investigation.is_repeat);
+  if (const auto nan = is_harmless(finding.cause) ? one_sided_nan(investigation) : std::nullopt)
+    return blame_nan(investigation, *nan, finding);
+  const bool wants_one = finding.conclusion == Conclusion::miscompiled ||
+                         (finding.cause == Cause::rounding && !finding.fault && !investigation.is_repeat);
   if (!wants_one || subject.actual.stop || !investigation.suspect() || !investigation.unordered.empty()) return;
   const Configuration suspect{*investigation.suspect()};
   const PartingOptions options{.value = investigation.features().floats ? investigation.unexplained : std::nullopt};
-  if (!finding.blames_reference) return name_statement(investigation.testbed, investigation.features(), subject, suspect, options, finding);
+  if (!finding.blames_reference)
+    return name_statement(investigation.testbed, investigation.features(), subject, suspect, options, finding);
   if (subject.needs_whole) return;
-  const Divergence turned{subject.work, subject.before, suspect, subject.actual, subject.expected, subject.whole, subject.groups};
+  const Divergence turned{subject.work,     subject.before, suspect,       subject.actual,
+                          subject.expected, subject.whole,  subject.groups};
   name_statement(investigation.testbed, investigation.features(), turned, subject.reference, options, finding);
 }
 

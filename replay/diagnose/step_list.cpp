@@ -26,11 +26,18 @@ SeenStep seen_step(const StepSource& source, const Taken& taken) {
   WatchedKernel& kernel = source.kernel;
   const WatchSite& site = kernel.site(taken.site);
   const Logged actual{source.actual, source.item, site.logged, taken.actual};
-  SeenStep step{taken.number, taken.site, site.kind, kernel.place_of(site.spot), kernel.text_of(site),
-                site.logged.points_into ? "pointer" : site.logged.type.name, actual.text(kernel.code())};
+  SeenStep step{taken.number,
+                taken.site,
+                site.kind,
+                kernel.place_of(site.spot),
+                kernel.text_of(site),
+                site.logged.points_into ? "pointer" : site.logged.type.name,
+                actual.text(kernel.code())};
   if (step.type.starts_with("struct")) step.type = "struct";
   if (taken.address)
-    step.address = Logged{source.actual, source.item, kernel.site(taken.address->first).logged, taken.address->second}.text(kernel.code());
+    step.address =
+        Logged{source.actual, source.item, kernel.site(taken.address->first).logged, taken.address->second}.text(
+            kernel.code());
   if (!taken.expected) return step;
   const Logged expected{*source.expected, source.item, site.logged, *taken.expected};
   step.expected = expected.text(kernel.code());
@@ -72,7 +79,8 @@ std::vector<size_t> folded(const std::vector<uint32_t>& sites, Folding folding, 
     const size_t turn = turns[sites[index]]++;
     const bool is_end = turn < folding.first || turn + folding.last >= totals[sites[index]];
     if (!is_end && !(around && index <= *around && index + steps_leading_up >= *around)) continue;
-    while (!kept.empty() && kept.back() + 1 < index && index - kept.back() <= shortest_fold) kept.push_back(kept.back() + 1);
+    while (!kept.empty() && kept.back() + 1 < index && index - kept.back() <= shortest_fold)
+      kept.push_back(kept.back() + 1);
     kept.push_back(index);
   }
   return kept;
@@ -83,7 +91,8 @@ bool StepFilter::holds(WatchedKernel& kernel, const WatchSite& site) const {
     const Syntax& syntax = kernel.syntax(site.spot.unit);
     const Node* variable = kernel.variable_behind({site.spot.unit, site.target});
     const Node* target = site.target != no_node ? &syntax.nodes[site.target] : nullptr;
-    const bool is_field = target != nullptr && target->form == NodeForm::member && syntax.tokens[target->end - 1] == name;
+    const bool is_field =
+        target != nullptr && target->form == NodeForm::member && syntax.tokens[target->end - 1] == name;
     if (!is_field && (variable == nullptr || syntax.name_of(*variable) != name)) return false;
   }
   return (lines.first <= 1 && lines.last == UINT64_MAX) || lines.holds(kernel.place_of(site.spot).line);
@@ -100,7 +109,8 @@ std::string Logged::text(const Watched& code) const {
   if (type.type.name == "bool") return components[0].scalar.bits(bytes.data()) != 0 ? "true" : "false";
   const bool is_struct = type.type.name.starts_with("struct");
   std::vector<std::string> texts;
-  for (const Component& each : components) texts.push_back((is_struct ? each.path + " = " : "") + each.scalar.text(&bytes[each.offset]));
+  for (const Component& each : components)
+    texts.push_back((is_struct ? each.path + " = " : "") + each.scalar.text(&bytes[each.offset]));
   const std::string list = joined(texts, ", ");
   return is_struct ? "{" + list + "}" : texts.size() > 1 ? "(" + list + ")" : list;
 }
@@ -115,12 +125,15 @@ double Logged::magnitude() const {
 }
 
 bool Logged::is_finite() const {
-  return std::ranges::all_of(type.type.components, [&](const Component& each) { return std::isfinite(each.scalar.value(&bytes[each.offset])); });
+  return std::ranges::all_of(type.type.components, [&](const Component& each) {
+    return std::isfinite(each.scalar.value(&bytes[each.offset]));
+  });
 }
 
 Likeness likeness_of(const Logged& first, const Logged& second, double scale) {
   if (first.type.points_into)
-    return first.address() && second.address() && first.address() != second.address() ? Likeness::different : Likeness::same;
+    return first.address() && second.address() && first.address() != second.address() ? Likeness::different
+                                                                                      : Likeness::same;
   Likeness likeness = Likeness::same;
   for (const Component& each : first.type.type.components) {
     const uint8_t* one = &first.bytes[each.offset];
@@ -129,14 +142,16 @@ Likeness likeness_of(const Logged& first, const Logged& second, double scale) {
     if (error == 0) continue;
     const double larger = std::max({scale, std::abs(each.scalar.value(one)), std::abs(each.scalar.value(other))});
     const DefaultTolerance& tolerance = default_tolerance(each.scalar);
-    if (each.scalar.kind != ScalarKind::floating || !std::isfinite(error) || error > std::max(tolerance.relative * larger, tolerance.smallest_normal))
+    if (each.scalar.kind != ScalarKind::floating || !std::isfinite(error) ||
+        error > std::max(tolerance.relative * larger, tolerance.smallest_normal))
       return Likeness::different;
     likeness = Likeness::rounded;
   }
   return likeness;
 }
 
-uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked, Stepping& stepping) {
+uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked,
+                    Stepping& stepping) {
   std::vector<Taken> steps;
   bool is_in_step = source.expected != nullptr;
   uint64_t marked_number = 0;
@@ -166,7 +181,8 @@ uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Jo
 
 void list_ends(const StepSource& source, const StepFilter& filter, Stepping& stepping) {
   std::map<std::pair<uint64_t, uint32_t>, ByteSpan> expected;
-  for (const Journal::End& end : source.expected != nullptr ? source.expected->ends(source.item) : std::vector<Journal::End>())
+  for (const Journal::End& end :
+       source.expected != nullptr ? source.expected->ends(source.item) : std::vector<Journal::End>())
     expected[{end.step, end.site}] = end.value;
   std::vector<Taken> steps;
   for (const Journal::End& end : source.actual.ends(source.item)) {

@@ -24,7 +24,9 @@ struct Logged {
   const LoggedType& type;
   ByteSpan bytes;
 
-  std::optional<NamedAddress> address() const { return type.points_into ? journal.resolve(item, *type.points_into, bytes) : std::nullopt; }
+  std::optional<NamedAddress> address() const {
+    return type.points_into ? journal.resolve(item, *type.points_into, bytes) : std::nullopt;
+  }
   std::string text(const Watched& code) const;
   /// The largest among its finite floats.
   double magnitude() const;
@@ -45,7 +47,8 @@ struct StepSource {
 };
 
 /// Fills in the steps. Returns the number of the one that an entry has become, which is always kept, or else zero.
-uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked, Stepping& stepping);
+uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked,
+                    Stepping& stepping);
 /// Likewise from surveys that have kept the ends.
 void list_ends(const StepSource& source, const StepFilter& filter, Stepping& stepping);
 

@@ -60,7 +60,9 @@ struct TurningPoint {
   std::optional<Visit> storer;  ///< Who stores the wrong value in the launch's output.
   std::vector<Visit> cures;     ///< Watching any one of these statements makes the launch right.
 
-  static TurningPoint at(const Visit& visit, Kind kind) { return {kind, visit.place, visit.place.line, visit.statement, visit.statement}; }
+  static TurningPoint at(const Visit& visit, Kind kind) {
+    return {kind, visit.place, visit.place.line, visit.statement, visit.statement};
+  }
 };
 
 struct Stepping {
@@ -92,7 +94,8 @@ struct Folding {
   size_t last = 0;
 };
 
-/// The indices that are kept of a list of steps, which is given by their sites. So are the few that lead up to `around`.
+/// The indices that are kept of a list of steps, which is given by their sites. So are the few that lead up to
+/// `around`.
 std::vector<size_t> folded(const std::vector<uint32_t>& sites, Folding folding, std::optional<size_t> around);
 
 }  // namespace clr

@@ -40,7 +40,8 @@ std::optional<GroupBox> Scene::group_of(const Size3& item) const {
   if (!slicer()) return std::nullopt;
   const Size3 local = group_size_of(launch);
   GroupBox group;
-  for (uint32_t axis = 0; axis < grid().dimensions; ++axis) group.first[axis] = (item[axis] - grid().offset[axis]) / local[axis];
+  for (uint32_t axis = 0; axis < grid().dimensions; ++axis)
+    group.first[axis] = (item[axis] - grid().offset[axis]) / local[axis];
   return group;
 }
 
@@ -51,7 +52,11 @@ Bytes Scene::value_in(const Results& results, Id root, uint64_t offset, Scalar s
 }
 
 Stepping Scene::blank_stepping(const Configuration& device) const {
-  return {.launch = launch.effects.launch, .kernel = launch.effects.kernel, .suspect = device.label(), .item = grid().offset, .dimensions = grid().dimensions};
+  return {.launch = launch.effects.launch,
+          .kernel = launch.effects.kernel,
+          .suspect = device.label(),
+          .item = grid().offset,
+          .dimensions = grid().dimensions};
 }
 
 std::string name_of_byte(const Scene& scene, const Watched& code, Id root, uint64_t offset) {
@@ -59,7 +64,8 @@ std::string name_of_byte(const Scene& scene, const Watched& code, Id root, uint6
   for (const Access& access : scene.launch.effects.accesses) {
     if (access.memory->root != root || !access.writes) continue;
     const auto named = std::ranges::find(code.memories, access.argument, &NamedMemory::argument);
-    if (access.argument && named != code.memories.end() && access.pointer <= offset && offset < access.where.bounds().end)
+    if (access.argument && named != code.memories.end() && access.pointer <= offset &&
+        offset < access.where.bounds().end)
       return formatted("{} + {}", named->name, counted(offset - access.pointer, "byte"));
     name = formatted("byte {} of {}", offset, root_of(access.memory)->label());
   }
@@ -75,10 +81,13 @@ void attach(Stepping stepping, Finding& finding) {
 }
 
 ItemBox Watching::confine_to_writer(Id root, Range bytes) {
-  const std::optional<Slicer> slicer = work_items_of(scene_.grid()) > most_items_unsliced ? scene_.slicer() : std::nullopt;
-  const std::optional<GroupBox> groups = slicer ? group_that_changes(scene_.testbed, *slicer, scene_.before, root, bytes, device_) : std::nullopt;
+  const std::optional<Slicer> slicer =
+      work_items_of(scene_.grid()) > most_items_unsliced ? scene_.slicer() : std::nullopt;
+  const std::optional<GroupBox> groups =
+      slicer ? group_that_changes(scene_.testbed, *slicer, scene_.before, root, bytes, device_) : std::nullopt;
   const ItemBox items = scene_.items_of(groups);
-  if (items.size() > most_items_watched) throw Error("the launch is too large to watch, and no work-group stores the value when it runs alone");
+  if (items.size() > most_items_watched)
+    throw Error("the launch is too large to watch, and no work-group stores the value when it runs alone");
   if (groups && slicer->stands_for_whole()) confine_to(groups);
   return items;
 }
@@ -86,7 +95,8 @@ ItemBox Watching::confine_to_writer(Id root, Range bytes) {
 WatchPlan Watching::zoom(const WatchOptions& options, const ItemBox& items, const Telling& telling) {
   const uint64_t window = log_sizes[1] / items.size();
   const uint64_t stretches = std::bit_floor(std::max<uint64_t>(window / 8, 4));
-  WatchPlan plan{items, 2 * kernel_->code().sites.size() + stretches * clr_digest_words, std::vector<uint64_t>(items.size())};
+  WatchPlan plan{items, 2 * kernel_->code().sites.size() + stretches * clr_digest_words,
+                 std::vector<uint64_t>(items.size())};
   plan.shift = 62;
   const Journal lengths = survey(options, plan);
   uint64_t length = 0;
@@ -96,7 +106,8 @@ WatchPlan Watching::zoom(const WatchOptions& options, const ItemBox& items, cons
     const Journal digests = survey(options, plan);
     const auto is_telling = telling(digests);
     for (size_t item = 0; item < items.size(); ++item) {
-      const uint64_t last = std::min(stretches - 1, static_cast<uint64_t>(std::max<int64_t>(digests.length(item) - 1, 0)) >> plan.shift);
+      const uint64_t last =
+          std::min(stretches - 1, static_cast<uint64_t>(std::max<int64_t>(digests.length(item) - 1, 0)) >> plan.shift);
       uint64_t stretch = 0;
       while (stretch < last && !is_telling(item, stretch)) ++stretch;
       plan.starts[item] += stretch << plan.shift;
@@ -106,18 +117,21 @@ WatchPlan Watching::zoom(const WatchOptions& options, const ItemBox& items, cons
   return {items, window, plan.starts};
 }
 
-uint64_t Watching::turn_of(const WatchOptions& options, const Journal& journal, size_t item, const Journal::Entry& entry) {
+uint64_t Watching::turn_of(const WatchOptions& options, const Journal& journal, size_t item,
+                           const Journal::Entry& entry) {
   const uint64_t within = std::ranges::count(journal.entries(item).data(), &entry, entry.site, &Journal::Entry::site);
   const WatchPlan& plan = journal.plan();
   if (plan.starts.empty()) return within;
-  return within + survey(options, {plan.items, 2 * kernel_->code().sites.size(), plan.starts}).executions_before_window(item, entry.site);
+  return within + survey(options, {plan.items, 2 * kernel_->code().sites.size(), plan.starts})
+                      .executions_before_window(item, entry.site);
 }
 
 MemoryRef Watching::memory(Purpose purpose, uint64_t size) {
   MemoryRef& memory = memories_[{purpose, size}];
   if (memory) return memory;
   const Id id = added_number();
-  return memory = std::make_shared<const MemoryInfo>(MemoryInfo{.id = id, .root = id, .size = size, .creation = CreateBuffer{id, 0, 0, size}});
+  return memory = std::make_shared<const MemoryInfo>(
+             MemoryInfo{.id = id, .root = id, .size = size, .creation = CreateBuffer{id, 0, 0, size}});
 }
 
 void Watching::finish() {
@@ -175,7 +189,8 @@ Watching::Outcome Watching::run(const WatchOptions& options, const WatchPlan& pl
   }
   if (outcome.results.stop) return outcome;
   longest_run_ = std::max(longest_run_, outcome.results.seconds);
-  outcome.journal.emplace(code, plan, scene_.launch, read_blob(outcome.results.after.extract(log).mapped(), testbed.pool));
+  outcome.journal.emplace(code, plan, scene_.launch,
+                          read_blob(outcome.results.after.extract(log).mapped(), testbed.pool));
   return outcome;
 }
 
@@ -196,7 +211,8 @@ Watching::Outcome Watching::log_all(const WatchOptions& options, const ItemBox& 
 
 std::array<std::shared_ptr<WatchedKernel>, 2> watched_kernels(const Scene& scene, const Configuration& suspect,
                                                               const Configuration& reference) {
-  const bool has_doubles = has_extension(suspect.target.device, "cl_khr_fp64") && has_extension(reference.target.device, "cl_khr_fp64");
+  const bool has_doubles =
+      has_extension(suspect.target.device, "cl_khr_fp64") && has_extension(reference.target.device, "cl_khr_fp64");
   const auto as_seen_by = [&](const Configuration& compiler) {
     return std::make_shared<WatchedKernel>(scene.launch.effects.kernel, scene.testbed.benches, compiler, has_doubles);
   };

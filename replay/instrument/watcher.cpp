@@ -67,9 +67,9 @@ Watcher::Text Watcher::receive_arguments(const Function& kernel) {
     if (parameter->uses.empty()) continue;
     const std::string& name = syntax_->name_of(*parameter);
     const Type& type = syntax_->type_of(*parameter);
-    text += type.kind == TypeKind::pointer ? name_memory({name, pointee(*parameter).space, index}, name)
-                                           : noted(StepKind::argument, *parameter, logged_as(type), name, parameter) +
-                                                 "(void)0;\n";
+    text += type.kind == TypeKind::pointer
+                ? name_memory({name, pointee(*parameter).space, index}, name)
+                : noted(StepKind::argument, *parameter, logged_as(type), name, parameter) + "(void)0;\n";
   }
   return text;
 }
@@ -99,7 +99,8 @@ std::optional<LoggedType> Watcher::logged_as(const Type& type) const {
   if (type.kind == TypeKind::boolean) return LoggedType{{"bool", sizeof(int), built_in_type("int")->components}};
   if (type.kind == TypeKind::array || type.size == 0 || type.size > largest_logged_size) return std::nullopt;
   if (type.lane == "double" && !options_.has_doubles) return std::nullopt;
-  ValueType value{type.is_number() ? type.name() : "struct", type.is_number() ? type.lanes * type.lane_size() : type.size};
+  ValueType value{type.is_number() ? type.name() : "struct",
+                  type.is_number() ? type.lanes * type.lane_size() : type.size};
   if (!add_components(*syntax_, type, 0, "", value)) value.name = "struct with pointers";
   return value.components.empty() ? std::nullopt : std::optional(LoggedType{std::move(value)});
 }
@@ -127,8 +128,9 @@ Watcher::Text Watcher::logging(const Text& where, const LoggedType& logged, uint
   const std::string& name = logged.type.name;
   if (logged.points_into) {
     require("clr_see_ulong", "CLR_DEFINE_SEE(clr_see_ulong, ulong, ulong, 1, 2)");
-    return formatted(" ({{ __typeof__(1 ? ({1}) : 0) clr_{0} = ({2}); clr_see_ulong(clr, {3}, {4}, (size_t)clr_{0}); clr_{0}; }})",
-                     temporaries_++, typed, value, where, how);
+    return formatted(
+        " ({{ __typeof__(1 ? ({1}) : 0) clr_{0} = ({2}); clr_see_ulong(clr, {3}, {4}, (size_t)clr_{0}); clr_{0}; }})",
+        temporaries_++, typed, value, where, how);
   }
   if (name.starts_with("struct")) {
     return formatted(
@@ -140,8 +142,8 @@ Watcher::Text Watcher::logging(const Text& where, const LoggedType& logged, uint
   const std::string type = name == "bool" ? "int" : name;
   require("clr_see_" + type, formatted("CLR_DEFINE_SEE(clr_see_{0}, {0}, {1}, {2}, {3})", type, lane.name(),
                                        logged.type.components.size(), logged.words()));
-  return formatted(" clr_see_{}(clr, {}, {}, {}({}))", type, where, how | (lane.is_integer() ? clr_is_whole : clr_is_float),
-                   name == "bool" ? "!!" : "", value);
+  return formatted(" clr_see_{}(clr, {}, {}, {}({}))", type, where,
+                   how | (lane.is_integer() ? clr_is_whole : clr_is_float), name == "bool" ? "!!" : "", value);
 }
 
 Watcher::Text Watcher::logging(uint32_t site, const Text& value, const Text& typed) {
@@ -160,8 +162,8 @@ Watcher::Text Watcher::seen(StepKind kind, const Node& node, const Type& type, c
   return with_parts(number, logging(number, value, needs_type ? copy(node) : ""));
 }
 
-Watcher::Text Watcher::noted(StepKind kind, const Node& node, const std::optional<LoggedType>& logged, const Text& value,
-                             const Node* target) {
+Watcher::Text Watcher::noted(StepKind kind, const Node& node, const std::optional<LoggedType>& logged,
+                             const Text& value, const Node* target) {
   const std::optional<uint32_t> site = add_site(kind, node, logged, target, false);
   if (!site) return "";
   if (logged->words() > 0) return logging(*site, value, value) + ", ";
@@ -202,7 +204,8 @@ Watcher::Text Watcher::declaration(const Node& node) {
     if (type.space == AddressSpace::local) after += name_memory({name, type.space, {}, type.size}, "&" + name);
     if (initialiser == nullptr || type.space != AddressSpace::private_memory) return copy(variable);
     if (type.is_const && initialiser->constant) {
-      if (node.is_statement) after += noted(StepKind::assignment, *initialiser, logged_as(type), name, &variable) + "(void)0;\n";
+      if (node.is_statement)
+        after += noted(StepKind::assignment, *initialiser, logged_as(type), name, &variable) + "(void)0;\n";
       return copy(variable);
     }
     return spliced(variable, [&](const Node& part) {
@@ -242,7 +245,8 @@ std::string prologue(const Watched& kernel, const WatchOptions& options, const W
       "#define CLR_FIRST_PART {}\n#define CLR_HEADER {}\n#define CLR_END_WORDS {}\n#define CLR_GROUP_SIZE {}\n{}{}",
       options.forces, variant.surveys, variant.unoptimised, kernel.sites.size(), kernel.first_part_word(),
       kernel.first_part_word() + kernel.part_words(), kernel.words_of_end(),
-      group == Size3{} ? "" : formatted("__attribute__((reqd_work_group_size({}, {}, {})))", group[0], group[1], group[2]),
+      group == Size3{} ? ""
+                       : formatted("__attribute__((reqd_work_group_size({}, {}, {})))", group[0], group[1], group[2]),
       assets::protocol_h, assets::watch_cl);
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 bool only_computes(Role role) {
   using enum Role;
-  return std::ranges::count(std::array{plain, global_query, local_query, group_query, vector_load, image_read, conversion,
-                                       mul24, clamp, smoothstep, passes_pointer},
+  return std::ranges::count(std::array{plain, global_query, local_query, group_query, vector_load, image_read,
+                                       conversion, mul24, clamp, smoothstep, passes_pointer},
                             role) > 0;
 }
 
@@ -32,9 +32,8 @@ bool Watcher::is_repeatable(const Node& node) const {
 }
 
 Watcher::Text Watcher::copy(const Node& node) {
-  Text text = spliced(node, [&](const Node& child) {
-    return copy(child) + (child.is_expression() && child.is_statement ? ";" : "");
-  });
+  Text text = spliced(
+      node, [&](const Node& child) { return copy(child) + (child.is_expression() && child.is_statement ? ";" : ""); });
   if (graph_.callee(node) != nullptr && node.kind == NodeKind::call)
     text.insert(text.rfind(')'), node.children.size() > 1 ? ", clr" : "clr");
   return text;
@@ -51,9 +50,10 @@ Watcher::Text Watcher::address(const Node& node, const Render& indices, const Re
   const bool adds = node.kind == NodeKind::subscript ||
                     (node.kind == NodeKind::binary && is_pointer(node) && syntax_->condition(node) == nullptr &&
                      syntax_->tokens[syntax_->operator_of(node)] != ",");
-  const bool passes_on = (node.is_any({NodeKind::parentheses, NodeKind::cast}) && (is_pointer(node) || is_lvalue(syntax_->bare(node)))) ||
-                         (node.kind == NodeKind::unary && is_one_of(syntax_->sign_of(node).text, {"*", "&"})) ||
-                         node.form == NodeForm::member || node.form == NodeForm::swizzle;
+  const bool passes_on =
+      (node.is_any({NodeKind::parentheses, NodeKind::cast}) && (is_pointer(node) || is_lvalue(syntax_->bare(node)))) ||
+      (node.kind == NodeKind::unary && is_one_of(syntax_->sign_of(node).text, {"*", "&"})) ||
+      node.form == NodeForm::member || node.form == NodeForm::swizzle;
   if (!adds && !passes_on) return rest(node);
   return spliced(node, [&](const Node& child) {
     const Type& type = syntax_->type_of(child);
@@ -86,7 +86,8 @@ Watcher::Text Watcher::update(const Node& node) {
   if (!can_repeat || (is_watched && options_.forces && is_in_memory)) {
     const Text name = formatted("clr_{}", temporaries_++);
     const Render followed = [&](const Node& part) { return expression(part); };
-    const Text place = address(*whole, [&](const Node& part) { return index(part); }, can_repeat ? copied : followed);
+    const Text place = address(
+        *whole, [&](const Node& part) { return index(part); }, can_repeat ? copied : followed);
     opening = formatted(" ({{ __typeof__({}) {} = &({}); ", pointer, name, place);
     closing = "; })";
     pointer = name;
@@ -108,7 +109,8 @@ Watcher::Text Watcher::update(const Node& node) {
   if (!is_postfix) {
     text = logged;
   } else if (logged != again) {
-    text = formatted(" ({{ __typeof__((void)0, {1}) clr_{0} = {2}; {3}; clr_{0}; }})", temporaries_++, again, text, logged);
+    text = formatted(" ({{ __typeof__((void)0, {1}) clr_{0} = {2}; {3}; clr_{0}; }})", temporaries_++, again, text,
+                     logged);
   }
   return before.empty() && !forces && closing == ")" ? text : opening + before + text + closing;
 }
@@ -150,7 +152,8 @@ Watcher::Text Watcher::built_in_call(const Node& node) {
     const bool is_logged = (stored || function.role == Role::copy) && type.is_number() &&
                            !(child.constant && called_name(*syntax_, node).ends_with("_explicit"));
     if (!is_logged) return expression(child);
-    return seen(stored && &child == &argument(*stored) ? StepKind::store : StepKind::index, child, type, expression(child));
+    return seen(stored && &child == &argument(*stored) ? StepKind::store : StepKind::index, child, type,
+                expression(child));
   });
   return before.empty() ? text : " (" + before + text + ")";
 }
@@ -160,9 +163,11 @@ Watcher::Text Watcher::expression(const Node& node) {
   if (node.constant || node.children.empty() || node.form == NodeForm::unevaluated) return copy(node);
   if (node.kind == NodeKind::assignment || is_step(node)) return update(node);
   if (node.kind == NodeKind::call) return graph_.callee(node) != nullptr ? own_call(node) : built_in_call(node);
-  const bool is_sum = node.kind == NodeKind::binary && is_pointer(node) && syntax_->tokens[syntax_->operator_of(node)] != ",";
+  const bool is_sum =
+      node.kind == NodeKind::binary && is_pointer(node) && syntax_->tokens[syntax_->operator_of(node)] != ",";
   if (is_sum || (node.kind == NodeKind::unary && syntax_->sign_of(node) == "&")) {
-    return address(node, [&](const Node& part) { return index(part); }, [&](const Node& part) { return expression(part); });
+    return address(
+        node, [&](const Node& part) { return index(part); }, [&](const Node& part) { return expression(part); });
   }
   // A choice is a step only if there are steps that it chooses between.
   const Node* decides = syntax_->condition(node);
@@ -174,7 +179,8 @@ Watcher::Text Watcher::expression(const Node& node) {
   }
   if (decides != nullptr) {
     const bool is_lanewise = syntax_->type_of(node.kind == NodeKind::conditional ? *decides : node).is_vector();
-    texts[decides] = result_.sites.size() > earlier_sites && !is_lanewise ? condition(*decides, nullptr) : expression(*decides);
+    texts[decides] =
+        result_.sites.size() > earlier_sites && !is_lanewise ? condition(*decides, nullptr) : expression(*decides);
   }
   return spliced(node, [&](const Node& child) { return texts.at(&child); });
 }

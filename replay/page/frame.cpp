@@ -65,7 +65,8 @@ Markup verdict_markup(Tone tone, std::string_view word, std::string_view sentenc
 }
 
 std::string whole_page(std::string_view title, const Markup& body) {
-  const Markup script{formatted("{}{}{}{}", assets::commands_js, assets::value_map_js, assets::pictures_js, assets::steps_js)};
+  const Markup script{
+      formatted("{}{}{}{}", assets::commands_js, assets::value_map_js, assets::pictures_js, assets::steps_js)};
   return markup(R"(<!DOCTYPE html>
 <html lang="en">
 <head>

@@ -234,10 +234,12 @@ std::string stepping_page(const Stepping& stepping, const OpenTrace& trace) {
   std::vector<std::vector<std::string>> facts = stepping_rows(stepping);
   facts.insert(facts.begin(), trace_row(trace));
   const Tone tone = stepping.exit_status() != 0 ? Tone::bad : stepping.reference.empty() ? Tone::plain : Tone::good;
-  Markup body = header_markup(verdict_markup(tone, stepping_word(stepping), stepping_headline(stepping)), facts_markup(facts), stepping.warnings);
+  Markup body = header_markup(verdict_markup(tone, stepping_word(stepping), stepping_headline(stepping)),
+                              facts_markup(facts), stepping.warnings);
   if (stepping.first) {
     std::vector<std::string> notes;
-    for (const SourceLine& line : turning_lines(stepping)) notes.push_back(formatted("{}: {}", place_text({line.file, line.line}), line.label));
+    for (const SourceLine& line : turning_lines(stepping))
+      notes.push_back(formatted("{}: {}", place_text({line.file, line.line}), line.label));
     std::ranges::copy(turning_notes(stepping), std::back_inserter(notes));
     body += section_markup("Where the devices part", list_markup(notes) + turning_markup(stepping));
   }

@@ -138,7 +138,9 @@ Pass drop_apart_from(const std::string& statement) {
     std::set<const Node*> kept;
     for (const Node& node : syntax.nodes) {
       if (node.begin > at || at >= node.end) continue;
-      const Node* start = node.is_control() ? syntax.condition(node) : std::ranges::count(candidates, &node) > 0 ? &node : nullptr;
+      const Node* start = node.is_control()                           ? syntax.condition(node)
+                          : std::ranges::count(candidates, &node) > 0 ? &node
+                                                                      : nullptr;
       if (start == nullptr) continue;
       kept.insert(start);
       for (const Node* each : feeding(syntax, *start, candidates)) {
@@ -146,7 +148,8 @@ Pass drop_apart_from(const std::string& statement) {
       }
     }
     for (const Node* node : candidates) {
-      const Node* target = node->kind == NodeKind::assignment ? variable_behind(syntax, syntax.child(*node, 0)) : nullptr;
+      const Node* target =
+          node->kind == NodeKind::assignment ? variable_behind(syntax, syntax.child(*node, 0)) : nullptr;
       if (target != nullptr && !target->type.empty() && !kept.contains(node))
         edits.push_back({{{node->begin, node->end, tokenise(is_in_block(syntax, *node) ? "" : ";")}}});
     }

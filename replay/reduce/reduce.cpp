@@ -108,7 +108,8 @@ class Reducer {
     search_->best = std::move(start.test);
     search_->shown = std::move(*shown);
     search_->required = required;
-    if (start.finding) std::tie(result_.cause, result_.stepping) = std::tie(start.finding->cause, start.finding->stepping);
+    if (start.finding)
+      std::tie(result_.cause, result_.stepping) = std::tie(start.finding->cause, start.finding->stepping);
     if (start.is_one_launch)
       std::tie(result_.launch, result_.kernel) = std::tie(start.finding->launch, start.finding->kernel->name);
     save();

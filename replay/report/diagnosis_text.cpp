@@ -49,7 +49,9 @@ std::string finding_text(const Finding& finding, const Diagnosis& diagnosis) {
 std::string no_fault_text(const Diagnosis& diagnosis) {
   if (diagnosis.ran_out_of_time) return "Nothing is wrong so far, but the time ran out before everything was examined.";
   if (diagnosis.options.traces_nan)
-    return diagnosis.complete && diagnosis.unverified.empty() ? "No kernel makes a NaN or an infinity that reaches the host." : "No birth of a NaN or an infinity could be shown; see the warnings.";
+    return diagnosis.complete && diagnosis.unverified.empty()
+               ? "No kernel makes a NaN or an infinity that reaches the host."
+               : "No birth of a NaN or an infinity could be shown; see the warnings.";
   if (!diagnosis.complete) return "Nothing could be compared, so there is no verdict.";
   if (!diagnosis.unverified.empty()) return "No fault was found that the trace can prove; see the warnings.";
   if (diagnosis.suspect_is_here && diagnosis.launches_compared + diagnosis.launches_screened < diagnosis.launches)
@@ -77,7 +79,9 @@ std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis)
                    diagnosis.launches_screened, unseen)});
   }
   if (diagnosis.options.traces_nan)
-    rows = {{"device", diagnosis.suspect}, {"examined", formatted("{} of {}", diagnosis.launches_compared, counted(diagnosis.launches, "launch", "launches"))}};
+    rows = {{"device", diagnosis.suspect},
+            {"examined",
+             formatted("{} of {}", diagnosis.launches_compared, counted(diagnosis.launches, "launch", "launches"))}};
   if (!diagnosis.suppressed.empty()) rows.push_back({"suppressed", counted(diagnosis.suppressed.size(), "finding")});
   return rows;
 }

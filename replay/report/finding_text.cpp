@@ -104,8 +104,11 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
       return {"Kernel {kernel} makes {quote} from finite values, and that reaches the host.",
               "Guard the operands of this expression, or find out why they have left its range."};
     case makes_nan_on_one_side:
-      return {"Kernel {kernel} makes a NaN on {device} where the other device has a number, after a difference that OpenCL permits.",
-              "The kernel has to allow for rounding. Keep the operands of this expression in its range, as with fmax(x, 0) before a square root."};
+      return {
+          "Kernel {kernel} makes a NaN on {device} where the other device has a number, after a difference that OpenCL "
+          "permits.",
+          "The kernel has to allow for rounding. Keep the operands of this expression in its range, as with fmax(x, 0) "
+          "before a square root."};
     case miscompiled:
       return {formatted("The compiler of {{device}} is at fault{}: kernel {{kernel}} {} there, and no fault of its own "
                         "explains that.",

@@ -42,7 +42,10 @@ Json findings_json(const Diagnosis& diagnosis) {
     entry.update(incident_json(placed != fault.incidents.end() ? *placed : Incident()));
     if (const auto& stepping = finding.stepping) {
       const Json& statement = entry["statement"] = turning_json(*stepping);
-      entry.update({{"file", statement["file"]}, {"line", statement["line"]}, {"item", statement["item"]}, {"calls", Json::array()}});
+      entry.update({{"file", statement["file"]},
+                    {"line", statement["line"]},
+                    {"item", statement["item"]},
+                    {"calls", Json::array()}});
     }
     entry["count"] = std::max<uint64_t>(fault.count, 1);
     if (!fault.variable.empty()) entry["variable"] = fault.variable;

@@ -69,7 +69,8 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
   if (reduction.launch != 0)
     rows.push_back({"launch", formatted("{}, of kernel {}", reduction.launch, reduction.kernel)});
   if (reduction.stepping)
-    rows.push_back({"statement", formatted("{} of the original: {}", place_text(reduction.stepping->first->place), reduction.stepping->first->statement)});
+    rows.push_back({"statement", formatted("{} of the original: {}", place_text(reduction.stepping->first->place),
+                                           reduction.stepping->first->statement)});
   const std::string rate = formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"));
   rows.push_back(
       {"wrong on", device_label(summary.suspect) + ", " + (summary.attempts > 0 ? rate : "but not in the last runs")});

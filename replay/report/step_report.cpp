@@ -16,11 +16,14 @@ using Kind = TurningPoint::Kind;
 constexpr size_t widest_cell = 60;
 constexpr size_t steps_before_turning = 12;
 
-std::string shortened(const std::string& text) { return text.size() > widest_cell ? text.substr(0, widest_cell - 3) + "..." : text; }
+std::string shortened(const std::string& text) {
+  return text.size() > widest_cell ? text.substr(0, widest_cell - 3) + "..." : text;
+}
 
 std::string lines_text(const TurningPoint& point) {
   if (point.last_line == point.place.line) return place_text(point.place);
-  return formatted("lines {} to {}{}", point.place.line, point.last_line, point.place.file ? " of " + *point.place.file : "");
+  return formatted("lines {} to {}{}", point.place.line, point.last_line,
+                   point.place.file ? " of " + *point.place.file : "");
 }
 
 std::string label_for(const Stepping& stepping) {
@@ -41,9 +44,13 @@ std::string label_for(const Stepping& stepping) {
   return "";
 }
 
-Json item_json(const Stepping& stepping, const Size3& id) { return std::vector(id.begin(), id.begin() + stepping.dimensions); }
+Json item_json(const Stepping& stepping, const Size3& id) {
+  return std::vector(id.begin(), id.begin() + stepping.dimensions);
+}
 
-Json file_and_line(const SourcePlace& place) { return {{"file", place.file ? Json(*place.file) : Json()}, {"line", place.line}}; }
+Json file_and_line(const SourcePlace& place) {
+  return {{"file", place.file ? Json(*place.file) : Json()}, {"line", place.line}};
+}
 
 Json visit_json(const Stepping& stepping, const Visit& visit) {
   Json json = file_and_line(visit.place);
@@ -57,10 +64,12 @@ std::vector<size_t> steps_shown(const Stepping& stepping) {
   const auto turning = std::ranges::find(steps, stepping.first ? stepping.first->step : 0, &SeenStep::number);
   std::vector<uint32_t> sites;
   for (const SeenStep& step : steps) sites.push_back(step.site);
-  const std::optional<size_t> around = turning != steps.end() ? std::optional<size_t>(turning - steps.begin()) : std::nullopt;
+  const std::optional<size_t> around =
+      turning != steps.end() ? std::optional<size_t>(turning - steps.begin()) : std::nullopt;
   if (stepping.is_narrowed) return folded(sites, {clr_first_turns, clr_last_turns}, around);
   std::vector<size_t> shown = folded(sites, {2, 1}, around);
-  if (around) std::erase_if(shown, [&](size_t index) { return index > *around || index + steps_before_turning < *around; });
+  if (around)
+    std::erase_if(shown, [&](size_t index) { return index > *around || index + steps_before_turning < *around; });
   return shown;
 }
 
@@ -77,25 +86,41 @@ std::string steps_text(const Stepping& stepping) {
     const SeenStep& step = stepping.steps[index];
     fold_up_to(step.number);
     const bool is_turning = stepping.first && stepping.first->step == step.number;
-    const std::string line = step.place.file ? formatted("{}:{}", std::filesystem::path(*step.place.file).filename().string(), step.place.line) : std::to_string(step.place.line);
-    rows.push_back({is_turning ? ">" : step.differs ? "*" : "", std::to_string(step.number), line, shortened(step.expression), value_text(step)});
-    if (has_reference && !step.value.empty()) rows.back().push_back(step.expected == step.value ? "same" : step.expected.value_or("(has gone another way)"));
+    const std::string line =
+        step.place.file
+            ? formatted("{}:{}", std::filesystem::path(*step.place.file).filename().string(), step.place.line)
+            : std::to_string(step.place.line);
+    rows.push_back({is_turning     ? ">"
+                    : step.differs ? "*"
+                                   : "",
+                    std::to_string(step.number), line, shortened(step.expression), value_text(step)});
+    if (has_reference && !step.value.empty())
+      rows.back().push_back(step.expected == step.value ? "same" : step.expected.value_or("(has gone another way)"));
   }
   fold_up_to(stepping.steps_taken + 1);
-  return formatted("Steps of work-item {}{}:\n{}", stepping.name_of(stepping.item), stepping.is_excerpt ? ", in one stretch of a long run" : "", table(rows, ""));
+  return formatted("Steps of work-item {}{}:\n{}", stepping.name_of(stepping.item),
+                   stepping.is_excerpt ? ", in one stretch of a long run" : "", table(rows, ""));
 }
 
 }  // namespace
 
-std::string_view stepping_word(const Stepping& stepping) { return stepping.reference.empty() ? "steps" : stepping.wrong_value.empty() ? "agreed" : "different"; }
+std::string_view stepping_word(const Stepping& stepping) {
+  return stepping.reference.empty() ? "steps" : stepping.wrong_value.empty() ? "agreed" : "different";
+}
 
 std::string stepping_headline(const Stepping& stepping) {
   const std::string launch = formatted("launch {}, of kernel {}", stepping.launch, stepping.kernel->name);
   const std::string item = "work-item " + stepping.name_of(stepping.item);
-  if (stepping.reference.empty()) return formatted("In {}, {} takes {}{}.", launch, item, counted(stepping.steps_taken, "step"), stepping.is_narrowed ? " of those asked for" : "");
-  if (stepping.wrong_value.empty()) return formatted("In {}, {} stores the same values on both devices, within the tolerance.", launch, item);
-  if (!stepping.first) return formatted("In {}, the devices differ, but no statement can be named: {}.", launch, stepping.obstacle);
-  return formatted("In {}, the devices part {} {}.", launch, stepping.first->last_line == stepping.first->place.line ? "at" : "within", lines_text(*stepping.first));
+  if (stepping.reference.empty())
+    return formatted("In {}, {} takes {}{}.", launch, item, counted(stepping.steps_taken, "step"),
+                     stepping.is_narrowed ? " of those asked for" : "");
+  if (stepping.wrong_value.empty())
+    return formatted("In {}, {} stores the same values on both devices, within the tolerance.", launch, item);
+  if (!stepping.first)
+    return formatted("In {}, the devices differ, but no statement can be named: {}.", launch, stepping.obstacle);
+  return formatted("In {}, the devices part {} {}.", launch,
+                   stepping.first->last_line == stepping.first->place.line ? "at" : "within",
+                   lines_text(*stepping.first));
 }
 
 std::vector<std::vector<std::string>> stepping_rows(const Stepping& stepping) {
@@ -103,14 +128,20 @@ std::vector<std::vector<std::string>> stepping_rows(const Stepping& stepping) {
   return {{"suspect", stepping.suspect}, {"reference", stepping.reference}};
 }
 
-std::string value_text(const SeenStep& step) { return step.address.empty() ? step.value : step.value + " -> " + step.address; }
+std::string value_text(const SeenStep& step) {
+  return step.address.empty() ? step.value : step.value + " -> " + step.address;
+}
 
 std::vector<SourceLine> turning_lines(const Stepping& stepping) {
   const TurningPoint& point = *stepping.first;
-  const auto line = [](const SourcePlace& place, std::string label) { return SourceLine{place.file, place.line, place.column, place.text, std::move(label)}; };
+  const auto line = [](const SourcePlace& place, std::string label) {
+    return SourceLine{place.file, place.line, place.column, place.text, std::move(label)};
+  };
   std::vector<SourceLine> lines{line(point.place, label_for(stepping))};
   if (const std::optional<Visit>& origin = point.origin) {
-    lines.push_back(line(origin->place, formatted("work-item {} {}", stepping.name_of(origin->item), point.is_unordered ? "stores it here, with no barrier in between" : "gives it the right value here")));
+    lines.push_back(line(origin->place, formatted("work-item {} {}", stepping.name_of(origin->item),
+                                                  point.is_unordered ? "stores it here, with no barrier in between"
+                                                                     : "gives it the right value here")));
   }
   return lines;
 }
@@ -132,14 +163,19 @@ std::vector<std::vector<std::string>> turning_values(const Stepping& stepping) {
 std::vector<std::string> turning_notes(const Stepping& stepping) {
   const TurningPoint& point = *stepping.first;
   std::vector<std::string> notes;
-  const std::string values = stepping.reference.empty() ? stepping.wrong_actual : formatted("{} where the reference has {}", stepping.wrong_actual, stepping.wrong_expected);
+  const std::string values = stepping.reference.empty() ? stepping.wrong_actual
+                                                        : formatted("{} where the reference has {}",
+                                                                    stepping.wrong_actual, stepping.wrong_expected);
   notes.push_back(formatted("it leads to {}, at {}", values, stepping.wrong_value));
   if (const std::optional<Visit>& storer = point.storer) {
-    notes.back() += formatted(", which work-item {} stores at {}", stepping.name_of(storer->item), place_text(storer->place));
+    notes.back() +=
+        formatted(", which work-item {} stores at {}", stepping.name_of(storer->item), place_text(storer->place));
     if (storer->item != stepping.item) notes.emplace_back("it passes from one work-item to the other through memory");
   }
   for (const Visit& cure : point.cures)
-    notes.push_back(formatted("storing the result of {} ({}) to global memory cures it, which may serve as a workaround", place_text(cure.place), shortened(cure.statement)));
+    notes.push_back(
+        formatted("storing the result of {} ({}) to global memory cures it, which may serve as a workaround",
+                  place_text(cure.place), shortened(cure.statement)));
   return notes;
 }
 
@@ -148,9 +184,11 @@ std::string turning_sentence(const Stepping& stepping) {
   const std::string start = formatted("It goes wrong at {}, in \"{}\"", lines_text(point), point.statement);
   const std::string who = "work-item " + stepping.name_of(stepping.item);
   if (point.kind == Kind::range) return formatted("It goes wrong within {}.", lines_text(point));
-  if (point.kind == Kind::path) return formatted("{}, where {} goes the other way although that is {}.", start, who, point.actual);
+  if (point.kind == Kind::path)
+    return formatted("{}, where {} goes the other way although that is {}.", start, who, point.actual);
   const std::string instead = point.expected.empty() ? "" : " in the place of " + point.expected;
-  return formatted("{}, where {} gets {}{}{}.", start, who, point.actual, instead, point.expression != point.statement ? " for \"" + point.expression + "\"" : "");
+  return formatted("{}, where {} gets {}{}{}.", start, who, point.actual, instead,
+                   point.expression != point.statement ? " for \"" + point.expression + "\"" : "");
 }
 
 Json turning_json(const Stepping& stepping) {
@@ -161,15 +199,25 @@ Json turning_json(const Stepping& stepping) {
                {"expression", point.expression},
                {"expected", stepping.reference.empty() ? Json() : Json(point.expected)},
                {"actual", point.actual},
-               {"kind", look_up<const char*>(point.kind, {{result, "result"}, {rounding, "rounding"}, {operand, "operand"}, {path, "path"}, {store, "store"}, {atomic, "atomic"}, {range, "range"}, {not_finite, "nan"}})},
+               {"kind", look_up<const char*>(point.kind, {{result, "result"},
+                                                          {rounding, "rounding"},
+                                                          {operand, "operand"},
+                                                          {path, "path"},
+                                                          {store, "store"},
+                                                          {atomic, "atomic"},
+                                                          {range, "range"},
+                                                          {not_finite, "nan"}})},
                {"statement", point.statement},
                {"item", item_json(stepping, stepping.item)},
                {"step", point.step != 0 ? Json(point.step) : Json()},
                {"operands", Json::array()},
                {"cures", Json::array()}});
   const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
-  for (const Operand& each : point.operands) json["operands"].push_back({{"expression", each.expression}, {"expected", or_null(each.expected)}, {"actual", or_null(each.actual)}});
-  for (const Visit& cure : point.cures) json["cures"].emplace_back(file_and_line(cure.place))["expression"] = cure.statement;
+  for (const Operand& each : point.operands)
+    json["operands"].push_back(
+        {{"expression", each.expression}, {"expected", or_null(each.expected)}, {"actual", or_null(each.actual)}});
+  for (const Visit& cure : point.cures)
+    json["cures"].emplace_back(file_and_line(cure.place))["expression"] = cure.statement;
   if (point.origin) json["origin"] = visit_json(stepping, *point.origin);
   if (point.storer) json["stored_by"] = visit_json(stepping, *point.storer);
   return json;
@@ -187,7 +235,11 @@ std::string stepping_text(const Stepping& stepping) {
 
 std::string stepping_json(const Stepping& stepping) {
   using enum StepKind;
-  Json json{{"launch", stepping.launch}, {"kernel", stepping.kernel->name}, {"item", item_json(stepping, stepping.item)}, {"device", stepping.suspect}, {"reference", stepping.reference.empty() ? Json() : Json(stepping.reference)}};
+  Json json{{"launch", stepping.launch},
+            {"kernel", stepping.kernel->name},
+            {"item", item_json(stepping, stepping.item)},
+            {"device", stepping.suspect},
+            {"reference", stepping.reference.empty() ? Json() : Json(stepping.reference)}};
   if (stepping.first) json["first"] = turning_json(stepping);
   if (!stepping.obstacle.empty()) json["obstacle"] = stepping.obstacle;
   json["steps_taken"] = stepping.steps_taken;
@@ -197,7 +249,15 @@ std::string stepping_json(const Stepping& stepping) {
     entry["expression"] = step.expression;
     entry["value"] = step.value;
     entry["number"] = step.number;
-    entry["kind"] = look_up<const char*>(step.kind, {{argument, "argument"}, {assignment, "assignment"}, {store, "store"}, {address, "address"}, {index, "index"}, {branch, "branch"}, {call, "call"}, {result, "return"}, {barrier, "barrier"}});
+    entry["kind"] = look_up<const char*>(step.kind, {{argument, "argument"},
+                                                     {assignment, "assignment"},
+                                                     {store, "store"},
+                                                     {address, "address"},
+                                                     {index, "index"},
+                                                     {branch, "branch"},
+                                                     {call, "call"},
+                                                     {result, "return"},
+                                                     {barrier, "barrier"}});
     entry["type"] = step.type;
     if (!step.address.empty()) entry["address"] = step.address;
     if (step.expected) entry["expected"] = *step.expected;

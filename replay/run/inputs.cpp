@@ -15,8 +15,9 @@ std::optional<Work> run_up_to(NumberRange launches, WorkReader& reader, Bench& b
     if (has_arrived || works.size() == works_between_states) {
       const Results results = bench.run(works, state);
       if (results.stop)
-        throw Error(formatted("the inputs cannot be computed on {}: at {}, {}; --device chooses another", bench.configuration().label(),
-                              describe_command(pool.trace(), results.stop->command), results.stop->reason));
+        throw Error(formatted("the inputs cannot be computed on {}: at {}, {}; --device chooses another",
+                              bench.configuration().label(), describe_command(pool.trace(), results.stop->command),
+                              results.stop->reason));
       advance(state, results, works);
       pool.keep_only({&state});
       works.clear();

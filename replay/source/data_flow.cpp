@@ -15,10 +15,12 @@ VariableUses::VariableUses(const Syntax& syntax, const Node& node) {
   syntax.contains(node, [&](const Node& part) {
     const Node* referent = syntax.referent(part);
     if (referent != nullptr && referent->kind != NodeKind::function) named.insert(referent);
-    if (part.kind == NodeKind::variable || (part.is_expression() && syntax.is_target(part))) changed.insert(variable_behind(syntax, part));
+    if (part.kind == NodeKind::variable || (part.is_expression() && syntax.is_target(part)))
+      changed.insert(variable_behind(syntax, part));
     const Node* above = syntax.parent(part);
     // A number cannot be changed through an argument.
-    if (above != nullptr && above->kind == NodeKind::call && part.type.empty()) changed.insert(variable_behind(syntax, part));
+    if (above != nullptr && above->kind == NodeKind::call && part.type.empty())
+      changed.insert(variable_behind(syntax, part));
     return false;
   });
 }

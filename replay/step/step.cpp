@@ -12,7 +12,8 @@ namespace {
 
 Work launch_numbered(const OpenTrace& trace, uint64_t number) {
   if (number == 0 || number > trace.survey.launches)
-    throw Error(formatted("--launch {}: the trace has {}, counted from 1", number, counted(trace.survey.launches, "launch", "launches")));
+    throw Error(formatted("--launch {}: the trace has {}, counted from 1", number,
+                          counted(trace.survey.launches, "launch", "launches")));
   WorkReader reader(trace.file);
   for (Work work; reader.next(work);) {
     if (work.effects.launch == number) return work;
@@ -33,7 +34,8 @@ std::optional<Size3> checked_item(const std::vector<uint64_t>& given, const Work
     if (is_used) ranges.push_back(formatted("{} to {}", grid.offset[axis], grid.offset[axis] + grid.global[axis] - 1));
   }
   if (exists) return item;
-  throw Error(formatted("--item: launch {} has no such work-item; its global ids go from {}", launch.effects.launch, joined(ranges, ", and from ")));
+  throw Error(formatted("--item: launch {} has no such work-item; its global ids go from {}", launch.effects.launch,
+                        joined(ranges, ", and from ")));
 }
 
 /// The launch, the devices and the inputs of one job.
@@ -43,10 +45,15 @@ class Stepper {
 
   Stepping run() {
     if (source_units(launch_.effects.kernel->program).empty())
-      throw Error(formatted("the trace holds kernel {} only in compiled form, and stepping needs its source; record it again with --prefer-source", launch_.effects.kernel->name));
+      throw Error(
+          formatted("the trace holds kernel {} only in compiled form, and stepping needs its source; record it again "
+                    "with --prefer-source",
+                    launch_.effects.kernel->name));
     WorkReader reader(trace_.file);
     // This reading's kernel is the one that the bench has built.
-    launch_ = run_up_to({options_.launch, options_.launch}, reader, testbed_.rig(suspect_).bench(), testbed_.pool, before_, [&](CommandNumber at) { testbed_.doing("computing the inputs", at); }).value();
+    launch_ = run_up_to({options_.launch, options_.launch}, reader, testbed_.rig(suspect_).bench(), testbed_.pool,
+                        before_, [&](CommandNumber at) { testbed_.doing("computing the inputs", at); })
+                  .value();
     std::optional<Stepping> result = options_.reference.empty() ? std::nullopt : part();
     if (!result || result->steps.empty()) list(result ? *result : result.emplace(blank()));
     result->warnings.add(warnings_.all());
@@ -76,7 +83,8 @@ class Stepper {
     testbed_.doing("comparing the launch", launch_.step.number);
     Opponents opponents(testbed_, checks_, diagnosis_);
     const std::optional<GroupBox> group = item_ ? scene_.group_of(*item_) : std::nullopt;
-    const Encounter met = group ? opponents.meet_in(*scene_.slicer(), *group, launch_, before_) : opponents.meet(launch_, before_);
+    const Encounter met =
+        group ? opponents.meet_in(*scene_.slicer(), *group, launch_, before_) : opponents.meet(launch_, before_);
     if (met.actual->stop) throw stopped(suspect_, *met.actual->stop);
     if (met.reference == nullptr) throw Error("no reference here gets through the launch");
     reference_ = *met.reference;
@@ -85,27 +93,34 @@ class Stepper {
     if (!met.divergence) return std::nullopt;
     if (met.divergence->actual.stop) throw stopped(suspect_, *met.divergence->actual.stop);
     testbed_.doing("finding where the devices part", launch_.step.number);
-    Stepping result = find_parting(testbed_, scene_.features, *met.divergence, suspect_, {.item = item_, .filter = options_.filter});
-    if (result.wrong_value.empty()) warnings_.add("other work-items do store wrong values; without --item, one of those is followed");
+    Stepping result =
+        find_parting(testbed_, scene_.features, *met.divergence, suspect_, {.item = item_, .filter = options_.filter});
+    if (result.wrong_value.empty())
+      warnings_.add("other work-items do store wrong values; without --item, one of those is followed");
     return result;
   }
 
   Error stopped(const Configuration& device, const Stop& stop) const {
-    return Error(formatted("launch {} cannot be stepped through on {}, since {}; \"clreplay diagnose\" looks into that", launch_.effects.launch, device.label(), stop.reason));
+    return Error(formatted("launch {} cannot be stepped through on {}, since {}; \"clreplay diagnose\" looks into that",
+                           launch_.effects.launch, device.label(), stop.reason));
   }
 
   /// Watches only the statements that hold a step which is asked for.
   WatchOptions watches_for(WatchedKernel& kernel) const {
     WatchOptions watches;
     if (options_.filter.is_all()) return watches;
-    for (uint32_t statement = 0; statement < kernel.code().statements.size(); ++statement) watches.unwatched.insert(statement);
+    for (uint32_t statement = 0; statement < kernel.code().statements.size(); ++statement)
+      watches.unwatched.insert(statement);
     const size_t all = watches.unwatched.size();
     for (const WatchSite& site : kernel.code().sites) {
       if (options_.filter.holds(kernel, site)) watches.unwatched.erase(site.statement);
     }
     if (watches.unwatched.size() < all) return watches;
     throw Error(formatted("no statement of kernel {}, or of a function that it calls, {}", launch_.effects.kernel->name,
-                          options_.filter.name.empty() ? "is on the lines of --line" : "assigns to " + options_.filter.name + (options_.filter.lines.last != UINT64_MAX ? " on the lines of --line" : "")));
+                          options_.filter.name.empty()
+                              ? "is on the lines of --line"
+                              : "assigns to " + options_.filter.name +
+                                    (options_.filter.lines.last != UINT64_MAX ? " on the lines of --line" : "")));
   }
 
   Journal log_on(Watching& side, const WatchOptions& watches, const Size3& item) {
@@ -116,15 +131,21 @@ class Stepper {
     if (const std::optional<GroupBox> group = scene_.group_of(item); group && scene_.slicer()->stands_for_whole()) {
       side.confine_to(group);
       if (!whole.after.empty()) plain = side.run_plain();
-      if (!whole.after.empty() && (plain.stop || within_slice(testbed_, launch_, before_, plain, whole).after != plain.after)) {
+      if (!whole.after.empty() &&
+          (plain.stop || within_slice(testbed_, launch_, before_, plain, whole).after != plain.after)) {
         side.confine_to(std::nullopt);
         plain = whole;
       }
     }
     Watching::Outcome outcome = side.log_all(watches, {item});
-    if (!outcome.journal) throw Error(formatted("with watches in kernel {}, on {} {}\n{}", launch_.effects.kernel->name, side.device().label(), outcome.results.stop->reason, trimmed(outcome.results.stop->log)));
+    if (!outcome.journal)
+      throw Error(formatted("with watches in kernel {}, on {} {}\n{}", launch_.effects.kernel->name,
+                            side.device().label(), outcome.results.stop->reason, trimmed(outcome.results.stop->log)));
     if (!plain.after.empty() && !testbed_.comparer.compare(launch_, plain, outcome.results).agree())
-      warnings_.add(formatted("with the watches, the launch gives other results on {} than without, so these may not be the steps of its usual build{}", side.device().label(), reference_ ? "" : "; with --reference, only what keeps the results is watched"));
+      warnings_.add(formatted(
+          "with the watches, the launch gives other results on {} than without, so these may not be the steps of its "
+          "usual build{}",
+          side.device().label(), reference_ ? "" : "; with --reference, only what keeps the results is watched"));
     return std::move(*outcome.journal);
   }
 
@@ -143,10 +164,11 @@ class Stepper {
     for (Watching& side : sides) journals.push_back(log_on(side, watches, result.item));
     const bool is_long = journals[0].overflows();
     const Watched& code = kernels[0]->code(watches);
-    const WatchPlan ends{.items = {result.item},
-                         .window = code.sites.size() * (2 + uint64_t{code.words_of_end()} * (clr_first_turns + clr_last_turns)),
-                         .starts = {uint64_t{1} << 62},
-                         .keeps_ends = true};
+    const WatchPlan ends{
+        .items = {result.item},
+        .window = code.sites.size() * (2 + uint64_t{code.words_of_end()} * (clr_first_turns + clr_last_turns)),
+        .starts = {uint64_t{1} << 62},
+        .keeps_ends = true};
     for (size_t side = 0; is_long && side < sides.size(); ++side) journals[side] = sides[side].survey(watches, ends);
     const StepSource source{*kernels[0], journals[0], reference_ ? &journals[1] : nullptr};
     result.is_excerpt = false;

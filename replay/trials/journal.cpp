@@ -19,7 +19,8 @@ uint64_t size_of(const NamedMemory& memory, const Work& launch) {
 }  // namespace
 
 Size3 ItemBox::id(size_t item) const {
-  return {origin[0] + item % extent[0], origin[1] + item / extent[0] % extent[1], origin[2] + item / extent[0] / extent[1]};
+  return {origin[0] + item % extent[0], origin[1] + item / extent[0] % extent[1],
+          origin[2] + item / extent[0] / extent[1]};
 }
 
 std::optional<size_t> ItemBox::index_of(const Size3& id) const {
@@ -32,7 +33,9 @@ std::optional<size_t> ItemBox::index_of(const Size3& id) const {
 }
 
 // A record that starts in the window may end beyond it.
-uint64_t WatchPlan::area(const Watched& code) const { return header_words(code) + window + uint64_t{2} * clr_dump_words; }
+uint64_t WatchPlan::area(const Watched& code) const {
+  return header_words(code) + window + uint64_t{2} * clr_dump_words;
+}
 
 Bytes WatchPlan::encoded(const Watched& code, uint64_t forced_area) const {
   std::vector<uint64_t> words(clr_plan_items + 2 * (items.size() + 1));
@@ -50,7 +53,11 @@ Bytes WatchPlan::encoded(const Watched& code, uint64_t forced_area) const {
 }
 
 Journal::Journal(const Watched& code, WatchPlan plan, const Work& launch, Bytes log)
-    : code_(&code), plan_(std::move(plan)), area_(plan_.area(code)), log_(std::move(log)), entries_(plan_.items.size()) {
+    : code_(&code),
+      plan_(std::move(plan)),
+      area_(plan_.area(code)),
+      log_(std::move(log)),
+      entries_(plan_.items.size()) {
   log_.resize(plan_.log_bytes(code));
   for (const NamedMemory& memory : code.memories) memory_sizes_.push_back(size_of(memory, launch));
 }

@@ -28,7 +28,9 @@ struct WatchPlan {
   bool keeps_ends = false;       ///< A survey keeps the first and last executions of each site, and makes no digests.
 
   uint64_t area(const Watched& code) const;
-  uint64_t log_bytes(const Watched& code) const { return ((items.size() + 1) * area(code) - window) * sizeof(uint32_t); }
+  uint64_t log_bytes(const Watched& code) const {
+    return ((items.size() + 1) * area(code) - window) * sizeof(uint32_t);
+  }
   Bytes encoded(const Watched& code, uint64_t forced_area) const;
 };
 
@@ -82,7 +84,9 @@ class Journal {
   // Of a survey.
   /// From the start of the window to the end of the run.
   int64_t length(size_t item) const { return static_cast<int64_t>(long_at(item * area_ + clr_surveyed_words)); }
-  uint64_t executions_before_window(size_t item, uint32_t site) const { return long_at(window_of(item) + 2 * uint64_t{site}); }
+  uint64_t executions_before_window(size_t item, uint32_t site) const {
+    return long_at(window_of(item) + 2 * uint64_t{site});
+  }
   Digest digest(size_t item, uint64_t stretch) const;
   /// In the order that they ran.
   std::vector<End> ends(size_t item) const;

@@ -62,7 +62,8 @@ void heal(Scalar scalar, uint8_t* bytes) {
 
 void NotFiniteCounter::add(const MemoryRef& root, const FloatLayout& layout) {
   constexpr uint64_t most_items = 1U << 15;
-  static const auto kernel = std::make_shared<const KernelInfo>(KernelInfo{"clr_count_not_finite", runtime_program(assets::not_finite_cl)});
+  static const auto kernel =
+      std::make_shared<const KernelInfo>(KernelInfo{"clr_count_not_finite", runtime_program(assets::not_finite_cl)});
   const MemoryRef counts = batch_.scratch(Batch::Scratch::log, most_counts * sizeof(uint32_t));
   if (counts_ == 0) batch_.clear(counts, most_counts * sizeof(uint32_t));
   auto& [masks, period] = masks_[{layout.type, layout.base}];

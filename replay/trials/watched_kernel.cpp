@@ -45,8 +45,11 @@ const KernelRef& WatchedKernel::version(const WatchOptions& options, const Watch
 }
 
 bool WatchedKernel::lines_up_with(const WatchedKernel& other) const {
-  const auto shape = [](const WatchSite& each) { return std::tie(each.kind, each.statement, each.logged.type.name, each.logged.type.size); };
-  return all_->memories.size() == other.all_->memories.size() && std::ranges::equal(all_->sites, other.all_->sites, {}, shape, shape);
+  const auto shape = [](const WatchSite& each) {
+    return std::tie(each.kind, each.statement, each.logged.type.name, each.logged.type.size);
+  };
+  return all_->memories.size() == other.all_->memories.size() &&
+         std::ranges::equal(all_->sites, other.all_->sites, {}, shape, shape);
 }
 
 const SourcePlace& WatchedKernel::place_of_token(size_t unit, size_t token) {
@@ -60,7 +63,9 @@ const SourcePlace& WatchedKernel::place_of(const NodeSpot& spot) {
   const Node& found = syntax(spot.unit).bare(node(spot));
   const bool has_operator = found.is_any({NodeKind::binary, NodeKind::assignment});
   const bool is_declared = found.is_any({NodeKind::variable, NodeKind::parameter});
-  return place_of_token(spot.unit, has_operator ? syntax(spot.unit).operator_of(found) : is_declared ? found.name : found.begin);
+  return place_of_token(spot.unit, has_operator  ? syntax(spot.unit).operator_of(found)
+                                   : is_declared ? found.name
+                                                 : found.begin);
 }
 
 std::string WatchedKernel::text_of(const NodeSpot& spot) const {
@@ -78,7 +83,8 @@ std::string WatchedKernel::text_of(const NodeSpot& spot) const {
 std::string WatchedKernel::text_of(const WatchSite& site) const {
   const Syntax& its = syntax(site.spot.unit);
   const Node& above = *its.parent(node(site.spot));
-  const bool shows_whole = above.is_any({NodeKind::variable, NodeKind::exit}) && site.kind != StepKind::call && site.kind != StepKind::index;
+  const bool shows_whole =
+      above.is_any({NodeKind::variable, NodeKind::exit}) && site.kind != StepKind::call && site.kind != StepKind::index;
   const bool is_stored_by_call = site.kind == StepKind::store && site.target == no_node;
   return text_of(shows_whole || is_stored_by_call ? NodeSpot{site.spot.unit, its.index_of(above)} : site.spot);
 }

@@ -125,18 +125,18 @@ CLR_INLINE void clr_pass_barrier(CLR_CONTEXT, uint site) {
   clr_pass(clr, site);
 }
 
-#define CLR_DEFINE_SEE(name, type, lane, lanes, count)                                                 \
-  CLR_INLINE type name(CLR_CONTEXT, uint site, uint how, type value) {                                 \
-    union {                                                                                            \
-      uint words[(sizeof(type) + 3) / 4];                                                              \
-      type whole;                                                                                      \
-      lane parts[lanes];                                                                               \
-    } bits = {{0}};                                                                                    \
-    bits.whole = value;                                                                                \
-    float sum = 0;                                                                                     \
-    if (CLR_SURVEYS) {                                                                                 \
-      for (uint index = 0; index < lanes; ++index) sum += (float)bits.parts[index];                    \
-    }                                                                                                  \
-    clr_note(clr, site, how, bits.words, count, sum);                                                  \
-    return CLR_FORCES ? bits.whole : value;                                                            \
+#define CLR_DEFINE_SEE(name, type, lane, lanes, count)                              \
+  CLR_INLINE type name(CLR_CONTEXT, uint site, uint how, type value) {              \
+    union {                                                                         \
+      uint words[(sizeof(type) + 3) / 4];                                           \
+      type whole;                                                                   \
+      lane parts[lanes];                                                            \
+    } bits = {{0}};                                                                 \
+    bits.whole = value;                                                             \
+    float sum = 0;                                                                  \
+    if (CLR_SURVEYS) {                                                              \
+      for (uint index = 0; index < lanes; ++index) sum += (float)bits.parts[index]; \
+    }                                                                               \
+    clr_note(clr, site, how, bits.words, count, sum);                               \
+    return CLR_FORCES ? bits.whole : value;                                         \
   }
