@@ -24,6 +24,7 @@ class Damage : public EndToEnd {
             {"diff", path, trace},
             {"diff", trace, path},
             {"diagnose", path},
+            {"step", path, "--launch", "1"},
             {"trim", path, "--launch", "1", "-o", "out"},
             {"reduce", path, "-o", "out"},
             {"export", path, "-o", "out"},

@@ -188,11 +188,12 @@ TEST_F(Diagnose, RealCompilerBugs) {
     const char* driver;
     const char* right_digest;
     bool cured_unoptimised;
+    const char* line;
   };
-  for (const Bug& bug :
-       {Bug{"pocl-optimizer", "pocl", "6de6fa9c\n", true}, Bug{"pocl-regression", "pocl7", "1a1f570a\n", true},
-        Bug{"rusticl-wrong-value", "rusticl", "becc1490\n", false},
-        Bug{"rusticl-crash", "rusticl", "41573ec0\n", false}}) {
+  for (const Bug& bug : {Bug{"pocl-optimizer", "pocl", "6de6fa9c\n", true, "27"},
+                         Bug{"pocl-regression", "pocl7", "1a1f570a\n", true, "55"},
+                         Bug{"rusticl-wrong-value", "rusticl", "becc1490\n", false, "58"},
+                         Bug{"rusticl-crash", "rusticl", "41573ec0\n", false, "null"}}) {
     const Environment there{{"OCL_ICD_VENDORS", driver(bug.driver)}, {"SAMPLE_PLATFORM", std::nullopt}};
     if (driver(bug.driver).empty()) continue;
     if (record({built("kernels/miscompile"), bug.name}, {}, there).out == bug.right_digest) {
@@ -202,6 +203,7 @@ TEST_F(Diagnose, RealCompilerBugs) {
     const Result result = diagnose({"--device", driver(bug.driver)});
     EXPECT_EQ(result["findings.0.cause"], "compiler") << bug.name << result;
     EXPECT_EQ(contains(result["findings.0.advice"], "-cl-opt-disable"), bug.cured_unoptimised) << bug.name;
+    EXPECT_EQ(result["findings.0.line"], bug.line) << bug.name;
   }
 }
 

@@ -172,5 +172,27 @@ TEST_F(Page, DiagnosisAndHostileTextStayText) {
   EXPECT_TRUE(has(text(".source figcaption"), "-D out=1"));
 }
 
+TEST_F(Page, StepsThroughBothDevicesByKeyboard) {
+  NEEDS_DRIVER("oclgrind");
+  record_plane("global uint*",
+               "uint sum = 0;\nfor (uint n = 1; n < 3; ++n)\nsum += hadd(n * 4, 4u);\nout[y * 8 + x] = sum;", 8, 4,
+               "4");
+  show({"step", trace, "--launch", "1", "--device", "oclgrind", "--reference", "pocl"}, 1,
+       faulty({{"FAULT_MISCOMPILE", "hadd(=>max("}, {"FAULT_PLATFORM", "Oclgrind"}}));
+  const std::string where_they_part = "9 sum += hadd(n * 4, 4u); 12 10";
+  EXPECT_EQ(text(".listing .marked.parts"), where_they_part);
+  EXPECT_TRUE(has(text(".operands"), "hadd(n * 4, 4u) 8 6 n * 4 8 same"));
+  for (int back = 0; back < 3; ++back) browser->press("ArrowLeft");
+  EXPECT_EQ(text(".listing .marked"), "9 sum += hadd(n * 4, 4u); 4 4") << "the turn before";
+  browser->press("ArrowRight");
+  EXPECT_TRUE(text(".stepper output").ends_with("++n"));
+  browser->press("End");
+  EXPECT_TRUE(has(text(".listing .marked.differs"), "12 -> out + 0 bytes 10"));
+  browser->press("Home");
+  EXPECT_EQ(text(".listing .parts"), "9 sum += hadd(n * 4, 4u);") << "it has no value yet";
+  browser->press("f");
+  EXPECT_EQ(text(".listing .marked"), where_they_part);
+}
+
 }  // namespace
 }  // namespace clr::test

@@ -65,7 +65,9 @@ TEST_F(Reduce, TakesOneLongLineWithIncludesAndMacrosDownToTheExpression) {
   on_suspect["OCL_ICD_VENDORS"] = driver("oclgrind");
   EXPECT_EQ(run(repro, on_suspect).status(), 1);
   EXPECT_EQ(run(repro).status(), 0);
-  EXPECT_TRUE(has(read_whole_file(file("report/REPORT.md")).value_or(""), "data races"));
+  const std::string report = read_whole_file(file("report/REPORT.md")).value_or("");
+  EXPECT_TRUE(has(report, "data races"));
+  EXPECT_TRUE(has(report, "It goes wrong at line 2"));
 }
 
 TEST_F(Reduce, FindsTheLaunchAmongSixtyAndKeepsNoOtherData) {

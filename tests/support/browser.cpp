@@ -117,4 +117,9 @@ void Browser::type(const std::string& selector, const std::string& text) {
   call("Input.insertText", formatted(R"({{"text":{}}})", json_string(text)));
 }
 
+void Browser::press(const std::string& key) {
+  for (const char* type : {"keyDown", "keyUp"})
+    call("Input.dispatchKeyEvent", formatted(R"({{"type":"{}","key":{}}})", type, json_string(key)));
+}
+
 }  // namespace clr::test

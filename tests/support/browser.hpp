@@ -21,6 +21,8 @@ class Browser {
   void hover(const std::string& selector, double x, double y);
   void click(const std::string& selector, double x, double y);
   void type(const std::string& selector, const std::string& text);
+  /// A key as KeyboardEvent.key names it, which goes to whatever has the focus.
+  void press(const std::string& key);
   /// Console messages, exceptions, dialogs, and requests for anything but the page.
   const Words& complaints() const { return complaints_; }
 
