@@ -44,10 +44,11 @@ class Launch:
 
 
 def reached_lines(kernel: str, source: Path) -> set[int]:
-    """The lines of the bodies of the kernel and of the functions that it names, as far as the preprocessor keeps them."""
+    """The lines that the preprocessor keeps of the bodies of the kernel and of the functions that it names."""
     options = shlex.split(source.with_suffix(".options").read_text())
     macros = [word for before, word in zip([""] + options, options) if word.startswith("-D") or before == "-D"]
-    flat = subprocess.run(["cpp", "-w", "-undef", *macros, "-x", "c", source], capture_output=True, text=True, check=False)
+    flat = subprocess.run(["cpp", "-w", "-undef", *macros, "-x", "c", source], capture_output=True, text=True,
+                          check=False)
     bodies: dict[str, list[tuple[str, int]]] = collections.defaultdict(list)
     line, braces, parentheses, name, previous = 0, 0, 0, "", ""
     for text in flat.stdout.splitlines():
@@ -104,11 +105,13 @@ class Suite:
 
     def launches_of(self, trace: str, pool: ThreadPoolExecutor) -> list[Launch]:
         """The first of each kernel, or of each of a trace's few."""
-        dump = subprocess.run([self.options.clreplay, "dump", trace, "--json"], capture_output=True, text=True, check=True)
+        dump = subprocess.run([self.options.clreplay, "dump", trace, "--json"], capture_output=True, text=True,
+                              check=True)
         launches = [each for each in map(json.loads, dump.stdout.splitlines()) if each.get("kind") == "launch"]
         firsts = {each["kernel"]: each for each in reversed(launches)}
         chosen = launches if len(launches) <= 16 else list(firsts.values())
-        return [launch for launch in pool.map(lambda each: self.cut_out(trace, each["launch"], each["kernel"]), chosen) if launch]
+        cut = pool.map(lambda each: self.cut_out(trace, each["launch"], each["kernel"]), chosen)
+        return [launch for launch in cut if launch]
 
     def trial(self, seed: int, launches: list[Launch]) -> tuple[str, float]:
         chance = random.Random(seed)
@@ -129,12 +132,14 @@ class Suite:
             return "no fault", 0
         line = text.count("\n", 0, at) + 1
         start = time.monotonic()
-        report = self.clreplay("step", trace, "--launch", 1, *device, "--reference", self.options.reference, fault=fault)
+        report = self.clreplay("step", trace, "--launch", 1, *device, "--reference", self.options.reference,
+                               fault=fault)
         seconds = time.monotonic() - start
         first = report.get("first")
         outcome = ("none" if not first else "exact" if first["line"] == first["last_line"] == line
                    else "range" if first["line"] <= line <= first["last_line"] else "wrong")
-        named = f"{first['kind']} {first['line']}-{first['last_line']}" if first else report.get("obstacle", report["errors"])
+        named = (f"{first['kind']} {first['line']}-{first['last_line']}" if first
+                 else report.get("obstacle", report["errors"]))
         print(f"{seed:3} {outcome:5} {seconds:3.0f} s  {launch.name}, line {line}, {fault!r} before "
               f"{text[at:at + 24].splitlines()[0]!r}: {named.strip()[:200]}", flush=True)
         return outcome, seconds
@@ -164,7 +169,8 @@ def main() -> int:
         results = list(pool.map(lambda seed: suite.trial(seed, applications[seed % len(applications)]), seeds))
     counts = collections.Counter(outcome for outcome, _ in results)
     times = sorted(seconds for _, seconds in results)
-    print(f"Of {len(seeds)}: {dict(counts)}. The median is {times[len(times) // 2]:.0f} s, and the longest {times[-1]:.0f} s.")
+    print(f"Of {len(seeds)}: {dict(counts)}. The median is {times[len(times) // 2]:.0f} s, "
+          f"and the longest {times[-1]:.0f} s.")
     return 0 if counts["wrong"] == 0 and counts["exact"] >= 0.95 * len(seeds) else 1
 
 
