@@ -174,7 +174,7 @@ std::vector<std::string> turning_notes(const Stepping& stepping) {
   }
   for (const Visit& cure : point.cures)
     notes.push_back(
-        formatted("storing the result of {} ({}) to global memory cures it, which may serve as a workaround",
+        formatted("watching {} ({}) cures it, so storing its result to global memory may serve as a workaround",
                   place_text(cure.place), shortened(cure.statement)));
   return notes;
 }
