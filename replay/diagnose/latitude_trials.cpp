@@ -9,9 +9,10 @@ namespace {
 /// A moved result can keep a loop from ever ending.
 constexpr double least_seconds = 30;
 constexpr double patience = 50;
-/// The first seeds go furthest. If they reach nothing, the small steps are tried too while that is cheap.
+/// The first seeds go furthest. If they reach nothing, then while that is cheap the small steps are tried too, and a way
+/// of its own for each site, which parts terms that cancel.
 constexpr uint32_t furthest_seeds = 2;
-constexpr uint32_t uniform_seeds = 4;
+constexpr uint32_t sitewise_seeds = 8;
 constexpr double cheap_seconds = 2;
 constexpr double seconds_for_kinds = 20;
 constexpr size_t most_telling_seeds = 3;
@@ -86,7 +87,7 @@ const LatitudeTrials::Effect& LatitudeTrials::move_further(WrongValues& wrong, u
   for (uint32_t seed = 0; unmoved != nullptr && seed < clr_latitude_seeds && !wrong.are_all_reached(); ++seed) {
     const bool is_promising = last_.reached > 0 || last_.is_as_large;
     if (seed >= furthest_seeds && stopwatch.seconds() > (is_promising ? seconds_for_kinds : cheap_seconds)) break;
-    if (seed >= uniform_seeds && !is_promising) break;
+    if (seed >= sitewise_seeds && !is_promising) break;
     const Results* moved = run({kinds, seed});
     if (moved == nullptr) break;
     wrong.measure(*unmoved, *moved, measure_for(kinds));

@@ -4,6 +4,11 @@
 #include "replay/source/data_flow.hpp"
 
 namespace clr {
+namespace {
+
+constexpr double seconds_after_hang = 10;
+
+}  // namespace
 
 void PartingSearch::find_cures(std::vector<uint32_t> statements) {
   const Stopwatch stopwatch;
@@ -26,6 +31,8 @@ Journal PartingSearch::watch_suspect() {
     watches_.logs_addresses = logs_addresses;
     Watching::Outcome outcome = suspect_.log_all(watches_, items_);
     if (is_wrong(outcome.results)) return std::move(*outcome.journal);
+    // The user waits for the whole timeout only once.
+    if (outcome.results.stopped_as(StopKind::hung)) suspect_.wait_at_most(seconds_after_hang);
   }
   for (uint32_t statement = 0; statement < kernel_.code().statements.size(); ++statement)
     watches_.unwatched.insert(statement);

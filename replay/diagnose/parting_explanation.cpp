@@ -109,6 +109,8 @@ void PartingSearch::explain(const Course& course, size_t index, const Journal& f
   point.actual = course.value(index).text(kernel_.code());
   if (site.is_internal()) point.statement = kernel_.text_of(statement.spot);
   if (site.kind == StepKind::address) point.expression = "the address that it stores to";
+  if (site.kind == StepKind::index && kernel_.node(site.spot).kind == NodeKind::variable)
+    point.expression = "the number of its elements";
   if (likeness_of(course.value(index), course.value_in(forced, index)) != Likeness::different) point.kind = rounding;
   const std::string whole = point.expression;
   const bool is_shown = site.can_be_forced && options_.shows_operands && look_inside(course, index, point);

@@ -180,7 +180,7 @@ Watching::Outcome Watching::run(const WatchOptions& options, const WatchPlan& pl
   launch.kernel = arguments.state();
 
   const bool may_hang = is_forced && !options.focus;
-  const double timeout = may_hang ? std::max(least_seconds_when_forced, patience * longest_run_) : INFINITY;
+  const double timeout = may_hang ? std::max(least_seconds_when_forced, patience * longest_run_) : most_seconds_;
   Outcome outcome{testbed.run(device_, confined(launch), before, {}, timeout)};
   // Watches need registers, and a GPU's compiler leaves room for large groups only if it is told of them.
   if (outcome.results.stopped_as(StopKind::failed) && !names_group_size_ && scene_.grid().local != Size3{}) {

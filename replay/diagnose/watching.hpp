@@ -56,6 +56,9 @@ class Watching {
   /// The values that a build which forces is given: a log that was written as `written` was.
   void force(const Journal& written, const Bytes& log);
 
+  /// From now on a run with watches counts as hung after this long.
+  void wait_at_most(double seconds) { most_seconds_ = seconds; }
+
   Results run_plain();
   Outcome run(const WatchOptions& options, const WatchPlan& plan) { return run(options, plan, {}); }
   /// Throws Error if the run stops.
@@ -89,6 +92,7 @@ class Watching {
   uint64_t forced_area_ = 0;
   bool names_group_size_ = false;
   double longest_run_ = 0;
+  double most_seconds_ = INFINITY;
 };
 
 /// The kernel as the suspect's compiler sees it, and as the reference's does if its steps line up with those. Throws

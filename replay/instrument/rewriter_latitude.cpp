@@ -14,12 +14,18 @@ bool is_float_operation(const Type& type, const std::string& sign) {
   return type.kind == TypeKind::floating && latitude_of(sign).kinds != 0;
 }
 
-/// Whether what uses the product adds it to something.
-bool is_addend(const Syntax& syntax, const Node& product) {
+/// The sum or difference that has the product as a term, if there is one.
+const Node* sum_with(const Syntax& syntax, const Node& product) {
   const Node* user = syntax.parent(product);
   while (user->is_any({NodeKind::parentheses, NodeKind::unary})) user = syntax.parent(*user);
-  return user->is_any({NodeKind::binary, NodeKind::assignment}) &&
-         is_one_of(syntax.tokens[syntax.operator_of(*user)].text, {"+", "-", "+=", "-="});
+  const bool adds = user->is_any({NodeKind::binary, NodeKind::assignment}) &&
+                    is_one_of(syntax.tokens[syntax.operator_of(*user)].text, {"+", "-", "+=", "-="});
+  return adds ? user : nullptr;
+}
+
+bool follows_product(const Syntax& syntax, const Node& sum, const Node& term) {
+  const Node& first = syntax.bare(syntax.child(sum, 0));
+  return !term.is_within(first) && first.kind == NodeKind::binary && syntax.tokens[syntax.operator_of(first)] == "*";
 }
 
 /// A compiler works out exactly what consists of literals alone.
@@ -95,7 +101,11 @@ Rewriter::Text Rewriter::loose_operation(const Node& node, const std::string& si
                                          const Text& right) {
   if (type.kind == TypeKind::floating) {
     Latitude latitude = latitude_of(sign);
-    if (sign == "*" && is_addend(*syntax_, node)) latitude.kinds |= clr_fused;
+    if (const Node* sum = sign == "*" ? sum_with(*syntax_, node) : nullptr) {
+      latitude.kinds |= clr_fused;
+      // Only one of two products can be fused. If both moved alike, equal ones would still cancel.
+      if (follows_product(*syntax_, *sum, node)) latitude.ulps *= 2;
+    }
     return loose_float(node, sign, latitude, formatted("({}) {} ({})", left, sign, right));
   }
   const char* operation = sign == "+" ? "add" : sign == "-" ? "subtract" : "multiply";

@@ -192,6 +192,21 @@ Watcher::Text Watcher::initial_value(const Node& variable, const Node& initialis
   });
 }
 
+// A wrong length would otherwise show only in the addresses of some later statement.
+Watcher::Text Watcher::noted_length(const Node& variable) {
+  const bool is_worked_out = std::ranges::any_of(variable.children, [&](size_t number) {
+    const Node& child = syntax_->nodes[number];
+    return &child != syntax_->initialiser(variable) && syntax_->bare(child).is_operation();
+  });
+  const Type* type = &syntax_->type_of(variable);
+  if (type->kind != TypeKind::array || !is_worked_out) return "";
+  const std::string& name = syntax_->name_of(variable);
+  Text element = name;
+  for (; type->kind == TypeKind::array; type = &syntax_->element_of(*type)) element += "[0]";
+  const Text length = formatted("(uint)(sizeof({}) / sizeof({}))", name, element);
+  return noted(StepKind::index, variable, LoggedType{*built_in_type("uint")}, length) + "(void)0;\n";
+}
+
 // A constant may give an array its length, so it has to stay one, and is logged afterwards.
 Watcher::Text Watcher::declaration(const Node& node) {
   Text after;
@@ -202,6 +217,7 @@ Watcher::Text Watcher::declaration(const Node& node) {
     const std::string& name = syntax_->name_of(variable);
     const Node* initialiser = syntax_->initialiser(variable);
     if (type.space == AddressSpace::local) after += name_memory({name, type.space, {}, type.size}, "&" + name);
+    if (node.is_statement) after += noted_length(variable);
     if (initialiser == nullptr || type.space != AddressSpace::private_memory) return copy(variable);
     if (type.is_const && initialiser->constant) {
       if (node.is_statement)

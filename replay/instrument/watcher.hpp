@@ -22,6 +22,7 @@ class Watcher final : SourceWriter {
   Text receive_arguments(const Function& kernel);
   Text name_memory(NamedMemory memory, const Text& pointer);
   Text statement(const Node& node);
+  Text noted_length(const Node& variable);
   Text declaration(const Node& node);
   Text initial_value(const Node& variable, const Node& initialiser, const Type& type);
   Text condition(const Node& node, const Type* as_number);

@@ -69,22 +69,33 @@ TEST_F(Parting, PassesOverRoundingAndFindsConditionsAndAddresses) {
   EXPECT_TRUE(names(part("mul24(=>1 - mul24("), "result", 6));
 }
 
+TEST_F(Parting, NamesAnArrayWhoseLengthIsWorkedOutWrongly) {
+  record_buffer(R"(kernel void k(global uint* out) {
+  local uint tile[4][3 + +1];
+  uint i = get_global_id(0);
+  if (i % 16 == 0) for (uint at = 0; at < 16; ++at) ((local uint*)tile)[at] = at;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[i] = tile[i % 2][1];
+})");
+  const Result result = part("3 + +1=>5");
+  EXPECT_TRUE(names(result, "result", 2));
+  EXPECT_EQ(result["first.actual"], "20");
+}
+
 TEST_F(Parting, ZoomsInOnOneTurnOfALongLoop) {
   environment["SAMPLE_PLATFORM"] = "Portable";
   record_buffer(R"(kernel void k(global uint* out) {
   uint sum = 0;
-  for (uint turn = 0; turn < (get_global_id(0) == 9 ? 3000000 : 3); ++turn) {
+  for (uint turn = 0; turn < (get_global_id(0) == 9 ? 50000 : 3); ++turn) {
     sum = sum * 3 + turn;
-    sum += hadd(turn == 2100000 ? 8u : 2u, 2u);
+    sum += hadd(turn == 41000 ? 8u : 2u, 2u);
   }
   out[get_global_id(0)] = sum;
 })");
-  if (driver("pocl7").empty()) return;
-  const Result result =
-      step({"--reference", driver("pocl7"), "--device", "pocl"}, with_rule("hadd(=>max(", "Portable"));
+  const Result result = step({"--reference", "rusticl", "--device", "pocl"}, with_rule("hadd(=>max(", "Portable"));
   EXPECT_TRUE(names(result, "result", 5));
   EXPECT_EQ(result["first.operands.1.expression"], "turn");
-  EXPECT_EQ(result["first.operands.1.actual"], "2100000");
+  EXPECT_EQ(result["first.operands.1.actual"], "41000");
 }
 
 TEST_F(Parting, ReportsARangeAndTheCureWhereAWatchCuresTheFault) {

@@ -133,7 +133,7 @@ class Suite:
         line = text.count("\n", 0, at) + 1
         start = time.monotonic()
         report = self.clreplay("step", trace, "--launch", 1, *device, "--reference", self.options.reference,
-                               fault=fault)
+                               "--timeout", 100, fault=fault)
         seconds = time.monotonic() - start
         first = report.get("first")
         outcome = ("none" if not first else "exact" if first["line"] == first["last_line"] == line
