@@ -9,8 +9,8 @@ namespace {
 /// A moved result can keep a loop from ever ending.
 constexpr double least_seconds = 30;
 constexpr double patience = 50;
-/// The first seeds go furthest. If they reach nothing, then while that is cheap the small steps are tried too, and a way
-/// of its own for each site, which parts terms that cancel.
+/// The first seeds go furthest. If they reach nothing, then while that is cheap the small steps are tried too, and a
+/// way of its own for each site, which parts terms that cancel.
 constexpr uint32_t furthest_seeds = 2;
 constexpr uint32_t sitewise_seeds = 8;
 constexpr double cheap_seconds = 2;

@@ -62,6 +62,9 @@ WatchOptions PartingSearch::forcing() const {
 }
 
 void PartingSearch::choose_group() {
+  suspect_.confine_to(std::nullopt);
+  reference_.confine_to(std::nullopt);
+  needs_other_groups_ = false;
   std::optional<GroupBox> groups = divergence_.whole ? std::optional(divergence_.groups) : std::nullopt;
   const std::optional<Slicer> slicer = scene_.slicer();
   if (!groups && slicer && work_items_of(scene_.grid()) > most_items_unsliced) {
@@ -81,7 +84,8 @@ void PartingSearch::choose_group() {
   const bool is_alone =
       slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
   if (!is_alone) reference_.confine_to(std::nullopt);
-  if (!is_alone || !is_wrong(suspect_.run_plain())) suspect_.confine_to(std::nullopt);
+  needs_other_groups_ = !is_alone || !is_wrong(suspect_.run_plain());
+  if (needs_other_groups_) suspect_.confine_to(std::nullopt);
 }
 
 Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
@@ -144,6 +148,13 @@ bool PartingSearch::search(const Journal& actual) {
     return conclude(at);
   }
   if (follows) {
+    // Forcing an equal value changes nothing, so chance has had a hand, as it does once a store has gone astray.
+    if (likeness(*forced.journal, index) == Likeness::same) {
+      const auto earlier =
+          course.last(index, [&](size_t at) { return likeness(*forced.journal, at) == Likeness::different; });
+      if (!earlier) throw Error("the reference gives other results from run to run");
+      index = *earlier;
+    }
     index = first_that_matters(course, index, *forced.journal);
     explain(course, index, *forced.journal);
     return conclude(index);
@@ -207,6 +218,18 @@ bool PartingSearch::search_long_run() {
   return false;
 }
 
+void PartingSearch::prefer_own_fault(const WrongValues& wrong) {
+  std::vector<WrongValues::Value> telling = wrong.all();
+  if (scene_.features.floats)
+    std::erase_if(telling, [&](const WrongValues::Value& each) { return each.error < telling_share * value_.error; });
+  const WrongValues::Value preferred = value_;
+  for (const size_t quarters : {2, 4, 1, 0}) {
+    value_ = quarters == 0 ? preferred : telling[(telling.size() - 1) * quarters / 4];
+    choose_group();
+    if (!needs_other_groups_) return;
+  }
+}
+
 bool PartingSearch::choose_value() {
   const WrongValues wrong(scene_.testbed, divergence_.work, divergence_.expected, divergence_.actual);
   if (options_.value) {
@@ -217,6 +240,7 @@ bool PartingSearch::choose_value() {
   if (value_.error == 0 && wrong.all().empty()) throw Error("the results differ only outside the launch's memory");
   if (value_.error == 0) value_ = wrong.first(scene_.features.floats ? telling_share : 0);
   choose_group();
+  if (needs_other_groups_ && !options_.value && !options_.item && !divergence_.whole) prefer_own_fault(wrong);
   if (!options_.item) return true;
   std::optional<WrongValues::Value> own;
   bool stores_pixels = false;

@@ -21,8 +21,9 @@ void PartingSearch::find_origin(const Course& course, size_t index, const Parts&
     origin = course.last(
         end, [&](size_t at) { return (course[at].item != now.item || at + 1 < index) && stores_there(at); });
     // With nothing stored there, it is the load itself that goes wrong.
-    if (!origin) return;
-    point.is_unordered = course[*origin].item != now.item && course[*origin].entry->barriers == now.entry->barriers;
+    if (!origin && !needs_other_groups_) return;
+    point.is_unordered =
+        origin && course[*origin].item != now.item && course[*origin].entry->barriers == now.entry->barriers;
   } else {
     const NodeSpot spot = parts.spot(load);
     const Node* variable = kernel_.variable_behind(spot);

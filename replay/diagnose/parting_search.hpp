@@ -21,6 +21,8 @@ class PartingSearch {
   /// Returns false if the work-item that was asked for stores no wrong value.
   bool choose_value();
   void choose_group();
+  /// The value may be the victim of another group's wild store. That group most likely has wrong values of its own.
+  void prefer_own_fault(const WrongValues& wrong);
   Bytes value_in(const Results& results) const {
     return scene_.value_in(results, value_.root, value_.offset, value_.scalar);
   }
@@ -71,6 +73,7 @@ class PartingSearch {
   Watching reference_;
   WrongValues::Value value_;
   ItemBox items_;
+  bool needs_other_groups_ = false;  ///< The watched group does not go wrong when it runs alone.
   WatchOptions watches_;
   std::vector<uint32_t> cures_;
   Results unforced_;  ///< The reference's, with watches.

@@ -80,6 +80,10 @@ Results Testbed::run(const Configuration& device, const Work& work, const State&
   return bench.run(versions.changed(work, has_own_bench ? FlagChange() : device.flags, prelude), before);
 }
 
+void Testbed::forget_contents() {
+  for (auto& [name, each] : rigs_) each.bench().forget_contents();
+}
+
 void Testbed::release(std::span<const Work> works) {
   for (auto& [name, each] : rigs_) each.bench().release(works);
 }

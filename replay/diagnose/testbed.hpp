@@ -62,6 +62,8 @@ class Testbed {
   Results run(const Configuration& device, const Work& work, const State& before, const std::string& prelude = {},
               double timeout = INFINITY);
   void release(std::span<const Work> works);
+  /// The next runs upload all their memory again, which a wild store may have changed unnoticed.
+  void forget_contents();
   void close_benches() { rigs_.clear(); }
 
   void doing(const std::string& activity, CommandNumber at = 0) {

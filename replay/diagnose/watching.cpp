@@ -150,7 +150,10 @@ Work Watching::confined(const Work& launch) const {
   return groups_ ? Slicer::of(launch, scene_.features, scene_.testbed.versions)->slice(*groups_) : launch;
 }
 
-Results Watching::run_plain() { return scene_.testbed.run(device_, confined(scene_.launch), scene_.before); }
+Results Watching::run_plain() {
+  scene_.testbed.forget_contents();
+  return scene_.testbed.run(device_, confined(scene_.launch), scene_.before);
+}
 
 Watching::Outcome Watching::run(const WatchOptions& options, const WatchPlan& plan, WatchVariant variant) {
   Testbed& testbed = scene_.testbed;
@@ -181,6 +184,7 @@ Watching::Outcome Watching::run(const WatchOptions& options, const WatchPlan& pl
 
   const bool may_hang = is_forced && !options.focus;
   const double timeout = may_hang ? std::max(least_seconds_when_forced, patience * longest_run_) : most_seconds_;
+  testbed.forget_contents();
   Outcome outcome{testbed.run(device_, confined(launch), before, {}, timeout)};
   // Watches need registers, and a GPU's compiler leaves room for large groups only if it is told of them.
   if (outcome.results.stopped_as(StopKind::failed) && !names_group_size_ && scene_.grid().local != Size3{}) {

@@ -102,7 +102,7 @@ bool Oracle::shows_fault(const TestCase& test, const Requirements& required, Rep
   const std::optional<Stop>& stop = shown.actual.stop;
   if (required.stop) return stop && stop_signature(test, *stop) == *required.stop;
   if (!stop) shown.difference = first_difference(test, shown.expected, shown.actual);
-  return !stop && shown.difference;
+  return !stop && shown.difference && (!required.keeps_nan || std::isinf(shown.difference->values.largest_error));
 }
 
 bool Oracle::reproduces(const TestCase& test, const Requirements& required, Worker worker, Reproduction& shown) {

@@ -34,7 +34,8 @@ struct Reproduction {
 struct Requirements {
   std::optional<std::string> stop;  ///< The signature of the suspect's stop; nothing for wrong values.
   bool hangs = false;
-  int attempts = 0;  ///< In fresh processes.
+  bool keeps_nan = false;  ///< Without it, all that is left of the cause `nan` is a permitted difference.
+  int attempts = 0;        ///< In fresh processes.
   int failures = 0;
   bool needs_fresh_worker = false;
   Objections objections;  ///< A candidate may have these, and no others.

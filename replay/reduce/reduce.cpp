@@ -94,6 +94,8 @@ class Reducer {
     std::optional<Reproduction> shown =
         oracle_->measure(portable(start.test, testbed_.pool), required, attempts_at_start);
     if (!shown) return false;
+    required.keeps_nan = start.finding && start.finding->cause == Cause::nan && shown->difference &&
+                         std::isinf(shown->difference->values.largest_error);
 
     oracles_.emplace(options_.jobs, [this](const std::function<void()>& own_beat) {
       return Oracle(trace_.file, result_.devices, options_.diagnosis.judge, own_beat);

@@ -55,7 +55,13 @@ class Stepper {
                         before_, [&](CommandNumber at) { testbed_.doing("computing the inputs", at); })
                   .value();
     std::optional<Stepping> result = options_.reference.empty() ? std::nullopt : part();
-    if (!result || result->steps.empty()) list(result ? *result : result.emplace(blank()));
+    try {
+      if (!result || result->steps.empty()) list(result ? *result : result.emplace(blank()));
+    } catch (const Error& error) {
+      // That the devices differ is still worth knowing.
+      if (result->wrong_value.empty()) throw;
+      warnings_.add(error.what());
+    }
     result->warnings.add(warnings_.all());
     result->warnings.add(diagnosis_.warnings.all());
     result->warnings.add(trace_.survey.warnings);

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Has the faulty driver miscompile one statement of a recorded kernel, and checks that "clreplay step" names its line.
 
-Three unary plus signs go before one operand. They change nothing, and mark the place at which the driver computes
+Three signs, "+ - -", go before one operand. They change nothing, and mark the place at which the driver computes
 something else, however the source is preprocessed or watched on its way there. Only a fault that changes the output of
-the launch counts. The traces take turns.
+the launch counts, and not one that makes it crash or hang. The traces take turns.
 """
 
 import argparse
@@ -23,7 +23,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-MARK = "+ + +"
+MARK = "+ - -"
 FAULTS = ["-", "1 +", "2 *", "0 *"]
 TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|^[ \t]*#(?:.*\\\n)*.*|"(?:\\.|[^"])*"|\.?\d[\w.]*(?:(?<=[eE])[-+]\w+)?|\w+|'
                    r"\+\+|--|->|<<=?|>>=?|&&|\|\||[-+*/%&|^<>=!]=|\S", re.MULTILINE)
@@ -125,8 +125,9 @@ class Suite:
             shutil.rmtree(edited, ignore_errors=True)
             shutil.copytree(launch.folder, edited)
             (edited / launch.source.name).write_text(f"{text[:at]} {MARK} {text[at:]}")
-            if (self.clreplay(launch.trace, *device, "--source", edited, "--save", trace)["status"] == 0
-                    and self.clreplay(trace, *device, "--timeout", 20, fault=fault).get("verdict") == "different"):
+            saved = self.clreplay(launch.trace, "--device", self.options.reference, "--source", edited, "--save", trace)
+            if (saved["status"] == 0
+                    and self.clreplay(trace, *device, "--timeout", 10, fault=fault).get("verdict") == "different"):
                 break
         else:
             return "no fault", 0
