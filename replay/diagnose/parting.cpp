@@ -6,9 +6,6 @@
 namespace clr {
 namespace {
 
-/// Among floats, a value with a much smaller error than the worst may only be rounded.
-constexpr double telling_share = 1.0 / 16;
-
 /// The lowest count in (low, high] for which the test holds, given that it does for `high`. The first tries are near
 /// `low`, which is most often just before it.
 size_t first_count(size_t low, size_t high, const std::function<bool(size_t)>& holds) {
@@ -59,33 +56,6 @@ WatchOptions PartingSearch::forcing() const {
   WatchOptions options = watches_;
   options.forces = true;
   return options;
-}
-
-void PartingSearch::choose_group() {
-  suspect_.confine_to(std::nullopt);
-  reference_.confine_to(std::nullopt);
-  needs_other_groups_ = false;
-  std::optional<GroupBox> groups = divergence_.whole ? std::optional(divergence_.groups) : std::nullopt;
-  const std::optional<Slicer> slicer = scene_.slicer();
-  if (!groups && slicer && work_items_of(scene_.grid()) > most_items_unsliced) {
-    groups = group_behind(scene_.testbed, *slicer, scene_.before, value_, {suspect_.device(), divergence_.actual},
-                          {reference_.device(), divergence_.expected});
-    if (!groups && work_items_of(scene_.grid()) > most_items_watched)
-      throw Error("no work-group stores the wrong value when it runs alone");
-  }
-  items_ = scene_.items_of(groups);
-  if (items_.size() > most_items_watched)
-    throw Error("the launch is too large to watch, and its work-groups are not all of one size");
-  if (!groups) return;
-  suspect_.confine_to(groups);
-  reference_.confine_to(groups);
-  if (divergence_.whole) return suspect_.confine_to(divergence_.needs_whole ? std::nullopt : groups);
-  // Groups that share memory through atomics give the value only together.
-  const bool is_alone =
-      slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
-  if (!is_alone) reference_.confine_to(std::nullopt);
-  needs_other_groups_ = !is_alone || !is_wrong(suspect_.run_plain());
-  if (needs_other_groups_) suspect_.confine_to(std::nullopt);
 }
 
 Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
@@ -160,9 +130,28 @@ bool PartingSearch::search(const Journal& actual) {
     return conclude(index);
   }
   if (actual.overflows() || !actual.plan().starts.empty()) return false;
+  if (const std::optional<size_t> stray = cause_of_stray_store(course, expected, *forced.journal)) {
+    explain(course, *stray, *forced.journal);
+    return conclude(*stray);
+  }
+  if (needs_other_groups_) throw Error("the work-group that stores the wrong value gets it right when it runs alone");
   const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
   if (store) explain_store(course, *store);
   return store && conclude(*store);
+}
+
+std::optional<size_t> PartingSearch::cause_of_stray_store(const Course& course, const Journal& expected,
+                                                          const Journal& forced) const {
+  const auto differs_from = [&](const Journal& other, size_t at) {
+    return !other.has(course[at].item, *course[at].entry) ||
+           likeness_of(course.value(at), course.value_in(other, at)) == Likeness::different;
+  };
+  const std::optional<size_t> store = course.last(course.size(), [&](size_t at) {
+    return course.stores_to(at, scene_.launch, value_.root, value_.offset) && differs_from(expected, at);
+  });
+  if (!store) return std::nullopt;
+  return course.last(*store,
+                     [&](size_t at) { return course[at].item == course[*store].item && differs_from(forced, at); });
 }
 
 size_t PartingSearch::first_that_matters(const Course& course, size_t index, const Journal& forced) {
@@ -218,59 +207,7 @@ bool PartingSearch::search_long_run() {
   return false;
 }
 
-void PartingSearch::prefer_own_fault(const WrongValues& wrong) {
-  std::vector<WrongValues::Value> telling = wrong.all();
-  if (scene_.features.floats)
-    std::erase_if(telling, [&](const WrongValues::Value& each) { return each.error < telling_share * value_.error; });
-  const WrongValues::Value preferred = value_;
-  for (const size_t quarters : {2, 4, 1, 0}) {
-    value_ = quarters == 0 ? preferred : telling[(telling.size() - 1) * quarters / 4];
-    choose_group();
-    if (!needs_other_groups_) return;
-  }
-}
-
-bool PartingSearch::choose_value() {
-  const WrongValues wrong(scene_.testbed, divergence_.work, divergence_.expected, divergence_.actual);
-  if (options_.value) {
-    value_ = *options_.value;
-    value_.error =
-        error_between(value_.scalar, value_in(divergence_.expected).data(), value_in(divergence_.actual).data());
-  }
-  if (value_.error == 0 && wrong.all().empty()) throw Error("the results differ only outside the launch's memory");
-  if (value_.error == 0) value_ = wrong.first(scene_.features.floats ? telling_share : 0);
-  choose_group();
-  if (needs_other_groups_ && !options_.value && !options_.item && !divergence_.whole) prefer_own_fault(wrong);
-  if (!options_.item) return true;
-  std::optional<WrongValues::Value> own;
-  bool stores_pixels = false;
-  for (Watching* side : {&reference_, &suspect_}) {
-    const Watching::Outcome outcome = side->log_all({.forces = side == &reference_}, {*options_.item});
-    if (!outcome.journal) continue;
-    const Course course(kernel_, *outcome.journal);
-    // The stores of a long run may lie beyond the log.
-    stores_pixels |= outcome.journal->overflows();
-    std::vector<size_t> stores;
-    for (size_t index = 0; index < course.size(); ++index) {
-      if (course.site(index).kind == StepKind::address && course.site(index).logged.points_into == AddressSpace::global)
-        stores.push_back(index);
-      stores_pixels |= course.site(index).kind == StepKind::store &&
-                       std::ranges::any_of(scene_.launch.effects.accesses, [&](const Access& each) {
-                         return each.memory->root == value_.root && each.memory->image;
-                       });
-    }
-    for (auto value = wrong.all().begin(); value != wrong.all().end() && !own; ++value) {
-      if (std::ranges::any_of(
-              stores, [&](size_t index) { return course.stores_to(index, scene_.launch, value->root, value->offset); }))
-        own = *value;
-    }
-  }
-  if (own) value_ = *own;
-  return own || stores_pixels;
-}
-
 void PartingSearch::run() {
-  if (!choose_value()) return result_.wrong_value.clear();
   result_.wrong_value = name_of_byte(scene_, kernel_.code(), value_.root, value_.offset);
   result_.wrong_expected = value_.scalar.text(value_in(divergence_.expected).data());
   result_.wrong_actual = value_.scalar.text(value_in(divergence_.actual).data());
@@ -294,9 +231,18 @@ Stepping find_parting(Testbed& testbed, const KernelFeatures& features, const Di
   result.item = options.item.value_or(result.item);
   result.is_narrowed = !options.filter.is_all();
   result.wrong_value = "the launch's output";
+  std::optional<Divergence> alone;
   std::optional<PartingSearch> search;
   try {
-    search.emplace(scene, divergence, suspect, options, result).run();
+    bool has_value = search.emplace(scene, divergence, suspect, options, result).choose_value();
+    // The value may be the victim of another group's stray store. That group then goes wrong on its own.
+    if (search->needs_other_groups() && !options.value && !options.item) {
+      if (std::optional<Divergence> found = lone_divergence(testbed, *scene.slicer(), divergence, suspect)) {
+        search->finish();
+        has_value = search.emplace(scene, alone.emplace(std::move(*found)), suspect, options, result).choose_value();
+      }
+    }
+    has_value ? search->run() : result.wrong_value.clear();
   } catch (const Error& error) {
     result.first.reset();
     result.obstacle = error.what();

@@ -1,8 +1,22 @@
 // What exactly goes wrong in the step at which the devices part.
 
 #include "replay/diagnose/parting_search.hpp"
+#include "replay/instrument/call_graph.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
+namespace {
+
+/// The rounding error of a sum goes with the size of its terms, and not with its own.
+bool adds(const WatchedKernel& kernel, const NodeSpot& spot) {
+  const Syntax& syntax = kernel.syntax(spot.unit);
+  const Node& node = syntax.bare(kernel.node(spot));
+  if (node.kind == NodeKind::call) return is_one_of(called_name(syntax, node), {"mad", "fma", "dot", "cross", "mix"});
+  return node.is_any({NodeKind::binary, NodeKind::assignment}) &&
+         is_one_of(syntax.tokens[syntax.operator_of(node)].text, {"+", "-", "+=", "-="});
+}
+
+}  // namespace
 
 void PartingSearch::find_origin(const Course& course, size_t index, const Parts& parts, size_t load,
                                 TurningPoint& point) {
@@ -69,7 +83,8 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
     scale = std::max(scale, expected.value(part) ? expected.value(part)->magnitude() : 0);
   const auto likeness = [&](size_t part) {
     if (!actual || !actual->value(part)) return Likeness::same;
-    return likeness_of(*actual->value(part), *expected.value(part), expected.part(part).is_load ? 0 : scale);
+    const bool may_cancel = !expected.part(part).is_load && adds(reference_.kernel(), expected.spot(part));
+    return likeness_of(*actual->value(part), *expected.value(part), may_cancel ? scale : 0);
   };
   const auto least_alike = [&](std::optional<size_t> whole) -> std::optional<size_t> {
     const std::vector<size_t> parts = expected.within(whole);

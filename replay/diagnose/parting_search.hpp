@@ -5,6 +5,10 @@
 
 namespace clr {
 
+/// One work-group that goes wrong when it runs alone, found by bisection.
+std::optional<Divergence> lone_divergence(Testbed& testbed, const Slicer& slicer, const Divergence& divergence,
+                                          const Configuration& suspect);
+
 /// The suspect logs the steps of one work-group. The reference then runs with the first so many of its own results
 /// replaced by the suspect's, and a bisection finds the step that makes it give the wrong value too. Up to that step
 /// both have had the same inputs, bit for bit, and a difference that does not matter is never found.
@@ -12,17 +16,22 @@ class PartingSearch {
  public:
   PartingSearch(const Scene& scene, const Divergence& divergence, const Configuration& suspect,
                 const PartingOptions& options, Stepping& result);
+  /// Returns false if the work-item that was asked for stores no wrong value.
+  bool choose_value();
+  /// Whether the group that stores that value gets it right when it runs alone.
+  bool needs_other_groups() const { return needs_other_groups_; }
   /// Throws Error for an obstacle.
   void run();
   void finish();
 
  private:
-  // parting.cpp
-  /// Returns false if the work-item that was asked for stores no wrong value.
-  bool choose_value();
+  /// Among floats, a value with a much smaller error than the worst may only be rounded.
+  static constexpr double telling_share = 1.0 / 16;
+
+  // parting_groups.cpp
   void choose_group();
-  /// The value may be the victim of another group's wild store. That group most likely has wrong values of its own.
-  void prefer_own_fault(const WrongValues& wrong);
+
+  // parting.cpp
   Bytes value_in(const Results& results) const {
     return scene_.value_in(results, value_.root, value_.offset, value_.scalar);
   }
@@ -35,6 +44,9 @@ class PartingSearch {
   Journal log_reference(const WatchOptions& options, const WatchPlan& plan);
   /// Returns false if forcing all steps of the journal leaves the reference right, and nothing else is amiss in it.
   bool search(const Journal& actual);
+  /// A stray store races with the rightful one, so that forcing it need not make the reference go wrong.
+  std::optional<size_t> cause_of_stray_store(const Course& course, const Journal& expected,
+                                             const Journal& forced) const;
   /// An earlier step of the same work-item that differs too, and matters to some value, is the one to name.
   size_t first_that_matters(const Course& course, size_t index, const Journal& forced);
   bool search_long_run();
@@ -73,7 +85,7 @@ class PartingSearch {
   Watching reference_;
   WrongValues::Value value_;
   ItemBox items_;
-  bool needs_other_groups_ = false;  ///< The watched group does not go wrong when it runs alone.
+  bool needs_other_groups_ = false;
   WatchOptions watches_;
   std::vector<uint32_t> cures_;
   Results unforced_;  ///< The reference's, with watches.

@@ -183,7 +183,8 @@ std::string turning_sentence(const Stepping& stepping) {
   const TurningPoint& point = *stepping.first;
   const std::string start = formatted("It goes wrong at {}, in \"{}\"", lines_text(point), point.statement);
   const std::string who = "work-item " + stepping.name_of(stepping.item);
-  if (point.kind == Kind::range) return formatted("It goes wrong within {}.", lines_text(point));
+  if (point.kind == Kind::range)
+    return formatted("It goes wrong {} {}.", point.last_line == point.place.line ? "at" : "within", lines_text(point));
   if (point.kind == Kind::path)
     return formatted("{}, where {} goes the other way although that is {}.", start, who, point.actual);
   const std::string instead = point.expected.empty() ? "" : " in the place of " + point.expected;

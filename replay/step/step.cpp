@@ -84,13 +84,34 @@ class Stepper {
     return result;
   }
 
+  /// Memory that nothing has written holds zeros, which hide a dropped or stray store of a zero.
+  Encounter meet_with_any_fill(const std::function<Encounter()>& meet) {
+    constexpr uint8_t other_fill = 0x55;
+    Encounter met = meet();
+    if (met.divergence || met.actual->stop || met.reference == nullptr) return met;
+    const State plain = before_;
+    for (const auto& [id, use] : roots_of({&launch_, 1})) {
+      if (use.may_write && !before_.contains(id)) before_[id] = testbed_.pool.store(Bytes(use.root->size, other_fill));
+    }
+    if (before_ == plain) return met;
+    if (Encounter again = meet(); again.divergence) {
+      warnings_.add(formatted("the devices differ only where unwritten memory is not zero, so it was filled with {:#x}",
+                              other_fill));
+      return again;
+    }
+    before_ = plain;
+    return met;
+  }
+
   /// Nothing if the devices agree.
   std::optional<Stepping> part() {
     testbed_.doing("comparing the launch", launch_.step.number);
     Opponents opponents(testbed_, checks_, diagnosis_);
     const std::optional<GroupBox> group = item_ ? scene_.group_of(*item_) : std::nullopt;
-    const Encounter met =
-        group ? opponents.meet_in(*scene_.slicer(), *group, launch_, before_) : opponents.meet(launch_, before_);
+    const auto meet = [&] {
+      return group ? opponents.meet_in(*scene_.slicer(), *group, launch_, before_) : opponents.meet(launch_, before_);
+    };
+    const Encounter met = meet_with_any_fill(meet);
     if (met.actual->stop) throw stopped(suspect_, *met.actual->stop);
     if (met.reference == nullptr) throw Error("no reference here gets through the launch");
     reference_ = *met.reference;

@@ -69,6 +69,34 @@ TEST_F(Parting, PassesOverRoundingAndFindsConditionsAndAddresses) {
   EXPECT_TRUE(names(part("mul24(=>1 - mul24("), "result", 6));
 }
 
+TEST_F(Parting, BlamesAStrayStoreAndNotItsVictim) {
+  const Result recorded = record(program("fills_plane", {R"(kernel void k(global uint* out) {
+  uint band = get_group_id(1);
+  uint row = hadd(band, band) * 4 + get_local_id(1);
+  out[row * 64 + get_global_id(0)] = band + 1;
+})",
+                                                         "-w", "64", "16", "4"}));
+  ASSERT_EQ(recorded.status(), 0) << recorded;
+  EXPECT_TRUE(names(part("hadd(=>0 * hadd("), "result", 3));
+}
+
+TEST_F(Parting, SeesADroppedStoreOfZeroToFreshMemory) {
+  const std::string source =
+      "kernel void k(global uint* out) {\n  uint i = get_global_id(0);\n  if (hadd(i, 0u) < 32)\n    out[i] = 0;\n}";
+  ASSERT_EQ(record(program("fills_buffer", {source, "256", "fresh"})).status(), 0);
+  const Result result = part("hadd(=>max(");
+  EXPECT_TRUE(names(result, "result", 3));
+  EXPECT_TRUE(has(result["warnings.0"], "filled with 0x55"));
+}
+
+TEST_F(Parting, TellsAFaultInAFactorFromRounding) {
+  record_buffer(
+      "kernel void k(global float* out) {\n  out[get_global_id(0)] = 1e-3f * sqrt(get_global_id(0) + 1e9f);\n}");
+  const Result result = part("sqrt(=>cbrt(");
+  EXPECT_TRUE(names(result, "result", 2));
+  EXPECT_EQ(result["first.expression"], "sqrt(get_global_id(0) + 1e9f)");
+}
+
 TEST_F(Parting, NamesAnArrayWhoseLengthIsWorkedOutWrongly) {
   record_buffer(R"(kernel void k(global uint* out) {
   local uint tile[4][3 + +1];
