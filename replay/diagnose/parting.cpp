@@ -127,31 +127,44 @@ bool PartingSearch::search(const Journal& actual) {
     }
     index = first_that_matters(course, index, *forced.journal);
     explain(course, index, *forced.journal);
-    return conclude(index);
+    if (result_.first->kind != TurningPoint::Kind::operand) return conclude(index);
   }
-  if (actual.overflows() || !actual.plan().starts.empty()) return false;
-  if (const std::optional<size_t> stray = cause_of_stray_store(course, expected, *forced.journal)) {
+  if (const std::optional<size_t> stray = cause_of_stray_store(course, index, expected, *forced.journal)) {
     explain(course, *stray, *forced.journal);
     return conclude(*stray);
   }
+  if (follows) return conclude(index);
+  if (actual.overflows() || !actual.plan().starts.empty()) return false;
   if (needs_other_groups_) throw Error("the work-group that stores the wrong value gets it right when it runs alone");
   const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
   if (store) explain_store(course, *store);
   return store && conclude(*store);
 }
 
-std::optional<size_t> PartingSearch::cause_of_stray_store(const Course& course, const Journal& expected,
+std::optional<size_t> PartingSearch::cause_of_stray_store(const Course& course, size_t end, const Journal& expected,
                                                           const Journal& forced) const {
-  const auto differs_from = [&](const Journal& other, size_t at) {
-    return !other.has(course[at].item, *course[at].entry) ||
-           likeness_of(course.value(at), course.value_in(other, at)) == Likeness::different;
+  const auto stores_in = [&](const Journal& journal, size_t item) {
+    std::vector<std::optional<NamedAddress>> addresses;
+    for (const Journal::Entry& entry : journal.entries(item)) {
+      const WatchSite& site = kernel_.site(entry.site);
+      if (site.kind == StepKind::address)
+        addresses.push_back(Logged{journal, item, site.logged, journal.value(item, entry)}.address());
+    }
+    return addresses;
   };
-  const std::optional<size_t> store = course.last(course.size(), [&](size_t at) {
-    return course.stores_to(at, scene_.launch, value_.root, value_.offset) && differs_from(expected, at);
-  });
-  if (!store) return std::nullopt;
-  return course.last(*store,
-                     [&](size_t at) { return course[at].item == course[*store].item && differs_from(forced, at); });
+  if (course.journal().overflows() || !course.journal().plan().starts.empty()) return std::nullopt;
+  std::set<uint32_t> tried;
+  for (size_t at = 0; at < end; ++at) {
+    const WatchSite& site = course.site(at);
+    const uint32_t item = course[at].item;
+    const auto is_float = [](const Component& each) { return !each.scalar.is_integer(); };
+    if (kernel_.code().statements[site.statement].has_atomics ||
+        std::ranges::any_of(site.logged.type.components, is_float) ||
+        likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different || !tried.insert(item).second)
+      continue;
+    if (stores_in(course.journal(), item) != stores_in(expected, item)) return at;
+  }
+  return std::nullopt;
 }
 
 size_t PartingSearch::first_that_matters(const Course& course, size_t index, const Journal& forced) {

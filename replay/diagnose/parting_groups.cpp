@@ -46,12 +46,11 @@ void PartingSearch::choose_group() {
   suspect_.confine_to(groups);
   reference_.confine_to(groups);
   if (divergence_.whole) return suspect_.confine_to(divergence_.needs_whole ? std::nullopt : groups);
-  // Groups that share memory through atomics give the value only together.
-  const bool is_alone =
-      slicer->stands_for_whole() || (!is_wrong(reference_.run_plain()) && is_wrong(suspect_.run_plain()));
-  if (!is_alone) reference_.confine_to(std::nullopt);
-  needs_other_groups_ = !is_alone || !is_wrong(suspect_.run_plain());
+  // The right value may be another group's, or that of groups which share memory through atomics.
+  const bool is_right_alone = !is_wrong(reference_.run_plain());
+  needs_other_groups_ = !is_right_alone || !is_wrong(suspect_.run_plain());
   if (needs_other_groups_) suspect_.confine_to(std::nullopt);
+  if (needs_other_groups_ && !(is_right_alone && slicer->stands_for_whole())) reference_.confine_to(std::nullopt);
 }
 
 bool PartingSearch::choose_value() {

@@ -135,7 +135,7 @@ Watcher::Text Watcher::logging(const Text& where, const LoggedType& logged, uint
   if (name.starts_with("struct")) {
     return formatted(
         " ({{ union {{ __typeof__((void)0, {1}) whole; uint words[{2}]; }} clr_{0} = {{({3})}}; "
-        "clr_note(clr, {4}, {5}, clr_{0}.words, {2}, 0); clr_{0}.whole; }})",
+        "CLR_NOTE({4}, {5}, clr_{0}.words, {2}, 0) clr_{0}.whole; }})",
         temporaries_++, typed, logged.words(), value, where, how);
   }
   const Scalar lane = logged.type.components[0].scalar;

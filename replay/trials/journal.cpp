@@ -32,9 +32,9 @@ std::optional<size_t> ItemBox::index_of(const Size3& id) const {
   return index;
 }
 
-// A record that starts in the window may end beyond it.
+// A record that starts in the window may end beyond it, and those that start elsewhere go behind that.
 uint64_t WatchPlan::area(const Watched& code) const {
-  return header_words(code) + window + uint64_t{2} * clr_dump_words;
+  return header_words(code) + window + uint64_t{3} * clr_dump_words;
 }
 
 Bytes WatchPlan::encoded(const Watched& code, uint64_t forced_area) const {
@@ -84,6 +84,10 @@ const std::vector<Journal::Entry>& Journal::entries(size_t item) const {
     entries.push_back({site, at, barriers});
     barriers += code_->sites[site].kind == StepKind::barrier ? 1 : 0;
     at += 1 + code_->sites[site].logged.words();
+  }
+  // A compiler can get the watches themselves wrong.
+  for (; at < plan_.window; ++at) {
+    if (word_at(start + at) != 0) throw Error("the device has left a gap in the log of its steps");
   }
   return entries;
 }

@@ -23,7 +23,7 @@ TEST_F(Blame, WhatOpenClLeavesOpenGetsItsCauseAndLine) {
   NEEDS_DRIVER("intel");
   const std::map<std::string, std::string> expected{
       {"negative_to_unsigned", "undefined 3"},  {"beyond_int", "undefined 3"},
-      {"mul24_beyond", "undefined 3"},          {"denormals_by_option", "fast-math null"},
+      {"mul24_beyond", "undefined 3"},          {"denormals_by_option", "fast-math 3"},
       {"fast_normalize_of_ones", "rounding 3"}, {"votes_for_rounded_bins", "rounding 3"}};
   Words kernels;
   for (const auto& [name, verdict] : expected) kernels.push_back(name);
@@ -123,7 +123,7 @@ TEST_F(Blame, ADeviceThatLacksSomethingGetsNoVerdict) {
 }
 
 TEST_F(Blame, AConstantBufferBeyondTheLimitGetsNoVerdict) {
-  record(program("constant_table", {"1048576"}), {}, {{"SAMPLE_PLATFORM", "rusticl"}});
+  record(program("constant_table", {"16777216"}), {}, {{"SAMPLE_PLATFORM", "rusticl"}});
   const Environment refusing = faulty({{"FAULT_REFUSE_LAUNCH", "1"}});
   for (const Result& result : {replay({"--device", "pocl"}, refusing), diagnose({"--device", "pocl"}, refusing),
                                diagnose({"--device", "pocl"}, miscompiling("last -=>1 +"))}) {

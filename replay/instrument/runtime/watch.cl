@@ -93,32 +93,48 @@ static __attribute__((noinline)) void clr_survey(CLR_CONTEXT, uint site, uint ho
 }
 #endif
 
-// A value is logged as the work-item has computed it, and only then forced.
-CLR_INLINE void clr_note(CLR_CONTEXT, uint site, uint how, __private uint* words, uint count, float sum) {
-  bool is_part = site >= CLR_SITES;
-#if CLR_SURVEYS
-  clr_survey(clr, site, how, words, count, sum);
-#else
-  uint place = (ulong)clr->at < clr->window ? CLR_HEADER + clr_dump_words + (uint)clr->at : CLR_HEADER;
-  if (is_part) place = clr->turns_to_go == 0 ? CLR_FIRST_PART + site - CLR_SITES : CLR_HEADER;
+// Starts the record of a step, and returns the place for its value. All that lies outside the window goes to one place
+// behind it. It is not compared with the window, since PoCL miscompiles the long vectors of booleans that it makes of
+// hundreds of such tests.
+CLR_INLINE __global uint* clr_record(CLR_CONTEXT, uint site) {
+  ulong place = CLR_HEADER + clr_dump_words + min((ulong)clr->at, (ulong)clr->window + clr_dump_words);
+  if (site >= CLR_SITES) place = clr->turns_to_go == 0 ? CLR_FIRST_PART + site - CLR_SITES : CLR_HEADER;
   __global uint* record = clr->area + place;
   record[0] = clr_tag_mark | site;
-#pragma unroll
-  for (uint word = 0; word < count; ++word) record[1 + word] = words[word];
-#endif
-#if CLR_FORCES
-  if (how & clr_can_be_forced) {
-    bool is_due = (ulong)clr->at < clr->forced_words;
-    __global const uint* given = clr->forced + CLR_FIRST_PART + clr_dump_words + (is_due ? (uint)clr->at : 0);
-    bool is_forced = is_due & (given[0] == (clr_tag_mark | site));
-#pragma unroll
-    for (uint word = 0; word < count; ++word) words[word] = bitselect(words[word], given[1 + word], -(uint)is_forced);
-  }
-#endif
-  if (!is_part) clr->at += count + 1;
+  return record + 1;
 }
 
-CLR_INLINE void clr_pass(CLR_CONTEXT, uint site) { clr_note(clr, site, 0, 0, 0, 0); }
+#if CLR_SURVEYS
+#define CLR_LOG(site, how, words, count, sum) clr_survey(clr, site, how, words, count, sum);
+#else
+#define CLR_LOG(site, how, words, count, sum)        \
+  __global uint* clr_logged = clr_record(clr, site); \
+  _Pragma("unroll") for (int clr_word = 0; clr_word < count; ++clr_word) clr_logged[clr_word] = words[clr_word];
+#endif
+
+#define CLR_FORCE(site, words, count)                                                               \
+  ulong clr_end = clr->at + 1;                                                                      \
+  ulong clr_within = min(clr_end, (ulong)clr->forced_words);                                        \
+  __global const uint* clr_given = clr->forced + CLR_FIRST_PART + clr_dump_words - 1 + clr_within;  \
+  uint clr_due = -(uint)(((clr_given[0] ^ (clr_tag_mark | (site))) | (clr_end - clr_within)) == 0); \
+  _Pragma("unroll") for (int clr_word = 0; clr_word < count; ++clr_word) words[clr_word] =          \
+      (words[clr_word] & ~clr_due) | (clr_given[1 + clr_word] & clr_due);
+
+// A value is logged as the work-item has computed it, and only then forced. As a function this would have loops of
+// unknown length, which compilers unroll at great cost before they inline it.
+#define CLR_NOTE(site, how, words, count, sum)     \
+  {                                                \
+    CLR_LOG(site, how, words, count, sum)          \
+    if (CLR_FORCES && ((how)&clr_can_be_forced)) { \
+      CLR_FORCE(site, words, count)                \
+    }                                              \
+    if ((site) < CLR_SITES) clr->at += count + 1;  \
+  }
+
+CLR_INLINE void clr_pass(CLR_CONTEXT, uint site) {
+  uint nothing[1] = {0};
+  CLR_NOTE(site, 0, nothing, 0, 0)
+}
 
 CLR_INLINE void clr_pass_barrier(CLR_CONTEXT, uint site) {
   clr->area[clr->at < 0 ? clr_barriers_before_window : clr_barriers_since] += 1;
@@ -137,6 +153,6 @@ CLR_INLINE void clr_pass_barrier(CLR_CONTEXT, uint site) {
     if (CLR_SURVEYS) {                                                              \
       for (uint index = 0; index < lanes; ++index) sum += (float)bits.parts[index]; \
     }                                                                               \
-    clr_note(clr, site, how, bits.words, count, sum);                               \
+    CLR_NOTE(site, how, bits.words, count, sum)                                     \
     return CLR_FORCES ? bits.whole : value;                                         \
   }
