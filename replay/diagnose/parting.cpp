@@ -127,7 +127,7 @@ bool PartingSearch::search(const Journal& actual) {
     }
     index = first_that_matters(course, index, *forced.journal);
     explain(course, index, *forced.journal);
-    if (result_.first->kind != TurningPoint::Kind::operand) return conclude(index);
+    if (!blames_load_) return conclude(index);
   }
   if (const std::optional<size_t> stray = cause_of_stray_store(course, index, expected, *forced.journal)) {
     explain(course, *stray, *forced.journal);

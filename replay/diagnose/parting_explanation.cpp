@@ -111,7 +111,8 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   point.expected = expected.value(*culprit)->text(kernel_.code());
   point.actual = actual->value(*culprit)->text(kernel_.code());
   point.kind = least_alike(culprit) ? TurningPoint::Kind::rounding : TurningPoint::Kind::result;
-  if (point.kind == TurningPoint::Kind::result && expected.part(*culprit).is_load && kernels_[0] == kernels_[1])
+  blames_load_ = expected.part(*culprit).is_load;
+  if (point.kind == TurningPoint::Kind::result && blames_load_ && kernels_[0] == kernels_[1])
     find_origin(course, index, expected, *culprit, point);
   return point.kind != TurningPoint::Kind::operand;
 }

@@ -88,6 +88,7 @@ class PartingSearch {
   WrongValues::Value value_;
   ItemBox items_;
   bool needs_other_groups_ = false;
+  bool blames_load_ = false;  ///< The part that has been found to differ only reads a value.
   WatchOptions watches_;
   std::vector<uint32_t> cures_;
   Results unforced_;  ///< The reference's, with watches.

@@ -133,8 +133,10 @@ Watcher::Text Watcher::logging(const Text& where, const LoggedType& logged, uint
         temporaries_++, typed, value, where, how);
   }
   if (name.starts_with("struct")) {
+    // Within the definition of a union, a compound literal would have to be a constant.
     return formatted(
-        " ({{ union {{ __typeof__((void)0, {1}) whole; uint words[{2}]; }} clr_{0} = {{({3})}}; "
+        " ({{ typedef __typeof__((void)0, {1}) clr_type_{0}; "
+        "union {{ clr_type_{0} whole; uint words[{2}]; }} clr_{0} = {{({3})}}; "
         "CLR_NOTE({4}, {5}, clr_{0}.words, {2}, 0) clr_{0}.whole; }})",
         temporaries_++, typed, logged.words(), value, where, how);
   }

@@ -231,7 +231,8 @@ std::string stepping_text(const Stepping& stepping) {
     text += table(turning_values(stepping), "    ");
     for (const std::string& note : turning_notes(stepping)) text += "  - " + note + "\n";
   }
-  return formatted("{}\n{}\n{}", text, steps_text(stepping), table(stepping_rows(stepping), ""));
+  if (!stepping.steps.empty()) text += "\n" + steps_text(stepping);
+  return formatted("{}\n{}", text, table(stepping_rows(stepping), ""));
 }
 
 std::string stepping_json(const Stepping& stepping) {

@@ -13,6 +13,7 @@ struct Case {
   std::string kernel;
   std::string faulty_file;  ///< The one in kernels/cases whose line is marked as the fault, if there is such a line.
   Environment faults;
+  std::string stepped_line = "null";  ///< Where no line is marked.
   int launch = 30;
 };
 
@@ -26,16 +27,16 @@ const std::vector<Case> cases{
     {"out_of_bounds", "out-of-bounds", "differences", "neighbours.h"},
     {"unordered_queues", "host-sync", "scramble"},
     {"unknown_group_size", "undetermined", "group_offsets", "", miscompile("get_num_groups(0)=>3")},
-    {"fast_math", "fast-math", "small_change"},
-    {"rounding", "rounding", "scale", "", miscompile("0.5f=>0.50000006f")},
+    {"fast_math", "fast-math", "small_change", "", {}, "6"},
+    {"rounding", "rounding", "scale", "", miscompile("0.5f=>0.50000006f"), "3"},
     {"atomic_order", "order", "collect", "", miscompile("data[get_global_id(0)]=>data[1023 - get_global_id(0)]")},
-    {"miscompiled", "compiler", "scramble", "", miscompile(">> 7=>>> 6")},
+    {"miscompiled", "compiler", "scramble", "", miscompile(">> 7=>>> 6"), "3"},
     {"overtaken", "runtime", "scramble", "", {{"FAULT_OVERTAKE", "scramble"}}},
-    {"dropped_state", "compiler", "absorb", "", miscompile("state[i] = hash;=>")},
+    {"dropped_state", "compiler", "absorb", "", miscompile("state[i] = hash;=>"), "5"},
     {"barrier_across_groups", "race", "count_matches", "count_matches.cl"},
     {"cipher_search", "race", "score_keys", "score_keys.cl"},
-    {"lost_borrow", "compiler", "subtract_wide", "", miscompile("+ carry=>- carry")},
-    {"stereo_sampler", "compiler", "match_rows", "", miscompile("(shift, 0)=>(1, 0)")}};
+    {"lost_borrow", "compiler", "subtract_wide", "", miscompile("+ carry=>- carry"), "7"},
+    {"stereo_sampler", "compiler", "match_rows", "", miscompile("(shift, 0)=>(1, 0)"), "6"}};
 
 std::ostream& operator<<(std::ostream& stream, const Case& each) { return stream << each.name; }
 
@@ -66,7 +67,7 @@ TEST_P(Cases, GetTheirCauseLaunchAndLine) {
   EXPECT_EQ(result["findings.0.cause"], each.cause) << result;
   EXPECT_EQ(result["findings.0.launch"], std::to_string(each.launch));
   EXPECT_EQ(result["findings.0.kernel"], each.kernel);
-  EXPECT_EQ(result["findings.0.line"], each.faulty_file.empty() ? "null" : marked_line(each.faulty_file));
+  EXPECT_EQ(result["findings.0.line"], each.faulty_file.empty() ? each.stepped_line : marked_line(each.faulty_file));
   EXPECT_EQ(result["findings.0.file"],
             each.faulty_file.ends_with(".h") ? built("kernels/cases/" + each.faulty_file) : "null");
   EXPECT_EQ(result.status(), each.cause == "rounding" || each.cause == "order" ? 0 : 1);

@@ -115,7 +115,7 @@ class Suite:
 
     def trial(self, seed: int, launches: list[Launch]) -> tuple[str, float]:
         chance = random.Random(seed)
-        device = ["--device", self.options.device]
+        device, reference = ["--device", self.options.device], self.options.reference
         edited = self.folder / f"seed-{seed}"
         trace = edited.with_suffix(".cltrace")
         for _ in range(MOST_ATTEMPTS):
@@ -125,17 +125,21 @@ class Suite:
             shutil.rmtree(edited, ignore_errors=True)
             shutil.copytree(launch.folder, edited)
             (edited / launch.source.name).write_text(f"{text[:at]} {MARK} {text[at:]}")
-            saved = self.clreplay(launch.trace, "--device", self.options.reference, "--source", edited, "--save", trace)
-            if (saved["status"] == 0
-                    and self.clreplay(trace, *device, "--timeout", 10, fault=fault).get("verdict") == "different"):
+            marked = [launch.trace, "--source", edited]
+            if (self.clreplay(*marked, *device, "--timeout", 10, fault=fault).get("verdict") != "different"
+                    or self.clreplay(*marked, "--device", reference, "--save", trace)["status"] != 0):
+                continue
+            start = time.monotonic()
+            report = self.clreplay("step", trace, "--launch", 1, *device, "--reference", reference, "--timeout", 60,
+                                   fault=fault)
+            seconds = time.monotonic() - start
+            # On a CPU, a store outside a buffer brings down one process and spares another.
+            if "cannot be stepped through on" not in report["errors"]:
                 break
+            print(f"{seed:3} drawn again: {report['errors'].strip()}", flush=True)
         else:
             return "no fault", 0
         line = text.count("\n", 0, at) + 1
-        start = time.monotonic()
-        report = self.clreplay("step", trace, "--launch", 1, *device, "--reference", self.options.reference,
-                               "--timeout", 100, fault=fault)
-        seconds = time.monotonic() - start
         first = report.get("first")
         outcome = ("none" if not first else "exact" if first["line"] == first["last_line"] == line
                    else "range" if first["line"] <= line <= first["last_line"] else "wrong")
