@@ -68,8 +68,10 @@ std::vector<size_t> steps_shown(const Stepping& stepping) {
       turning != steps.end() ? std::optional<size_t>(turning - steps.begin()) : std::nullopt;
   if (stepping.is_narrowed) return folded(sites, {clr_first_turns, clr_last_turns}, around);
   std::vector<size_t> shown = folded(sites, {2, 1}, around);
-  if (around)
-    std::erase_if(shown, [&](size_t index) { return index > *around || index + steps_before_turning < *around; });
+  if (!around) return shown;
+  // Where the paths part, the next step shows which way the suspect has gone.
+  const size_t last = *around + (stepping.first->kind == Kind::path ? 1 : 0);
+  std::erase_if(shown, [&](size_t index) { return index > last || index + steps_before_turning < *around; });
   return shown;
 }
 

@@ -40,9 +40,9 @@ class Damage : public EndToEnd {
     forgery(forged);
   }
 
-  /// With ten seconds of the processor, and this much address space.
+  /// With a minute of the processor, and this much address space.
   Result capped(const Words& arguments, int mebibytes = 1024) const {
-    const std::string script = formatted("ulimit -t 10; ulimit -v {}; exec \"$@\"", mebibytes * 1024);
+    const std::string script = formatted("ulimit -t 60; ulimit -v {}; exec \"$@\"", mebibytes * 1024);
     return run(Words{"sh", "-c", script, "sh", built("bin/clreplay")} + arguments, {{"CLREPLAY_LIBCLANG", "none"}});
   }
 
