@@ -106,9 +106,15 @@ bool PartingSearch::search(const Journal& actual) {
     if (!result_.first->storer) result_.first->storer = storer_in(actual);
     return true;
   };
+  const auto blames_earlier_integer = [&](size_t end) {
+    const std::optional<size_t> earlier = cause_of_straying(course, end, expected, *forced.journal);
+    if (earlier) explain(course, *earlier, *forced.journal);
+    return earlier && conclude(*earlier);
+  };
   // What cannot be forced shows only in its consequences, so it comes first.
   for (size_t at = alike; at < std::min(index + 1, course.size()); ++at) {
     if (!is_in(*forced.journal, at)) {
+      if (blames_earlier_integer(at)) return true;
       explain_path(course, at, *forced.journal);
       return conclude(
           course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item; }).value_or(at));
@@ -129,10 +135,7 @@ bool PartingSearch::search(const Journal& actual) {
     explain(course, index, *forced.journal);
     if (!blames_load_) return conclude(index);
   }
-  if (const std::optional<size_t> stray = cause_of_stray_store(course, index, expected, *forced.journal)) {
-    explain(course, *stray, *forced.journal);
-    return conclude(*stray);
-  }
+  if (blames_earlier_integer(index)) return true;
   if (follows) return conclude(index);
   if (actual.overflows() || !actual.plan().starts.empty()) return false;
   if (needs_other_groups_) throw Error("the work-group that stores the wrong value gets it right when it runs alone");
@@ -141,8 +144,8 @@ bool PartingSearch::search(const Journal& actual) {
   return store && conclude(*store);
 }
 
-std::optional<size_t> PartingSearch::cause_of_stray_store(const Course& course, size_t end, const Journal& expected,
-                                                          const Journal& forced) const {
+std::optional<size_t> PartingSearch::cause_of_straying(const Course& course, size_t end, const Journal& expected,
+                                                       const Journal& forced) const {
   const auto stores_in = [&](const Journal& journal, size_t item) {
     std::vector<std::optional<NamedAddress>> addresses;
     for (const Journal::Entry& entry : journal.entries(item)) {
@@ -162,7 +165,9 @@ std::optional<size_t> PartingSearch::cause_of_stray_store(const Course& course, 
         std::ranges::any_of(site.logged.type.components, is_float) ||
         likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different || !tried.insert(item).second)
       continue;
-    if (stores_in(course.journal(), item) != stores_in(expected, item)) return at;
+    if (end == course.size() || course[end].item == item ||
+        stores_in(course.journal(), item) != stores_in(expected, item))
+      return at;
   }
   return std::nullopt;
 }

@@ -44,11 +44,11 @@ class PartingSearch {
   Journal log_reference(const WatchOptions& options, const WatchPlan& plan);
   /// Returns false if forcing all steps of the journal leaves the reference right, and nothing else is amiss in it.
   bool search(const Journal& actual);
-  /// A stray store races with the rightful one, so forcing it need not make the reference go wrong. This finds an
-  /// integer before `end` that differs from equal inputs, in a work-item that stores to other places than on the
-  /// reference.
-  std::optional<size_t> cause_of_stray_store(const Course& course, size_t end, const Journal& expected,
-                                             const Journal& forced) const;
+  /// A wrong address or divisor has undefined effects, so forcing it need not make the reference go wrong. This finds
+  /// an integer that differs from equal inputs before `end`: in the work-item of that step if there is one, or in one
+  /// that stores to other places than on the reference.
+  std::optional<size_t> cause_of_straying(const Course& course, size_t end, const Journal& expected,
+                                          const Journal& forced) const;
   /// An earlier step of the same work-item that differs too, and matters to some value, is the one to name.
   size_t first_that_matters(const Course& course, size_t index, const Journal& forced);
   bool search_long_run();

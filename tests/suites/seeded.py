@@ -122,6 +122,9 @@ class Suite:
             launch = chance.choice(launches)
             at, fault = chance.choice(launch.operands), chance.choice(FAULTS)
             text = launch.source.read_text()
+            # A division by zero has no value, right or wrong, and a compiler may do anything with the code around it.
+            if fault == "0 *" and text[:at].rstrip().endswith(("/", "%")):
+                continue
             shutil.rmtree(edited, ignore_errors=True)
             shutil.copytree(launch.folder, edited)
             (edited / launch.source.name).write_text(f"{text[:at]} {MARK} {text[at:]}")
