@@ -15,7 +15,8 @@ function bringIntoView(row) {
 /** @param {HTMLElement} stepper */
 function makeSteppable(stepper) {
   /** @param {string} box */
-  const rowsOf = (box) => /** @type {HTMLTableRowElement[]} */ (Array.from(stepper.querySelectorAll(`${box} [data-row]`)));
+  const rowsOf = (box) =>
+    /** @type {HTMLTableRowElement[]} */ (Array.from(stepper.querySelectorAll(`${box} [data-row]`)));
   const lines = rowsOf(".listing");
   const steps = rowsOf(".trail");
   const output = /** @type {HTMLOutputElement} */ (stepper.querySelector("output"));
@@ -55,7 +56,8 @@ function makeSteppable(stepper) {
   stepper.addEventListener("keydown", (event) => {
     if (!event.ctrlKey && !event.altKey && !event.metaKey && press(event.key)) event.preventDefault();
   });
-  stepper.querySelectorAll("button").forEach((button) => button.addEventListener("click", () => press(button.dataset.key ?? "")));
+  stepper.querySelectorAll("button").forEach((button) =>
+    button.addEventListener("click", () => press(button.dataset.key ?? "")));
   steps.forEach((step, index) => step.addEventListener("click", () => goTo(index)));
   for (const line of lines) {
     line.addEventListener("click", () => {
