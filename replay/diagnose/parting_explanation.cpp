@@ -7,6 +7,10 @@
 namespace clr {
 namespace {
 
+bool holds(ByteSpan whole, ByteSpan part) {
+  return !part.empty() && std::search(whole.begin(), whole.end(), part.begin(), part.end()) != whole.end();
+}
+
 /// The rounding error of a sum goes with the size of its terms, and not with its own.
 bool adds(const WatchedKernel& kernel, const NodeSpot& spot) {
   const Syntax& syntax = kernel.syntax(spot.unit);
@@ -53,7 +57,7 @@ void PartingSearch::find_origin(const Course& course, size_t index, const Parts&
       const Node* target =
           course[at].item == now.item ? kernel_.variable_behind({site.spot.unit, site.target}) : nullptr;
       return target != nullptr && kernel_.syntax(site.spot.unit).name_of(*target) == syntax.name_of(*variable) &&
-             !std::ranges::search(right, course.value(at).bytes).empty();
+             holds(right, course.value(at).bytes);
     });
   }
   point.kind = TurningPoint::Kind::operand;

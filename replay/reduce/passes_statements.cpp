@@ -132,9 +132,10 @@ Pass drop_apart_from(const std::string& statement) {
     for (const Node& node : syntax.nodes) {
       if (node.kind == NodeKind::variable || (node.is_statement && node.is_expression())) candidates.push_back(&node);
     }
-    const auto found = std::ranges::search(syntax.tokens, wanted, {}, &Token::text, &Token::text);
-    const auto at = static_cast<size_t>(found.begin() - syntax.tokens.begin());
-    if (found.empty()) return;
+    const auto found = std::search(syntax.tokens.begin(), syntax.tokens.end(), wanted.begin(), wanted.end(),
+                                   [](const Token& one, const Token& other) { return one.text == other.text; });
+    if (found == syntax.tokens.end()) return;
+    const auto at = static_cast<size_t>(found - syntax.tokens.begin());
     std::set<const Node*> kept;
     for (const Node& node : syntax.nodes) {
       if (node.begin > at || at >= node.end) continue;

@@ -196,7 +196,7 @@ std::string turning_sentence(const Stepping& stepping) {
 
 Json turning_json(const Stepping& stepping) {
   const TurningPoint& point = *stepping.first;
-  using enum Kind;
+  using enum TurningPoint::Kind;
   Json json = file_and_line(point.place);
   json.update({{"last_line", point.last_line},
                {"expression", point.expression},
