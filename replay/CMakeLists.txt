@@ -39,11 +39,13 @@ target_compile_definitions(clr_replay PRIVATE
   CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
 
 # These wait for devices and word the results, so they are compiled for the speed of the build.
-file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp
-  instrument/*writer*.cpp instrument/watcher*.cpp checks/examiner*.cpp checks/*_checker.cpp diagnose/experiments_*.cpp
-  diagnose/explainer.cpp diagnose/nan_*.cpp diagnose/parting*.cpp diagnose/statements.cpp diagnose/watching.cpp)
-list(REMOVE_ITEM cold_sources ${CMAKE_CURRENT_SOURCE_DIR}/trials/journal.cpp
-  ${CMAKE_CURRENT_SOURCE_DIR}/trials/not_finite.cpp)
+file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp diagnose/*.cpp export/*.cpp instrument/*.cpp page/*.cpp
+  reduce/*.cpp report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp checks/examiner*.cpp checks/*_checker.cpp)
+# These of them go through every element of a buffer, or every command of a trace.
+file(GLOB hot_sources diagnose/ancestry.cpp diagnose/course.cpp diagnose/divergence.cpp diagnose/fresh_memory.cpp
+  diagnose/host_sync.cpp diagnose/pacer.cpp diagnose/wrong_values.cpp export/expectations.cpp export/script*.cpp
+  page/values_section.cpp reduce/passes_data.cpp trials/not_finite.cpp trials/watch_log.cpp)
+list(REMOVE_ITEM cold_sources ${hot_sources})
 if(NOT CLR_SANITIZER)
   set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
 endif()

@@ -23,11 +23,12 @@ void LaunchChecker::release(std::span<const Work> works) {
   if (simulator_) simulator_->release(works);
 }
 
-Examination LaunchChecker::probe(const Work& launch, const State& before, Effort effort) {
+Examination LaunchChecker::probe(const Work& launch, const State& before, CheckEffort effort) {
   std::optional<Examination> first;
   for (DeviceChecker& checker : probes_) {
     // Where the devices differ, the plain launch is what is under suspicion.
-    Examination found = checker.examine(launch, before, effort == Effort::thorough ? Baseline::none : Baseline::plain);
+    Examination found =
+        checker.examine(launch, before, effort == CheckEffort::thorough ? Baseline::none : Baseline::plain);
     if (found.coverage.is_full() && found.faults.empty()) {
       found.coverage.probed_on = checker.device().label();
       found.coverage.arithmetic = true;
@@ -39,7 +40,7 @@ Examination LaunchChecker::probe(const Work& launch, const State& before, Effort
 }
 
 Examination LaunchChecker::simulate(const Work& launch, const State& before) {
-  Examination simulated = simulator_->examine(launch, features(launch.effects.kernel), before, Effort::confirming);
+  Examination simulated = simulator_->examine(launch, features(launch.effects.kernel), before, CheckEffort::confirming);
   // What Oclgrind could not look at has been looked at. What it objects to stands.
   Coverage& coverage = simulated.coverage;
   coverage.is_simulated = coverage.is_full() && simulated.faults.empty();
@@ -47,7 +48,7 @@ Examination LaunchChecker::simulate(const Work& launch, const State& before) {
   return simulated;
 }
 
-Examination LaunchChecker::examine(const Work& launch, const State& before, Effort effort) {
+Examination LaunchChecker::examine(const Work& launch, const State& before, CheckEffort effort) {
   std::optional<Examination> probed;
   if (!probes_.empty()) probed = probe(launch, before, effort);
   if (!simulator_ || (probed && (!probed->faults.empty() || probed->coverage.is_full()))) return *probed;

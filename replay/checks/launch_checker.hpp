@@ -12,7 +12,7 @@ class LaunchChecker {
   LaunchChecker(const BenchContext& benches, const std::vector<Configuration>& devices,
                 const std::optional<Target>& oclgrind, const ProbeOptions& options);
 
-  Examination examine(const Work& launch, const State& before, Effort effort);
+  Examination examine(const Work& launch, const State& before, CheckEffort effort);
   /// For a launch, or a slice of one, that has checked itself in full. There has to be a simulator.
   Examination simulate(const Work& launch, const State& before);
   /// In seconds, for one command on a device.
@@ -23,7 +23,7 @@ class LaunchChecker {
   void release(std::span<const Work> works);
 
  private:
-  Examination probe(const Work& launch, const State& before, Effort effort);
+  Examination probe(const Work& launch, const State& before, CheckEffort effort);
 
   const BenchContext& benches_;
   std::deque<DeviceChecker> probes_;

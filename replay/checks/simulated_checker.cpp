@@ -99,13 +99,13 @@ void SimulatedChecker::examine_arithmetic(const Subject& subject, const std::set
 }
 
 Examination SimulatedChecker::examine(const Work& launch, const KernelFeatures& features, const State& before,
-                                      Effort effort) {
+                                      CheckEffort effort) {
   const auto omitted = [](Omission::Kind kind) { return Examination{{}, {{{kind}}}}; };
   if (source_units(launch.effects.kernel->program).empty()) return omitted(no_source);
-  const Limits& limits = effort == Effort::thorough  ? thorough_limits
-                         : effort == Effort::routine ? routine_limits
-                                                     : confirming_limits;
-  if (effort == Effort::confirming && work_items_of(*launch.step.as<Launch>()) > limits.work_items)
+  const Limits& limits = effort == CheckEffort::thorough  ? thorough_limits
+                         : effort == CheckEffort::routine ? routine_limits
+                                                          : confirming_limits;
+  if (effort == CheckEffort::confirming && work_items_of(*launch.step.as<Launch>()) > limits.work_items)
     return omitted(too_large);
   Subject subject{.launch = launch,
                   .features = features,
@@ -131,18 +131,18 @@ Examination SimulatedChecker::examine(const Work& launch, const KernelFeatures& 
   if (subject.sampled || failed) examination.results.reset();
   examination.faults = placed(examination, launch);
   // Any of those faults makes values look uninitialised.
-  if (failed || !examination.faults.empty() || (effort == Effort::confirming && !first.races)) return examination;
+  if (failed || !examination.faults.empty() || (effort == CheckEffort::confirming && !first.races)) return examination;
 
   const Examination values = examine_values(subject);
   examination.faults = placed(values, launch);
   for (const Omission& omission : values.coverage.omissions) {
     if (!examination.coverage.omits(omission.kind)) omissions.push_back(omission);
   }
-  if (!examination.faults.empty() || effort == Effort::confirming) return examination;
+  if (!examination.faults.empty() || effort == CheckEffort::confirming) return examination;
 
   std::set kinds{FaultKind::division_by_zero};
-  if (effort == Effort::thorough) kinds.insert(FaultKind::signed_overflow);
-  if (effort == Effort::thorough || features.integer_division) examine_arithmetic(subject, kinds, examination);
+  if (effort == CheckEffort::thorough) kinds.insert(FaultKind::signed_overflow);
+  if (effort == CheckEffort::thorough || features.integer_division) examine_arithmetic(subject, kinds, examination);
   return examination;
 }
 

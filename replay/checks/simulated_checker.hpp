@@ -6,7 +6,7 @@
 
 namespace clr {
 
-enum class Effort : uint8_t {
+enum class CheckEffort : uint8_t {
   routine,     ///< For a launch that shows no difference.
   thorough,    ///< Larger launches are run whole and for longer, and signed overflow is looked for too.
   confirming,  ///< For a launch that has checked itself: only its results, and what else is cheap.
@@ -20,7 +20,7 @@ class SimulatedChecker {
 
   /// The faults are in terms of the user's own files, without those that follow from another, and without arithmetic
   /// whose result changes no output. There are results only if the whole launch ran.
-  Examination examine(const Work& launch, const KernelFeatures& features, const State& before, Effort effort);
+  Examination examine(const Work& launch, const KernelFeatures& features, const State& before, CheckEffort effort);
   void release(std::span<const Work> works) { simulator_.release(works); }
 
  private:

@@ -2,25 +2,25 @@
 
 namespace clr {
 
-Course::Course(WatchedKernel& kernel, const Journal& journal) : kernel_(kernel), journal_(journal) {
-  for (uint32_t item = 0; item < journal.plan().items.size(); ++item) {
-    for (const Journal::Entry& entry : journal.entries(item)) moments_.push_back({item, &entry});
+Course::Course(WatchedKernel& kernel, const WatchLog& watch_log) : kernel_(kernel), watch_log_(watch_log) {
+  for (uint32_t item = 0; item < watch_log.plan().items.size(); ++item) {
+    for (const WatchLog::Entry& entry : watch_log.entries(item)) moments_.push_back({item, &entry});
   }
   std::ranges::stable_sort(moments_, {}, [](const Moment& each) { return each.entry->barriers; });
 }
 
-Logged Course::value_in(const Journal& other, size_t index) const {
+Logged Course::value_in(const WatchLog& other, size_t index) const {
   const auto& [item, entry] = moments_[index];
   return {other, item, site(index).logged, other.value(item, *entry)};
 }
 
 Visit Course::visit(size_t index) const {
   const NodeSpot& spot = site(index).spot;
-  return {journal_.plan().items.id(moments_[index].item), kernel_.place_of(spot), kernel_.text_of(site(index))};
+  return {watch_log_.plan().items.id(moments_[index].item), kernel_.place_of(spot), kernel_.text_of(site(index))};
 }
 
 WatchPlan Course::forcing(size_t count, uint64_t window) const {
-  WatchPlan plan = journal_.plan();
+  WatchPlan plan = watch_log_.plan();
   plan.window = window;
   plan.forced.assign(plan.items.size(), 0);
   for (const Moment& moment : std::span(moments_).first(count)) plan.forced[moment.item] = moment.entry->at + 1;
@@ -44,11 +44,11 @@ bool Course::stores_to(size_t index, const Work& launch, Id root, uint64_t offse
          });
 }
 
-Parts::Parts(WatchedKernel& kernel, const WatchOptions& options, Journal journal, size_t item)
+Parts::Parts(WatchedKernel& kernel, const WatchOptions& options, WatchLog watch_log, size_t item)
     : kernel_(kernel),
       code_(kernel.code(options)),
       unit_(kernel.site(*options.focus).spot.unit),
-      journal_(std::move(journal)),
+      watch_log_(std::move(watch_log)),
       item_(item) {
   for (size_t number = 0; number < code_.parts.size(); ++number) {
     if (!code_.parts[number].logged.points_into) numbers_.push_back(number);
@@ -56,8 +56,8 @@ Parts::Parts(WatchedKernel& kernel, const WatchOptions& options, Journal journal
 }
 
 std::optional<Logged> Parts::value_of(const Part& part) const {
-  const ByteSpan bytes = journal_.value(item_, part);
-  return bytes.empty() ? std::nullopt : std::optional(Logged{journal_, item_, part.logged, bytes});
+  const ByteSpan bytes = watch_log_.value(item_, part);
+  return bytes.empty() ? std::nullopt : std::optional(Logged{watch_log_, item_, part.logged, bytes});
 }
 
 std::optional<NamedAddress> Parts::address(size_t index) const {

@@ -5,24 +5,24 @@
 
 namespace clr {
 
-/// The steps of a journal's work-items in one order in which they could have run: from barrier to barrier, and in
+/// The steps of a log's work-items in one order in which they could have run: from barrier to barrier, and in
 /// between one work-item after the other.
 class Course {
  public:
   struct Moment {
     uint32_t item = 0;
-    const Journal::Entry* entry = nullptr;
+    const WatchLog::Entry* entry = nullptr;
   };
 
-  Course(WatchedKernel& kernel, const Journal& journal);
+  Course(WatchedKernel& kernel, const WatchLog& watch_log);
 
   size_t size() const { return moments_.size(); }
   const Moment& operator[](size_t index) const { return moments_[index]; }
-  const Journal& journal() const { return journal_; }
+  const WatchLog& watch_log() const { return watch_log_; }
   const WatchSite& site(size_t index) const { return kernel_.site(moments_[index].entry->site); }
-  Logged value(size_t index) const { return value_in(journal_, index); }
-  /// The other journal has to have that step.
-  Logged value_in(const Journal& other, size_t index) const;
+  Logged value(size_t index) const { return value_in(watch_log_, index); }
+  /// The other log has to have that step.
+  Logged value_in(const WatchLog& other, size_t index) const;
   Visit visit(size_t index) const;
 
   /// A plan that forces this many steps, and logs them or not.
@@ -37,14 +37,14 @@ class Course {
 
  private:
   WatchedKernel& kernel_;
-  const Journal& journal_;
+  const WatchLog& watch_log_;
   std::vector<Moment> moments_;
 };
 
 /// The parts of one step, as a run with that step's site in focus has logged them.
 class Parts {
  public:
-  Parts(WatchedKernel& kernel, const WatchOptions& options, Journal journal, size_t item);
+  Parts(WatchedKernel& kernel, const WatchOptions& options, WatchLog watch_log, size_t item);
 
   size_t size() const { return numbers_.size(); }
   const Part& part(size_t index) const { return code_.parts[numbers_[index]]; }
@@ -63,7 +63,7 @@ class Parts {
   WatchedKernel& kernel_;
   const Watched& code_;
   size_t unit_;
-  Journal journal_;
+  WatchLog watch_log_;
   size_t item_;
   std::vector<size_t> numbers_;  ///< Of the parts that are no addresses.
 };

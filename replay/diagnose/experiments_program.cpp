@@ -72,7 +72,7 @@ void check_arguments(Investigation& investigation) {
 
 void check_kernel(Investigation& investigation) {
   const Divergence& subject = investigation.subject;
-  Examination examination = investigation.checks.examine(subject.launch(), subject.before, Effort::thorough);
+  Examination examination = investigation.checks.examine(subject.launch(), subject.before, CheckEffort::thorough);
   // An access that only the memory's flags forbid changes no result.
   const auto can_change_results = [](const Fault& each) {
     return !each.overrun || each.overrun->kind != Overrun::Kind::forbidden;

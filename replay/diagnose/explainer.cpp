@@ -249,7 +249,7 @@ void Explainer::explain_unopposed(const Work& launch, const State& before, const
   if (!testbed_.devices.suspect && !diagnosis_.has_fault() && std::ranges::none_of(testbed_.devices.references, builds))
     throw Error(formatted("the recorded device is absent, and no device here builds kernel {}; a replay shows the log",
                           launch.effects.kernel->name));
-  std::vector<Finding> findings = findings_of(checks_.examine(launch, before, Effort::thorough), launch);
+  std::vector<Finding> findings = findings_of(checks_.examine(launch, before, CheckEffort::thorough), launch);
   if (findings.empty()) {
     Finding& finding = findings.emplace_back(finding_about(launch, Cause::undetermined, Conclusion::runs_nowhere));
     if (stop) finding.add(stops_on_suspect, {.quote = stop->reason});

@@ -72,7 +72,7 @@ void KernelChecks::note_plain_run(const Work& launch, double seconds) {
   longest = std::max(longest, seconds);
 }
 
-Examination KernelChecks::examine(const Work& launch, const State& before, Effort effort) {
+Examination KernelChecks::examine(const Work& launch, const State& before, CheckEffort effort) {
   const Stopwatch stopwatch;
   History& history = histories_[name_of(launch.effects.kernel)];
   checker_.limit_probes(

@@ -16,7 +16,7 @@ class KernelChecks {
   bool wants(const Work& work) const;
   /// Checks get some multiple of the time that the kernel has taken without them.
   void note_plain_run(const Work& launch, double seconds);
-  Examination examine(const Work& launch, const State& before, Effort effort);
+  Examination examine(const Work& launch, const State& before, CheckEffort effort);
   LaunchChecker& checker() { return checker_; }
   const KernelFeatures& features(const Work& launch) { return checker_.features(launch.effects.kernel); }
   /// Throws Error if the kernel cannot be rewritten.

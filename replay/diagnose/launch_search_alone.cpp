@@ -44,7 +44,7 @@ Finding differing_transfer(const Work& work, const Encounter& met) {
 
 void LaunchSearch::report_kernel_faults(const Work& launch) {
   testbed_.doing("checking kernel " + launch.effects.kernel->name, launch.step.number);
-  for (Finding& finding : findings_of(checks_.examine(launch, state_, Effort::routine), launch)) {
+  for (Finding& finding : findings_of(checks_.examine(launch, state_, CheckEffort::routine), launch)) {
     if (testbed_.devices.suspect) finding.add(Evidence::Kind::devices_happen_to_agree);
     diagnosis_.add(std::move(finding));
   }

@@ -22,16 +22,16 @@ class BirthSearch {
 
   void run() {
     result_.stepping.wrong_value = name_of_byte(scene_, kernel_.code(), root_, value_.offset);
-    const Journal journal = log();
-    const Course course(kernel_, journal);
+    const WatchLog watch_log = log();
+    const Course course(kernel_, watch_log);
     const std::vector<size_t> candidates = births_in(course);
     result_.is_given = true;
     for (const size_t index : candidates) {
       if ((candidates.size() > 1 && !reaches_output(course, index)) || !explain(course, index)) continue;
       Stepping& stepping = result_.stepping;
-      stepping.item = journal.plan().items.id(course[index].item);
+      stepping.item = watch_log.plan().items.id(course[index].item);
       stepping.first->step =
-          list_steps({kernel_, journal, nullptr, course[index].item}, {}, course[index].entry, stepping);
+          list_steps({kernel_, watch_log, nullptr, course[index].item}, {}, course[index].entry, stepping);
       if (const auto store = course.last_store_to(scene_.launch, root_, value_.offset))
         stepping.first->storer = course.visit(*store);
       result_.is_given = false;
@@ -47,41 +47,41 @@ class BirthSearch {
            !std::isfinite(value_.scalar.value(scene_.value_in(results, root_, value_.offset, value_.scalar).data()));
   }
 
-  Journal log() {
+  WatchLog log() {
     const ItemBox items = watching_.confine_to_writer(root_, {value_.offset, value_.offset + value_.scalar.size});
     Watching::Outcome outcome = watching_.log_all({}, items);
     if (outcome.results.stop) throw Error("with watches in it, " + outcome.results.stop->reason);
     if (!shows(outcome.results)) throw Error("with watches in it, the launch gives a number there");
-    if (!outcome.journal->overflows()) return std::move(*outcome.journal);
+    if (!outcome.watch_log->overflows()) return std::move(*outcome.watch_log);
     result_.stepping.is_excerpt = true;
-    const WatchPlan plan = watching_.zoom({}, items, [](const Journal& survey) {
+    const WatchPlan plan = watching_.zoom({}, items, [](const WatchLog& survey) {
       return [&](size_t item, uint64_t stretch) { return !std::isfinite(survey.digest(item, stretch).magnitude); };
     });
     outcome = watching_.run({}, plan);
-    if (!outcome.journal) throw Error("with watches in it, " + outcome.results.stop->reason);
-    return std::move(*outcome.journal);
+    if (!outcome.watch_log) throw Error("with watches in it, " + outcome.results.stop->reason);
+    return std::move(*outcome.watch_log);
   }
 
   /// `spared` says which steps that are not finite are left as they come out.
   Watching::Outcome run_healed(const Course& course,
-                               const std::function<bool(size_t item, const Journal::Entry&)>& spared) {
-    const Journal& journal = course.journal();
-    const auto change = [&](size_t item, const Journal::Entry& entry, std::span<uint8_t> bytes) {
+                               const std::function<bool(size_t item, const WatchLog::Entry&)>& spared) {
+    const WatchLog& watch_log = course.watch_log();
+    const auto change = [&](size_t item, const WatchLog::Entry& entry, std::span<uint8_t> bytes) {
       const LoggedType& type = kernel_.site(entry.site).logged;
-      if (Logged{journal, item, type, bytes}.is_finite()) return true;
+      if (Logged{watch_log, item, type, bytes}.is_finite()) return true;
       for (const Component& each : type.type.components) {
         if (!std::isfinite(each.scalar.value(&bytes[each.offset]))) heal(each.scalar, &bytes[each.offset]);
       }
       return !spared(item, entry);
     };
-    watching_.force(journal, journal.changed(change));
-    return watching_.run({.forces = true}, course.forcing(course.size(), journal.plan().window));
+    watching_.force(watch_log, watch_log.changed(change));
+    return watching_.run({.forces = true}, course.forcing(course.size(), watch_log.plan().window));
   }
 
   /// The first of each site. That of the work-item which stores the value is preferred.
   std::vector<size_t> births_in(const Course& course) {
-    const std::optional<Journal> healed =
-        run_healed(course, [](size_t, const Journal::Entry&) { return false; }).journal;
+    const std::optional<WatchLog> healed =
+        run_healed(course, [](size_t, const WatchLog::Entry&) { return false; }).watch_log;
     const std::optional<size_t> store = course.last_store_to(scene_.launch, root_, value_.offset);
     std::vector<size_t> firsts;
     std::optional<size_t> first_of_all;
@@ -107,7 +107,7 @@ class BirthSearch {
   }
 
   bool reaches_output(const Course& course, size_t index) {
-    return shows(run_healed(course, [&](size_t, const Journal::Entry& entry) {
+    return shows(run_healed(course, [&](size_t, const WatchLog::Entry& entry) {
                    return entry.site == course[index].entry->site || !births_.contains(&entry);
                  }).results);
   }
@@ -126,12 +126,12 @@ class BirthSearch {
     TurningPoint point = TurningPoint::at(course.visit(index), TurningPoint::Kind::not_finite);
     point.actual = course.value(index).text(kernel_.code());
     const WatchOptions options{.watches_any = false, .logs_addresses = false, .focus = course[index].entry->site};
-    WatchPlan plan{course.journal().plan().items};
-    plan.turn = watching_.turn_of({}, course.journal(), course[index].item, *course[index].entry);
-    std::optional<Journal> journal = watching_.run(options, plan).journal;
+    WatchPlan plan{course.watch_log().plan().items};
+    plan.turn = watching_.turn_of({}, course.watch_log(), course[index].item, *course[index].entry);
+    std::optional<WatchLog> watch_log = watching_.run(options, plan).watch_log;
     NodeSpot spot = site.spot;
-    if (journal) {
-      const Parts parts(kernel_, options, std::move(*journal), course[index].item);
+    if (watch_log) {
+      const Parts parts(kernel_, options, std::move(*watch_log), course[index].item);
       std::optional<size_t> culprit;
       for (std::vector<size_t> within = parts.within({}); !within.empty();) {
         const auto next = std::ranges::find_if(within, [&](size_t part) { return !parts.value(part)->is_finite(); });
@@ -161,7 +161,7 @@ class BirthSearch {
   Id root_;
   NotFinite value_;
   Birth& result_;
-  std::set<const Journal::Entry*> births_;
+  std::set<const WatchLog::Entry*> births_;
 };
 
 }  // namespace

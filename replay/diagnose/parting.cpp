@@ -17,13 +17,13 @@ size_t first_count(size_t low, size_t high, const std::function<bool(size_t)>& h
   return high;
 }
 
-using DigestTest = bool (*)(const Journal::Digest&, const Journal::Digest&);
+using DigestTest = bool (*)(const WatchLog::Digest&, const WatchLog::Digest&);
 
-bool differ_at_all(const Journal::Digest& first, const Journal::Digest& second) {
+bool differ_at_all(const WatchLog::Digest& first, const WatchLog::Digest& second) {
   return first.of_all != second.of_all;
 }
 
-bool differ_beyond_rounding(const Journal::Digest& first, const Journal::Digest& second) {
+bool differ_beyond_rounding(const WatchLog::Digest& first, const WatchLog::Digest& second) {
   constexpr float noise = 1e-4F;
   return first.of_integers != second.of_integers ||
          std::max(std::abs(first.sum - second.sum), std::abs(first.magnitude - second.magnitude)) >
@@ -58,38 +58,38 @@ WatchOptions PartingSearch::forcing() const {
   return options;
 }
 
-Journal PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
+WatchLog PartingSearch::log_reference(const WatchOptions& options, const WatchPlan& plan) {
   Watching::Outcome outcome =
       plan.window != 0 ? reference_.run(options, plan) : reference_.log_all(options, plan.items);
-  if (!outcome.journal) throw Error("with watches in it, on the reference " + outcome.results.stop->reason);
+  if (!outcome.watch_log) throw Error("with watches in it, on the reference " + outcome.results.stop->reason);
   if (is_wrong(outcome.results))
     throw Error(scene_.features.device_dependent && kernels_[0] == kernels_[1] &&
                         divergence_.reference.label() != suspect_.device().label()
                     ? "the two devices compile other statements, since the source tests a compiler's own macros"
                     : "watching it changes the result on the reference too");
   unforced_ = std::move(outcome.results);
-  return std::move(*outcome.journal);
+  return std::move(*outcome.watch_log);
 }
 
-std::optional<Visit> PartingSearch::storer_in(const Journal& journal) const {
-  const Course course(kernel_, journal);
+std::optional<Visit> PartingSearch::storer_in(const WatchLog& watch_log) const {
+  const Course course(kernel_, watch_log);
   const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
   return store ? std::optional(course.visit(*store)) : std::nullopt;
 }
 
-bool PartingSearch::search(const Journal& actual) {
+bool PartingSearch::search(const WatchLog& actual) {
   const Course course(kernel_, actual);
-  const Journal expected = log_reference(forcing(), actual.plan());
+  const WatchLog expected = log_reference(forcing(), actual.plan());
   reference_.force(actual, actual.bytes());
   const auto goes_wrong = [&](size_t count) {
     const Results results = reference_.run(forcing(), course.forcing(count)).results;
     return results.stop || is_far_from(value_in(unforced_), results);
   };
-  const auto is_in = [&](const Journal& journal, size_t index) {
-    return journal.has(course[index].item, *course[index].entry);
+  const auto is_in = [&](const WatchLog& watch_log, size_t index) {
+    return watch_log.has(course[index].item, *course[index].entry);
   };
-  const auto likeness = [&](const Journal& journal, size_t index) {
-    return likeness_of(course.value(index), course.value_in(journal, index));
+  const auto likeness = [&](const WatchLog& watch_log, size_t index) {
+    return likeness_of(course.value(index), course.value_in(watch_log, index));
   };
   size_t alike = 0;
   while (alike < course.size() && is_in(expected, alike) && likeness(expected, alike) == Likeness::same) ++alike;
@@ -97,7 +97,7 @@ bool PartingSearch::search(const Journal& actual) {
   size_t index = follows ? first_count(alike, course.size(), goes_wrong) - 1 : course.size();
 
   const Watching::Outcome forced = reference_.run(forcing(), course.forcing(index, actual.plan().window));
-  if (!forced.journal) throw Error("with the suspect's values, on the reference " + forced.results.stop->reason);
+  if (!forced.watch_log) throw Error("with the suspect's values, on the reference " + forced.results.stop->reason);
   const auto conclude = [&](size_t at) {
     result_.item = items_.id(course[at].item);
     result_.first->step =
@@ -107,32 +107,32 @@ bool PartingSearch::search(const Journal& actual) {
     return true;
   };
   const auto blames_earlier_integer = [&](size_t end) {
-    const std::optional<size_t> earlier = cause_of_straying(course, end, expected, *forced.journal);
-    if (earlier) explain(course, *earlier, *forced.journal);
+    const std::optional<size_t> earlier = cause_of_straying(course, end, expected, *forced.watch_log);
+    if (earlier) explain(course, *earlier, *forced.watch_log);
     return earlier && conclude(*earlier);
   };
   // What cannot be forced shows only in its consequences, so it comes first.
   for (size_t at = alike; at < std::min(index + 1, course.size()); ++at) {
-    if (!is_in(*forced.journal, at)) {
+    if (!is_in(*forced.watch_log, at)) {
       if (blames_earlier_integer(at)) return true;
-      explain_path(course, at, *forced.journal);
+      explain_path(course, at, *forced.watch_log);
       return conclude(
           course.last(at, [&](size_t earlier) { return course[earlier].item == course[at].item; }).value_or(at));
     }
-    if (course.site(at).can_be_forced || likeness(*forced.journal, at) != Likeness::different) continue;
-    explain(course, at, *forced.journal);
+    if (course.site(at).can_be_forced || likeness(*forced.watch_log, at) != Likeness::different) continue;
+    explain(course, at, *forced.watch_log);
     return conclude(at);
   }
   if (follows) {
     // Forcing an equal value changes nothing, so chance has had a hand, as it does once a store has gone astray.
-    if (likeness(*forced.journal, index) == Likeness::same) {
+    if (likeness(*forced.watch_log, index) == Likeness::same) {
       const auto earlier =
-          course.last(index, [&](size_t at) { return likeness(*forced.journal, at) == Likeness::different; });
+          course.last(index, [&](size_t at) { return likeness(*forced.watch_log, at) == Likeness::different; });
       if (!earlier) throw Error("the reference gives other results from run to run");
       index = *earlier;
     }
-    index = first_that_matters(course, index, *forced.journal);
-    explain(course, index, *forced.journal);
+    index = first_that_matters(course, index, *forced.watch_log);
+    explain(course, index, *forced.watch_log);
     if (!blames_load_) return conclude(index);
   }
   if (blames_earlier_integer(index)) return true;
@@ -144,18 +144,18 @@ bool PartingSearch::search(const Journal& actual) {
   return store && conclude(*store);
 }
 
-std::optional<size_t> PartingSearch::cause_of_straying(const Course& course, size_t end, const Journal& expected,
-                                                       const Journal& forced) const {
-  const auto stores_in = [&](const Journal& journal, size_t item) {
+std::optional<size_t> PartingSearch::cause_of_straying(const Course& course, size_t end, const WatchLog& expected,
+                                                       const WatchLog& forced) const {
+  const auto stores_in = [&](const WatchLog& watch_log, size_t item) {
     std::vector<std::optional<NamedAddress>> addresses;
-    for (const Journal::Entry& entry : journal.entries(item)) {
+    for (const WatchLog::Entry& entry : watch_log.entries(item)) {
       const WatchSite& site = kernel_.site(entry.site);
       if (site.kind == StepKind::address)
-        addresses.push_back(Logged{journal, item, site.logged, journal.value(item, entry)}.address());
+        addresses.push_back(Logged{watch_log, item, site.logged, watch_log.value(item, entry)}.address());
     }
     return addresses;
   };
-  if (course.journal().overflows() || !course.journal().plan().starts.empty()) return std::nullopt;
+  if (course.watch_log().overflows() || !course.watch_log().plan().starts.empty()) return std::nullopt;
   std::set<uint32_t> tried;
   for (size_t at = 0; at < end; ++at) {
     const WatchSite& site = course.site(at);
@@ -166,13 +166,13 @@ std::optional<size_t> PartingSearch::cause_of_straying(const Course& course, siz
         likeness_of(course.value(at), course.value_in(forced, at)) != Likeness::different || !tried.insert(item).second)
       continue;
     if (end == course.size() || course[end].item == item ||
-        stores_in(course.journal(), item) != stores_in(expected, item))
+        stores_in(course.watch_log(), item) != stores_in(expected, item))
       return at;
   }
   return std::nullopt;
 }
 
-size_t PartingSearch::first_that_matters(const Course& course, size_t index, const Journal& forced) {
+size_t PartingSearch::first_that_matters(const Course& course, size_t index, const WatchLog& forced) {
   constexpr size_t most_tried = 4;
   const uint32_t item = course[index].item;
   std::set<uint32_t> tried;
@@ -199,28 +199,28 @@ size_t PartingSearch::first_that_matters(const Course& course, size_t index, con
   return index;
 }
 
-void PartingSearch::search_unwatched(const Journal& actual) {
-  const Journal expected = log_reference({.forces = true}, {items_});
+void PartingSearch::search_unwatched(const WatchLog& actual) {
+  const WatchLog expected = log_reference({.forces = true}, {items_});
   const Course course(kernel_, expected);
   const std::optional<size_t> store = course.last_store_to(scene_.launch, value_.root, value_.offset);
   if (!store) throw Error("no step that can be watched without curing it leads to the wrong value");
   explain_store(course, *store);
   result_.first->storer = course.visit(*store);
   result_.item = result_.first->storer->item;
-  const Journal own = log_reference(forcing(), actual.plan());
+  const WatchLog own = log_reference(forcing(), actual.plan());
   list_steps({kernel_, actual, &own, course[*store].item}, options_.filter, nullptr, result_);
 }
 
 bool PartingSearch::search_long_run() {
   result_.is_excerpt = true;
   for (const DigestTest differ : {differ_beyond_rounding, differ_at_all}) {
-    const WatchPlan plan = suspect_.zoom(watches_, items_, [&](const Journal& actual) {
+    const WatchPlan plan = suspect_.zoom(watches_, items_, [&](const WatchLog& actual) {
       return [&, expected = reference_.survey(watches_, actual.plan())](size_t item, uint64_t stretch) {
         return differ(actual.digest(item, stretch), expected.digest(item, stretch));
       };
     });
     const Watching::Outcome actual = suspect_.run(watches_, plan);
-    if (actual.journal && search(*actual.journal)) return true;
+    if (actual.watch_log && search(*actual.watch_log)) return true;
   }
   return false;
 }
@@ -229,7 +229,7 @@ void PartingSearch::run() {
   result_.wrong_value = name_of_byte(scene_, kernel_.code(), value_.root, value_.offset);
   result_.wrong_expected = value_.scalar.text(value_in(divergence_.expected).data());
   result_.wrong_actual = value_.scalar.text(value_in(divergence_.actual).data());
-  const Journal actual = watch_suspect();
+  const WatchLog actual = watch_suspect();
   if (!search(actual) && !(actual.overflows() && search_long_run())) {
     if (watches_.logs_addresses || actual.overflows())
       throw Error("no step that can be watched leads to the wrong value");

@@ -26,11 +26,11 @@ void PartingSearch::find_cures(std::vector<uint32_t> statements) {
   try_watching(statements);
 }
 
-Journal PartingSearch::watch_suspect() {
+WatchLog PartingSearch::watch_suspect() {
   for (const bool logs_addresses : {true, false}) {
     watches_.logs_addresses = logs_addresses;
     Watching::Outcome outcome = suspect_.log_all(watches_, items_);
-    if (is_wrong(outcome.results)) return std::move(*outcome.journal);
+    if (is_wrong(outcome.results)) return std::move(*outcome.watch_log);
     // The user waits for the whole timeout only once.
     if (outcome.results.stopped_as(StopKind::hung)) suspect_.wait_at_most(seconds_after_hang);
   }
@@ -42,7 +42,7 @@ Journal PartingSearch::watch_suspect() {
   find_cures({watches_.unwatched.begin(), watches_.unwatched.end()});
   Watching::Outcome outcome = suspect_.log_all(watches_, items_);
   if (!is_wrong(outcome.results)) throw Error("it goes wrong only in some runs");
-  return std::move(*outcome.journal);
+  return std::move(*outcome.watch_log);
 }
 
 std::vector<NodeSpot> PartingSearch::unwatched_before(const NodeSpot& spot) const {

@@ -68,18 +68,18 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   const uint32_t item = course[index].item;
   const uint32_t site = course[index].entry->site;
   WatchPlan plan = course.forcing(index);
-  plan.turn = suspect_.turn_of(watches_, course.journal(), item, *course[index].entry);
+  plan.turn = suspect_.turn_of(watches_, course.watch_log(), item, *course[index].entry);
   WatchOptions on_reference = forcing();
   on_reference.focus = site;
-  std::optional<Journal> journal = reference_.run(on_reference, plan).journal;
-  if (!journal) return false;
-  const Parts expected(reference_.kernel(), on_reference, std::move(*journal), item);
+  std::optional<WatchLog> watch_log = reference_.run(on_reference, plan).watch_log;
+  if (!watch_log) return false;
+  const Parts expected(reference_.kernel(), on_reference, std::move(*watch_log), item);
 
   const WatchOptions on_suspect{.watches_any = false, .logs_addresses = false, .focus = site};
   plan.forced.clear();
   Watching::Outcome outcome = suspect_.run(on_suspect, plan);
   std::optional<Parts> actual;
-  if (is_wrong(outcome.results)) actual.emplace(kernel_, on_suspect, std::move(*outcome.journal), item);
+  if (is_wrong(outcome.results)) actual.emplace(kernel_, on_suspect, std::move(*outcome.watch_log), item);
   if (actual && actual->size() != expected.size()) actual.reset();
 
   double scale = 0;
@@ -121,7 +121,7 @@ bool PartingSearch::look_inside(const Course& course, size_t index, TurningPoint
   return point.kind != TurningPoint::Kind::operand;
 }
 
-void PartingSearch::explain(const Course& course, size_t index, const Journal& forced) {
+void PartingSearch::explain(const Course& course, size_t index, const WatchLog& forced) {
   using enum TurningPoint::Kind;
   TurningPoint& point = result_.first.emplace(TurningPoint::at(course.visit(index), result));
   const WatchSite& site = course.site(index);
@@ -151,14 +151,14 @@ void PartingSearch::explain_store(const Course& course, size_t index) {
   widen(point, unwatched_sources(kernel_.code().statements[statement].spot));
 }
 
-void PartingSearch::explain_path(const Course& course, size_t index, const Journal& forced) {
+void PartingSearch::explain_path(const Course& course, size_t index, const WatchLog& forced) {
   const uint32_t item = course[index].item;
   const std::optional<size_t> common = course.last(index, [&](size_t earlier) { return course[earlier].item == item; });
   TurningPoint& point =
       result_.first.emplace(TurningPoint::at(course.visit(common.value_or(index)), TurningPoint::Kind::path));
   std::vector<NodeSpot> around{course.site(common.value_or(index)).spot, course.site(index).spot};
-  const std::vector<Journal::Entry>& expected = forced.entries(item);
-  const auto instead = std::ranges::lower_bound(expected, course[index].entry->at, {}, &Journal::Entry::at);
+  const std::vector<WatchLog::Entry>& expected = forced.entries(item);
+  const auto instead = std::ranges::lower_bound(expected, course[index].entry->at, {}, &WatchLog::Entry::at);
   if (instead != expected.end()) around.push_back(kernel_.site(instead->site).spot);
   const std::vector<NodeSpot> conditions = unwatched_conditions(around);
   const bool follows_condition = common && course.site(*common).kind == StepKind::branch;

@@ -68,10 +68,10 @@ bool PartingSearch::choose_value() {
   bool stores_pixels = false;
   for (Watching* side : {&reference_, &suspect_}) {
     const Watching::Outcome outcome = side->log_all({.forces = side == &reference_}, {*options_.item});
-    if (!outcome.journal) continue;
-    const Course course(kernel_, *outcome.journal);
+    if (!outcome.watch_log) continue;
+    const Course course(kernel_, *outcome.watch_log);
     // The stores of a long run may lie beyond the log.
-    stores_pixels |= outcome.journal->overflows();
+    stores_pixels |= outcome.watch_log->overflows();
     std::vector<size_t> stores;
     for (size_t index = 0; index < course.size(); ++index) {
       if (course.site(index).kind == StepKind::address && course.site(index).logged.points_into == AddressSpace::global)

@@ -41,25 +41,25 @@ class PartingSearch {
   }
   WatchOptions forcing() const;
   /// The reference's own log, for the windows of a plan.
-  Journal log_reference(const WatchOptions& options, const WatchPlan& plan);
-  /// Returns false if forcing all steps of the journal leaves the reference right, and nothing else is amiss in it.
-  bool search(const Journal& actual);
+  WatchLog log_reference(const WatchOptions& options, const WatchPlan& plan);
+  /// Returns false if forcing all steps of the log leaves the reference right, and nothing else is amiss in it.
+  bool search(const WatchLog& actual);
   /// A wrong address or divisor has undefined effects, so forcing it need not make the reference go wrong. This finds
   /// an integer that differs from equal inputs before `end`: in the work-item of that step if there is one, or in one
   /// that stores to other places than on the reference.
-  std::optional<size_t> cause_of_straying(const Course& course, size_t end, const Journal& expected,
-                                          const Journal& forced) const;
+  std::optional<size_t> cause_of_straying(const Course& course, size_t end, const WatchLog& expected,
+                                          const WatchLog& forced) const;
   /// An earlier step of the same work-item that differs too, and matters to some value, is the one to name.
-  size_t first_that_matters(const Course& course, size_t index, const Journal& forced);
+  size_t first_that_matters(const Course& course, size_t index, const WatchLog& forced);
   bool search_long_run();
-  void search_unwatched(const Journal& actual);
-  std::optional<Visit> storer_in(const Journal& journal) const;
+  void search_unwatched(const WatchLog& actual);
+  std::optional<Visit> storer_in(const WatchLog& watch_log) const;
 
   // parting_explanation.cpp
   /// `forced` is the reference's log with the steps before `index` forced.
-  void explain(const Course& course, size_t index, const Journal& forced);
+  void explain(const Course& course, size_t index, const WatchLog& forced);
   /// The paths part before this step.
-  void explain_path(const Course& course, size_t index, const Journal& forced);
+  void explain_path(const Course& course, size_t index, const WatchLog& forced);
   void explain_store(const Course& course, size_t index);
   /// Returns whether one part of the step has been shown to go wrong from equal operands.
   bool look_inside(const Course& course, size_t index, TurningPoint& point);
@@ -67,7 +67,7 @@ class PartingSearch {
 
   // parting_cures.cpp
   /// Leaves `watches_` as many as keep the fault, and returns the suspect's log with those.
-  Journal watch_suspect();
+  WatchLog watch_suspect();
   void find_cures(std::vector<uint32_t> statements);
   std::vector<NodeSpot> unwatched_before(const NodeSpot& spot) const;
   /// The unwatched statements whose fault could first show in this one.

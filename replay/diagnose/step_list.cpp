@@ -150,12 +150,12 @@ Likeness likeness_of(const Logged& first, const Logged& second, double scale) {
   return likeness;
 }
 
-uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked,
+uint64_t list_steps(const StepSource& source, const StepFilter& filter, const WatchLog::Entry* marked,
                     Stepping& stepping) {
   std::vector<Taken> steps;
   bool is_in_step = source.expected != nullptr;
   uint64_t marked_number = 0;
-  for (const Journal::Entry& entry : source.actual.entries(source.item)) {
+  for (const WatchLog::Entry& entry : source.actual.entries(source.item)) {
     steps.push_back({steps.size() + 1, entry.site, source.actual.value(source.item, entry)});
     is_in_step = is_in_step && source.expected->has(source.item, entry);
     if (is_in_step) steps.back().expected = source.expected->value(source.item, entry);
@@ -181,11 +181,11 @@ uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Jo
 
 void list_ends(const StepSource& source, const StepFilter& filter, Stepping& stepping) {
   std::map<std::pair<uint64_t, uint32_t>, ByteSpan> expected;
-  for (const Journal::End& end :
-       source.expected != nullptr ? source.expected->ends(source.item) : std::vector<Journal::End>())
+  for (const WatchLog::End& end :
+       source.expected != nullptr ? source.expected->ends(source.item) : std::vector<WatchLog::End>())
     expected[{end.step, end.site}] = end.value;
   std::vector<Taken> steps;
-  for (const Journal::End& end : source.actual.ends(source.item)) {
+  for (const WatchLog::End& end : source.actual.ends(source.item)) {
     steps.push_back({end.step, end.site, end.value});
     if (const auto other = expected.find({end.step, end.site}); other != expected.end())
       steps.back().expected = other->second;

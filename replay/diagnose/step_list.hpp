@@ -1,9 +1,9 @@
-// From the records of a journal to steps and values that a person can read.
+// From the records of a log to steps and values that a person can read.
 #pragma once
 
 #include "replay/diagnose/stepping.hpp"
 #include "replay/text/numbers.hpp"
-#include "replay/trials/journal.hpp"
+#include "replay/trials/watch_log.hpp"
 #include "replay/trials/watched_kernel.hpp"
 
 namespace clr {
@@ -17,15 +17,15 @@ struct StepFilter {
   bool holds(WatchedKernel& kernel, const WatchSite& site) const;
 };
 
-/// One value in a journal.
+/// One value in a log.
 struct Logged {
-  const Journal& journal;
+  const WatchLog& watch_log;
   size_t item;
   const LoggedType& type;
   ByteSpan bytes;
 
   std::optional<NamedAddress> address() const {
-    return type.points_into ? journal.resolve(item, *type.points_into, bytes) : std::nullopt;
+    return type.points_into ? watch_log.resolve(item, *type.points_into, bytes) : std::nullopt;
   }
   std::string text(const Watched& code) const;
   /// The largest among its finite floats.
@@ -38,16 +38,16 @@ enum class Likeness : uint8_t { same, rounded, different };
 /// both are known.
 Likeness likeness_of(const Logged& first, const Logged& second, double scale = 0);
 
-/// One work-item's records in a journal, and those of a second run that are shown beside them.
+/// One work-item's records in a log, and those of a second run that are shown beside them.
 struct StepSource {
   WatchedKernel& kernel;
-  const Journal& actual;
-  const Journal* expected = nullptr;
+  const WatchLog& actual;
+  const WatchLog* expected = nullptr;
   size_t item = 0;
 };
 
 /// Fills in the steps. Returns the number of the one that an entry has become, which is always kept, or else zero.
-uint64_t list_steps(const StepSource& source, const StepFilter& filter, const Journal::Entry* marked,
+uint64_t list_steps(const StepSource& source, const StepFilter& filter, const WatchLog::Entry* marked,
                     Stepping& stepping);
 /// Likewise from surveys that have kept the ends.
 void list_ends(const StepSource& source, const StepFilter& filter, Stepping& stepping);

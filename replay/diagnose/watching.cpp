@@ -98,12 +98,12 @@ WatchPlan Watching::zoom(const WatchOptions& options, const ItemBox& items, cons
   WatchPlan plan{items, 2 * kernel_->code().sites.size() + stretches * clr_digest_words,
                  std::vector<uint64_t>(items.size())};
   plan.shift = 62;
-  const Journal lengths = survey(options, plan);
+  const WatchLog lengths = survey(options, plan);
   uint64_t length = 0;
   for (size_t item = 0; item < items.size(); ++item) length = std::max<uint64_t>(length, lengths.length(item));
   for (; length > window / 2; length = uint64_t{1} << plan.shift) {
     plan.shift = static_cast<uint32_t>(std::bit_width((length - 1) / stretches));
-    const Journal digests = survey(options, plan);
+    const WatchLog digests = survey(options, plan);
     const auto is_telling = telling(digests);
     for (size_t item = 0; item < items.size(); ++item) {
       const uint64_t last =
@@ -117,10 +117,11 @@ WatchPlan Watching::zoom(const WatchOptions& options, const ItemBox& items, cons
   return {items, window, plan.starts};
 }
 
-uint64_t Watching::turn_of(const WatchOptions& options, const Journal& journal, size_t item,
-                           const Journal::Entry& entry) {
-  const uint64_t within = std::ranges::count(journal.entries(item).data(), &entry, entry.site, &Journal::Entry::site);
-  const WatchPlan& plan = journal.plan();
+uint64_t Watching::turn_of(const WatchOptions& options, const WatchLog& watch_log, size_t item,
+                           const WatchLog::Entry& entry) {
+  const uint64_t within =
+      std::ranges::count(watch_log.entries(item).data(), &entry, entry.site, &WatchLog::Entry::site);
+  const WatchPlan& plan = watch_log.plan();
   if (plan.starts.empty()) return within;
   return within + survey(options, {plan.items, 2 * kernel_->code().sites.size(), plan.starts})
                       .executions_before_window(item, entry.site);
@@ -141,7 +142,7 @@ void Watching::finish() {
   scene_.testbed.release(releases);
 }
 
-void Watching::force(const Journal& written, const Bytes& log) {
+void Watching::force(const WatchLog& written, const Bytes& log) {
   forced_ = scene_.testbed.pool.store(log);
   forced_area_ = written.area();
 }
@@ -193,14 +194,14 @@ Watching::Outcome Watching::run(const WatchOptions& options, const WatchPlan& pl
   }
   if (outcome.results.stop) return outcome;
   longest_run_ = std::max(longest_run_, outcome.results.seconds);
-  outcome.journal.emplace(code, plan, scene_.launch,
-                          read_blob(outcome.results.after.extract(log).mapped(), testbed.pool));
+  outcome.watch_log.emplace(code, plan, scene_.launch,
+                            read_blob(outcome.results.after.extract(log).mapped(), testbed.pool));
   return outcome;
 }
 
-Journal Watching::survey(const WatchOptions& options, const WatchPlan& plan) {
+WatchLog Watching::survey(const WatchOptions& options, const WatchPlan& plan) {
   Outcome outcome = run(options, plan, {.surveys = true});
-  if (outcome.journal) return std::move(*outcome.journal);
+  if (outcome.watch_log) return std::move(*outcome.watch_log);
   throw Error(formatted("with watches in it, on {} {}", device_.label(), outcome.results.stop->reason));
 }
 
@@ -208,7 +209,7 @@ Watching::Outcome Watching::log_all(const WatchOptions& options, const ItemBox& 
   Outcome outcome;
   for (const uint64_t words : log_sizes) {
     outcome = run(options, {items, words / items.size()});
-    if (!outcome.journal || !outcome.journal->overflows()) break;
+    if (!outcome.watch_log || !outcome.watch_log->overflows()) break;
   }
   return outcome;
 }

@@ -2,8 +2,8 @@
 
 #include "replay/diagnose/stepping.hpp"
 #include "replay/diagnose/testbed.hpp"
-#include "replay/trials/journal.hpp"
 #include "replay/trials/regroup.hpp"
+#include "replay/trials/watch_log.hpp"
 #include "replay/trials/watched_kernel.hpp"
 
 namespace clr {
@@ -40,7 +40,7 @@ class Watching {
  public:
   struct Outcome {
     Results results;
-    std::optional<Journal> journal;  ///< Nothing if the run has stopped.
+    std::optional<WatchLog> watch_log;  ///< Nothing if the run has stopped.
   };
 
   Watching(const Scene& scene, Configuration device, std::shared_ptr<WatchedKernel> kernel)
@@ -54,7 +54,7 @@ class Watching {
   /// meaning. Throws Error if there are too many to watch.
   ItemBox confine_to_writer(Id root, Range bytes);
   /// The values that a build which forces is given: a log that was written as `written` was.
-  void force(const Journal& written, const Bytes& log);
+  void force(const WatchLog& written, const Bytes& log);
 
   /// From now on a run with watches counts as hung after this long.
   void wait_at_most(double seconds) { most_seconds_ = seconds; }
@@ -62,16 +62,16 @@ class Watching {
   Results run_plain();
   Outcome run(const WatchOptions& options, const WatchPlan& plan) { return run(options, plan, {}); }
   /// Throws Error if the run stops.
-  Journal survey(const WatchOptions& options, const WatchPlan& plan);
+  WatchLog survey(const WatchOptions& options, const WatchPlan& plan);
   /// With a window that holds all steps, or else the largest that there is room for.
   Outcome log_all(const WatchOptions& options, const ItemBox& items);
   /// Says of a stretch in a survey whether it is worth a closer look.
-  using Telling = std::function<std::function<bool(size_t item, uint64_t stretch)>(const Journal& survey)>;
+  using Telling = std::function<std::function<bool(size_t item, uint64_t stretch)>(const WatchLog& survey)>;
   /// For a run that is too long to log. Each work-item's is cut into stretches, and the first telling one, or else the
   /// last, is cut again until it fits a window.
   WatchPlan zoom(const WatchOptions& options, const ItemBox& items, const Telling& telling);
   /// How often a work-item has passed the site of an entry before, also outside the window.
-  uint64_t turn_of(const WatchOptions& options, const Journal& journal, size_t item, const Journal::Entry& entry);
+  uint64_t turn_of(const WatchOptions& options, const WatchLog& watch_log, size_t item, const WatchLog::Entry& entry);
   /// Frees its memory on the device.
   void finish();
 

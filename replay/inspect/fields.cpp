@@ -7,7 +7,7 @@
 namespace clr {
 namespace {
 
-using Form = Field::Form;
+using Form = ListedField::Form;
 
 template <class Enumeration, class... Names>
 std::string enumerator(Enumeration value, Names... names) {
@@ -29,7 +29,7 @@ std::string_view take_field_name(std::string_view& names) {
 }
 
 template <class Value>
-Field field_of(std::string_view name, const Value& value) {
+ListedField field_of(std::string_view name, const Value& value) {
   if constexpr (std::is_integral_v<Value>) {
     const Form as_number = std::is_signed_v<Value> ? Form::signed_number : Form::number;
     return {name, std::is_same_v<Value, bool> ? Form::truth : as_number, static_cast<uint64_t>(value)};
@@ -42,14 +42,14 @@ Field field_of(std::string_view name, const Value& value) {
   } else if constexpr (std::is_same_v<Value, Blob>) {
     return {name, Form::data, value.size};
   } else if constexpr (requires { value.fields(); }) {
-    Field group{name, Form::group};
+    ListedField group{name, Form::group};
     group.items.reserve(std::tuple_size_v<decltype(value.fields())>);
     std::string_view names = Value::field_names;
     const auto add = [&](const auto& member) { group.items.push_back(field_of(take_field_name(names), member)); };
     std::apply([&](const auto&... members) { (add(members), ...); }, value.fields());
     return group;
   } else {
-    Field list{name, Form::list};
+    ListedField list{name, Form::list};
     for (const auto& item : value) list.items.push_back(field_of(name, item));
     return list;
   }
@@ -57,23 +57,23 @@ Field field_of(std::string_view name, const Value& value) {
 
 }  // namespace
 
-bool Field::is_unset() const {
-  return number == 0 && text.empty() && std::ranges::all_of(items, std::mem_fn(&Field::is_unset));
+bool ListedField::is_unset() const {
+  return number == 0 && text.empty() && std::ranges::all_of(items, std::mem_fn(&ListedField::is_unset));
 }
 
-bool Field::names_object() const {
+bool ListedField::names_object() const {
   // An Id is a plain integer, so only a field's name tells.
   return form == Form::number &&
          is_one_of(name, {"id", "context", "device", "devices", "queue", "parent", "memory", "memories", "program",
                           "programs", "binary", "kernel", "source", "object", "wait", "event", "events", "map"});
 }
 
-bool Field::mentions(Id object) const {
+bool ListedField::mentions(Id object) const {
   return (number == object && names_object()) ||
-         std::ranges::any_of(items, [&](const Field& item) { return item.mentions(object); });
+         std::ranges::any_of(items, [&](const ListedField& item) { return item.mentions(object); });
 }
 
-Field fields_of(const Command& command) {
+ListedField fields_of(const Command& command) {
   return std::visit([&](const auto& each) { return field_of(kind_name(command), each); }, command);
 }
 

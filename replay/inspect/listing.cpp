@@ -64,7 +64,7 @@ class Lister {
     const auto fits = [&](const std::string& pattern) { return os::fits_wildcards(pattern, effects.kernel->name); };
     if (!filter_.kernels.empty() && (!effects.kernel || std::ranges::none_of(filter_.kernels, fits))) return false;
     if (filter_.objects.empty()) return true;
-    const Field fields = fields_of(step.command);
+    const ListedField fields = fields_of(step.command);
     bool mentioned = false;
     for (const Id object : filter_.objects) {
       const auto touches = [&](const Access& each) { return each.memory->id == object || each.memory->root == object; };

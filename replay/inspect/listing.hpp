@@ -9,14 +9,14 @@ namespace clr {
 
 /// A command as a tree of named values, made from the records' own descriptions of their fields: a new field or kind of
 /// command shows in a dump without a change here.
-struct Field {
+struct ListedField {
   enum class Form : uint8_t { number, signed_number, truth, word, text, bytes, data, list, group };
 
   std::string_view name;  ///< A list's items have the name of the list.
   Form form = Form::number;
   uint64_t number = 0;  ///< For bulk data, its size.
   std::string text;     ///< Bytes are in hexadecimal.
-  std::vector<Field> items;
+  std::vector<ListedField> items;
 
   /// Zero, false or empty throughout.
   bool is_unset() const;
@@ -26,7 +26,7 @@ struct Field {
 };
 
 /// A group, named after the command's kind.
-Field fields_of(const Command& command);
+ListedField fields_of(const Command& command);
 
 /// A command has to pass every filter that is given, and one value of each.
 struct ListingFilter {
@@ -57,7 +57,7 @@ struct ListedCommand {
   const Step& step;
   const Effects& effects;
   const Tracker& tracker;
-  Field fields;
+  ListedField fields;
   std::vector<ListedArgument> arguments;
   std::optional<ListedData> upload;
   std::optional<ListedData> readback;

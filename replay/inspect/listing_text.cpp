@@ -33,7 +33,7 @@ std::string constant_name(uint64_t value, uint64_t first, std::string_view names
   return value - first < list.size() ? list[value - first] : formatted("{:#x}", value);
 }
 
-std::string number_text(const Field& field, const ListedCommand& command) {
+std::string number_text(const ListedField& field, const ListedCommand& command) {
   const std::string_view name = field.name;
   const uint64_t value = field.number;
   const Step& step = command.step;
@@ -56,13 +56,13 @@ std::string number_text(const Field& field, const ListedCommand& command) {
   return std::to_string(value);
 }
 
-bool is_coordinates(const Field& field) {
-  return field.form == Field::Form::list && field.items.size() == 3 &&
+bool is_coordinates(const ListedField& field) {
+  return field.form == ListedField::Form::list && field.items.size() == 3 &&
          is_one_of(field.name, {"extent", "origin", "offset", "global", "local"});
 }
 
 /// "640x480" for sizes and "0,16" for places, without the axes that are not in use.
-std::string coordinates_text(const Field& field, const ListedCommand& command) {
+std::string coordinates_text(const ListedField& field, const ListedCommand& command) {
   const bool is_place = field.name == "origin" || field.name == "offset";
   size_t axes = 3;
   while (axes > 1 && field.items[axes - 1].number == (is_place ? 0 : 1)) --axes;
@@ -73,10 +73,10 @@ std::string coordinates_text(const Field& field, const ListedCommand& command) {
 }
 
 using FieldNames = std::vector<std::string_view>;
-std::string members_text(const Field& group, const ListedCommand& command, const FieldNames& left_out = {});
+std::string members_text(const ListedField& group, const ListedCommand& command, const FieldNames& left_out = {});
 
-std::string field_text(const Field& field, const ListedCommand& command) {
-  using enum Field::Form;
+std::string field_text(const ListedField& field, const ListedCommand& command) {
+  using enum ListedField::Form;
   if (field.form == number) return number_text(field, command);
   if (field.form == signed_number) return status_name(static_cast<int32_t>(field.number));
   if (field.form == text) return "\"" + field.text + "\"";
@@ -86,16 +86,16 @@ std::string field_text(const Field& field, const ListedCommand& command) {
   if (is_coordinates(field)) return coordinates_text(field, command);
   std::vector<std::string> items;
   const size_t shown = std::min(field.items.size(), longest_listed_list);
-  for (const Field& item : std::span(field.items).first(shown)) items.push_back(field_text(item, command));
+  for (const ListedField& item : std::span(field.items).first(shown)) items.push_back(field_text(item, command));
   if (shown < field.items.size()) items.push_back(formatted("and {} more", field.items.size() - shown));
   return "[" + joined(items, ", ") + "]";
 }
 
 /// " name=value" for each member that is set. The queue and the events, which say least, come last.
-std::string members_text(const Field& group, const ListedCommand& command, const FieldNames& left_out) {
+std::string members_text(const ListedField& group, const ListedCommand& command, const FieldNames& left_out) {
   std::string text;
   std::string ordering;
-  for (const Field& member : group.items) {
+  for (const ListedField& member : group.items) {
     const bool says_nothing = member.is_unset() && member.name != "status" && member.name != "begin";
     if (says_nothing || std::ranges::count(left_out, member.name) > 0) continue;
     if (member.name == "on") {
@@ -105,7 +105,7 @@ std::string members_text(const Field& group, const ListedCommand& command, const
     } else if (member.name == "from" || member.name == "to") {
       text += formatted(" {}={}{}", member.name, field_text(member.items[0], command),
                         members_text(member, command, {"memory"}));
-    } else if (member.form == Field::Form::truth) {
+    } else if (member.form == ListedField::Form::truth) {
       text += formatted(" {}", member.name);
     } else {
       text += formatted(" {}={}", member.name, field_text(member, command));
@@ -170,15 +170,15 @@ ListedLine listed_line(const ListedCommand& command) {
   return line;
 }
 
-Json field_json(const Field& field) {
-  using enum Field::Form;
+Json field_json(const ListedField& field) {
+  using enum ListedField::Form;
   if (field.form == number) return field.number;
   if (field.form == signed_number) return static_cast<int64_t>(field.number);
   if (field.form == truth) return field.number != 0;
   if (field.form == data) return {{"bytes", field.number}};
   if (field.form != list && field.form != group) return field.text;
   Json result = field.form == list ? Json::array() : Json::object();
-  for (const Field& item : field.items)
+  for (const ListedField& item : field.items)
     (field.form == list ? result.emplace_back() : result[std::string(item.name)]) = field_json(item);
   return result;
 }

@@ -150,7 +150,7 @@ class Stepper {
                                     (options_.filter.lines.last != UINT64_MAX ? " on the lines of --line" : "")));
   }
 
-  Journal log_on(Watching& side, const WatchOptions& watches, const Size3& item) {
+  WatchLog log_on(Watching& side, const WatchOptions& watches, const Size3& item) {
     // A slice stands in for a large launch only if the device gives the same results either way.
     const Results whole = side.device().label() == suspect_.label() ? side.run_plain() : Results();
     if (whole.stop) throw stopped(side.device(), *whole.stop);
@@ -165,7 +165,7 @@ class Stepper {
       }
     }
     Watching::Outcome outcome = side.log_all(watches, {item});
-    if (!outcome.journal)
+    if (!outcome.watch_log)
       throw Error(formatted("with watches in kernel {}, on {} {}\n{}", launch_.effects.kernel->name,
                             side.device().label(), outcome.results.stop->reason, trimmed(outcome.results.stop->log)));
     if (!plain.after.empty() && !testbed_.comparer.compare(launch_, plain, outcome.results).agree())
@@ -173,7 +173,7 @@ class Stepper {
           "with the watches, the launch gives other results on {} than without, so these may not be the steps of its "
           "usual build{}",
           side.device().label(), reference_ ? "" : "; with --reference, only what keeps the results is watched"));
-    return std::move(*outcome.journal);
+    return std::move(*outcome.watch_log);
   }
 
   void list(Stepping& result) {
@@ -187,17 +187,17 @@ class Stepper {
     const WatchOptions watches = watches_for(*kernels[0]);
     std::vector<Watching> sides{{scene_, suspect_, kernels[0]}};
     if (reference_) sides.emplace_back(scene_, *reference_, kernels[1]);
-    std::vector<Journal> journals;
-    for (Watching& side : sides) journals.push_back(log_on(side, watches, result.item));
-    const bool is_long = journals[0].overflows();
+    std::vector<WatchLog> logs;
+    for (Watching& side : sides) logs.push_back(log_on(side, watches, result.item));
+    const bool is_long = logs[0].overflows();
     const Watched& code = kernels[0]->code(watches);
     const WatchPlan ends{
         .items = {result.item},
         .window = code.sites.size() * (2 + uint64_t{code.words_of_end()} * (clr_first_turns + clr_last_turns)),
         .starts = {uint64_t{1} << 62},
         .keeps_ends = true};
-    for (size_t side = 0; is_long && side < sides.size(); ++side) journals[side] = sides[side].survey(watches, ends);
-    const StepSource source{*kernels[0], journals[0], reference_ ? &journals[1] : nullptr};
+    for (size_t side = 0; is_long && side < sides.size(); ++side) logs[side] = sides[side].survey(watches, ends);
+    const StepSource source{*kernels[0], logs[0], reference_ ? &logs[1] : nullptr};
     result.is_excerpt = false;
     if (is_long) return list_ends(source, options_.filter, result);
     list_steps(source, options_.filter, nullptr, result);

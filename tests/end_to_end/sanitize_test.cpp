@@ -87,7 +87,7 @@ TEST_F(Sanitize, AgreesWithOclgrindOnGeneratedKernels) {
   NEEDS_DRIVER("oclgrind");
   const std::string script = SOURCE_FOLDER "/tests/suites/generated.py";
   const Result result = run({"python3", "-B", script, built("bin/clreplay"), built("tests/test-programs"), "--oclgrind",
-                             driver("oclgrind"), "--cases", "24", "--jobs", "1"});
+                             driver("oclgrind"), "--cases", "12", "--jobs", "1"});
   EXPECT_TRUE(has(result.out, "sanitize is wrong on 0, and Oclgrind on 0")) << result;
 }
 

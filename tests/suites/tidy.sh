@@ -6,10 +6,17 @@ cd "$(dirname "$0")/../.."
 build=$(realpath "$1")
 # The analyser gives up on a function after this many steps, where its own default is 225,000. docs/testing.md says more.
 steps=${CLREPLAY_ANALYZER_STEPS:-10000}
+export CLREPLAY_DEFINED_TYPES=$build/defined_types.txt
+: >"$CLREPLAY_DEFINED_TYPES"
 
 # Of the files that the build generates, only the sets of headers hold the project's code.
 sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' "$build/compile_commands.json" |
   awk -v generated="$build/" 'index($0, generated) != 1 || /cmake_pch/' | grep -e "${2:-}" | sort -u | xargs -d '\n' ls -S |
   xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy -p "$build" --config-file .clang-tidy --quiet \
-    --load "$build/tests/libown_code_only.so" --extra-arg={-Xclang,-analyzer-config,-Xclang,"max-nodes=$steps"} \
+    --load "$build/tests/libtidy_plugins.so" --extra-arg={-Xclang,-analyzer-config,-Xclang,"max-nodes=$steps"} \
     2> >(grep -v 'warnings\? generated' >&2)
+
+sort -u "$CLREPLAY_DEFINED_TYPES" | awk -F '\t' '
+  $1 == name { print "The type " name " is defined both in " file " and in " $2 "."; clashes = 1 }
+  { name = $1; file = $2 }
+  END { exit clashes }' >&2

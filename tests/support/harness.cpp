@@ -72,6 +72,8 @@ EndToEnd::EndToEnd() {
                  {"POCL_CACHE_DIR", built("tests/cache/pocl")},
                  {"XDG_CACHE_HOME", built("tests/cache")},
                  {"CLREPLAY_SANDBOX_WRITE", built("tests/cache")},
+                 // A driver's compiler touches much fresh memory, and huge pages save most of those page faults.
+                 {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"},
                  {"TMPDIR", file("tmp")}};
   std::filesystem::create_directory(file("tmp"));
   std::filesystem::create_directories(built("tests/cache"));

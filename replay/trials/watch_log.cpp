@@ -1,4 +1,4 @@
-#include "replay/trials/journal.hpp"
+#include "replay/trials/watch_log.hpp"
 
 #include <bit>
 
@@ -52,7 +52,7 @@ Bytes WatchPlan::encoded(const Watched& code, uint64_t forced_area) const {
   return copy_bytes(words.data(), words.size() * sizeof(uint64_t));
 }
 
-Journal::Journal(const Watched& code, WatchPlan plan, const Work& launch, Bytes log)
+WatchLog::WatchLog(const Watched& code, WatchPlan plan, const Work& launch, Bytes log)
     : code_(&code),
       plan_(std::move(plan)),
       area_(plan_.area(code)),
@@ -62,15 +62,15 @@ Journal::Journal(const Watched& code, WatchPlan plan, const Work& launch, Bytes 
   for (const NamedMemory& memory : code.memories) memory_sizes_.push_back(size_of(memory, launch));
 }
 
-uint32_t Journal::word_at(uint64_t index) const {
+uint32_t WatchLog::word_at(uint64_t index) const {
   uint32_t word = 0;
   std::memcpy(&word, &log_[index * sizeof word], sizeof word);
   return word;
 }
 
-uint64_t Journal::window_of(size_t item) const { return item * area_ + header_words(*code_) + clr_dump_words; }
+uint64_t WatchLog::window_of(size_t item) const { return item * area_ + header_words(*code_) + clr_dump_words; }
 
-const std::vector<Journal::Entry>& Journal::entries(size_t item) const {
+const std::vector<WatchLog::Entry>& WatchLog::entries(size_t item) const {
   if (entries_[item]) return *entries_[item];
   std::vector<Entry>& entries = entries_[item].emplace();
   const uint64_t start = window_of(item);
@@ -92,7 +92,7 @@ const std::vector<Journal::Entry>& Journal::entries(size_t item) const {
   return entries;
 }
 
-bool Journal::overflows() const {
+bool WatchLog::overflows() const {
   for (size_t item = 0; item < plan_.items.size(); ++item) {
     const std::vector<Entry>& all = entries(item);
     if (!all.empty() && all.back().at + 1 + code_->sites[all.back().site].logged.words() >= plan_.window) return true;
@@ -100,21 +100,21 @@ bool Journal::overflows() const {
   return false;
 }
 
-ByteSpan Journal::value(size_t item, const Entry& entry) const {
+ByteSpan WatchLog::value(size_t item, const Entry& entry) const {
   return bytes_at(window_of(item) + entry.at + 1, code_->sites[entry.site].logged);
 }
 
-bool Journal::has(size_t item, const Entry& entry) const {
+bool WatchLog::has(size_t item, const Entry& entry) const {
   return entry.at < plan_.window && word_at(window_of(item) + entry.at) == (clr_tag_mark | entry.site);
 }
 
-ByteSpan Journal::value(size_t item, const Part& part) const {
+ByteSpan WatchLog::value(size_t item, const Part& part) const {
   const uint64_t record = item * area_ + code_->first_part_word() + part.word;
   return word_at(record) != 0 ? bytes_at(record + 1, part.logged) : ByteSpan();
 }
 
 // One memory may end where the next starts, and a pointer to its end is then taken for the start of that.
-std::optional<NamedAddress> Journal::resolve(size_t item, AddressSpace space, ByteSpan address) const {
+std::optional<NamedAddress> WatchLog::resolve(size_t item, AddressSpace space, ByteSpan address) const {
   const uint64_t wanted = Scalar{ScalarKind::unsigned_integer, 8}.bits(address.data());
   for (size_t memory = 0; memory < memory_sizes_.size(); ++memory) {
     const uint64_t offset = wanted - long_at(item * area_ + clr_header_addresses + 2 * memory);
@@ -123,7 +123,7 @@ std::optional<NamedAddress> Journal::resolve(size_t item, AddressSpace space, By
   return std::nullopt;
 }
 
-Bytes Journal::changed(const std::function<bool(size_t, const Entry&, std::span<uint8_t>)>& change) const {
+Bytes WatchLog::changed(const std::function<bool(size_t, const Entry&, std::span<uint8_t>)>& change) const {
   Bytes log = log_;
   for (size_t item = 0; item < plan_.items.size(); ++item) {
     for (const Entry& entry : entries(item)) {
@@ -135,12 +135,12 @@ Bytes Journal::changed(const std::function<bool(size_t, const Entry&, std::span<
   return log;
 }
 
-Journal::Digest Journal::digest(size_t item, uint64_t stretch) const {
+WatchLog::Digest WatchLog::digest(size_t item, uint64_t stretch) const {
   const uint64_t at = window_of(item) + 2 * code_->sites.size() + stretch * clr_digest_words;
   return {word_at(at), word_at(at + 1), std::bit_cast<float>(word_at(at + 2)), std::bit_cast<float>(word_at(at + 3))};
 }
 
-std::vector<Journal::End> Journal::ends(size_t item) const {
+std::vector<WatchLog::End> WatchLog::ends(size_t item) const {
   constexpr uint64_t slots = clr_first_turns + clr_last_turns;
   const uint64_t words = code_->words_of_end();
   std::vector<End> all;

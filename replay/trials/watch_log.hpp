@@ -43,7 +43,7 @@ struct NamedAddress {
 };
 
 /// The log of a run. A miscompiled watch may have written anything, so records that make no sense are left out.
-class Journal {
+class WatchLog {
  public:
   struct Entry {
     uint32_t site = 0;
@@ -63,7 +63,7 @@ class Journal {
     ByteSpan value;
   };
 
-  Journal(const Watched& code, WatchPlan plan, const Work& launch, Bytes log);
+  WatchLog(const Watched& code, WatchPlan plan, const Work& launch, Bytes log);
 
   const WatchPlan& plan() const { return plan_; }
   uint64_t area() const { return area_; }
