@@ -1,5 +1,5 @@
 # All that the worker shares with clreplay, besides its confinement.
-set(common_sources source/staging.cpp os/handle_posix.cpp os/this_process_posix.cpp)
+set(common_sources run/chunk_file.cpp run/protocol.cpp source/staging.cpp os/handle_posix.cpp os/this_process_posix.cpp)
 list(TRANSFORM common_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(clr_common STATIC ${common_sources})
 target_link_libraries(clr_common PUBLIC clr_trace)
@@ -20,7 +20,7 @@ set_target_properties(clreplay-worker clreplay-reader PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp run/remote/*.cpp)
 # The upper layers have a larger set of precompiled headers.
 file(GLOB job_sources CONFIGURE_DEPENDS archive/*.cpp checks/*.cpp diagnose/*.cpp export/*.cpp page/*.cpp reduce/*.cpp
   report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp trim/*.cpp verdict/*.cpp)
@@ -40,7 +40,8 @@ target_compile_definitions(clr_replay PRIVATE
 
 # These wait for devices and word the results, so they are compiled for the speed of the build.
 file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp diagnose/*.cpp export/*.cpp instrument/*.cpp page/*.cpp
-  reduce/*.cpp report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp checks/examiner*.cpp checks/*_checker.cpp)
+  reduce/*.cpp report/*.cpp run/remote/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp
+  checks/examiner*.cpp checks/*_checker.cpp)
 # These of them go through every element of a buffer, or every command of a trace.
 file(GLOB hot_sources diagnose/ancestry.cpp diagnose/course.cpp diagnose/divergence.cpp diagnose/fresh_memory.cpp
   diagnose/host_sync.cpp diagnose/pacer.cpp diagnose/wrong_values.cpp export/expectations.cpp export/script*.cpp

@@ -74,7 +74,7 @@ class Admitter {
 
   void take_values() {
     const Configuration reference{catalog_.choose(options_.reference)};
-    const std::string label = reference.label();
+    const std::string label = reference.public_label();
     if (suspect_ && same_driver_and_device(reference.target.device, *suspect_))
       throw Error(label + " is the device under suspicion; name another as --reference, or the faulty one as --device");
     const Run run(trace_, reference, {.timeout = options_.judge.timeout, .save = scratch_.file("reference.cltrace")});

@@ -17,7 +17,7 @@ ReportedDevice reported_device(const Target& target) {
   const Device& device = target.device;
   const std::string name = driver_name(device);
   return {contains(device.driver_version, name) ? device.driver_version : name + " " + device.driver_version,
-          device_label(device), target.driver.library, formatted("{}, device {}", device.platform, target.index)};
+          device_label(device), target.driver.location(), formatted("{}, device {}", device.platform, target.index)};
 }
 
 /// The options of a replay that say how values are compared.
@@ -96,6 +96,7 @@ class ArchiveCheck {
     for (ArchiveEntry& entry : entries_) {
       for (const std::string& gap : entry.gaps) warnings_.add(one_line(entry.result.trace) + ": " + gap);
       report_.results.push_back(std::move(entry.result));
+      report_.has_lost_connection |= entry.has_lost_connection;
     }
     report_.warnings = warnings_.all();
     return std::move(report_);

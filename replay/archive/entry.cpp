@@ -113,6 +113,9 @@ void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
     const std::string label = device_label(entry.target.device);
     result.reason = missing.what();
     if (result.reason.starts_with(label)) result.reason.replace(0, label.size(), "The device");
+  } catch (const ConnectionLost& lost) {
+    result.reason = lost.what();
+    entry.has_lost_connection = true;
   } catch (const std::bad_alloc&) {
     result.reason = "out of memory";
   } catch (const std::exception& error) {
@@ -137,7 +140,8 @@ EntryProcess::~EntryProcess() { process_->kill(std::chrono::seconds(2)); }
 
 bool EntryProcess::collect() {
   const std::optional<Exit> exit = process_->poll();
-  if (exit && exit->succeeded()) read_values(scratch_.file("answer"), entry_.result, entry_.gaps);
+  if (exit && exit->succeeded())
+    read_values(scratch_.file("answer"), entry_.result, entry_.gaps, entry_.has_lost_connection);
   if (exit && !exit->succeeded()) entry_.result.reason = "the process that was checking it " + exit->text();
   return exit.has_value();
 }
@@ -152,7 +156,7 @@ int judge_entry_in(const std::string& folder) try {
   judge_entry(entry, catalog);
   const auto taken = std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
   entry.result.seconds = std::chrono::duration<double>(taken).count();
-  write_values(folder + "/answer", entry.result, entry.gaps);
+  write_values(folder + "/answer", entry.result, entry.gaps, entry.has_lost_connection);
   return 0;
 } catch (const std::exception& error) {
   print_to_stderr(formatted("clreplay: {}\n", error.what()));

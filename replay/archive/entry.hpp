@@ -14,6 +14,7 @@ struct ArchiveEntry {
   std::optional<Target> reference;
   EntryResult result;  ///< It names the trace and the flags, and is a failure until the entry has been judged.
   std::vector<std::string> gaps;  ///< What is missing from the trace.
+  bool has_lost_connection = false;
   CLR_FIELDS(sidecar, target, reference, result, gaps)
 };
 

@@ -70,6 +70,7 @@ struct ArchiveReport {
   std::set<uint64_t> shards{1};
   /// Only in a merged report.
   std::vector<std::string> missing_shards;
+  bool has_lost_connection = false;  ///< To a device, so that some entry could not be judged.
 
   /// Returns its place in the list, where it may be already.
   size_t add_device(const ReportedDevice& device);

@@ -60,7 +60,9 @@ std::string main_page(const std::vector<CommandPage>& commands) {
          ".TP\n.B TMPDIR\nWhere scratch files go.\n"
          ".TP\n.B XDG_CACHE_HOME\nThe drivers' caches, one for each trace, are kept in its folder clreplay.\n"
          ".TP\n.BR CLREPLAY_SANDBOX_READ \", \" CLREPLAY_SANDBOX_WRITE\nPaths, separated by colons, that a trace's "
-         "code may read, or read and write.\n";
+         "code may read, or read and write.\n"
+         ".TP\n.B CLREPLAY_SSH\nThe command that reaches a device ssh://HOST/D, in place of ssh.\n"
+         ".TP\n.B CLREPLAY_REMOTE_PROGRAM\nWhat starts clreplay on that machine, if it is not on the path there.\n";
 }
 
 /// What the script offers as an option's value.

@@ -5,6 +5,14 @@
 
 namespace clr {
 
+/// How to reach a driver of another machine.
+struct RemotePlace {
+  std::string machine;  ///< ssh://HOST
+  std::string device;   ///< The name that its device has there.
+  Origin origin;        ///< That machine's system and variables.
+  CLR_FIELDS(machine, device, origin)
+};
+
 struct Driver {
   std::string library;  ///< As an .icd file names it.
   Environment environment;
@@ -12,7 +20,12 @@ struct Driver {
   std::string file;                 ///< Where the library was found.
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
-  CLR_FIELDS(library, environment, devices, file, loaded, cache)
+  RemotePlace remote;
+  CLR_FIELDS(library, environment, devices, file, loaded, cache, remote)
+
+  bool is_remote() const { return !remote.machine.empty(); }
+  /// Its library, and for a remote one its machine.
+  std::string location() const { return is_remote() ? remote.machine + "/" + library : library; }
 
   /// Whether its library is named after that implementation, as libpocl.so is after "pocl". Its folder says nothing.
   bool is_named(std::string_view implementation) const;

@@ -58,7 +58,7 @@ class ProgramBuilder {
       if (const auto* payload = std::get_if<Payload>(&record)) built_.binary = chars_of(payload->data.bytes);
       if (const auto* outcome = std::get_if<Outcome>(&record)) built_.log = outcome->log;
     };
-    session_.emplace(device_.target.driver, device_.target.index, std::move(options));
+    session_ = start_session(device_.target, std::move(options));
     const std::array edits{adapt_to_device(job_.trace.survey.facts.devices, device_.target.device, job_.remarks),
                            change_flags(device_.flags, dropped_)};
     rebuilder_.emplace([this, edits](Step&& step) {
@@ -72,7 +72,7 @@ class ProgramBuilder {
   const Configuration& device_;
   double timeout_;
   std::set<std::string> dropped_;
-  std::optional<Session> session_;
+  std::unique_ptr<Session> session_;
   std::optional<Rebuilder> rebuilder_;
   Id last_program_ = 0;
   BuiltProgram built_;

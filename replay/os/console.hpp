@@ -19,6 +19,8 @@ std::shared_ptr<void> lend_terminal();
 
 /// Splits as a shell would, but runs no command. Empty unless it is one plain command.
 std::vector<std::string> split_command(const std::string& command);
+/// The arguments that have the shell run a command line, with these words after it.
+std::vector<std::string> shell_command(const std::string& line, std::vector<std::string> words);
 /// With *, ? and [...].
 bool fits_wildcards(const std::string& pattern, const std::string& name);
 

@@ -48,6 +48,11 @@ std::vector<std::string> split_command(const std::string& command) {
   return words;
 }
 
+std::vector<std::string> shell_command(const std::string& line, std::vector<std::string> words) {
+  words.insert(words.begin(), {"/bin/sh", "-c", line + " \"$@\"", "sh"});
+  return words;
+}
+
 bool fits_wildcards(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }

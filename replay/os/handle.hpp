@@ -29,6 +29,8 @@ class Handle {
 /// What the parent had at this place of Launching::passed. It is not passed on to this process's children.
 Handle inherited_handle(size_t place);
 Handle standard_error();
+/// Standard input and output, for receive() and send() alone. What is printed later goes to standard error.
+std::pair<Handle, Handle> take_standard_streams();
 
 /// A file that is only ever added to, and that only its owner can read.
 Handle open_log(const std::string& path);
@@ -42,6 +44,10 @@ size_t receive(const Handle& channel, std::span<uint8_t> into);
 /// Waits until all is sent. Returns false if the other end has gone.
 bool send(const Handle& channel, ByteSpan bytes);
 void finish_sending(const Handle& channel);
+/// Ends the wait of another thread in receive().
+void finish_receiving(const Handle& channel);
+/// Returns true once receive() would not wait.
+bool wait_for_bytes(const Handle& channel, std::chrono::milliseconds patience);
 
 struct Exchanged {
   size_t sent = 0;

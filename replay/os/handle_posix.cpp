@@ -41,6 +41,15 @@ Handle inherited_handle(size_t place) {
 
 Handle standard_error() { return Handle(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)); }
 
+std::pair<Handle, Handle> take_standard_streams() {
+  const auto take = [](int stream) {
+    return created(fcntl(stream, F_DUPFD_CLOEXEC, 0), "a copy of a standard stream");
+  };
+  std::pair taken(take(STDIN_FILENO), take(STDOUT_FILENO));
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return taken;
+}
+
 Handle open_log(const std::string& path) {
   return created(open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600), path);
 }
@@ -69,7 +78,8 @@ size_t receive(const Handle& channel, std::span<uint8_t> into) {
 
 bool send(const Handle& channel, ByteSpan bytes) {
   while (!bytes.empty()) {
-    const ssize_t count = ::send(channel.native(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    ssize_t count = ::send(channel.native(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno == ENOTSOCK) count = write(channel.native(), bytes.data(), bytes.size());
     if (count < 0 && errno != EINTR) return false;
     bytes = bytes.subspan(moved_bytes(count));
   }
@@ -77,6 +87,12 @@ bool send(const Handle& channel, ByteSpan bytes) {
 }
 
 void finish_sending(const Handle& channel) { shutdown(channel.native(), SHUT_WR); }
+void finish_receiving(const Handle& channel) { shutdown(channel.native(), SHUT_RD); }
+
+bool wait_for_bytes(const Handle& channel, std::chrono::milliseconds patience) {
+  pollfd ready{channel.native(), POLLIN, 0};
+  return poll(&ready, 1, static_cast<int>(patience.count())) > 0;
+}
 
 Exchanged exchange(const Handle& channel, ByteSpan bytes, std::span<uint8_t> into, std::chrono::milliseconds patience) {
   pollfd ready{channel.native(), static_cast<short>(bytes.empty() ? POLLIN : POLLIN | POLLOUT), 0};

@@ -19,7 +19,7 @@ struct Launching {
   const os::Handle* output = nullptr;
   const os::Handle* errors = nullptr;
   std::vector<const os::Handle*> passed;
-  /// A helper dies with this process, takes its children along, leaves no core file, and does not hear Ctrl-C.
+  /// A helper dies with this process, takes its children along, leaves no core file, and has no terminal.
   bool helper = false;
 };
 

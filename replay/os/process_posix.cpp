@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -93,6 +94,8 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
       const rlimit no_core{0, 0};
       setrlimit(RLIMIT_CORE, &no_core);
       setpgid(0, 0);
+      // In the background, an ssh that asked the terminal for a password would be stopped for ever.
+      ioctl(open("/dev/tty", O_RDONLY | O_CLOEXEC), TIOCNOTTY);
       prctl(PR_SET_PDEATHSIG, SIGKILL);
     }
     execvpe(arguments[0], arguments.data(), variables.data());

@@ -52,6 +52,9 @@ class Reducer {
     } catch (const Interrupted&) {
       if (!search_) throw;
       result_.ending = Reduction::Ending::interrupted;
+    } catch (const ConnectionLost& lost) {
+      if (!search_) throw;
+      throw ConnectionLost(formatted("{}\nThe smallest case so far is in {}.", lost.what(), options_.output));
     }
     progress_.reset();
     oracles_.reset();

@@ -75,9 +75,9 @@ FaultSummary fault_summary_of(const Reduction& reduction) {
   summary.failures = passed.failures;
   Remarks right_on;
   right_on.add(devices.reference.target.is_simulator() ? device_label(devices.reference.target.device)
-                                                       : devices.reference.label());
+                                                       : devices.reference.public_label());
   if (passed.simulator_agrees) right_on.add(device_label(devices.simulator->device));
-  if (passed.second_opinion) right_on.add(devices.others[*passed.second_opinion].label());
+  if (passed.second_opinion) right_on.add(devices.others[*passed.second_opinion].public_label());
   right_on.add(reduction.right_on);
   summary.right_on = right_on.all();
   summary.wrong_on = reduction.wrong_on;

@@ -69,7 +69,7 @@ void Bench::start() {
       arrived_.times[time.command] = 1e-9 * static_cast<double>(time.end - time.start);
     };
   }
-  session_.emplace(configuration_.target.driver, configuration_.target.index, std::move(options));
+  session_ = start_session(configuration_.target, std::move(options));
   fit_ = fit_to(configuration_, context_.made_for, remarks_, dropped_);
 }
 

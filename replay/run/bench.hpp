@@ -83,7 +83,7 @@ class Bench {
   Remarks remarks_;
   std::set<std::string> dropped_;
   Edit fit_;
-  std::optional<Session> session_;
+  std::unique_ptr<Session> session_;
   std::optional<Rebuilder> rebuilder_;
   std::map<Id, std::optional<Blob>> holds_;
   Results arrived_;

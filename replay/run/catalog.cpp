@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "replay/icd/drivers.hpp"
-#include "replay/run/session.hpp"
+#include "replay/run/local_session.hpp"
+#include "replay/run/remote/connection.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "replay/text/numbers.hpp"
 #include "replay/text/suggestion.hpp"
@@ -27,7 +28,7 @@ std::vector<Target> ask(Driver& driver, std::string& problem) {
     if (auto* device = std::get_if<Device>(&record)) targets.push_back({driver, targets.size(), std::move(*device)});
     if (auto* note = std::get_if<Note>(&record)) problem = note->text;
   };
-  Session session(driver, std::nullopt, std::move(options));
+  LocalSession session(driver, std::nullopt, std::move(options));
   session.drain();
   if (const auto& stop = session.stop()) problem = stop->reason;
   for (Target& target : targets) target.driver.devices = targets.size();
@@ -182,6 +183,12 @@ Target Catalog::choose_by_path(const std::string& path) {
 
 Target Catalog::choose(const std::string& name) {
   if (name.empty()) throw Error("a device's name cannot be empty");
+  if (const auto address = remote::Address::parse(name)) {
+    const std::vector<Target> targets = remote::inspect_machine(*address).targets;
+    if (!address->device.empty()) return unregistered_.emplace_back(targets[0]);
+    throw Error(
+        formatted("{0} names a machine but no device; add one, as in {0}/gpu{1}", address->machine, listing(targets)));
+  }
   const std::string lower = lower_case(name);
   if (lower == "cpu" || lower == "gpu") {
     const uint64_t type = lower == "cpu" ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;

@@ -33,10 +33,15 @@ std::string find_c_preprocessor() {
   return {};
 }
 
-Installation inspect_installation() {
+Installation inspect_devices() {
   Catalog catalog;
   Installation found{catalog.all(), catalog.problems()};
   if (std::ranges::all_of(found.targets, &Target::is_simulator)) found.explanation = why_no_real_device(found.problems);
+  return found;
+}
+
+Installation inspect_installation() {
+  Installation found = inspect_devices();
   found.parts = {
       {"Oclgrind", std::ranges::any_of(found.targets, &Target::is_simulator), "oclgrind",
        "diagnose has no second opinion on a kernel's faults and does not see signed overflow, and reduce is slower"},

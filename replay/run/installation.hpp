@@ -21,6 +21,8 @@ struct Installation {
   std::vector<OptionalPart> parts;
 };
 
+/// Without the optional parts.
+Installation inspect_devices();
 Installation inspect_installation();
 /// Empty if there is none.
 std::string find_c_preprocessor();

@@ -4,8 +4,11 @@
 
 #include <atomic>
 
+#include "trace/codec.hpp"
 #include "trace/container.hpp"
 #include "trace/error.hpp"
+#include "trace/limits.hpp"
+#include "trace/step.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -32,6 +35,7 @@ struct CommandTime {
   uint64_t end = 0;
   uint64_t host_start = 0;  ///< When the worker issued it.
   uint64_t host_end = 0;    ///< When the worker learnt that it was complete.
+  CLR_FIELDS(command, start, end, host_start, host_end)
 };
 
 struct MessageHeader {
@@ -41,11 +45,23 @@ struct MessageHeader {
   uint64_t size = 0;
 };
 
+/// Messages are gathered until they have this size.
+inline constexpr size_t batch_size = 128U << 10;
+/// From a worker. A program's binary comes in one.
+inline constexpr uint64_t longest_message = limits::binary_bytes.most + chunk_size;
+
+/// As a message, with its header.
+void append_step(Bytes& out, Encoder& encoder, Step step);
+void decode_step(const MessageHeader& header, ByteSpan body, Decoder& decoder, Step& into);
+
 /// Below its scratch folder, the one that a worker may write to.
 inline constexpr std::string_view workers_folder = "/work";
 
 /// A worker sets what follows this in the name of a variable to that variable's value, or unsets it if that is empty.
 inline constexpr std::string_view workers_variable_prefix = "CLREPLAY_WORKER_";
+
+/// Names a ChunkFile that the worker reads besides its traces.
+inline constexpr const char* chunk_file_variable = "CLREPLAY_CHUNK_FILE";
 
 /// Set if the worker runs under a debugger or profiler.
 inline constexpr const char* wrapped_variable = "CLREPLAY_WRAPPED";

@@ -48,18 +48,19 @@ void feed(const OpenTrace& trace, const Configuration& configuration, const Byte
 /// Launches run behind the host's back, so a crash can come while anything is being issued. One command at a time,
 /// it comes at the culprit.
 Stop pin_down_crash(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop stop) {
-  Session session(configuration.target.driver, configuration.target.index, {{trace.file.path()}, options.timeout});
+  const auto session = start_session(configuration.target, {{trace.file.path()}, options.timeout});
   Remarks repeated;
-  feed(trace, configuration, options.fill, serialise(), session, repeated, [](const Step&) {});
-  if (const auto& again = session.stop(); again && again->kind == StopKind::crashed) return *again;
+  feed(trace, configuration, options.fill, serialise(), *session, repeated, [](const Step&) {});
+  if (const auto& again = session->stop(); again && again->kind == StopKind::crashed) return *again;
   stop.reason += "; other launches were in flight, and one command at a time it did not crash";
   return stop;
 }
 
-void remark_on_environment(const OpenTrace& trace, const Target& target, Remarks& remarks) {
+void remark_on_environment(const OpenTrace& trace, const Target& target, const Origin& now, Remarks& remarks) {
   if (!trace.survey.device || !same_platform(*trace.survey.device, target.device)) return;
   for (const Variable& variable : trace.survey.facts.origin.environment) {
-    if (environment_variable(variable.name.c_str()) == variable.value) continue;
+    const auto is_it = [&](const Variable& each) { return each.fields() == variable.fields(); };
+    if (std::ranges::any_of(now.environment, is_it)) continue;
     remarks.add(formatted("the trace was made with {}={}, which is not set so now", variable.name, variable.value));
   }
 }
@@ -67,6 +68,10 @@ void remark_on_environment(const OpenTrace& trace, const Target& target, Remarks
 }  // namespace
 
 std::string Configuration::label() const {
+  return target.driver.is_remote() ? public_label() + " at " + target.driver.remote.machine : public_label();
+}
+
+std::string Configuration::public_label() const {
   return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
 }
 
@@ -105,7 +110,8 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   const Target& target = configuration.target;
   const bool stands_alone = !options.save.empty();
   Writer writer(std::move(output));
-  facts_.origin = describe_origin(trace.survey.facts.origin.application);
+  facts_.origin = target.driver.is_remote() ? target.driver.remote.origin : describe_origin("");
+  facts_.origin.application = trace.survey.facts.origin.application;
   facts_.origin.replayed = true;
   writer.append(facts_.origin);
   for (const Device& recorded : trace.survey.facts.devices) {
@@ -132,10 +138,10 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
       writer.import(payload->data.chunks, trace.file);
     writer.append(record);
   };
-  Session session(target.driver, target.index, std::move(session_options));
+  const auto session = start_session(target, std::move(session_options));
   // A call that the trace lacks may have ordered the commands, and their recorded order is then the best guess.
   const Rewrite serialising = trace.survey.unknown_call != 0 ? serialise() : serialise(options.serial_until);
-  feed(trace, configuration, options.fill, serialising, session, remarks_, [&](const Step& step) {
+  feed(trace, configuration, options.fill, serialising, *session, remarks_, [&](const Step& step) {
     if (step.is_bare() && !stands_alone) return void(writer.append_command(step.command));
     Step kept = step;
     kept.readback.reset();
@@ -144,24 +150,24 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   });
 
   if (is_wrapped) {
-    session.finish_wrapped();
+    session->finish_wrapped();
     // A profiler that lives inside the worker reports there.
-    print_to_stderr(session.diagnostics());
+    print_to_stderr(session->diagnostics());
   }
-  facts_.stop = session.stop();
+  facts_.stop = session->stop();
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, configuration, *facts_.stop);
-    if (facts_.stop->kind == StopKind::crashed && session.blame_is_doubtful())
+    if (facts_.stop->kind == StopKind::crashed && session->blame_is_doubtful())
       facts_.stop = pin_down_crash(trace, configuration, options, *facts_.stop);
     writer.append(*facts_.stop);
   }
-  remark_on_environment(trace, target, remarks_);
-  const std::string report = target.is_simulator() ? read_oclgrind_log(session.diagnostics()).first_headline : "";
+  remark_on_environment(trace, target, facts_.origin, remarks_);
+  const std::string report = target.is_simulator() ? read_oclgrind_log(session->diagnostics()).first_headline : "";
   if (!report.empty()) remarks_.add("Oclgrind reported a problem while running: " + report);
   for (const Note& note : trace.survey.facts.notes) {
     if (note.kind != NoteKind::output) facts_.notes.push_back(note);
   }
-  if (std::string printed = session.output(); !printed.empty())
+  if (std::string printed = session->output(); !printed.empty())
     facts_.notes.push_back({NoteKind::output, std::move(printed)});
   for (const Note& note : facts_.notes) writer.append(note);
   writer.seal(trace.file.ending());

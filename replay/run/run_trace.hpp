@@ -12,6 +12,8 @@ struct Configuration {
   FlagChange flags;
 
   std::string label() const;
+  /// Without the name of its machine, for what is stored and may be sent on.
+  std::string public_label() const;
 };
 
 inline Configuration unoptimised(Target target) { return {std::move(target), {.add = "-cl-opt-disable"}}; }

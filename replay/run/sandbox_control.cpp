@@ -1,10 +1,10 @@
 // A refusal, a crash or a hang is a verdict on the driver, so it must not be this machine's doing, or the sandbox's.
-// This part of Session throws Error if it is.
+// This part of LocalSession throws Error if it is.
 
 #include <mutex>
 #include <set>
 
-#include "replay/run/session.hpp"
+#include "replay/run/local_session.hpp"
 #include "replay/source/driver_log.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -22,7 +22,7 @@ std::string run_control(Driver driver, size_t device, Purpose purpose) {
   driver.cache = cache.path();
   const Blob source = Blob::holding(bytes_of("kernel void clreplay_control(global int* word) { *word = 1; }"));
   try {
-    Session session(driver, device, {.timeout = control_timeout, .purpose = purpose});
+    LocalSession session(driver, device, {.timeout = control_timeout, .purpose = purpose});
     CommandNumber number = 0;
     for (const Command& command : std::initializer_list<Command>{
              CreateContext{context}, CreateQueue{queue, context},
@@ -41,7 +41,7 @@ std::string run_control(Driver driver, size_t device, Purpose purpose) {
 
 }  // namespace
 
-void Session::rule_out_own_causes() {
+void LocalSession::rule_out_own_causes() {
   if (options_.purpose != Purpose::trace || !device_) return;
   const Exit worker = worker_->poll().value_or(Exit());
   std::set<int> failures;
@@ -69,7 +69,7 @@ void Session::rule_out_own_causes() {
 }
 
 /// Tries a harmless kernel of our own, once for each device, and minds if it runs only outside the sandbox.
-void Session::require_driver_works_confined() const {
+void LocalSession::require_driver_works_confined() const {
   static std::mutex mutex;
   static std::map<std::pair<std::string, size_t>, std::string> problems;
   const std::lock_guard lock(mutex);

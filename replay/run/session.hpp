@@ -7,7 +7,6 @@
 #include "replay/os/scratch.hpp"
 #include "replay/run/protocol.hpp"
 #include "replay/run/wrapper.hpp"
-#include "replay/sandbox/driver_cache.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/codec.hpp"
 #include "trace/step.hpp"
@@ -15,6 +14,8 @@
 namespace clr {
 
 inline constexpr double default_timeout = 300;
+/// While a session waits.
+inline constexpr std::chrono::milliseconds between_looks{50};
 
 enum class Purpose : uint8_t {
   trace,             ///< Confined, unless the user has turned that off.
@@ -35,6 +36,9 @@ struct SessionOptions {
   const Wrapper* wrapper = nullptr;  ///< With one, there is no timeout.
   Purpose purpose = Purpose::trace;
   std::function<void(const std::string& path, bool is_driver)> on_library;
+  /// At the far end of a connection, these two stand in for the traces.
+  std::string chunk_file;
+  std::string cache_name;
 
   bool is_wrapped() const { return wrapper != nullptr && *wrapper; }
 };
@@ -43,60 +47,47 @@ struct SessionOptions {
 /// A refusal, crash or hang is a result, in stop(); a MissingFeature or an Error in the worker is thrown here.
 class Session {
  public:
-  /// With no device, the worker only describes the driver's devices.
-  Session(const Driver& driver, std::optional<size_t> device, SessionOptions options);
+  explicit Session(SessionOptions options) : options_(std::move(options)) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
 
   /// Does nothing once the run has stopped.
-  void send(Step step);
+  virtual void send(Step step) = 0;
   /// Waits for every result that no user event holds back. Returns false if the run has stopped.
-  bool drain();
+  virtual bool drain() = 0;
   /// Ends a wrapped worker, and waits for its wrapper. Nothing can be sent after it.
-  void finish_wrapped();
+  virtual void finish_wrapped() = 0;
 
   const std::optional<Stop>& stop() const { return stop_; }
   /// After a crash: whether another launch than the one named was in flight, and could be the culprit.
-  bool blame_is_doubtful() const { return progress_->other_launches > 0; }
+  virtual bool blame_is_doubtful() const = 0;
   /// What kernels have printed.
-  std::string output() const { return os::read_log(output_, longest_text); }
+  virtual std::string output() const = 0;
   /// What the driver has written to standard error.
-  std::string diagnostics() const { return os::read_log(errors_, longest_text); }
+  virtual std::string diagnostics() const = 0;
   /// The same, since this was last called.
-  std::string take_diagnostics();
+  virtual std::string take_diagnostics() = 0;
   void set_timeout(double seconds) { options_.timeout = seconds; }
 
- private:
+ protected:
   static constexpr uint64_t longest_text = 64U << 20;
 
-  void prepare_folders(Launching& launching);
-  void rule_out_own_causes();
-  void require_driver_works_confined() const;
-  void exchange(const std::function<bool()>& done);
-  void receive(ByteSpan bytes);
-  void handle(const MessageHeader& header, ByteSpan body);
-  void worker_died();
-  CommandNumber blamed() const { return progress_->command; }
+  /// Drops all but a Stop, a note and an annotation.
+  void take_record(Record&& record);
 
-  Driver driver_;
-  std::optional<size_t> device_;
   SessionOptions options_;
-  bool is_confined_ = is_sandboxed() && options_.purpose != Purpose::unconfined;
-  ScratchFolder scratch_;
-  std::optional<DriverCache> cache_;
-  std::string cache_folder_;
-  /// What the worker prints. Never opened by name again, since a worker could put a link there.
-  os::Handle output_;
-  os::Handle errors_;
-  os::Handle channel_;
-  std::shared_ptr<const WorkerProgress> progress_;
-  std::shared_ptr<void> terminal_loan_;
-  std::optional<Process> worker_;
-  Encoder encoder_;
-  Decoder decoder_;
-  Bytes outgoing_;
-  size_t sent_ = 0;
-  Bytes incoming_;
-  bool drained_ = false;
   std::optional<Stop> stop_;
+};
+
+/// On this machine or another.
+std::unique_ptr<Session> start_session(const Target& target, SessionOptions options);
+
+/// The way to a device of another machine has failed. It is no Error, so that nothing takes it for the outcome of one
+/// experiment and goes on to a verdict.
+class ConnectionLost : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// A MissingFeature met while running.

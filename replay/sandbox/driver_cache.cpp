@@ -11,6 +11,7 @@
 
 #include "replay/os/scratch.hpp"
 #include "replay/sandbox/policy.hpp"
+#include "trace/hash.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -22,16 +23,6 @@ constexpr std::chrono::hours between_sweeps{1};
 
 std::mutex originals_mutex;
 std::map<std::string, std::string> originals;
-
-/// From what the file system says, since a sender chooses the content, and could choose that of another trace.
-std::string cache_name(std::string trace) {
-  const std::lock_guard lock(originals_mutex);
-  while (originals.contains(trace)) trace = originals.at(trace);
-  struct stat status {};
-  if (stat(trace.c_str(), &status) != 0) return {};
-  return formatted("{:x}-{:x}-{:x}-{:x}.{:x}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                   status.st_ctim.tv_nsec);
-}
 
 std::string caches_folder() {
   const std::string chosen = environment_variable("XDG_CACHE_HOME");
@@ -83,9 +74,23 @@ void sweep_caches(const std::filesystem::path& folder) {
 
 }  // namespace
 
-DriverCache::DriverCache(const std::string& trace) {
+// From what the file system says, since a sender chooses the content, and could choose that of another trace.
+std::string driver_cache_name(std::string trace) {
+  const std::lock_guard lock(originals_mutex);
+  while (originals.contains(trace)) trace = originals.at(trace);
+  struct stat status {};
+  if (stat(trace.c_str(), &status) != 0) return {};
+  return formatted("{:x}-{:x}-{:x}-{:x}.{:x}", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                   status.st_ctim.tv_nsec);
+}
+
+std::string hashed_cache_name(const std::string& text) {
+  const Hash hash = hash_of(bytes_of(text));
+  return formatted("remote-{:016x}{:016x}", hash.high, hash.low);
+}
+
+DriverCache::DriverCache(const std::string& name) {
   const std::string folder = caches_folder();
-  const std::string name = cache_name(trace);
   if (folder.empty() || name.empty()) return;
   std::error_code unwritable;
   std::filesystem::create_directories(std::filesystem::path(folder).parent_path(), unwritable);

@@ -11,7 +11,8 @@ namespace clr {
 /// A folder in the user's cache, kept from run to run, and safe from removal while this lives.
 class DriverCache {
  public:
-  explicit DriverCache(const std::string& trace);
+  /// With an empty name there is none.
+  explicit DriverCache(const std::string& name);
   /// Empty if the user has no cache that can be written.
   const std::string& path() const { return path_; }
 
@@ -19,6 +20,10 @@ class DriverCache {
   std::string path_;
   os::Handle lock_;
 };
+
+std::string driver_cache_name(std::string trace);
+/// A name that is safe for a folder, tells nothing of the text, and is that of no trace here.
+std::string hashed_cache_name(const std::string& text);
 
 /// For a trace that the user's own edits have made of another.
 void share_driver_cache(const std::string& derived, const std::string& original);

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <mutex>
+#include <set>
 
 #include "replay/os/process.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
@@ -20,16 +21,26 @@ Grants named_on_command_line;
 void switch_sandbox_off() { sandbox_is_on = false; }
 bool is_sandboxed() { return sandbox_is_on; }
 
-void announce_missing_sandbox() {
-  static std::once_flag announced;
-  if (!sandbox_is_on) return;
-  std::call_once(announced, [] {
-    const std::string files = why_no_landlock();
-    const std::string reason = files.empty() ? why_no_call_filter() : files;
-    if (reason.empty()) return;
-    print_warnings(
-        {formatted("this system cannot confine a trace's code, since {}; replay only traces that you trust", reason)});
-  });
+std::string why_no_sandbox() {
+  if (!sandbox_is_on) return {};
+  static const std::string files = why_no_landlock();
+  static const std::string reason = files.empty() ? why_no_call_filter() : files;
+  return reason;
+}
+
+void announce_missing_sandbox() { announce_missing_sandbox("this system", why_no_sandbox()); }
+
+void announce_missing_sandbox(const std::string& machine, const std::string& reason) {
+  static std::mutex mutex;
+  static std::set<std::string> announced;
+  const std::lock_guard lock(mutex);
+  if (reason.empty() || !announced.insert(machine).second) return;
+  print_warnings(
+      {formatted("{} cannot confine a trace's code, since {}; replay only traces that you trust", machine, reason)});
+}
+
+bool is_named_on_command_line(const std::string& path) {
+  return std::ranges::count(named_on_command_line, path, &Grant::path) > 0;
 }
 
 void open_to_sandbox(const std::string& path) { named_on_command_line.push_back({Right::read, path}); }

@@ -30,17 +30,9 @@ bool Channel::receive(MessageHeader& header, Step& step) {
   if (!fill(sizeof header)) return false;
   std::memcpy(&header, &incoming_[used_], sizeof header);
   if (!fill(sizeof header + header.size)) return false;
-  ByteSpan body = ByteSpan(incoming_).subspan(used_ + sizeof header, header.size);
+  const ByteSpan body = ByteSpan(incoming_).subspan(used_ + sizeof header, header.size);
   used_ += sizeof header + header.size;
-  if (header.kind != MessageKind::step) return true;
-  step.drop_annotations();
-  step.number = header.command;
-  decoder_.decode_command(body, step.command);
-  while (!body.empty()) {
-    Record record = decoder_.decode(body);
-    step.returned |= std::holds_alternative<Command>(record);
-    annotate(step, std::move(record));
-  }
+  if (header.kind == MessageKind::step) decode_step(header, body, decoder_, step);
   return true;
 }
 

@@ -6,6 +6,7 @@
 #include <list>
 
 #include "replay/os/this_process.hpp"
+#include "replay/run/chunk_file.hpp"
 #include "replay/run/worker/executor.hpp"
 #include "replay/sandbox/confined/confine.hpp"
 #include "trace/text.hpp"
@@ -58,6 +59,9 @@ void describe_devices(Channel& channel) {
   std::list<TraceFile> traces;
   std::vector<const ChunkSource*> sources;
   for (size_t at = 2; at < arguments.size(); ++at) sources.push_back(&traces.emplace_back(arguments[at]));
+  std::optional<ChunkFile> received;
+  if (const std::string path = environment_variable(chunk_file_variable); !path.empty())
+    sources.push_back(&received.emplace(File::open_to_read(path)));
   const ChunkSources chunks(sources);
   confine_if_asked(arguments[1]);
   for (const std::string& name : os::environment_names()) {
