@@ -1,7 +1,13 @@
-find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+if(WIN32)
+  # Its import library has the loader's name and functions.
+  set(OPENCL_LIBRARY clr_loader_stand_in)
+else()
+  find_library(OPENCL_LIBRARY OpenCL REQUIRED)
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(sample_host STATIC host.cpp)
+clr_glob(host_sources host*.cpp)
+add_library(sample_host STATIC ${host_sources})
 target_link_libraries(sample_host PUBLIC clr_settings clr_own_runtime ${OPENCL_LIBRARY})
 
 add_custom_target(samples)

@@ -1,7 +1,5 @@
 #include "kernels/host.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -65,14 +63,8 @@ void Host::launch(cl_kernel kernel, size_t global, size_t local) const {
   check(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, local != 0 ? &local : nullptr, 0, nullptr, nullptr));
 }
 
-std::string own_folder() {
-  std::array<char, 4096> path{};
-  if (readlink("/proc/self/exe", path.data(), path.size() - 1) < 0) fail("cannot find this executable");
-  return {path.data(), std::strrchr(path.data(), '/')};
-}
-
 std::string load(const std::string& path) {
-  const std::string full = path.starts_with('/') ? path : own_folder() + "/" + path;
+  const std::string full = path.starts_with('/') || path.find(':') == 1 ? path : own_folder() + "/" + path;
   std::FILE* file = std::fopen(full.c_str(), "rb");
   if (file == nullptr) fail("cannot open " + full);
   std::string content;

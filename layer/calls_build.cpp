@@ -3,6 +3,7 @@
 #include "layer/calls.hpp"
 #include "layer/includes.hpp"
 #include "layer/registry.hpp"
+#include "layer/windows_paths.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
 
@@ -95,7 +96,7 @@ cl_int compile(const Command& command, const std::shared_ptr<Object>& context, c
 
 Build describe_build(const std::shared_ptr<Program>& program, const char* options,
                      std::vector<std::string_view> sources) {
-  Build build{.program = id_of(program), .options = options != nullptr ? options : ""};
+  Build build{.program = id_of(program), .options = portable_options(options != nullptr ? options : "")};
   if (!program || program->source.empty()) return build;
   sources.push_back(program->source);
   const Includes includes = find_includes(sources, build.options);
@@ -126,7 +127,7 @@ cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* dev
   std::vector<std::string_view> sources;
   for (cl_uint index = 0; headers != nullptr && names != nullptr && index < header_count; ++index) {
     const auto header = find<Program>(headers[index]);
-    embedded.push_back({header && names[index] != nullptr ? names[index] : "", id_of(header)});
+    embedded.push_back({header && names[index] != nullptr ? portable_path(names[index]) : "", id_of(header)});
     if (header) sources.push_back(header->source);
   }
   const auto program = find<Program>(handle);

@@ -37,7 +37,7 @@ constexpr auto flagged_like(Result (*)(Args...)) {
   return &flagged<Result, Args...>;
 }
 
-// A function of unknown type is forwarded as one of sixteen integers. That is sound on the 64-bit Linux ABIs, where
+// A function of unknown type is forwarded as one of sixteen integers. That is sound on the 64-bit ABIs, where
 // the caller cleans up, for parameters and results that are integers or pointers, as all of OpenCL's are.
 template <size_t>
 using Word = uintptr_t;

@@ -7,6 +7,7 @@
 #include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
 #include "layer/references.hpp"
+#include "layer/windows_paths.hpp"
 
 namespace clr::layer {
 namespace {
@@ -45,6 +46,7 @@ cl_program create_from_source(cl_context context, cl_uint count, const char** st
     const bool has_length = lengths != nullptr && lengths[index] != 0;
     source.append(strings[index], has_length ? strnlen(strings[index], lengths[index]) : std::strlen(strings[index]));
   }
+  source = portable_source(std::move(source));
   const auto program = record_program(handle, context, {}, bytes_of(source));
   program->source = std::move(source);
   return handle;

@@ -98,7 +98,7 @@ cl_int answer(const void* value, size_t size, size_t room, void* into, size_t* n
 
 }  // namespace
 
-#define CLR_EXPORT extern "C" __attribute__((visibility("default")))
+#define CLR_EXPORT extern "C" [[gnu::visibility("default")]]
 
 // CLR_LIST_n(each, name) is each(name, 0), ..., each(name, n - 1).
 #define CLR_LIST_0(each, name)

@@ -1,12 +1,13 @@
 #include "layer/includes.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "layer/macros.hpp"
+#include "layer/windows_paths.hpp"
 #include "trace/build_options.hpp"
 #include "trace/limits.hpp"
 #include "trace/os/file.hpp"
+#include "trace/os/path.hpp"
 #include "trace/text.hpp"
 
 namespace clr::layer {
@@ -58,10 +59,10 @@ class Search {
  public:
   explicit Search(std::string_view options) {
     std::error_code error;
-    found_.directory = std::filesystem::current_path(error);
-    folders_.emplace_back(found_.directory);
+    found_.directory = portable_path(path_text(std::filesystem::current_path(error)));
+    folders_.push_back(path_of(found_.directory));
     for (const BuildOption& option : parse_build_options(options)) {
-      if (option.flag == "-I") folders_.push_back(folders_.front() / unquoted(option.value));
+      if (option.flag == "-I") folders_.push_back(folders_.front() / path_of(unquoted(option.value)));
       if (option.flag == "-include") directives_.emplace(folders_.front(), '"' + unquoted(option.value) + '"');
       // Some drivers keep the quotes in a value, and others take them for grouping.
       if (option.flag == "-D") {
@@ -110,24 +111,29 @@ class Search {
     for (const std::string& choice : choices.value_or(std::set<std::string>())) {
       const std::string_view name = literal_name(choice);
       if (name.empty() || name.size() > limits::path_bytes.most || name.find('\0') != std::string_view::npos) continue;
-      if (choice[0] == '"') take(folder / name);
-      for (const Path& each : folders_) take(each / name);
+      const std::string portable = portable_path(name);
+      const size_t known = found_.files.size();
+      if (choice[0] == '"') take(folder / path_of(portable));
+      for (const Path& each : folders_) take(each / path_of(portable));
+      // Only a macro can have kept such a spelling, and a replay would not find the file by it.
+      if (portable != name && found_.files.size() > known) found_.unresolved.insert(operand);
     }
   }
 
   void take(const Path& path) {
-    const Path normal = path.lexically_normal();
+    const std::string normal = path_text(path.lexically_normal());
     if (found_.files.contains(normal) || !tried_.insert(path).second) return;
     std::error_code absent;
-    const uint64_t size = std::filesystem::file_size(path, absent);
+    const std::string native = native_path(path_text(path));
+    const uint64_t size = file_size(path_of(native), absent);
     if (absent || !found_.limit_met.empty()) return;
     if (!may_deepen_) return stop_at(limits::include_depth);
     if (found_.files.size() == limits::included_files.most) return stop_at(limits::included_files);
     bytes_ += size;
     if (bytes_ > limits::included_bytes.most) return stop_at(limits::included_bytes);
-    auto content = read_whole_file(path);
+    auto content = read_whole_file(native);
     if (!content) return;
-    found_.files[normal] = std::move(*content);
+    found_.files[normal] = portable_source(std::move(*content));
     scan(found_.files[normal], path.parent_path());
   }
 

@@ -1,9 +1,8 @@
 #include "layer/output_file.hpp"
 
-#include <cstdlib>
-#include <filesystem>
-
 #include "layer/os/process.hpp"
+#include "trace/os/path.hpp"
+#include "trace/os/system.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -11,10 +10,7 @@
 namespace clr::layer {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
+std::string variable(const char* name) { return os::variable(name).value_or(""); }
 
 bool switched_on(const char* name) {
   const std::string value = variable(name);
@@ -27,13 +23,9 @@ void append_to_run_file(const char* name, std::string_view text) {
   if (started_by_record()) os::append_to_file(run_file(name), text);
 }
 
-void remove_file(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove(path, ignored);
-}
-
-std::string numbered(std::filesystem::path path, unsigned number) {
-  return path.replace_extension(formatted(".{}{}", number, path.extension().string()));
+std::string numbered(const std::string& name, unsigned number) {
+  auto path = path_of(name);
+  return path_text(path.replace_extension(path_of(formatted(".{}{}", number, path_text(path.extension())))));
 }
 
 }  // namespace
@@ -60,7 +52,7 @@ std::unique_ptr<Writer> start_output_file() {
   std::string wanted = variable(contract::file_variable);
   if (wanted.empty()) wanted = application_name() + ".cltrace";
   const bool first_of_run = started_by_record() && os::create_new_file(run_file(contract::first_marker));
-  if (std::error_code ignored; first_of_run && std::filesystem::exists(wanted, ignored)) {
+  if (std::error_code ignored; first_of_run && exists(path_of(wanted), ignored)) {
     if (const std::optional<File> old = File::open_to_update(wanted)) remove_file(wanted);
   }
   // Killed at any moment, the process leaves either no file or one that opens.

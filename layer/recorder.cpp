@@ -1,6 +1,5 @@
 #include "layer/recorder.hpp"
 
-#include <filesystem>
 #include <set>
 
 #include "layer/intercept.hpp"
@@ -8,6 +7,8 @@
 #include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/os/path.hpp"
+#include "trace/os/threads.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -27,11 +28,10 @@ struct Recorder {
 
 Recorder& recorder() { return per_process<Recorder>(); }
 
-void seal_at_exit() {
-  Recorder& state = recorder();
+void seal(Recorder& state) {
   Writer* writer = state.writer;
-  // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
-  if (writer == nullptr || state.stopped || Call::current() != nullptr) return;
+  // A dead thread never lets go of a lock. The trace then ends as that of a killed process does.
+  if (writer == nullptr || state.stopped || (os::other_threads_are_dead() && writer->is_busy())) return;
   state.sealing_arranged = false;
   try {
     writer->seal(Ending::complete);
@@ -40,12 +40,17 @@ void seal_at_exit() {
   }
 }
 
+// A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
+void seal_at_exit() {
+  if (Call::current() == nullptr) seal(recorder());
+}
+
 Writer& open_writer(Recorder& state) {
   const std::lock_guard lock(state.mutex);
   if (state.writer == nullptr) {
     auto writer = start_output_file();
     writer->append(describe_origin(application_name()));
-    state.absolute_path = std::filesystem::absolute(writer->path());
+    state.absolute_path = path_text(absolute(path_of(writer->path())));
     state.writer = writer.release();
   }
   return *state.writer;
@@ -60,6 +65,11 @@ Result with_writer(Use use) {
     // A call made during exit reopens the trace, and a handler registered during exit still runs, so the trace is
     // sealed after the last call.
     if (!state.sealing_arranged.load(std::memory_order_relaxed) && !state.sealing_arranged.exchange(true)) {
+      if (os::other_threads_are_dead()) {
+        // No handler will run any more.
+        const std::unique_ptr<Recorder, void (*)(Recorder*)> seal_at_end(&state, [](Recorder* each) { seal(*each); });
+        return use(open_writer(state));
+      }
       os::call_at_exit(seal_at_exit);
     }
     return use(writer != nullptr ? *writer : open_writer(state));

@@ -1,16 +1,16 @@
 # All that the worker shares with clreplay, besides its confinement.
-set(common_sources run/chunk_file.cpp run/protocol.cpp source/staging.cpp os/handle_posix.cpp os/this_process_posix.cpp)
-list(TRANSFORM common_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+clr_glob(common_sources os/*.cpp run/chunk_file.cpp run/protocol.cpp source/staging.cpp)
 add_library(clr_common STATIC ${common_sources})
-target_link_libraries(clr_common PUBLIC clr_trace)
+clr_share_headers(clr_common trace)
+target_link_libraries(clr_common PUBLIC clr_trace PRIVATE $<$<PLATFORM_ID:Windows>:shlwapi>)
 
-file(GLOB confined_sources CONFIGURE_DEPENDS sandbox/confined/*.cpp)
+clr_glob(confined_sources sandbox/confined/*.cpp)
 add_library(clr_confined STATIC ${confined_sources})
 clr_share_headers(clr_confined)
 target_link_libraries(clr_confined PUBLIC clr_trace)
 
 add_executable(clreplay-reader sandbox/reader/main.cpp)
-target_link_libraries(clreplay-reader PRIVATE clr_confined clr_own_runtime)
+target_link_libraries(clreplay-reader PRIVATE clr_common clr_confined clr_own_runtime)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS run/worker/*.cpp)
 add_executable(clreplay-worker ${worker_sources})
@@ -20,7 +20,7 @@ set_target_properties(clreplay-worker clreplay-reader PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
-file(GLOB replay_sources CONFIGURE_DEPENDS */*.cpp run/remote/*.cpp)
+clr_glob(replay_sources */*.cpp run/remote/*.cpp)
 # The upper layers have a larger set of precompiled headers.
 file(GLOB job_sources CONFIGURE_DEPENDS archive/*.cpp checks/*.cpp diagnose/*.cpp export/*.cpp page/*.cpp reduce/*.cpp
   report/*.cpp sanitize/*.cpp step/*.cpp trials/*.cpp trim/*.cpp verdict/*.cpp)
@@ -36,7 +36,8 @@ add_library(clr_replay STATIC ${replay_sources} assets.cpp $<TARGET_OBJECTS:clr_
 clr_share_headers(clr_replay)
 target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE
-  CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker" CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader")
+  CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker${CMAKE_EXECUTABLE_SUFFIX}"
+  CLR_READER="${CLR_PRIVATE_DIR}/clreplay-reader${CMAKE_EXECUTABLE_SUFFIX}")
 
 # These wait for devices and word the results, so they are compiled for the speed of the build.
 file(GLOB cold_sources CONFIGURE_DEPENDS archive/*.cpp cli/*.cpp diagnose/*.cpp export/*.cpp instrument/*.cpp page/*.cpp
@@ -56,9 +57,17 @@ clr_share_headers(clreplay job)
 target_link_libraries(clreplay PRIVATE clr_replay clr_own_runtime)
 add_dependencies(clreplay clreplay-worker clreplay-reader clrecord clr_loader_stand_in)
 
-# The man pages and the bash completion come from the program's own table of commands.
-add_custom_command(TARGET clreplay POST_BUILD COMMAND clreplay --write-manual ${PROJECT_BINARY_DIR}/share)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
+if(WIN32)
+  foreach(program clreplay clreplay-worker clreplay-reader)
+    target_sources(${program} PRIVATE os/manifest.rc)
+    # Deeply nested source needs as much stack as it has on other systems.
+    target_link_options(${program} PRIVATE LINKER:--stack,0x800000)
+  endforeach()
+else()
+  # The man pages and the bash completion come from the program's own table of commands.
+  add_custom_command(TARGET clreplay POST_BUILD COMMAND clreplay --write-manual ${PROJECT_BINARY_DIR}/share)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
+endif()
 
 install(TARGETS clreplay RUNTIME DESTINATION bin)
 install(TARGETS clreplay-worker clreplay-reader RUNTIME DESTINATION ${CLR_PRIVATE_DIR})

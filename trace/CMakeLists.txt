@@ -1,4 +1,4 @@
-file(GLOB trace_sources CONFIGURE_DEPENDS *.cpp os/*_posix.cpp)
+clr_glob(trace_sources *.cpp os/*.cpp)
 add_library(clr_trace STATIC ${trace_sources})
 target_link_libraries(clr_trace PUBLIC clr_settings PRIVATE ${ZSTD_LIBRARY})
 clr_share_headers(clr_trace trace)

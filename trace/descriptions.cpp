@@ -156,7 +156,7 @@ const std::vector<std::string>& driver_variables() {
 Origin describe_origin(std::string application) {
   Origin origin{.tool_version = CLR_VERSION, .application = std::move(application), .system = os::system_name()};
   for (const std::string& name : driver_variables()) {
-    if (const char* value = std::getenv(name.c_str())) origin.environment.push_back({name, value});
+    if (const auto value = os::variable(name.c_str())) origin.environment.push_back({name, *value});
   }
   return origin;
 }

@@ -87,6 +87,10 @@ size_t HelperThreads::width() const { return pool_->width; }
 
 void HelperThreads::share(size_t count, const std::function<void(size_t)>& task) {
   if (count == 0) return;
+  if (os::other_threads_are_dead()) {
+    for (size_t index = 0; index < count; ++index) task(index);
+    return;
+  }
   // Cancelling this thread in a write would unwind the tasks from under its helpers.
   const os::CancellationGuard no_cancellation;
   SharedTasks tasks{task, count};

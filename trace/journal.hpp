@@ -30,6 +30,7 @@ class Journal {
   void set_frames(uint64_t end, uint64_t last_index);
   /// Empties the journal once its records are in a frame.
   void restart(uint64_t sequence);
+  void sync() const { mapping_.sync(); }
 
  private:
   JournalHeader& header() const { return *reinterpret_cast<JournalHeader*>(mapping_.bytes().data()); }

@@ -15,7 +15,12 @@
 #undef __SSE__
 #undef __SSE2__
 #undef __MMX__
+#include <CL/opencl.h>
+// Nor do they need Direct3D's headers, and all the macros of windows.h with them, for a few slots of the table.
+#pragma push_macro("_WIN32")
+#undef _WIN32
 #include <CL/cl_icd.h>
+#pragma pop_macro("_WIN32")
 #pragma pop_macro("__MMX__")
 #pragma pop_macro("__SSE2__")
 #pragma pop_macro("__SSE__")

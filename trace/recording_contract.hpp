@@ -10,6 +10,8 @@ inline constexpr const char* prefer_source_variable = "CLRECORD_PREFER_SOURCE";
 inline constexpr const char* every_launch_variable = "CLRECORD_EVERY_LAUNCH";
 /// The real ICD loader, for when the layer stands in for it by name.
 inline constexpr const char* loader_variable = "CLRECORD_LOADER";
+/// On Windows, the copy of the layer that has been loaded into the application, and is to divert its calls.
+inline constexpr const char* injected_variable = "CLRECORD_INJECTED";
 
 /// A folder that the processes of one run share. They leave the files below in it.
 inline constexpr const char* run_variable = "CLRECORD_RUN";

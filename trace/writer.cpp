@@ -53,6 +53,7 @@ class SpinLock {
   void lock() {
     if (held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
   }
+  bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
   void unlock() { held_.store(false, std::memory_order_release); }
 
  private:
@@ -270,7 +271,16 @@ void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
   for (size_t index = 0; index < names.size(); ++index) import_one(index);
 }
 
-void Writer::sync() { parts_->frames.file().sync(); }
+void Writer::sync() {
+  if (const std::lock_guard lock(parts_->records_mutex); parts_->frames.journal() != nullptr)
+    parts_->frames.journal()->sync();
+  parts_->frames.file().sync();
+}
+
+bool Writer::is_busy() {
+  return !std::unique_lock(parts_->records_mutex, std::try_to_lock) ||
+         !std::unique_lock(parts_->frames_mutex, std::try_to_lock);
+}
 
 void Writer::seal(Ending ending) {
   const std::lock_guard records_lock(parts_->records_mutex);

@@ -35,6 +35,8 @@ class Writer {
   /// Writes the index and gives the journal's space back. Adding more opens the trace again. The file reads back as
   /// `interrupted` after any ending but `complete`.
   void seal(Ending ending);
+  /// Whether a thread is in the middle of writing.
+  bool is_busy();
   /// For a forked child: lets go of the file without touching it, or any lock.
   void abandon();
 

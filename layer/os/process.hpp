@@ -9,7 +9,7 @@
 
 namespace clr::os {
 
-/// The file name of the running program, without its folder. Empty if the system does not tell.
+/// The file name of the running program, without its folder or ".exe". Empty if the system does not tell.
 std::string executable_name();
 
 /// Bypasses the application's buffered streams and their locks.

@@ -54,7 +54,6 @@ bool create_new_file(const std::string& path) {
   return true;
 }
 
-// Not atexit(), whose handlers belong to the library that registers them, and run when that is unloaded.
 Peeked peek(const void* from, std::span<uint8_t> to) {
   const iovec local{to.data(), to.size()};
   const iovec remote{const_cast<void*>(from), to.size()};
@@ -63,6 +62,7 @@ Peeked peek(const void* from, std::span<uint8_t> to) {
   return copied == static_cast<ssize_t>(to.size()) ? Peeked::copied : Peeked::gone;
 }
 
+// Not atexit(), whose handlers belong to the library that registers them, and run when that is unloaded.
 void call_at_exit(void (*handler)()) {
   const auto run = [](void* function) { reinterpret_cast<void (*)()>(function)(); };
   abi::__cxa_atexit(run, reinterpret_cast<void*>(handler), nullptr);

@@ -5,6 +5,7 @@
 
 int main(int count, char** values) {
   using namespace clr;
+  os::prepare_process();
   catch_interrupts();
   if (count == 2 && values[1] == remote::serve_option) remote::serve();
   try {

@@ -4,6 +4,7 @@
 
 #include "replay/cli/command_line.hpp"
 #include "replay/os/interrupt.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/terminal.hpp"
@@ -30,7 +31,7 @@ struct RecordArguments : Options {
 
 /// As the user would type it from here.
 std::string shown(const std::string& path) {
-  const std::string relative = fs::path(path).lexically_relative(fs::current_path());
+  const std::string relative = fs::path(path).lexically_relative(fs::current_path()).generic_string();
   return relative.empty() || relative.starts_with("..") ? path : relative;
 }
 
@@ -64,8 +65,10 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
   if (application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
   Recording recording{arguments.file, arguments.via, arguments.prefer_source, arguments.every_launch, arguments.sync};
-  const std::string name = fs::path(application[0]).filename();
-  recording.file = fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal();
+  const fs::path program = application[0];
+  const std::string name = (os::has_drive_letters() ? program.stem() : program.filename()).string();
+  recording.file =
+      fs::absolute(recording.file.empty() ? name + ".cltrace" : recording.file).lexically_normal().generic_string();
   auto [exit, traces, has_called, has_stopped] = record_application(application, recording, ApplicationOutput::own);
   if (!has_called) {
     print_to_stderr(

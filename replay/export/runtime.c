@@ -213,7 +213,12 @@ static unsigned char *allocate_svm(cl_context owner, cl_svm_mem_flags flags, siz
 
 /*: enter */
 /* Included files are found from the folder in which the application built its program. */
+#ifdef _WIN32
+#include <direct.h>
+#define chdir _chdir
+#else
 #include <unistd.h>
+#endif
 static void enter(const char *folder)
 {
     if (chdir(folder) != 0) give_up("the current folder has no", folder);

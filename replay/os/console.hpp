@@ -14,6 +14,8 @@ std::string user_name();
 bool is_terminal(std::FILE* stream);
 /// Zero if it is not known.
 size_t terminal_columns(std::FILE* stream);
+/// Writes and flushes. On a failure, errno tells why.
+bool write_text(std::FILE* stream, std::string_view text);
 /// Until the result is dropped, Ctrl-C is for this process's children alone. The terminal then gets its modes back.
 std::shared_ptr<void> lend_terminal();
 

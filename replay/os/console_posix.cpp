@@ -23,6 +23,10 @@ size_t terminal_columns(std::FILE* stream) {
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
 }
 
+bool write_text(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+}
+
 std::shared_ptr<void> lend_terminal() {
   const auto is_in_foreground = [] { return tcgetpgrp(STDIN_FILENO) == getpgrp(); };
   termios modes{};

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <memory>
+#include <utility>
 
 #include "trace/types.hpp"
 
@@ -13,14 +14,19 @@ namespace clr::os {
 class Handle {
  public:
   explicit Handle(int native = -1) : native_(native) {}
-  Handle(Handle&& other) noexcept { std::swap(native_, other.native_); }
+  Handle(Handle&& other) noexcept { *this = std::move(other); }
   Handle& operator=(Handle&& other) noexcept {
     std::swap(native_, other.native_);
+    std::swap(under_way, other.under_way);
     return *this;
   }
   ~Handle();
   /// The system's number for it, for code that calls the system.
   int native() const { return native_; }
+  int release() { return std::exchange(native_, -1); }
+
+  /// What a system keeps of an operation from one call to the next.
+  mutable std::shared_ptr<void> under_way;
 
  private:
   int native_ = -1;
@@ -34,10 +40,13 @@ std::pair<Handle, Handle> take_standard_streams();
 
 /// A file that is only ever added to, and that only its owner can read.
 Handle open_log(const std::string& path);
+/// Nothing is left of it, however this process ends.
+Handle open_temporary_log(const std::string& folder);
 std::string read_log(const Handle& log, uint64_t most_bytes);
 void empty_log(const Handle& log);
 
-/// The two ends of a stream of bytes that runs both ways.
+/// The two ends of a stream of bytes that runs both ways. The first is for this process, and the second for a child
+/// that does not read and write at once.
 std::pair<Handle, Handle> make_channel();
 /// Waits for some bytes. Returns zero if the other end has gone.
 size_t receive(const Handle& channel, std::span<uint8_t> into);

@@ -54,6 +54,13 @@ Handle open_log(const std::string& path) {
   return created(open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600), path);
 }
 
+Handle open_temporary_log(const std::string& folder) {
+  std::string path = folder + "/clreplay-XXXXXX";
+  Handle log = created(mkostemp(path.data(), O_APPEND | O_CLOEXEC), "a file in " + folder);
+  unlink(path.c_str());
+  return log;
+}
+
 std::string read_log(const Handle& log, uint64_t most_bytes) {
   struct stat status {};
   fstat(log.native(), &status);

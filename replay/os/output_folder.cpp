@@ -7,6 +7,7 @@
 #include "replay/os/scratch.hpp"
 #include "trace/error.hpp"
 #include "trace/invariant.hpp"
+#include "trace/os/system.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -39,7 +40,7 @@ OutputFolder::OutputFolder(const std::string& path, Existing existing, std::stri
        each = each.parent_path())
     made_.push_back(each);
   create_directories(path_, error);
-  if (!error) draft_ = canonical(path_) / ".part-XXXXXX";
+  if (!error) draft_ = (canonical(path_) / ".part-XXXXXX").generic_string();
   if (!error) error = make_unique_folder(draft_);
   if (!error) return;
   clean_up();
@@ -61,10 +62,12 @@ const std::string& OutputFolder::draft_path() const {
 
 void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& write) {
   throw_if_interrupted();
-  expect(std::filesystem::path(entry.name).is_relative(), "a file is named within its output folder");
+  expect(!entry.name.starts_with('/'), "a file is named within its output folder");
+  if (!std::ranges::all_of(split(entry.name, '/'), os::can_name_file))
+    throw Error(formatted("{} cannot be the name of a file on this system", entry.name));
   const std::filesystem::path pending = std::filesystem::path(draft_) / entry.name;
   const std::filesystem::path target = path_ / entry.name;
-  refuse_to_overwrite(input_, target);
+  refuse_to_overwrite(input_, target.string());
   create_directories(pending.parent_path());
   std::ofstream file(pending, std::ios::binary);
   write(file);

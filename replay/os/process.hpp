@@ -21,6 +21,8 @@ struct Launching {
   std::vector<const os::Handle*> passed;
   /// A helper dies with this process, takes its children along, leaves no core file, and has no terminal.
   bool helper = false;
+  std::string folder;    ///< Empty for this process's own.
+  std::string injected;  ///< A library that it has to load first, on a system that has no variable for that.
 };
 
 enum class Killed : uint8_t { no, by_ctrl_c, by_file_size_limit, otherwise };
@@ -47,7 +49,7 @@ class Process {
   ~Process() { kill(); }
 
   int id() const { return id_; }
-  Exit wait() { return reap(0).value_or(Exit()); }
+  Exit wait();
   /// Nothing if it is still running after that time.
   std::optional<Exit> poll(std::chrono::milliseconds patience = {});
   /// With time to spare, it is first asked to end.
@@ -58,14 +60,16 @@ class Process {
 
   int id_ = 0;
   bool helper_;
+  /// On a system that has handles for them.
+  os::Handle handle_;
+  os::Handle group_;
   std::optional<Exit> exit_;
 };
 
-enum class ApplicationOutput : uint8_t { own, to_errors };
-
-/// Runs a program with this process's standard streams, passing on the interrupts that are sent to this process.
-Exit run_application(const std::vector<std::string>& arguments, const Environment& environment,
-                     ApplicationOutput output);
+/// Runs a program of the user's, passing on the interrupts that are sent to this process.
+Exit run_application(const Launching& launching);
+/// This process ends as that program does. Throws Error if it cannot be started.
+[[noreturn]] void become_program(const std::vector<std::string>& arguments);
 
 std::string own_executable();
 /// A path in the installed tree, which is found from where this executable is.

@@ -98,7 +98,8 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
       ioctl(open("/dev/tty", O_RDONLY | O_CLOEXEC), TIOCNOTTY);
       prctl(PR_SET_PDEATHSIG, SIGKILL);
     }
-    execvpe(arguments[0], arguments.data(), variables.data());
+    if (launching.folder.empty() || chdir(launching.folder.c_str()) == 0)
+      execvpe(arguments[0], arguments.data(), variables.data());
     const int error = errno;
     _exit(write(report.native(), &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -122,6 +123,8 @@ std::optional<Exit> Process::reap(int flags) {
   return exit_;
 }
 
+Exit Process::wait() { return reap(0).value_or(Exit()); }
+
 std::optional<Exit> Process::poll(std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (!reap(WNOHANG) && std::chrono::steady_clock::now() < deadline)
@@ -138,8 +141,7 @@ void Process::kill(std::chrono::milliseconds grace) {
   wait();
 }
 
-Exit run_application(const std::vector<std::string>& arguments, const Environment& environment,
-                     ApplicationOutput output) {
+Exit run_application(const Launching& launching) {
   struct sigaction action {};
   action.sa_sigaction = pass_on;
   action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -153,21 +155,18 @@ Exit run_application(const std::vector<std::string>& arguments, const Environmen
     // One that is ignored stays so, for the application to inherit.
     if (before[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   }
-  const os::Handle errors = output == ApplicationOutput::to_errors ? os::standard_error() : os::Handle();
-  Process process({arguments, environment, nullptr, output == ApplicationOutput::to_errors ? &errors : nullptr});
+  Process process(launching);
   application = process.id();
   if (early_signal != 0) kill(application, early_signal);
   return process.wait();
 }
 
-std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-std::string installed_path(std::string_view relative) {
-  const std::filesystem::path path = std::filesystem::path(own_executable()).parent_path().parent_path() / relative;
-  if (!std::filesystem::exists(path))
-    throw Error(formatted("{} is missing: clreplay is not installed whole", path.string()));
-  return path;
+void become_program(const std::vector<std::string>& arguments) {
+  execv(arguments[0].c_str(), pointers_to(arguments).data());
+  throw Error(formatted("cannot run {}: {}", arguments[0], std::strerror(errno)));
 }
+
+std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::string find_program(const std::string& name) {
   for (const std::string& folder : split(environment_variable("PATH"), ':')) {

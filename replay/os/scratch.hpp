@@ -12,6 +12,7 @@ std::string usual_scratch_place();
 std::string scratch_place_with_room();
 /// Whether the file system has too little left for a compiler's files.
 bool is_nearly_full(const std::string& path);
+std::error_code why_unwritable(const std::string& folder);
 /// Makes a new folder for its owner alone, and puts its name in place of the "XXXXXX" that the path ends in.
 std::error_code make_unique_folder(std::string& path);
 /// Also the folders in it that were made without permissions. It fails in silence.

@@ -7,12 +7,24 @@
 #include <string>
 #include <vector>
 
+#include "trace/os/system.hpp"
+
 namespace clr {
 
 /// Empty if it is unset.
-std::string environment_variable(const char* name);
+inline std::string environment_variable(const char* name) { return os::variable(name).value_or(""); }
 
 namespace os {
+
+/// Between the paths in a variable.
+extern const char list_separator;
+/// The ICD loader, if it can be told to load just one driver. Otherwise null, and a driver is used directly.
+extern const char* const opencl_loader;
+/// Whether a driver's compiler takes relative paths from the folder that its process has changed to.
+extern const bool drivers_follow_working_folder;
+
+/// The first thing that each of our programs does.
+void prepare_process();
 
 std::vector<std::string> environment_names();
 /// An empty value unsets it. No other thread may be running.

@@ -11,11 +11,6 @@
 #include "replay/os/handle.hpp"
 #include "replay/os/this_process.hpp"
 
-std::string clr::environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 namespace clr::os {
 namespace {
 
@@ -31,6 +26,12 @@ const link_map* link_map_of(void* library) {
 }
 
 }  // namespace
+
+const char list_separator = ':';
+const char* const opencl_loader = "libOpenCL.so.1";
+const bool drivers_follow_working_folder = true;
+
+void prepare_process() {}
 
 std::vector<std::string> environment_names() {
   std::vector<std::string> names;

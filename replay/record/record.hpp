@@ -1,8 +1,18 @@
 #pragma once
 
-#include "replay/record/environment.hpp"
+#include "replay/os/process.hpp"
 
 namespace clr {
+
+struct Recording {
+  std::string file;
+  std::string via = "auto";
+  bool prefer_source = false;
+  bool every_launch = false;
+  bool sync = false;
+};
+
+enum class ApplicationOutput : uint8_t { own, to_errors };
 
 struct Recorded {
   Exit exit;

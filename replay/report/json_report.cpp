@@ -149,7 +149,10 @@ std::string devices_json(const Installation& installation) {
   }
   Json parts = Json::array();
   for (const OptionalPart& part : installation.parts)
-    parts.push_back({{"name", part.name}, {"present", part.present}, {"package", part.package}, {"cost", part.cost}});
+    parts.push_back({{"name", part.name},
+                     {"present", part.present},
+                     {"package", os::package_of(part.software)},
+                     {"cost", part.cost}});
   return json_text({{"devices", list},
                     {"warnings", installation.problems},
                     {"explanation", installation.explanation},

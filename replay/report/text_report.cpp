@@ -208,8 +208,8 @@ std::string devices_text(const Installation& installation) {
     text += "\nDrivers without a device:\n" + indented(joined(installation.problems, "\n"));
   for (const OptionalPart& part : installation.parts) {
     if (part.present) continue;
-    text +=
-        formatted("\nMissing, and optional: {} (Debian's {})\n  Without it, {}.\n", part.name, part.package, part.cost);
+    text += formatted("\nMissing, and optional: {} ({})\n  Without it, {}.\n", part.name, os::source_of(part.software),
+                      part.cost);
   }
   return text;
 }

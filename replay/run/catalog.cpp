@@ -79,7 +79,8 @@ std::string numbered(const std::vector<Target>& targets, const std::string& name
 }
 
 std::string listing(const std::vector<Target>& targets) {
-  return targets.empty() ? "; there are no OpenCL devices here (Debian's pocl-opencl-icd adds one for the CPU)"
+  return targets.empty() ? formatted("; there are no OpenCL devices here ({} adds one for the CPU)",
+                                     os::source_of(os::Software::cpu_driver))
                          : "; the devices are:" + numbered(targets);
 }
 
@@ -200,8 +201,9 @@ Target Catalog::choose(const std::string& name) {
     if (const auto number = whole_number(name); number && *number < targets.size()) return targets[*number];
     throw Error(formatted("there is no device {}{}", name, listing(targets)));
   }
-  const bool names_file = name.ends_with(".icd") || contains(name, ".so");
-  if (contains(name, "/") || (names_file && std::filesystem::exists(name))) return choose_by_path(name);
+  const bool names_file = name.ends_with(".icd") || contains(name, ".so") || lower.ends_with(".dll");
+  if (std::filesystem::path(name).has_parent_path() || (names_file && std::filesystem::exists(name)))
+    return choose_by_path(name);
   const std::vector<Target> targets = all();
   std::vector<Target> matches = targets;
   std::erase_if(matches, [&](const Target& each) { return !fits(each.device, name); });
@@ -209,7 +211,9 @@ Target Catalog::choose(const std::string& name) {
   if (matches.empty() && std::filesystem::is_directory(name)) return choose_by_path(name);
   if (matches.empty())
     throw Error("no device matches \"" + name + "\"" + suggestion(name, device_words(targets)) + listing(targets));
-  if (from_several_drivers(matches))
+  // A loader that cannot be kept to one driver shows all of them as its own.
+  const auto is_other = [&](const Target& each) { return !same_platform(each.device, matches[0].device); };
+  if (from_several_drivers(matches) || (os::opencl_loader == nullptr && std::ranges::any_of(matches, is_other)))
     throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, numbered(targets, name)));
   return matches[0];
 }

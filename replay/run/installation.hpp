@@ -2,6 +2,7 @@
 
 // What this machine has and lacks, for a user who wonders why something does not work.
 
+#include "replay/os/installed.hpp"
 #include "replay/run/catalog.hpp"
 
 namespace clr {
@@ -9,8 +10,8 @@ namespace clr {
 struct OptionalPart {
   std::string name;
   bool present = false;
-  std::string package;  ///< Debian's.
-  std::string cost;     ///< Of doing without it.
+  os::Software software{};
+  std::string cost;  ///< Of doing without it.
 };
 
 struct Installation {
@@ -24,7 +25,5 @@ struct Installation {
 /// Without the optional parts.
 Installation inspect_devices();
 Installation inspect_installation();
-/// Empty if there is none.
-std::string find_c_preprocessor();
 
 }  // namespace clr

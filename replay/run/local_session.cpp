@@ -3,6 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "replay/os/installed.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/os/stopwatch.hpp"
 #include "replay/sandbox/plug_ins.hpp"
@@ -15,17 +16,6 @@ namespace clr {
 namespace {
 
 constexpr size_t crash_log_size = 4000;
-
-/// The list without the recorder, which a user may have left set up in the shell.
-std::optional<std::string> without_recorder(const char* variable) {
-  std::string list = environment_variable(variable);
-  if (std::string_view(variable) == "LD_PRELOAD") std::ranges::replace(list, ' ', ':');
-  std::vector<std::string> libraries = split(list, ':');
-  std::erase_if(libraries, [](const std::string& library) {
-    return std::filesystem::path(library).filename().string().starts_with("libclrecord.so");
-  });
-  return libraries.empty() ? std::nullopt : std::optional(joined(libraries, ":"));
-}
 
 void refuse_plug_ins(const Step& step) {
   const auto* build = step.as<Build>();
@@ -52,9 +42,8 @@ LocalSession::LocalSession(const Driver& driver, std::optional<size_t> device, S
   launching.arguments.insert(launching.arguments.end(), options_.traces.begin(), options_.traces.end());
   launching.environment.insert({{"OCL_ICD_VENDORS", scratch_.file("vendors/")},
                                 {"OCL_ICD_FILENAMES", std::nullopt},
-                                {chunk_file_variable, options_.chunk_file},
-                                {"OPENCL_LAYERS", without_recorder("OPENCL_LAYERS")},
-                                {"LD_PRELOAD", without_recorder("LD_PRELOAD")}});
+                                {chunk_file_variable, options_.chunk_file}});
+  os::remove_recorder(launching.environment);
 
   prepare_folders(launching);
 
@@ -82,6 +71,7 @@ LocalSession::LocalSession(const Driver& driver, std::optional<size_t> device, S
 void LocalSession::prepare_folders(Launching& launching) {
   const std::string work = scratch_.path() + std::string(workers_folder);
   std::filesystem::create_directory(work);
+  if (!os::drivers_follow_working_folder) launching.folder = work;
   if (!is_confined_) {
     if (!driver_.cache.empty()) redirect_caches(driver_.cache, {}, launching.environment);
     return;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "replay/run/installation.hpp"
+#include "replay/os/installed.hpp"
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/source/language_features.hpp"
 #include "replay/source/staged_program.hpp"
@@ -87,7 +87,7 @@ std::vector<std::string> predefined_macros(const std::set<std::string>& names, c
 /// libclang cannot write preprocessed source, so this takes the system's C preprocessor.
 std::string run_preprocessor(const ProgramInfo& program, std::vector<std::string> arguments,
                              const ChunkSource& chunks) {
-  const std::string preprocessor = find_c_preprocessor();
+  const std::string preprocessor = os::find_c_preprocessor();
   if (preprocessor.empty()) throw Error("no C preprocessor is installed (cpp, clang or cc)");
   arguments.insert(arguments.begin(), preprocessor);
   const ScratchFolder scratch;

@@ -21,6 +21,7 @@ class DriverCache {
   os::Handle lock_;
 };
 
+std::string file_identity(const std::string& path);
 std::string driver_cache_name(std::string trace);
 /// A name that is safe for a folder, tells nothing of the text, and is that of no trace here.
 std::string hashed_cache_name(const std::string& text);

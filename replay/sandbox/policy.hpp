@@ -16,6 +16,7 @@ void grant_installation_of(const std::string& file, Grants& grants);
 
 /// Takes out the variables that look like secrets, and the parts of PATH that would be refused.
 void fit_environment(const Grants& grants, Environment& environment);
+void remove_secrets(Environment& environment);
 bool is_granted(const Grants& grants, Right right, const std::string& path);
 
 }  // namespace clr

@@ -49,11 +49,12 @@ Grants users_grants() {
   Grants grants = named_on_command_line;
   for (const auto& [variable, right] :
        {std::pair(sandbox_read_variable, Right::read), {sandbox_write_variable, Right::write}}) {
-    for (const std::string& path : split(environment_variable(variable), ':')) {
+    for (const std::string& path : split(environment_variable(variable), os::list_separator)) {
       std::error_code error;
       const std::filesystem::path real = std::filesystem::canonical(path, error);
       if (error) throw Error(formatted("{} names {}: {}", variable, path, error.message()));
-      grants.push_back({is_character_file(real, error) && right == Right::write ? Right::device : right, real});
+      grants.push_back(
+          {is_character_file(real, error) && right == Right::write ? Right::device : right, real.generic_string()});
     }
   }
   return grants;

@@ -1,7 +1,5 @@
 #include "replay/sandbox/source_reader.hpp"
 
-#include <fcntl.h>
-
 #include <filesystem>
 #include <future>
 
@@ -34,7 +32,7 @@ Exit run_reader(const std::vector<std::string>& job, const std::vector<std::stri
     write_grants(scratch.path(), grants);
     fit_environment(grants, launching.environment);
   }
-  const os::Handle nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const os::Handle nothing = os::open_log(scratch.file("input"));
   const os::Handle log = os::open_log(scratch.file("log"));
   launching.input = &nothing;
   launching.output = launching.errors = &log;

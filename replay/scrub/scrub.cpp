@@ -1,5 +1,6 @@
 #include "replay/scrub/scrub.hpp"
 
+#include "replay/os/installed.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "replay/scrub/mask.hpp"
@@ -177,7 +178,8 @@ class Scrubber {
 
 Scrubbed scrub(const OpenTrace& trace, const ScrubOptions& options, File output) {
   if (options.renames && libclang() == nullptr)
-    throw Error("--rename needs libclang (Debian's libclang-dev), whose headers say which names are OpenCL's own");
+    throw Error(formatted("--rename needs libclang ({}), whose headers say which names are OpenCL's own",
+                          os::source_of(os::Software::libclang)));
   return Scrubber(trace, options, std::move(output)).run();
 }
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "replay/os/scratch.hpp"
+#include "replay/os/installed.hpp"
 #include "replay/sandbox/source_reader.hpp"
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"
@@ -16,9 +16,6 @@
 namespace clr {
 namespace {
 
-constexpr int oldest_version = 14;
-constexpr int newest_version = 30;
-
 /// Debian's libclang does not find its own headers, which declare OpenCL's vector types.
 std::string find_resource_folder(const std::filesystem::path& library, int version) {
   const std::filesystem::path library_folder = library.parent_path();
@@ -26,7 +23,8 @@ std::string find_resource_folder(const std::filesystem::path& library, int versi
   for (const auto& folder :
        {std::filesystem::path(formatted("/usr/lib/llvm-{}/lib", version)), library_folder, library_folder / "../lib"}) {
     for (const auto& entry : std::filesystem::directory_iterator(folder / "clang", error)) {
-      if (std::filesystem::exists(entry.path() / "include/opencl-c-base.h", error)) return entry.path();
+      if (std::filesystem::exists(entry.path() / "include/opencl-c-base.h", error))
+        return entry.path().generic_string();
     }
   }
   return {};
@@ -50,13 +48,11 @@ std::optional<Libclang> load(const std::string& name, int version) {
 }
 
 std::optional<Libclang> find_libclang() {
-  if (const char* chosen = std::getenv("CLREPLAY_LIBCLANG")) return load(chosen, 0);
-  for (int version = oldest_version; version <= newest_version; ++version) {
-    for (const std::string& name : {formatted("libclang-{}.so.1", version), formatted("libclang.so.{}", version)}) {
-      if (auto functions = load(name, version)) return functions;
-    }
+  if (const auto chosen = os::variable("CLREPLAY_LIBCLANG")) return load(*chosen, 0);
+  for (const auto& [name, version] : os::libclang_names()) {
+    if (auto functions = load(name, version)) return functions;
   }
-  return load("libclang.so", 0);
+  return std::nullopt;
 }
 
 std::vector<std::string> language_arguments(const std::vector<BuildOption>& options, const Device* device) {

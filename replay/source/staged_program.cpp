@@ -16,7 +16,7 @@ StagedProgram stage_program(const ProgramInfo& program, const ChunkSource& chunk
     std::string value = unquoted(quoted);
     const bool is_path = flag == "-I" || flag == "-include";
     // libclang's own -working-directory would change this process's.
-    if (is_path) value = std::filesystem::path(staged.directory) / value;
+    if (is_path) value = (std::filesystem::path(staged.directory) / value).generic_string();
     if (is_path || flag == "-D" || flag == "-U") result.arguments.insert(result.arguments.end(), {flag, value});
   }
   return result;

@@ -5,6 +5,7 @@
 
 #include "trace/limits.hpp"
 #include "trace/os/file.hpp"
+#include "trace/os/system.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -14,11 +15,15 @@ using Path = std::filesystem::path;
 
 /// Normalising from the root first leaves no ".." to climb out with.
 Path below(const Path& folder, const Path& name) {
-  return folder / (Path("/") / name).lexically_normal().relative_path();
+  const Path relative = (Path("/") / name).lexically_normal().relative_path();
+  if (!std::ranges::all_of(relative, [](const Path& part) { return os::can_name_file(part.string()); }))
+    throw Error(
+        formatted("the trace includes {}, which cannot be the name of a file on this system", name.generic_string()));
+  return folder / relative;
 }
 
 bool leads_to_any(const std::vector<std::string>& paths, std::string_view spelt) {
-  std::string start = Path(spelt).lexically_normal();
+  std::string start = Path(spelt).lexically_normal().generic_string();
   if (start.ends_with('/')) start.pop_back();
   return !start.empty() && std::ranges::any_of(paths, [&](const std::string& path) {
     return path.starts_with(start) && (path.size() == start.size() || path[start.size()] == '/');
@@ -53,6 +58,25 @@ Hash identity_of(const Build& build) {
   return hash_of(bytes_of(all));
 }
 
+// On Windows an application can include one file under names that differ in letter case. They stay one file here, for
+// the sake of "#pragma once".
+void stage_files(const Build& build, const ChunkSource& chunks, const StagedBuild& staged, const Path& root) {
+  std::map<std::string, const IncludedFile*> by_lower_case;
+  for (const IncludedFile& file : build.files) {
+    const IncludedFile& first = *by_lower_case.emplace(lower_case(file.path), &file).first->second;
+    const Path path = below(root, file.path);
+    if (&first != &file && first.content == file.content) {
+      std::filesystem::create_directories(path.parent_path());
+      if (!exists(path)) create_hard_link(below(root, first.path), path);
+    } else if (&first != &file && first.path != file.path && exists(path)) {
+      throw Error(formatted("the trace includes both {} and {}, which this file system takes for one file", first.path,
+                            file.path));
+    } else {
+      stage_file(root.generic_string(), file.path, staged.redirect(read_text(file.content, chunks)));
+    }
+  }
+}
+
 }  // namespace
 
 std::string StagedBuild::redirect(std::string_view source) const {
@@ -76,33 +100,35 @@ std::string StagedBuild::program_text(std::string_view source) const {
 std::string stage_file(const std::string& folder, const std::string& name, std::string_view content) {
   const Path path = below(folder, name);
   std::filesystem::create_directories(path.parent_path());
-  write_whole_file(path, content);
-  return path;
+  write_whole_file(path.generic_string(), content);
+  return path.generic_string();
 }
 
-StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std::string& scratch) {
+StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std::string& scratch, PathsFrom start) {
   const Hash identity = identity_of(build);
   const Path root = Path(scratch) / formatted("files-{:016x}", identity.low);
-  StagedBuild staged{below(root, build.directory), parse_build_options(build.options), {}, build.prelude};
+  StagedBuild staged{
+      below(root, build.directory).generic_string(), parse_build_options(build.options), {}, build.prelude};
   for (const IncludedFile& file : build.files) staged.paths.push_back(file.path);
   if (!std::filesystem::exists(root)) {
     std::filesystem::create_directories(staged.directory);
-    for (const IncludedFile& file : build.files)
-      stage_file(root, file.path, staged.redirect(read_text(file.content, chunks)));
+    stage_files(build, chunks, staged, root);
   }
   if (build.files.empty()) return staged;
 
+  const Path working = start == PathsFrom::scratch ? scratch : staged.directory;
   size_t links = 0;
   const auto reach = [&](const Path& target) {
-    std::string relative = target.lexically_relative(staged.directory);
+    std::string relative = target.lexically_relative(working).generic_string();
     // A compiler would take it for an option, or for a file of options.
     if (relative.starts_with('-') || relative.starts_with('@')) relative.insert(0, "./");
     if (relative.find_first_of(" \t\n\r\v\f\"'\\") == std::string::npos) return relative;
     // Drivers do not agree on how to quote, so such a path is reached through a link.
     const std::string link = formatted(".folder-{}-{:x}", ++links, hash_of(bytes_of(relative)).low);
-    std::error_code exists_already;
-    std::filesystem::create_symlink(target, Path(staged.directory) / link, exists_already);
-    return link;
+    std::error_code error;
+    std::filesystem::create_symlink(target, working / link, error);
+    // Windows makes no links for most users, and its drivers are used to quotes.
+    return is_symlink(working / link, error) ? link : '"' + relative + '"';
   };
   // A folder that gave the recording nothing may be one that --flags added, so it is searched too, last.
   std::vector<BuildOption> local;
@@ -110,16 +136,16 @@ StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std
     if (option.flag == "-D") option.value = without_roots(option.value, staged.paths);
     if (option.flag != "-I" && option.flag != "-include") continue;
     const Path recorded = (Path(build.directory) / unquoted(option.value)).lexically_normal();
-    if (!leads_to_any(staged.paths, recorded.string())) local.push_back(option);
+    if (!leads_to_any(staged.paths, recorded.generic_string())) local.push_back(option);
     // A folder without recorded files may still be the way to some, through "..".
     if (option.flag == "-I") std::filesystem::create_directories(below(root, recorded));
     option.value = reach(below(root, recorded));
   }
-  staged.options.push_back({"-I", "."});
+  staged.options.push_back({"-I", reach(staged.directory)});
   staged.options.push_back({"-I", reach(root)});
   std::ranges::copy_if(local, std::back_inserter(staged.options), [](const BuildOption& option) {
     std::error_code unreadable;
-    return option.flag == "-I" && option.value.starts_with('/') &&
+    return option.flag == "-I" && Path(option.value).is_absolute() &&
            std::filesystem::is_directory(option.value, unreadable);
   });
   // Some drivers' caches look at the options and the main source only.

@@ -9,7 +9,7 @@
 namespace clr {
 
 struct StagedBuild {
-  std::string directory;  ///< The compiler's working directory.
+  std::string directory;  ///< The mirror of the one that the application worked in.
   std::vector<BuildOption> options;
   std::vector<std::string> paths;  ///< The recorded files.
   std::string prelude;
@@ -19,7 +19,11 @@ struct StagedBuild {
   std::string program_text(std::string_view source) const;
 };
 
-StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std::string& scratch);
+/// The folder that the compiler will work in.
+enum class PathsFrom : uint8_t { recorded_folder, scratch };
+
+StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std::string& scratch,
+                        PathsFrom start = PathsFrom::recorded_folder);
 /// Writes a file below `folder`, whatever its name says, and returns its path.
 std::string stage_file(const std::string& folder, const std::string& name, std::string_view content);
 

@@ -104,7 +104,7 @@ void Printer::add(std::string_view text, Tone tone) {
 }
 
 void Printer::flush() {
-  const bool written = std::fwrite(text_.data(), 1, text_.size(), stream_) == text_.size() && std::fflush(stream_) == 0;
+  const bool written = os::write_text(stream_, text_);
   const int error = errno;
   text_.clear();
   if (written || stream_ == stderr) return;

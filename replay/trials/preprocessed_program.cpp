@@ -22,8 +22,9 @@ std::string line_of(std::string_view text, uint32_t number) {
 bool is_file(const Build& build, const std::string& recorded, const std::string& reported) {
   const bool through_link = reported.starts_with(".folder-") &&
                             recorded.ends_with(reported.substr(std::min(reported.find('/'), reported.size())));
-  const std::string path = (Path(build.directory) / reported).lexically_normal();
-  return through_link || path == recorded || (reported.starts_with('/') && path.ends_with(recorded));
+  const std::string path = (Path(build.directory) / reported).lexically_normal().generic_string();
+  const bool through_root = Path(reported).has_root_directory() || reported.starts_with("files-");
+  return through_link || path == recorded || (through_root && path.ends_with(recorded));
 }
 
 /// A marker can stand in the middle of an expression, and the C preprocessor leaves the macros in a pragma as they are.

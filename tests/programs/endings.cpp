@@ -1,25 +1,12 @@
 // Programs that do not simply run and return.
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <cstdio>
-#include <cstdlib>
 
 #include "tests/programs/program.hpp"
 
 using namespace sample;
 
 namespace {
-
-cl_mem bump_and_show(Fixture& host) {
-  cl_mem data = host.buffer_of(noise(count));
-  host.launch(host.bump(data), count);
-  host.show(data);
-  return data;
-}
 
 /// Destroyed after every exit handler that was registered later, the layer's among them.
 struct LateCaller {
@@ -36,28 +23,6 @@ struct LateCaller {
 
 }  // namespace
 
-PROGRAM(exits_in_signal_handler) {
-  cl_mem data = host.buffer_of(noise(count));
-  cl_kernel kernel = host.bump(data);
-  host.launch(kernel, count);
-  host.show(data);
-  std::signal(SIGALRM, [](int) { std::exit(0); });
-  ualarm(20'000, 0);
-  // Nearly all of this loop's time is the recorder's.
-  while (true) check(clSetKernelArg(kernel, 0, sizeof(cl_mem), &data));
-}
-
-// Argument: a signal's number, or 0 for _exit.
-PROGRAM(dies) {
-  host.launch(host.bump(bump_and_show(host)), count);
-  if (const int signal = std::stoi(host.arguments.at(0))) {
-    // LLVM's handler would let a raised signal pass.
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  }
-  _exit(3);
-}
-
 // Prints the number of each launch once it is enqueued, until it is killed.
 PROGRAM(launches_for_ever) {
   cl_mem data = host.buffer_of(noise(16 * count));
@@ -68,16 +33,6 @@ PROGRAM(launches_for_ever) {
     std::fflush(stdout);
     if (launch % 8 == 0) host.read(data, 16 * count);
   }
-}
-
-PROGRAM(killed_while_kernel_hangs) {
-  cl_mem data = bump_and_show(host);
-  host.launch(
-      kernel_of(host.build("kernel void spin(volatile global uint* d) { while (d[0] != 0) d[1]++; }"), "spin", data),
-      1);
-  host.launch(host.bump(data), count);
-  alarm(1);
-  host.finish();
 }
 
 // With -DSALT=2 the second of its many launches stores through a wild pointer.
@@ -96,25 +51,7 @@ PROGRAM(calls_after_exit_handlers) {
   late_caller.host = new Host(host);
 }
 
-PROGRAM(forks) {
-  cl_mem data = bump_and_show(host);
-  const pid_t child = fork();
-  if (child == 0) std::exit(0);
-  waitpid(child, nullptr, 0);
-  host.launch(host.bump(data), count);
-  host.show(data);
-}
-
 PROGRAM(prints) {
   host.launch(kernel_of(host.build("kernel void speak() { printf(\"kernel says %d\\n\", 42); }"), "speak"), 1);
   bump_and_show(host);
-}
-
-// Argument: a file, which it opens under every descriptor that was in use.
-PROGRAM(takes_over_descriptors) {
-  bump_and_show(host);
-  const int own = open(host.arguments.at(0).c_str(), O_RDWR);
-  for (int descriptor = 3; descriptor < 1000; ++descriptor) {
-    if (fcntl(descriptor, F_GETFD) >= 0) dup2(own, descriptor);
-  }
 }

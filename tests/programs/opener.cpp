@@ -1,13 +1,14 @@
 // A program that does not link the loader: opener plugin|deep-plugin LIBRARY, or opener loader NAME.
 
 #define CL_TARGET_OPENCL_VERSION 120
+#include "tests/programs/opener.hpp"
+
 #include <CL/cl.h>
-#include <dlfcn.h>
 
 #include <cstdio>
 #include <string_view>
 
-#define FROM_LIBRARY(function) reinterpret_cast<decltype(&(function))>(dlsym(library, #function))
+#define FROM_LIBRARY(function) reinterpret_cast<decltype(&(function))>(find_function(library, #function))
 
 namespace {
 
@@ -37,11 +38,8 @@ int use_loader(void* library) {
 int main(int count, char** arguments) {
   if (count != 3) return 2;
   const std::string_view mode = arguments[1];
-  void* library = dlopen(arguments[2], RTLD_NOW | RTLD_LOCAL | (mode == "deep-plugin" ? RTLD_DEEPBIND : 0));
-  if (library == nullptr) {
-    std::fprintf(stderr, "%s\n", dlerror());
-    return 1;
-  }
+  void* library = open_library(arguments[2], mode == "deep-plugin");
+  if (library == nullptr) return 1;
   if (mode == "loader") return use_loader(library);
-  reinterpret_cast<void (*)()>(dlsym(library, "run_plugin"))();
+  reinterpret_cast<void (*)()>(find_function(library, "run_plugin"))();
 }

@@ -4,7 +4,7 @@
 
 #include "kernels/host.hpp"
 
-extern "C" __attribute__((visibility("default"))) void run_plugin() {
+extern "C" [[gnu::visibility("default")]] void run_plugin() {
   using namespace sample;
   const Host host;
   cl_mem data = host.buffer_of(noise(16));

@@ -71,6 +71,13 @@ void show(const Words& words) {
 
 void show(const cl_uint* words, size_t length) { show(Words(words, words + length)); }
 
+cl_mem bump_and_show(Fixture& host) {
+  cl_mem data = host.buffer_of(noise(count));
+  host.launch(host.bump(data), count);
+  host.show(data);
+  return data;
+}
+
 bool add_program(const char* name, void (*body)(Fixture&)) { return programs().emplace(name, body).second; }
 
 }  // namespace sample

@@ -44,6 +44,8 @@ extern const std::string common_source;
 
 void show(const Words& words);
 void show(const cl_uint* words, size_t length = count);
+/// Returns the buffer.
+cl_mem bump_and_show(Fixture& host);
 bool add_program(const char* name, void (*body)(Fixture&));
 
 }  // namespace sample

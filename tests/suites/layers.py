@@ -55,9 +55,11 @@ def problems_in(path: str, text: str) -> Iterator[str]:
         yield f"{folder}/ has no row in {Path(__file__).name}"
         return
     # Headers have to suit every system, so only the files that implement them may name one.
-    may_call_system = path.startswith(SYSTEM_FOLDERS) and path.endswith(".cpp")
+    may_call_system = path.startswith(SYSTEM_FOLDERS) and path.endswith((".cpp", "_windows.hpp"))
     for bracket, name in INCLUDE.findall(RAW_STRING.sub("", text)):
         if bracket == '"' or name.startswith(("replay/", "layer/", "trace/")):
+            if name.endswith("_windows.hpp") and not path.endswith(("_windows.cpp", "_windows.hpp")):
+                yield f"{name} is for the files of Windows alone"
             if ".." in PurePosixPath(name).parts or not may_include(folder, folder_of(name)):
                 yield f"{name} is not below {folder}/"
         elif is_system_header(name) and not may_call_system:

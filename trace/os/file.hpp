@@ -48,6 +48,8 @@ class File {
     Mapping& operator=(Mapping&& other) noexcept;
     ~Mapping();
     std::span<uint8_t> bytes() const { return bytes_; }
+    /// Comes before File::sync().
+    void sync() const;
 
    private:
     std::span<uint8_t> bytes_;
@@ -57,7 +59,7 @@ class File {
   /// What the system calls an open file by. Only the implementation knows what is in it.
   enum class NativeHandle : intptr_t { none = -1 };
 
-  File(NativeHandle handle, std::string path);
+  File(NativeHandle handle, const std::string& path);
   bool take_lock() const;
   bool is_still_ours() const;
   void require_writable_up_to(uint64_t end) const;
@@ -71,5 +73,7 @@ class File {
 /// Nothing if the path is not a readable regular file.
 std::optional<std::string> read_whole_file(const std::string& path);
 void write_whole_file(const std::string& path, std::string_view content);
+/// It fails in silence.
+void remove_file(const std::string& path);
 
 }  // namespace clr

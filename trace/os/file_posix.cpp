@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <chrono>
 #include <cstring>
-#include <utility>
 
 #include "trace/error.hpp"
 #include "trace/hash.hpp"
@@ -50,9 +49,11 @@ std::string unique_name_beside(const std::string& path) {
 
 }  // namespace
 
-File::File(NativeHandle handle, std::string path) : handle_(handle), path_(std::move(path)) {
+File::File(NativeHandle handle, const std::string& path) : handle_(handle) {
+  const int error = errno;
+  path_ = path;
   const int descriptor = descriptor_of(handle);
-  if (descriptor < 0) fail("open", errno);
+  if (descriptor < 0) fail("open", error);
   struct stat status {};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
     ::close(descriptor);
@@ -117,17 +118,6 @@ File File::temporary_beside(const std::string& path) {
 bool File::is_being_written() const {
   return flock(descriptor_of(handle_), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
-
-File::File(File&& other) noexcept { *this = std::move(other); }
-
-File& File::operator=(File&& other) noexcept {
-  std::swap(handle_, other.handle_);
-  std::swap(path_, other.path_);
-  std::swap(identity_, other.identity_);
-  return *this;
-}
-
-File::~File() { close(); }
 
 void File::close() {
   if (is_still_ours()) ::close(descriptor_of(handle_));
@@ -203,34 +193,13 @@ File::Mapping::Mapping(File& file, uint64_t offset, size_t size) {
   bytes_ = {static_cast<uint8_t*>(address), size};
 }
 
-File::Mapping::Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-
-File::Mapping& File::Mapping::operator=(Mapping&& other) noexcept {
-  std::swap(bytes_, other.bytes_);
-  return *this;
-}
-
 File::Mapping::~Mapping() {
   if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }
 
-std::optional<std::string> read_whole_file(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-  try {
-    const File file = File::open_to_read(path);
-    std::string content(file.size(), '\0');
-    if (file.read_at(0, {reinterpret_cast<uint8_t*>(content.data()), content.size()})) return content;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
-}
+// File::sync() writes it too.
+void File::Mapping::sync() const {}
 
-void write_whole_file(const std::string& path, std::string_view content) {
-  unlink(path.c_str());
-  std::optional<File> file = File::claim(path);
-  if (!file) throw Error(formatted("cannot write {}: it is in use", path));
-  file->write_at(0, bytes_of(content));
-}
+void remove_file(const std::string& path) { unlink(path.c_str()); }
 
 }  // namespace clr

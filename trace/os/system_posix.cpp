@@ -17,4 +17,13 @@ std::string system_name() {
   return name + kernel.sysname + " " + kernel.release + " " + kernel.machine;
 }
 
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+bool has_drive_letters() { return false; }
+std::string name_as_utf8(std::string_view name) { return std::string(name); }
+bool can_name_file(std::string_view) { return true; }
+
 }  // namespace clr::os

@@ -13,6 +13,9 @@ size_t usable_cores();
 /// Throws std::exception if there can be no more threads.
 void start_background_thread(const char* name, std::function<void()> run);
 
+/// Windows ends a process's other threads, wherever they are, before it lets its libraries clean up.
+bool other_threads_are_dead();
+
 /// While one exists, a request to cancel this thread has to wait. It does nothing on a system without such requests.
 class CancellationGuard {
  public:

@@ -43,6 +43,8 @@ void start_background_thread(const char* name, std::function<void()> run) {
   }).detach();
 }
 
+bool other_threads_are_dead() { return false; }
+
 CancellationGuard::CancellationGuard() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_before_); }
 CancellationGuard::~CancellationGuard() { pthread_setcancelstate(state_before_, nullptr); }
 

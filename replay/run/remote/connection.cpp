@@ -31,34 +31,35 @@ Connection& Connection::to(const Address& address) {
 }
 
 Connection::Connection(Address address) : address_(std::move(address)) {
-  // The files lose their names at once, so nothing is left of them however this process ends.
-  const ScratchFolder scratch;
-  errors_ = os::open_log(scratch.file("errors"));
-  chunks_.emplace(File::temporary_beside(scratch.file("chunks")));
+  const std::string scratch = usual_scratch_place();
+  errors_ = os::open_temporary_log(scratch);
+  chunks_.emplace(File::temporary_beside(scratch + "/"));
   {
-    auto [own_end, carriers_end] = os::make_channel();
-    channel_ = std::move(own_end);
+    os::Handle carriers_input;
+    os::Handle carriers_output;
+    std::tie(output_, carriers_input) = os::make_channel();
+    std::tie(input_, carriers_output) = os::make_channel();
     // It is no helper, since ssh may need the terminal to ask for a password.
-    carrier_.emplace(Launching{address_.command(), {}, &carriers_end, &carriers_end, &errors_});
+    carrier_.emplace(Launching{address_.command(), {}, &carriers_input, &carriers_output, &errors_});
   }
-  const uint64_t room = std::min(read_greeting(), room_in(scratch.path()));
-  os::send(channel_, bytes_of(greeting(room) + (is_sandboxed() ? "confined\n" : "unconfined\n")));
-  link_.emplace(Link::End::near, channel_, channel_, *chunks_, room);
+  const uint64_t room = std::min(read_greeting(), room_in(scratch));
+  os::send(output_, bytes_of(greeting(room) + (is_sandboxed() ? "confined\n" : "unconfined\n")));
+  link_.emplace(Link::End::near, input_, output_, *chunks_, room);
 }
 
 // The far end clears up when its input ends.
 Connection::~Connection() {
-  os::finish_sending(channel_);
+  os::finish_sending(output_);
   carrier_->poll(time_to_end);
-  os::finish_receiving(channel_);
+  os::finish_receiving(input_);
 }
 
 // Byte by byte, since frames follow.
 std::string Connection::read_line() {
   std::string line;
   for (uint8_t letter = 0; letter != '\n' && line.size() < longest_preamble; line += static_cast<char>(letter)) {
-    while (!os::wait_for_bytes(channel_, between_looks)) throw_if_interrupted();
-    if (os::receive(channel_, {&letter, 1}) == 0) break;
+    while (!os::wait_for_bytes(input_, between_looks)) throw_if_interrupted();
+    if (os::receive(input_, {&letter, 1}) == 0) break;
   }
   return line;
 }

@@ -29,7 +29,8 @@ class Connection {
   std::string last_words();
 
   Address address_;
-  os::Handle channel_;
+  os::Handle input_;
+  os::Handle output_;
   os::Handle errors_;
   std::optional<Process> carrier_;
   std::mutex carrier_mutex_;

@@ -16,6 +16,7 @@ struct Found {
   cl_platform_id platform = nullptr;
   cl_device_id device = nullptr;
   Device description;
+  int api_version = 0;  ///< Of the functions that can be called for it.
 };
 
 /// `problem` says why, if there are none.

@@ -14,7 +14,7 @@ void Executor::run(const CreateContext& command) {
 void Executor::run(const CreateQueue& command) {
   cl_context context = contexts_.at(command.context)->handle.get();
   cl_command_queue handle = nullptr;
-  if (command.from_list && api_version(device_.description) >= 200) {
+  if (command.from_list && (device_.api_version >= 200 || (command.properties & CL_QUEUE_ON_DEVICE) != 0)) {
     std::vector<cl_queue_properties> list(command.hints.begin(),
                                           command.hints.end() - static_cast<ptrdiff_t>(command.hints.size() % 2));
     if (command.properties != 0) list.insert(list.end(), {CL_QUEUE_PROPERTIES, command.properties});

@@ -79,9 +79,9 @@ void Executor::set_exec_info(Kernel& kernel, const SetExecInfo& info) {
   }
   if (!pointers.empty()) {
     CLR_CALL(clSetKernelExecInfo, kernel.handle.get(), info.name, pointers.size() * sizeof(void*), pointers.data());
-  } else if (!info.value.empty() && (api_version(device_.description) < 200 ||
-                                     api.clSetKernelExecInfo(kernel.handle.get(), info.name, info.value.size(),
-                                                             info.value.data()) != CL_SUCCESS)) {
+  } else if (!info.value.empty() &&
+             (device_.api_version < 200 || api.clSetKernelExecInfo(kernel.handle.get(), info.name, info.value.size(),
+                                                                   info.value.data()) != CL_SUCCESS)) {
     channel_.warn(formatted("the device does not take execution setting {:#x} of kernel {}, so it is left out",
                             info.name, kernel.name));
   }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "replay/os/this_process.hpp"
 #include "replay/run/worker/executor.hpp"
 #include "replay/source/staging.hpp"
 #include "trace/status.hpp"
@@ -43,7 +44,7 @@ void Executor::run(const CreateProgram& command) {
     program.source = text;
     program.handle = program_from_text(context, text);
   } else if (command.form == ProgramForm::il) {
-    const auto function = api_version(device_.description) >= 210
+    const auto function = device_.api_version >= 210
                               ? api.clCreateProgramWithIL
                               : extension<clCreateProgramWithILKHR_fn>("clCreateProgramWithILKHR");
     keep(create("clCreateProgramWithIL", function, context, bytes, size));
@@ -78,8 +79,9 @@ void Executor::conclude_build(cl_program program, cl_int status, std::string_vie
 void Executor::run(const Build& command) {
   Program& program = programs_.at(command.program);
   cl_context context = program.context->handle.get();
-  const StagedBuild staged = stage_build(command, chunks_, scratch_);
-  std::filesystem::current_path(staged.directory);
+  const StagedBuild staged = stage_build(
+      command, chunks_, scratch_, os::drivers_follow_working_folder ? PathsFrom::recorded_folder : PathsFrom::scratch);
+  std::filesystem::current_path(os::drivers_follow_working_folder ? staged.directory : scratch_);
   const bool from_source = program.form == ProgramForm::source;
   std::vector<Owned<cl_program>> owned;
   std::vector<cl_program> headers;
@@ -124,7 +126,7 @@ void Executor::run(const Link& command) {
 }
 
 void Executor::run(const SetSpecConstant& command) {
-  if (api_version(device_.description) < 220) throw MissingFeature("specialisation constants");
+  if (device_.api_version < 220) throw MissingFeature("specialisation constants");
   CLR_CALL(clSetProgramSpecializationConstant, programs_.at(command.program).handle.get(), command.constant,
            command.value.size(), command.value.data());
 }

@@ -36,7 +36,7 @@ void describe_devices(Channel& channel) {
   const std::string driver = os::library_path(open_driver());
   for (const std::string& each : os::loaded_libraries()) {
     std::error_code not_a_file;
-    const std::string path = std::filesystem::canonical(each, not_a_file);
+    const std::string path = std::filesystem::canonical(each, not_a_file).generic_string();
     if (!not_a_file) channel.send(MessageKind::library, each == driver ? 1 : 0, bytes_of(path));
   }
   for (const Found& found : devices) channel.send(found.description);
@@ -110,6 +110,7 @@ void describe_devices(Channel& channel) {
 
 int main(int count, char** values) {
   using namespace clr;
+  os::prepare_process();
   std::optional<worker::Channel> channel;
   try {
     channel.emplace();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ void write_grants(const std::string& scratch, const Grants& grants);
 /// If the scratch folder holds grants, confines this process for good, as far as the system can: its files, its system
 /// calls and its privileges. It has to have one thread. Throws Error.
 void confine_if_asked(const std::string& scratch);
+
+/// For good, for this process and what it starts: the processor's time, and memory. Throws Error.
+void limit_resources(uint64_t seconds, uint64_t bytes);
 
 /// Why system calls cannot be filtered here; empty if they can.
 std::string why_no_call_filter();

@@ -1,12 +1,12 @@
-#include "replay/sandbox/confined/confine.hpp"
-
 #include <linux/capability.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <filesystem>
 
+#include "replay/sandbox/confined/confine.hpp"
 #include "replay/sandbox/confined/landlock.hpp"
 #include "trace/error.hpp"
 #include "trace/os/file.hpp"
@@ -35,6 +35,15 @@ void confine_if_asked(const std::string& scratch) {
   if (syscall(SYS_capset, &header, none.data()) != 0 && geteuid() == 0)
     throw Error("the sandbox cannot be set up: root's privileges cannot be dropped");
   if (why_no_call_filter().empty()) restrict_system_calls();
+}
+
+void limit_resources(uint64_t seconds, uint64_t bytes) {
+  for (const auto& [resource, most] : {std::pair(RLIMIT_CPU, seconds), {RLIMIT_DATA, bytes}, {RLIMIT_FSIZE, bytes}}) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_cur, most);
+    setrlimit(resource, &limit);
+  }
 }
 
 }  // namespace clr

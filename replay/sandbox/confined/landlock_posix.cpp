@@ -1,5 +1,3 @@
-#include "replay/sandbox/confined/landlock.hpp"
-
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -7,6 +5,7 @@
 
 #include <cstring>
 
+#include "replay/sandbox/confined/landlock.hpp"
 #include "trace/error.hpp"
 #include "trace/text.hpp"
 
