@@ -35,9 +35,9 @@ class ArchiveFinder {
 
   void add_file(const fs::path& path, const fs::path& name) {
     if (path.extension() == sidecar_extension) {
-      sidecars_[identity(path)] = path;
+      sidecars_[identity(path)] = path.generic_string();
     } else if (seen_.insert(identity(path)).second) {
-      traces_.push_back({path, name});
+      traces_.push_back({path.generic_string(), name.generic_string()});
     }
   }
 

@@ -151,7 +151,7 @@ bool KnownFailure::covers(const Device& on, const std::string& flag_set) const {
 }
 
 std::string sidecar_path(const std::string& trace) {
-  return std::filesystem::path(trace).replace_extension(sidecar_extension);
+  return std::filesystem::path(trace).replace_extension(sidecar_extension).string();
 }
 
 Sidecar read_sidecar(const std::string& trace) {

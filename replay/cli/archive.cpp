@@ -20,17 +20,17 @@ struct ArchiveArguments : Options {
 };
 
 /// A name without the extension is a folder, since a check would not find such a file.
-std::filesystem::path archived_path(const ArchiveArguments& arguments) {
+std::string archived_path(const ArchiveArguments& arguments) {
   if (arguments.output.empty()) throw Error("archive needs -o OUT: the archive's folder, or a .cltrace file in it");
   std::filesystem::path path = arguments.output;
   if (path.extension() != ".cltrace")
     path /= std::filesystem::path(arguments.trace).filename().replace_extension(".cltrace");
-  for (const std::string& file : {path.string(), sidecar_path(path)}) {
+  for (const std::string& file : {path.generic_string(), sidecar_path(path.generic_string())}) {
     std::error_code absent;
     if (std::filesystem::exists(std::filesystem::symlink_status(file, absent)))
       throw Error(formatted("{} exists, and an archive's entries are never replaced; choose another name", file));
   }
-  return path;
+  return path.generic_string();
 }
 
 std::string admission_text(const Admission& admission, const std::string& path) {
@@ -58,11 +58,12 @@ std::string admission_json(const Admission& admission, const std::string& path) 
 int run_archive(const ArchiveArguments& arguments, const Invocation& invocation) {
   const ComparingArguments& comparing = arguments.comparing;
   const AdmitOptions options{arguments.reference, arguments.device, comparing.judge_options()};
-  const std::filesystem::path path = archived_path(arguments);
+  const std::string path = archived_path(arguments);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   std::error_code error;
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-  if (error) throw Error(formatted("cannot make the folder {}: {}", path.parent_path().string(), error.message()));
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  if (!folder.empty()) create_directories(folder, error);
+  if (error) throw Error(formatted("cannot make the folder {}: {}", folder.string(), error.message()));
   PendingFile output(path);
   const Admission admission = admit_trace(*trace, options, output.create());
 

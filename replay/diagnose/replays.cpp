@@ -19,7 +19,6 @@ void KeptReplay::start(void (*prepare_thread)()) {
 }
 
 const Run* KeptReplay::wait(double seconds) {
-  constexpr std::chrono::milliseconds between_looks{50};
   start([] {});
   for (const Stopwatch stopwatch; !run_ && stopwatch.seconds() < seconds;) {
     throw_if_interrupted();

@@ -23,7 +23,7 @@ std::string without_editor_marks(std::string_view text) {
 }
 
 std::string read_users_file(const std::filesystem::path& path) {
-  if (std::optional<std::string> content = read_whole_file(path)) return std::move(*content);
+  if (std::optional<std::string> content = read_whole_file(path.string())) return std::move(*content);
   throw Error(formatted("cannot read {}", path.string()));
 }
 
@@ -118,9 +118,9 @@ class SourceFolderEdit final : public UserEdit {
     std::set<std::string> others;
     constexpr auto skip_denied = std::filesystem::directory_options::skip_permission_denied;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_, skip_denied)) {
-      const std::string extension = entry.path().extension();
+      const std::string extension = entry.path().extension().string();
       if (entry.is_regular_file() && is_one_of(extension, {".cl", ".clh", ".h", ".hpp", ".inc", ".inl", ".options"}))
-        others.insert(entry.path().lexically_relative(folder_));
+        others.insert(entry.path().lexically_relative(folder_).generic_string());
     }
     for (const ExtractedFile& file : sources_.all()) others.erase(file.name);
     std::string texts;
@@ -141,7 +141,7 @@ class SourceFolderEdit final : public UserEdit {
       const std::string path = name.starts_with(includes) && !sources_.include_root().empty()
                                    ? sources_.include_root() + name.substr(includes.size())
                                    : build.directory + "/" + name;
-      build.files.push_back({std::filesystem::path(path).lexically_normal(), content});
+      build.files.push_back({std::filesystem::path(path).lexically_normal().generic_string(), content});
     }
   }
 

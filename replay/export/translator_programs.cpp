@@ -17,10 +17,10 @@ namespace fs = std::filesystem;
 /// A replay's staging may lead out of its folder, to this machine's files. An export's has to work wherever it is
 /// moved.
 StagedBuild staged_in_export(const Build& build, const ChunkSource& chunks, const fs::path& folder) {
-  if (build.files.empty()) return {folder, parse_build_options(build.options), {}, build.prelude};
-  StagedBuild staged = stage_build(build, chunks, folder / "include");
+  if (build.files.empty()) return {folder.generic_string(), parse_build_options(build.options), {}, build.prelude};
+  StagedBuild staged = stage_build(build, chunks, (folder / "include").generic_string());
   std::erase_if(staged.options,
-                [](const BuildOption& option) { return option.flag == "-I" && option.value.starts_with('/'); });
+                [](const BuildOption& option) { return option.flag == "-I" && fs::path(option.value).is_absolute(); });
   const std::vector<fs::path> entries{fs::directory_iterator(staged.directory), {}};
   for (const fs::path& entry : entries) {
     if (!fs::is_symlink(entry) || fs::read_symlink(entry).is_relative()) continue;

@@ -17,7 +17,7 @@ constexpr DWORD exception_bits = 0xc0000000;
 constexpr DWORD cancelled_status = 0xc0000120;
 
 /// So that the C library's rules give the word back.
-std::string quoted(const std::string& word) {
+std::string as_argument(const std::string& word) {
   if (!word.empty() && word.find_first_of(" \t\n\v\"") == std::string::npos) return word;
   std::string text = "\"";
   size_t backslashes = 0;
@@ -32,7 +32,7 @@ std::string quoted(const std::string& word) {
 std::wstring command_line(std::vector<std::string> words) {
   // cmd.exe, which runs batch files, takes a forward slash for an option.
   std::ranges::replace(words.at(0), '/', '\\');
-  for (std::string& word : words) word = quoted(word);
+  for (std::string& word : words) word = as_argument(word);
   return os::wide(joined(words, " "));
 }
 

@@ -23,7 +23,9 @@ constexpr size_t source_budget = 250'000;
 constexpr size_t findings_budget = pictures_budget + 2 * source_budget + 200'000;
 constexpr size_t longest_log = 20'000;
 
-std::string file_name_of(const OpenTrace& trace) { return std::filesystem::path(trace.file.path()).filename(); }
+std::string file_name_of(const OpenTrace& trace) {
+  return std::filesystem::path(trace.file.path()).filename().string();
+}
 
 std::vector<std::string> trace_row(const OpenTrace& trace) {
   const std::string& application = trace.survey.facts.origin.application;

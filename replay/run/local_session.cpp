@@ -39,7 +39,8 @@ LocalSession::LocalSession(const Driver& driver, std::optional<size_t> device, S
   const std::string job = device ? formatted("{}/{}", *device, driver.devices) : "list";
   Launching launching{{installed_path(CLR_WORKER), job, scratch_.path()}, driver.environment};
   launching.helper = true;
-  launching.arguments.insert(launching.arguments.end(), options_.traces.begin(), options_.traces.end());
+  for (const std::string& trace : options_.traces)
+    launching.arguments.push_back(std::filesystem::absolute(trace).string());
   launching.environment.insert({{"OCL_ICD_VENDORS", scratch_.file("vendors/")},
                                 {"OCL_ICD_FILENAMES", std::nullopt},
                                 {chunk_file_variable, options_.chunk_file}});

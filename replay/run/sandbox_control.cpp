@@ -4,6 +4,7 @@
 #include <mutex>
 #include <set>
 
+#include "replay/os/errors.hpp"
 #include "replay/run/local_session.hpp"
 #include "replay/source/driver_log.hpp"
 #include "trace/opencl.hpp"
@@ -49,7 +50,7 @@ void LocalSession::rule_out_own_causes() {
     failures.insert(message.system_error.value());
   // A driver may have removed the files that filled the disk.
   const bool is_full = is_nearly_full(scratch_.path()) || is_nearly_full(cache_folder_);
-  if (is_full || failures.contains(ENOSPC) || failures.contains(EDQUOT)) {
+  if (is_full || std::ranges::any_of(os::errors_of_full_disk(), [&](int each) { return failures.contains(each); })) {
     throw Error(
         "the driver stopped with a disk full, so there is no verdict; TMPDIR and XDG_CACHE_HOME choose where it "
         "writes");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "replay/os/errors.hpp"
 #include "replay/text/numbers.hpp"
 #include "trace/text.hpp"
 
@@ -26,7 +27,9 @@ int error_number_in(const LogMessage& message) {
   const auto words_for = [](int number) { return std::generic_category().message(number); };
   // An error at a line of the source can be a failure to read an included file. Otherwise its words are the source's.
   if (message.error_line) return trimmed(message.text).ends_with("': " + words_for(EACCES)) ? EACCES : 0;
-  for (const int number : {ENOSPC, EDQUOT, EFBIG, EACCES}) {
+  std::vector<int> numbers = os::errors_of_full_disk();
+  numbers.insert(numbers.end(), {EFBIG, EACCES});
+  for (const int number : numbers) {
     if (contains(message.text, words_for(number))) return number;
   }
   // A linker that the limit has killed.

@@ -59,7 +59,7 @@ SourcePlace in_users_files(const SourcePlace& reported, const std::vector<Progra
     return SourcePlace{std::move(file), reported.line, reported.column,
                        line_of(read_text(content, chunks), reported.line)};
   };
-  const std::string name = Path(reported.file.value_or("input.cl")).filename();
+  const std::string name = Path(reported.file.value_or("input.cl")).filename().string();
   if (name == "input.cl" || name == ".program.cl") {
     SourcePlace best{std::nullopt, reported.line, reported.column};
     for (const ProgramRef& unit : units) {

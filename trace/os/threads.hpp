@@ -25,7 +25,7 @@ class CancellationGuard {
   ~CancellationGuard();
 
  private:
-  int state_before_ = 0;
+  [[maybe_unused]] int state_before_ = 0;
 };
 
 }  // namespace clr::os
