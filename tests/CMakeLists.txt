@@ -53,6 +53,8 @@ endfunction()
 
 clr_add_test_program(clreplay-unit-tests unit)
 clr_add_test_program(clreplay-tests end_to_end)
+clr_add_test_program(clreplay-windows-tests windows)
+add_dependencies(clreplay-windows-tests fault_layer)
 add_dependencies(clreplay-tests samples test-programs plugin opener fault_layer plain_loader without-landlock)
 
 find_package(Python3 REQUIRED)

@@ -164,6 +164,8 @@ int run_command_line(std::vector<std::string> arguments) {
   }
   split_empty_values(arguments);
   CLI::App app(general_summary, "clreplay");
+  // A word that starts with a slash is a path on every system.
+  app.allow_windows_style_options(false);
   app.set_version_flag("--version", version_text());
   app.footer(formatted("Examples:\n{}\n{}", indented(first_examples), general_notes));
   app.require_subcommand(1);

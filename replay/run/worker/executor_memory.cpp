@@ -48,7 +48,8 @@ void Executor::keep_memory(Id id, Memory memory, cl_mem handle, uint64_t flags, 
   if ((flags & CL_MEM_USE_HOST_PTR) == 0) {
     memory.host = {};
   } else if (storage) {
-    CLR_CALL(clSetMemObjectDestructorCallback, handle, free_storage, new std::shared_ptr<void>(std::move(storage)));
+    // Where that is refused, as it is under Wine, the storage stays for as long as the worker does.
+    api.clSetMemObjectDestructorCallback(handle, free_storage, new std::shared_ptr<void>(std::move(storage)));
   }
   memories_[id] = std::move(memory);
 }

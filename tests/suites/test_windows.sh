@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Runs the tests of the build for Windows under Wine, in a prefix of their own.
+# Usage: test_windows.sh BUILD-FOLDER WINDOWS-BUILD-FOLDER [CTEST-ARGUMENT...]
+set -euo pipefail
+CLREPLAY_TEST_WINDOWS=$(realpath "$2")
+# Without these overrides, Wine would offer to download Mono and Gecko, and start a debugger at a crash.
+export CLREPLAY_TEST_WINDOWS WINEPREFIX=$CLREPLAY_TEST_WINDOWS/prefix WINEDEBUG=-all \
+  WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=d'
+mkdir -p "$WINEPREFIX"
+# Each test ends whatever it has started, so what they share is started here.
+wineserver --persistent
+trap 'wineserver --kill' EXIT
+wineboot --init </dev/null >/dev/null 2>&1
+"$(dirname "$0")/run_tests.py" "$1" --label-regex '^windows$' "${@:3}"
