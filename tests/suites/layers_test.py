@@ -54,6 +54,12 @@ class Layers(unittest.TestCase):
             self.assert_refused(path, "<unistd.h>", "belongs in a source file of an os/ folder")
         self.assert_refused(f"replay/{TOP}/a.cpp", "<csignal>", "belongs in a source file of an os/ folder")
 
+    def test_a_header_for_windows_is_for_its_files_alone(self) -> None:
+        status, output = check({"trace/os/a_windows.hpp": "#include <windows.h>\n",
+                                "replay/os/b_windows.cpp": '#include "trace/os/a_windows.hpp"\n'})
+        self.assertEqual(status, 0, output)
+        self.assert_refused("replay/os/b.cpp", '"trace/os/a_windows.hpp"', "is for the files of Windows alone")
+
     def test_a_folder_without_a_row_fails(self) -> None:
         self.assert_refused("replay/unheard_of/a.cpp", "<vector>", "has no row")
 

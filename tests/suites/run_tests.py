@@ -58,14 +58,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Further arguments go to ctest.", allow_abbrev=False)
     parser.add_argument("build", help="the build folder")
     parser.add_argument("--sample", type=Path, help="run only the unit tests and those that this file has patterns for")
+    parser.add_argument("--without", type=Path, help="leave out the tests that this file has patterns for")
     parser.add_argument("--allowed-skips", type=Path, default=Path(__file__).with_name("allowed_skips.txt"))
     options, further = parser.parse_known_args()
 
     ctest = ["ctest", "--test-dir", options.build]
     names = test_names(ctest)
     excused = excused_tests(options.allowed_skips, names)
+    sample = set(names)
     if options.sample:
         sample = sampled_tests(options.sample, names) | set(test_names([*ctest, "--label-regex", "^unit$"]))
+    if options.without:
+        sample -= sampled_tests(options.without, names)
+    if sample != set(names):
         # ctest counts among the tests that the further arguments leave. The first three numbers are an empty range.
         remaining = test_names([*ctest, *further])
         numbers = [str(number) for number, name in enumerate(remaining, start=1) if name in sample]

@@ -29,6 +29,13 @@ std::string build_log(cl_program program, cl_device_id device) {
   return query_text(query_of(api.clGetProgramBuildInfo, program, device), CL_PROGRAM_BUILD_LOG);
 }
 
+/// Some loaders, Wine's among them, have the function and refuse every call of it.
+void require_separate_compilation(cl_context context, cl_device_id device) {
+  const Owned<cl_program> trivial = program_from_text(context, "kernel void k() {}");
+  if (api.clCompileProgram(trivial.get(), 1, &device, "", 0, nullptr, nullptr, nullptr, nullptr) == CL_INVALID_OPERATION)
+    throw MissingFeature("separate compilation");
+}
+
 }  // namespace
 
 void Executor::run(const CreateProgram& command) {
@@ -106,6 +113,7 @@ void Executor::run(const Build& command) {
   cl_int status = build(can_describe ? with_argument_info(options) : options);
   // NVIDIA's compiler fails on some programs only when asked to describe them, which is no fault of the trace's.
   if (status != CL_SUCCESS && can_describe) status = build(options);
+  if (status == CL_INVALID_OPERATION && command.compile_only) require_separate_compilation(context, device_.device);
   conclude_build(program.handle.get(), status, command.compile_only ? "clCompileProgram" : "clBuildProgram");
 }
 
