@@ -48,6 +48,22 @@ std::string without_roots(std::string_view text, const std::vector<std::string>&
   return result.append(text.substr(copied));
 }
 
+bool needs_quotes(std::string_view path) { return path.find_first_of(" \t\n\r\v\f\"'\\") != std::string::npos; }
+
+/// Windows makes no symbolic links for most users. Each awkward part of the path gets a twin beside it instead, which
+/// holds the very same files.
+std::string through_copies(const Path& folder, const std::string& relative) {
+  using Options = std::filesystem::copy_options;
+  Path way;
+  for (const std::string& part : split(relative, '/')) {
+    const std::string name = needs_quotes(part) ? formatted(".folder-{:x}", hash_of(bytes_of(part)).low) : part;
+    if (name != part && exists(folder / way / part) && !exists(folder / way / name))
+      copy(folder / way / part, folder / way / name, Options::recursive | Options::create_hard_links);
+    way /= name;
+  }
+  return way.generic_string();
+}
+
 Hash identity_of(const Build& build) {
   std::string all = build.directory;
   for (const IncludedFile& file : build.files) {
@@ -67,7 +83,7 @@ void stage_files(const Build& build, const ChunkSource& chunks, const StagedBuil
     const Path path = below(root, file.path);
     if (&first != &file && first.content == file.content) {
       std::filesystem::create_directories(path.parent_path());
-      if (!exists(path)) create_hard_link(below(root, first.path), path);
+      if (!exists(path)) create_symlink(below(root, first.path).lexically_relative(path.parent_path()), path);
     } else if (&first != &file && first.path != file.path && exists(path)) {
       throw Error(formatted("the trace includes both {} and {}, which this file system takes for one file", first.path,
                             file.path));
@@ -122,13 +138,12 @@ StagedBuild stage_build(const Build& build, const ChunkSource& chunks, const std
     std::string relative = target.lexically_relative(working).generic_string();
     // A compiler would take it for an option, or for a file of options.
     if (relative.starts_with('-') || relative.starts_with('@')) relative.insert(0, "./");
-    if (relative.find_first_of(" \t\n\r\v\f\"'\\") == std::string::npos) return relative;
+    if (!needs_quotes(relative)) return relative;
     // Drivers do not agree on how to quote, so such a path is reached through a link.
     const std::string link = formatted(".folder-{}-{:x}", ++links, hash_of(bytes_of(relative)).low);
     std::error_code error;
     std::filesystem::create_symlink(target, working / link, error);
-    // Windows makes no links for most users, and its drivers are used to quotes.
-    return is_symlink(working / link, error) ? link : '"' + relative + '"';
+    return is_symlink(working / link, error) ? link : through_copies(working, relative);
   };
   // A folder that gave the recording nothing may be one that --flags added, so it is searched too, last.
   std::vector<BuildOption> local;

@@ -20,8 +20,9 @@ std::string line_of(std::string_view text, uint32_t number) {
 
 /// A compiler knows a file by the path that led to it in the mirror: from the working directory, or from the root.
 bool is_file(const Build& build, const std::string& recorded, const std::string& reported) {
-  const bool through_link = reported.starts_with(".folder-") &&
-                            recorded.ends_with(reported.substr(std::min(reported.find('/'), reported.size())));
+  const size_t link = reported.rfind(".folder-");
+  const bool through_link = link != std::string::npos &&
+                            recorded.ends_with(reported.substr(std::min(reported.find('/', link), reported.size())));
   const std::string path = (Path(build.directory) / reported).lexically_normal().generic_string();
   const bool through_root = Path(reported).has_root_directory() || reported.starts_with("files-");
   return through_link || path == recorded || (through_root && path.ends_with(recorded));

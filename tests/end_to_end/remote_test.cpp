@@ -61,7 +61,7 @@ TEST_F(Remote, ThroughSshEachCommandGivesWhatItGivesHere) {
   const Environment faults = faulty({{"FAULT_PLATFORM", "Oclgrind"}, {"FAULT_MISCOMPILE", "rotate(=>max("}});
   set_far_end(faults);
   ASSERT_EQ(record(program("fills_buffer",
-                           {"kernel void k(global uint* out) {\n out[get_global_id(0)] = rotate(3u, 9u); }", "16"}))
+                           {"kernel void k(global uint* out) {\n out[get_global_id(0)] = rotate(3u, 9u); }", "256"}))
                 .status(),
             0);
   const auto expect_same = [&](const Words& command, const Words& keys) {
@@ -82,7 +82,7 @@ TEST_F(Remote, ThroughSshEachCommandGivesWhatItGivesHere) {
   expect_same({"reduce", trace, "-o", "small.cltrace"}, {"cause", "sources.0", "failures"});
   EXPECT_FALSE(contains(info("small.cltrace").out, "127.0.0.1")) << "a trace is sent on, so it names no machine";
   ASSERT_EQ(
-      record(program("fills_buffer", {"kernel void k(global uint* out) { out[get_global_id(0) + 1] = 1; }", "16"}))
+      record(program("fills_buffer", {"kernel void k(global uint* out) { out[get_global_id(0) + 1] = 1; }", "256"}))
           .status(),
       0);
   EXPECT_EQ(expect_same({"sanitize", trace}, {"findings.0.cause", "findings.0.item.0"})["findings.0.cause"],

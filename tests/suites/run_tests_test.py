@@ -82,6 +82,11 @@ class RunTests(unittest.TestCase):
             for file in files:
                 file.unlink()
 
+    def test_listed_tests_are_left_out(self) -> None:
+        tests = {"other": PASSES, "long.a": PASSES, "last": PASSES}
+        self.assertEqual(self.run_tests(tests, "--without", self.write("long.txt", "long.*"))[0], 0)
+        self.assertEqual({file.stem for file in self.build.glob("*.ran")}, {"other", "last"})
+
     def test_a_pattern_has_to_match(self) -> None:
         result = self.run_tests({"a": PASSES}, "--sample", self.write("sample.txt", "a\ngone*"))
         self.assert_refused(result, "no test matches gone*")

@@ -10,7 +10,7 @@ class WindowsCommands : public Wine {
  protected:
   void record_kernel() const {
     ASSERT_EQ(record(program("fills_buffer",
-                             {"kernel void k(global uint* out) {\n out[get_global_id(0)] = rotate(3u, 9u); }", "16"}))
+                             {"kernel void k(global uint* out) {\n out[get_global_id(0)] = rotate(3u, 9u); }", "256"}))
                   .status(),
               0);
   }
@@ -44,7 +44,8 @@ TEST_F(WindowsCommands, NameACrashAndAHangAndLeaveNothingBehind) {
   EXPECT_EQ(crashed["verdict"], "crashed") << crashed;
   EXPECT_TRUE(has(crashed["stop.description"], "launch 2 of kernel wild"));
   record(program("killed_while_kernel_hangs"));
-  const Result hung = replay_exe({"--timeout", "4"});
+  const Result hung =
+      wine({"cmd", "/c", "set", "TMPDIR=tmp&&", "Z:" + exe("bin/clreplay"), trace, "--json", "--timeout", "4"});
   EXPECT_EQ(hung["verdict"], "hung") << hung;
   EXPECT_TRUE(has(hung["stop.description"], "launch 2 of kernel spin"));
   EXPECT_TRUE(std::filesystem::is_empty(file("tmp")));
@@ -59,15 +60,16 @@ TEST_F(WindowsCommands, TakeAFaultFromItsDiagnosisToAnArchive) {
   ASSERT_EQ(reduced.status(), 0) << reduced;
   EXPECT_TRUE(has(reduced.out, "libclang is not installed"));
   EXPECT_EQ(clreplay({"small.cltrace", "--json"}, wrong_rotate)["verdict"], "different");
+  std::filesystem::copy(SOURCE_FOLDER "/captures/buffers.cltrace", file("elsewhere.cltrace"));
   for (const Words& command : std::vector<Words>{{"info", trace},
                                                  {"dump", trace},
-                                                 {"extract", trace, "-o", "out\\files"},
+                                                 {"extract", trace, "-o", "out\\Größe"},
                                                  {"trim", trace, "--launch", "1", "-o", "one.cltrace"},
                                                  {"scrub", trace, "-o", "plain.cltrace"},
                                                  {"repack", trace, "-o", "packed.cltrace"},
                                                  {"diff", trace, "packed.cltrace"},
-                                                 {"archive", trace, "-o", "archive"},
-                                                 {"check", "archive", "--junit", "results.xml"}}) {
+                                                 {"archive", "elsewhere.cltrace", "-o", "Größe", "--reference", "cpu"},
+                                                 {"check", "Größe", "--junit", "results.xml"}}) {
     const Result result = clreplay_exe(command);
     EXPECT_EQ(result.status(), 0) << command[0] << result;
   }
@@ -77,7 +79,7 @@ TEST_F(WindowsCommands, ExportAProgramThatBuildsForWindows) {
   write("seven.h", "#define SEVEN 7\n");
   ASSERT_EQ(record(program("fills_buffer",
                            {"#include \"seven.h\"\nkernel void k(global uint* out) { out[get_global_id(0)] = SEVEN; }",
-                            "16"}))
+                            "256"}))
                 .status(),
             0);
   EXPECT_EQ(replay_exe()["verdict"], "identical");

@@ -56,15 +56,13 @@ TEST_F(WindowsRecording, FollowsALoaderOrAPluginThatIsLoadedLater) {
 }
 
 TEST_F(WindowsRecording, FollowsChildrenIntoTracesOfTheirOwn) {
-  std::filesystem::create_directory(file("Größe 試"));
-  std::filesystem::copy(exe("tests/test-programs"), file("Größe 試/my app.exe"));
-  write(
-      "both.bat",
-      "@chcp 65001\r\n@\"Größe 試\\my app.exe\" write_launch_read\r\n@\"Größe 試\\my app.exe\" write_launch_read\r\n");
-  trace = "Größe 試/t.cltrace";
-  const Result recorded = record_exe({"cmd", "/c", "both.bat"});
+  std::filesystem::create_directory(file("Größe 試𝄞"));
+  std::filesystem::copy(exe("tests/test-programs"), file("Größe 試𝄞/my app.exe"));
+  trace = "Größe 試𝄞/t.cltrace";
+  const Result recorded = record_exe(
+      {"cmd", "/c", "call", "Größe 試𝄞\\my app.exe", "write_launch_read", "&&", "Größe 試𝄞\\my app.exe", "maps"});
   EXPECT_TRUE(has_one_launch(recorded));
-  EXPECT_TRUE(has_one_launch(recorded, "Größe 試/t.1.cltrace"));
+  EXPECT_EQ(info("Größe 試𝄞/t.1.cltrace")["complete"], "true");
   EXPECT_EQ(replay_exe()["verdict"], "identical");
 }
 
@@ -114,7 +112,7 @@ TEST_F(WindowsRecording, IncludesInWindowsSpellingsTravel) {
   std::string root = "Z:" + file("");
   std::ranges::replace(root, '/', '\\');
   write("My Größe/Common.h", "#pragma once\r\nuint once(uint x) { return x + 1; }\r\n");
-  write("My Größe/Sub/Twice.h", "#include \"..\\COMMON.H\"\r\n#define TWICE(x) (2 * once(x))\r\n");
+  write("My Größe/Sub/Twice.h", "#include \"..\\common.h\"\r\n#define TWICE(x) (2 * once(x))\r\n");
   write("whole/Third.h", "#define THIRD 3\r\n");
   write("macro/Fourth.h", "#define FOURTH 4\r\n");
   write("main.cl",
@@ -125,11 +123,17 @@ TEST_F(WindowsRecording, IncludesInWindowsSpellingsTravel) {
   write("options.txt", "-I \"" + root + "my größe\" -I whole\\ -D FOLDER=" + root + "macro");
   const Environment stand_in{
       {"LOADER_SOURCE", "kernel void k(global uint* d) { d[get_global_id(0)] = 2 * d[get_global_id(0)] + 14; }"}};
-  const Result recorded =
-      record_exe({beside("tests/test-programs", layered_loader), "builds_from_files"}, {}, stand_in);
-  ASSERT_TRUE(has_one_launch(recorded));
+  const Words command{beside("tests/test-programs", layered_loader), "builds_from_files"};
+  ASSERT_TRUE(has_one_launch(record_exe(command, {}, stand_in)));
+  const Result on_windows = replay_exe();
+  EXPECT_EQ(on_windows["verdict"], "identical") << on_windows;
+
+  // One file under two spellings. Under Wine the files would ignore letter case, and the compiler would not.
+  write("My Größe/Sub/Twice.h", "#include \"..\\..\\MY größe\\COMMON.H\"\r\n#define TWICE(x) (2 * once(x))\r\n");
+  ASSERT_TRUE(has_one_launch(record_exe(command, {}, stand_in)));
   for (const char* folder : {"My Größe", "whole", "macro"}) std::filesystem::remove_all(file(folder));
-  for (const Result& replayed : {replay(), replay_exe()}) EXPECT_EQ(replayed["verdict"], "identical") << replayed;
+  const Result on_linux = replay();
+  EXPECT_EQ(on_linux["verdict"], "identical") << on_linux;
   const Result checked = clreplay({"sanitize", trace, "--json"});
   EXPECT_EQ(checked.status(), 0) << checked;
 }
@@ -147,7 +151,8 @@ class WindowsStories : public Wine, public ::testing::WithParamInterface<Story> 
 TEST_P(WindowsStories, GetTheirVerdictsOnLinux) {
   const Story& story = GetParam();
   const Environment faults = story.miscompile.empty() ? Environment() : miscompiling(story.miscompile);
-  ASSERT_EQ(record_exe({exe("kernels/fault_case"), story.name}, {"--via", "preload"}, faults).status(), 0);
+  const Result recorded = record_exe({exe("kernels/fault_case"), story.name}, {"--via", "preload"}, faults);
+  ASSERT_EQ(recorded.status(), 0) << recorded;
   Diagnosing::SetUp();
   const Result result = diagnose({}, faults);
   EXPECT_EQ(result["findings.0.cause"], story.cause) << result;

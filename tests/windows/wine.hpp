@@ -12,6 +12,8 @@ class Wine : public Diagnosing {
  protected:
   void SetUp() override {
     if (windows_build().empty()) GTEST_SKIP() << "./dev test-windows runs these tests";
+    // Debian's Wine looks for its server there.
+    environment.erase("TMPDIR");
   }
 
   static std::string windows_build() { return environment_variable("CLREPLAY_TEST_WINDOWS"); }
