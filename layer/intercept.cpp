@@ -1,5 +1,6 @@
 #include "layer/intercept.hpp"
 
+#include <atomic>
 #include <utility>
 
 #include "trace/text.hpp"
@@ -7,13 +8,33 @@
 namespace clr::layer {
 namespace {
 
-thread_local Call* threads_call = nullptr;
+/// Never freed, so that it can be read once its thread is dead.
+struct ThreadState {
+  Call* call = nullptr;
+  ThreadState* older = nullptr;
+};
+
+std::atomic<ThreadState*> newest_thread;
+thread_local ThreadState* this_thread = nullptr;
+
+[[gnu::noinline]] ThreadState& add_this_thread() {
+  this_thread = new ThreadState;
+  this_thread->older = newest_thread.exchange(this_thread);
+  return *this_thread;
+}
 
 }  // namespace
 
 cl_icd_dispatch next;
 
-[[gnu::noinline]] Call*& current_call() { return threads_call; }
+[[gnu::noinline]] Call*& current_call() { return (this_thread != nullptr ? *this_thread : add_this_thread()).call; }
+
+bool another_thread_is_in_call() {
+  for (const ThreadState* each = newest_thread; each != nullptr; each = each->older) {
+    if (each != this_thread && each->call != nullptr) return true;
+  }
+  return false;
+}
 
 void Call::record_failure(cl_int status) const {
   if (command_ != 0) {
@@ -23,8 +44,8 @@ void Call::record_failure(cl_int status) const {
   }
 }
 
-InCallback::InCallback() : interrupted_(std::exchange(threads_call, nullptr)) {}
-InCallback::~InCallback() { threads_call = interrupted_; }
+InCallback::InCallback() : interrupted_(std::exchange(current_call(), nullptr)) {}
+InCallback::~InCallback() { current_call() = interrupted_; }
 
 void flag_call(std::vector<Id> memories) {
   const char* function = Call::current()->function();

@@ -19,6 +19,8 @@ class Call;
 
 /// This thread's variable. Finding it costs a library call, which the compiler would repeat if this were inline.
 Call*& current_call();
+/// Only for when the other threads are dead.
+bool another_thread_is_in_call();
 
 /// The application's call that this thread is in.
 class Call {

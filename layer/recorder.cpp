@@ -86,7 +86,14 @@ void leave_parents_trace() {
 
 }  // namespace
 
-bool recording() { return !recorder().stopped.load(std::memory_order_relaxed); }
+bool recording() {
+  Recorder& state = recorder();
+  // A library may call OpenCL while it cleans up, and would wait for ever for a lock that a dead thread holds.
+  if (os::other_threads_are_dead() &&
+      (another_thread_is_in_call() || (state.writer != nullptr && state.writer.load()->is_busy())))
+    state.stopped = true;
+  return !state.stopped.load(std::memory_order_relaxed);
+}
 
 Id new_id() { return recorder().last_id.fetch_add(1, std::memory_order_relaxed) + 1; }
 

@@ -64,13 +64,18 @@ void overwrite(Value& place, Value value) {
 void divert_imports(HMODULE module) {
   const Diversion& state = diversion();
   if (module == state.self || module == state.loader) return;
-  for (auto* library = table_of<IMAGE_IMPORT_DESCRIPTOR>(module, IMAGE_DIRECTORY_ENTRY_IMPORT);
-       library != nullptr && library->FirstThunk != 0; ++library) {
-    for (void** import = part_of<void*>(module, library->FirstThunk); *import != nullptr; ++import) {
+  const auto divert_table = [&](DWORD offset) {
+    for (void** import = part_of<void*>(module, offset); *import != nullptr; ++import) {
       if (const auto found = state.replacements.find(*import); found != state.replacements.end())
         overwrite(*import, found->second);
     }
-  }
+  };
+  for (auto* library = table_of<IMAGE_IMPORT_DESCRIPTOR>(module, IMAGE_DIRECTORY_ENTRY_IMPORT);
+       library != nullptr && library->FirstThunk != 0; ++library)
+    divert_table(library->FirstThunk);
+  for (auto* library = table_of<IMAGE_DELAYLOAD_DESCRIPTOR>(module, IMAGE_DIRECTORY_ENTRY_DELAY_IMPORT);
+       library != nullptr && library->Attributes.RvaBased != 0; ++library)
+    divert_table(library->ImportAddressTableRVA);
 }
 
 /// An export is an offset of 32 bits from its module, so it cannot reach this library directly.

@@ -9,9 +9,9 @@ namespace {
 
 std::atomic<void (*)()> exit_handler;
 
-void write_text(HANDLE to, std::string_view text) {
+bool write_text(HANDLE to, std::string_view text) {
   DWORD written = 0;
-  WriteFile(to, text.data(), static_cast<DWORD>(text.size()), &written, nullptr);
+  return WriteFile(to, text.data(), static_cast<DWORD>(text.size()), &written, nullptr) != 0;
 }
 
 bool append(const std::string& path, DWORD creation, std::string_view text) {
@@ -27,7 +27,11 @@ bool append(const std::string& path, DWORD creation, std::string_view text) {
 
 std::string executable_name() { return path_text(std::filesystem::path(module_path(nullptr)).stem()); }
 
-void write_to_standard_error(std::string_view text) { write_text(GetStdHandle(STD_ERROR_HANDLE), text); }
+// A program with windows has none, and then only a debugger can show it.
+void write_to_standard_error(std::string_view text) {
+  if (!write_text(GetStdHandle(STD_ERROR_HANDLE), text)) OutputDebugStringW(wide(text).c_str());
+}
+
 void append_to_file(const std::string& path, std::string_view text) { append(path, OPEN_ALWAYS, text); }
 bool create_new_file(const std::string& path) { return append(path, CREATE_NEW, ""); }
 

@@ -24,6 +24,8 @@ class RealLoader {
 
 /// The function of that name in another copy of this library that was preloaded; null if there is none.
 void* function_in_preloaded_copy(const char* name);
+/// The library that holds the address stays, even if the application frees it.
+void keep_loaded(const void* address);
 /// Whether the address is in any copy of this library.
 bool is_in_recorder(const void* address);
 

@@ -80,6 +80,9 @@ void* function_in_preloaded_copy(const char* name) {
   return copy != nullptr && copy != this_library() && library_of(function) == copy ? function : nullptr;
 }
 
+// A process has one loader of that name, which initialises its layers anew if it is opened again.
+void keep_loaded(const void*) {}
+
 bool is_in_recorder(const void* address) {
   Dl_info info{};
   if (dladdr(address, &info) == 0) return false;

@@ -45,6 +45,8 @@ void* function_in_preloaded_copy(const char* name) {
   return nullptr;
 }
 
+void keep_loaded(const void* address) { module_of(address, GET_MODULE_HANDLE_EX_FLAG_PIN); }
+
 bool is_in_recorder(const void* address) { return address != nullptr && is_recorder(module_of(address)); }
 
 }  // namespace clr::os

@@ -86,7 +86,7 @@ class ArchiveCheck {
     std::list<EntryProcess> running;
     for (size_t next = 0; next < entries_.size() || !running.empty();) {
       for (; next < entries_.size() && running.size() < options_.jobs; ++next)
-        running.emplace_back(entries_[next], catalog_);
+        running.emplace_back(entries_[next], catalog_, options_.jobs);
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
       if (running.remove_if(std::mem_fn(&EntryProcess::collect)) > 0)
         progress.describe(formatted("checked {} of {}", next - running.size(), entries_.size()));

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "replay/report/text_report.hpp"
+#include "replay/run/remote/connection.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -125,8 +126,8 @@ void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
 
 }  // namespace
 
-EntryProcess::EntryProcess(ArchiveEntry& entry, const Catalog& catalog) : entry_(entry) {
-  write_values(scratch_.file("request"), entry, catalog, is_sandboxed());
+EntryProcess::EntryProcess(ArchiveEntry& entry, const Catalog& catalog, size_t jobs) : entry_(entry) {
+  write_values(scratch_.file("request"), entry, catalog, is_sandboxed(), jobs);
   const os::Handle log = os::open_log(scratch_.file("log"));
   process_.emplace(Launching{.arguments = {own_executable(), std::string(entry_option), scratch_.path()},
                              .environment = {{"TMPDIR", scratch_.path()}},
@@ -150,7 +151,9 @@ int judge_entry_in(const std::string& folder) try {
   ArchiveEntry entry;
   Catalog catalog;
   bool is_confined = true;
-  read_values(folder + "/request", entry, catalog, is_confined);
+  size_t jobs = 1;
+  read_values(folder + "/request", entry, catalog, is_confined, jobs);
+  remote::share_disk_among(jobs);
   if (!is_confined) switch_sandbox_off();
   const auto start = std::chrono::steady_clock::now();
   judge_entry(entry, catalog);

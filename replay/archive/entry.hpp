@@ -24,7 +24,7 @@ inline constexpr std::string_view entry_option = "--judge-entry";
 class EntryProcess {
  public:
   /// The process gets the catalog as it is, and so does not ask the drivers again.
-  EntryProcess(ArchiveEntry& entry, const Catalog& catalog);
+  EntryProcess(ArchiveEntry& entry, const Catalog& catalog, size_t jobs);
   ~EntryProcess();
 
   /// Once the process has ended, fills in the entry's result and gaps, and returns true.

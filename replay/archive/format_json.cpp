@@ -55,6 +55,7 @@ ArchiveReport parse_report(const Json& json) {
   const Json& shards = json.at("shards");
   shards.at("archive").get_to(report.archive);
   shards.at("options").get_to(report.options);
+  report.has_lost_connection = json.value("lost_connection", false);
   shards.at("count").get_to(report.shard_count);
   shards.at("present").get_to(report.shards);
   if (report.shards.empty() || *report.shards.begin() == 0 || *report.shards.rbegin() > report.shard_count ||
@@ -68,7 +69,8 @@ ArchiveReport parse_report(const Json& json) {
 std::string archive_json(const ArchiveReport& report) {
   Json json;
   for (const EntryStatus status : all_statuses) json[std::string(status_name(status))] = report.count(status);
-  json["complete"] = report.missing_shards.empty();
+  json["complete"] = report.is_complete();
+  json["lost_connection"] = report.has_lost_connection;
   for (const char* list : {"devices", "results", "regressions", "repairs"}) json[list] = Json::array();
   for (const ReportedDevice& device : report.devices) {
     json["devices"].push_back({{"driver", device.driver},

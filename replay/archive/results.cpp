@@ -52,10 +52,10 @@ size_t ArchiveReport::count(EntryStatus status) const {
   return std::ranges::count(results, status, &EntryResult::status);
 }
 
-int ArchiveReport::exit_status() const { return !missing_shards.empty() ? 2 : count(EntryStatus::failed) > 0 ? 1 : 0; }
+int ArchiveReport::exit_status() const { return !is_complete() ? 2 : count(EntryStatus::failed) > 0 ? 1 : 0; }
 
 std::string_view ArchiveReport::word() const {
-  if (!missing_shards.empty()) return "incomplete";
+  if (!is_complete()) return "incomplete";
   if (count(EntryStatus::failed) > 0) return "failed";
   if (count(EntryStatus::passed) + count(EntryStatus::fixed) > 0) return "passed";
   return count(EntryStatus::known) > 0 ? "known" : "skipped";
@@ -136,6 +136,7 @@ ArchiveReport merge_reports(const std::vector<std::pair<std::string, ArchiveRepo
       all.results.push_back(std::move(result));
     }
     warnings.add(part.warnings);
+    all.has_lost_connection |= part.has_lost_connection;
   }
   all.warnings = warnings.all();
   std::ranges::stable_sort(all.results, {}, &EntryResult::trace);

@@ -72,6 +72,7 @@ struct ArchiveReport {
   std::vector<std::string> missing_shards;
   bool has_lost_connection = false;  ///< To a device, so that some entry could not be judged.
 
+  bool is_complete() const { return missing_shards.empty() && !has_lost_connection; }
   /// Returns its place in the list, where it may be already.
   size_t add_device(const ReportedDevice& device);
   /// The driver, with a number if another device has the same one.

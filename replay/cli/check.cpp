@@ -67,7 +67,6 @@ int run_check(const CheckArguments& arguments, const Invocation& invocation) {
   require_writable_outputs(inputs, {arguments.outputs.junit, arguments.outputs.html});
   const ArchiveReport report = check_archive(traces, options, std::move(warnings));
   const int status = arguments.outputs.deliver(report, invocation);
-  if (report.has_lost_connection) return 2;
   return arguments.shard.empty() && judged_no_named_file(paths, report) ? 2 : status;
 }
 

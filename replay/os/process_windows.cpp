@@ -17,8 +17,8 @@ constexpr DWORD exception_bits = 0xc0000000;
 constexpr DWORD cancelled_status = 0xc0000120;
 
 /// So that the C library's rules give the word back.
-std::string as_argument(const std::string& word) {
-  if (!word.empty() && word.find_first_of(" \t\n\v\"") == std::string::npos) return word;
+std::string as_argument(const std::string& word, const char* needing_quotes) {
+  if (!word.empty() && word.find_first_of(needing_quotes) == std::string::npos) return word;
   std::string text = "\"";
   size_t backslashes = 0;
   for (const char letter : word) {
@@ -32,7 +32,9 @@ std::string as_argument(const std::string& word) {
 std::wstring command_line(std::vector<std::string> words) {
   // cmd.exe, which runs batch files, takes a forward slash for an option.
   std::ranges::replace(words.at(0), '/', '\\');
-  for (std::string& word : words) word = as_argument(word);
+  const std::string ending = lower_case(path_text(path_of(words[0]).extension()));
+  const bool is_batch = ending == ".bat" || ending == ".cmd";
+  for (std::string& word : words) word = as_argument(word, is_batch ? " \t\n\v\"&|<>^(),;=" : " \t\n\v\"");
   return os::wide(joined(words, " "));
 }
 
@@ -141,6 +143,8 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
     flags |= CREATE_NEW_PROCESS_GROUP;
     if (GetThreadPriority(GetCurrentThread()) < THREAD_PRIORITY_NORMAL) flags |= BELOW_NORMAL_PRIORITY_CLASS;
     group_ = make_job();
+  } else {
+    flags |= CREATE_DEFAULT_ERROR_MODE;
   }
   PROCESS_INFORMATION made{};
   if (CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, flags, variables.data(),

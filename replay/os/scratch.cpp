@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <fstream>
+#include <thread>
+#include <utility>
 
 #include "trace/error.hpp"
 #include "trace/text.hpp"
@@ -71,8 +73,12 @@ void PendingFile::commit() {
   if (!is_in_scratch) File::open_to_read(draft_).sync();
   require_replaceable();
   std::error_code error;
-  std::filesystem::rename(draft_, path_, error);
-  if (error) fail_to_write(path_, error.message());
+  // Windows does not replace a file that is open, and a virus scanner opens each new one for a moment.
+  for (int attempt = 0; attempt == 0 || (error == std::errc::permission_denied && attempt < 20); ++attempt) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10 * attempt));
+    std::filesystem::rename(draft_, path_, error);
+  }
+  if (error) fail_to_write(path_, formatted("{}; the content is in {}", error.message(), std::exchange(draft_, {})));
 }
 
 void refuse_to_overwrite(const std::string& input, const std::string& output) {

@@ -20,6 +20,11 @@ const bool drivers_follow_working_folder = false;
 void prepare_process() {
   SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
   for (std::FILE* stream : {stdout, stderr}) _setmode(_fileno(stream), _O_BINARY);
+  // A driver prints for its kernels through this other C library, which nothing of ours would flush.
+  if (HMODULE universal = LoadLibraryExW(L"ucrtbase.dll", nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32)) {
+    void* output = function_in<void*(unsigned)>(universal, "__acrt_iob_func")(1);
+    function_in<int(void*, char*, int, size_t)>(universal, "setvbuf")(output, nullptr, _IONBF, 0);
+  }
 }
 
 std::vector<std::string> environment_names() {

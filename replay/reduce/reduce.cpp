@@ -38,7 +38,7 @@ class Reducer {
                   device_label(available_.suspected)));
   }
 
-  Reduction run() {
+  Reduction run() try {
     try {
       Diagnosis diagnosis = blank_diagnosis(trace_, available_, options_.diagnosis);
       const auto accept = [this](Start start) { return begin(std::move(start)); };
@@ -52,9 +52,6 @@ class Reducer {
     } catch (const Interrupted&) {
       if (!search_) throw;
       result_.ending = Reduction::Ending::interrupted;
-    } catch (const ConnectionLost& lost) {
-      if (!search_) throw;
-      throw ConnectionLost(formatted("{}\nThe smallest case so far is in {}.", lost.what(), options_.output));
     }
     progress_.reset();
     oracles_.reset();
@@ -66,6 +63,9 @@ class Reducer {
     result_.warnings.add(trace_.survey.warnings);
     if (libclang() == nullptr) result_.warnings.add("libclang is not installed, so the source is not reduced");
     return std::move(result_);
+  } catch (const ConnectionLost& lost) {
+    if (!search_) throw;
+    throw ConnectionLost(formatted("{}\nThe smallest case so far is in {}.", lost.what(), options_.output));
   }
 
  private:

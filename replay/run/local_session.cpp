@@ -139,7 +139,8 @@ void LocalSession::exchange(const std::function<bool()>& done) {
     receive({buffer.data(), moved.received});
     has_gone = moved.sent + moved.received == 0 && worker_->poll();
     if (options_.on_progress) options_.on_progress(blamed());
-    if (const uint64_t now = progress_->ticks; now != ticks) {
+    // Passing on what it has sent may have taken long, and the worker may have had to wait for that.
+    if (const uint64_t now = progress_->ticks; now != ticks || moved.received > 0) {
       ticks = now;
       since_tick = {};
     } else if (!stop_ && !has_gone && since_tick.seconds() > options_.timeout) {

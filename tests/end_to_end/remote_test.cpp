@@ -189,6 +189,10 @@ TEST_F(Remote, ALostConnectionIsNeverAVerdict) {
   EXPECT_EQ(checked.status(), 2) << checked;
   EXPECT_EQ(checked["results.0.verdict"], "identical") << "the other results are kept";
   EXPECT_EQ(checked["results.1.verdict"], "error");
+  write("shard.json", checked.out);
+  const Result merged = clreplay({"merge", "shard.json"});
+  EXPECT_EQ(merged.status(), 2);
+  EXPECT_TRUE(merged.out.starts_with("incomplete")) << merged;
   EXPECT_TRUE(std::filesystem::is_empty(file("far")));
 }
 

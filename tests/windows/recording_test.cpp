@@ -102,6 +102,7 @@ TEST_F(WindowsRecording, WaitsForNoDeadThreadAndSealsAfterTheLastCall) {
   for (int round = 0; round < 4; ++round) {
     ASSERT_EQ(record_exe(windows_program("ends_abruptly", {"exits"})).status(), 0);
     EXPECT_EQ(replay()["verdict"], "identical");
+    ASSERT_EQ(record_exe({exe("tests/late_caller"), "busy"}).status(), 0);
   }
   const Result recorded = record_exe({exe("tests/late_caller")});
   EXPECT_EQ(info()["complete"], "true") << recorded;

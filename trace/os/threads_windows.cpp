@@ -5,14 +5,17 @@
 #include "trace/os/threads.hpp"
 
 namespace clr::os {
+namespace {
+
+auto* const is_shutting_down = function_in<BOOLEAN()>(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress");
+
+}  // namespace
 
 size_t usable_cores() { return std::max(std::thread::hardware_concurrency(), 1U); }
 
 void start_background_thread(const char*, std::function<void()> run) { std::thread(std::move(run)).detach(); }
 
-bool other_threads_are_dead() {
-  return function_in<BOOLEAN()>(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress")() != 0;
-}
+bool other_threads_are_dead() { return is_shutting_down() != 0; }
 
 CancellationGuard::CancellationGuard() = default;
 CancellationGuard::~CancellationGuard() = default;

@@ -1,7 +1,9 @@
 #include "replay/run/remote/connection.hpp"
 
+#include "replay/os/console.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/os/scratch.hpp"
+#include "replay/os/stopwatch.hpp"
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "replay/text/numbers.hpp"
@@ -13,6 +15,9 @@ namespace {
 constexpr size_t longest_log = 4000;
 constexpr size_t longest_preamble = 64U << 10;
 constexpr std::chrono::seconds time_to_end{2};
+/// In seconds. At a terminal, the user may be looking for a password.
+constexpr double longest_unattended_login = 120;
+size_t processes_on_disk = 1;
 
 /// Each of its lines indented, on a line of its own.
 std::string quotation(std::string_view text) {
@@ -23,6 +28,8 @@ std::string quotation(std::string_view text) {
 
 }  // namespace
 
+void share_disk_among(size_t processes) { processes_on_disk = std::max<size_t>(processes, 1); }
+
 Connection& Connection::to(const Address& address) {
   static std::mutex mutex;
   static std::map<std::string, Connection> connections;
@@ -31,6 +38,13 @@ Connection& Connection::to(const Address& address) {
 }
 
 Connection::Connection(Address address) : address_(std::move(address)) {
+  std::vector<std::string> command = address_.command();
+  // Windows would look in the working folder first, which may hold what a stranger has sent.
+  if (const std::string name = command[0]; !std::filesystem::path(name).has_parent_path()) {
+    command[0] = find_program(name);
+    if (command[0].empty())
+      throw ConnectionLost(formatted("{} cannot be reached: {} is not installed", machine(), name));
+  }
   const std::string scratch = usual_scratch_place();
   errors_ = os::open_temporary_log(scratch);
   chunks_.emplace(File::temporary_beside(scratch + "/"));
@@ -40,9 +54,9 @@ Connection::Connection(Address address) : address_(std::move(address)) {
     std::tie(output_, carriers_input) = os::make_channel();
     std::tie(input_, carriers_output) = os::make_channel();
     // It is no helper, since ssh may need the terminal to ask for a password.
-    carrier_.emplace(Launching{address_.command(), {}, &carriers_input, &carriers_output, &errors_});
+    carrier_.emplace(Launching{command, {}, &carriers_input, &carriers_output, &errors_});
   }
-  const uint64_t room = std::min(read_greeting(), room_in(scratch));
+  const uint64_t room = std::min(read_greeting(), room_in(scratch)) / processes_on_disk;
   os::send(output_, bytes_of(greeting(room) + (is_sandboxed() ? "confined\n" : "unconfined\n")));
   link_.emplace(Link::End::near, input_, output_, *chunks_, room);
 }
@@ -58,7 +72,12 @@ Connection::~Connection() {
 std::string Connection::read_line() {
   std::string line;
   for (uint8_t letter = 0; letter != '\n' && line.size() < longest_preamble; line += static_cast<char>(letter)) {
-    while (!os::wait_for_bytes(input_, between_looks)) throw_if_interrupted();
+    for (const Stopwatch silence; !os::wait_for_bytes(input_, between_looks);) {
+      throw_if_interrupted();
+      if (silence.seconds() > longest_unattended_login && !os::is_terminal(stderr))
+        throw ConnectionLost(
+            formatted("{} has not answered for {} s{}", machine(), longest_unattended_login, last_words()));
+    }
     if (os::receive(input_, {&letter, 1}) == 0) break;
   }
   return line;

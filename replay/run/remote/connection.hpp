@@ -38,6 +38,9 @@ class Connection {
   std::optional<Link> link_;
 };
 
+/// For a process that is one of so many, which all keep chunks in the same folders.
+void share_disk_among(size_t processes);
+
 /// One conversation, from the near end.
 class Conversation {
  public:

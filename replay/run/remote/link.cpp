@@ -77,6 +77,7 @@ std::optional<Message> Link::receive(ConversationId conversation, std::chrono::m
   if (mailbox.messages.empty()) return std::nullopt;
   Message message = std::move(mailbox.messages.front());
   mailbox.messages.pop_front();
+  mailbox.bytes -= message.body.size();
   return message;
 }
 
@@ -199,6 +200,8 @@ void Link::deliver(ConversationId conversation, Message message) {
   if (message.kind == closing_kind) {
     mailbox.is_over = true;
   } else {
+    mailbox.bytes += message.body.size();
+    if (end_ == End::near && mailbox.bytes > 2 * longest_message) throw Error("it sends more than it was asked for");
     mailbox.messages.push_back(std::move(message));
   }
   arrived_.notify_all();

@@ -57,6 +57,7 @@ class Link {
  private:
   struct Mailbox {
     std::deque<Message> messages;
+    uint64_t bytes = 0;
     bool is_over = false;
   };
 

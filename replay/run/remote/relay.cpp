@@ -75,7 +75,7 @@ class Relay {
     if (session_.stop()) append_bytes(news_.records, encoder_.encode(*session_.stop()));
   }
 
-  /// While the link is behind, the worker is not read and so waits, which must not count as a hang.
+  /// While the link is behind, the worker is not read, and so waits.
   void tell_if_much() {
     if (news_.records.size() >= batch_size || news_.chunks.size() + news_.times.size() >= most_entries_in_news) tell();
     while (!link_.wait_for_capacity(between_looks)) require_wanted();

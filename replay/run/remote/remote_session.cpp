@@ -3,6 +3,7 @@
 #include <list>
 #include <utility>
 
+#include "replay/os/interrupt.hpp"
 #include "replay/run/remote/connection.hpp"
 #include "replay/sandbox/driver_cache.hpp"
 #include "replay/sandbox/settings.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 /// How far the steps may be ahead of the worker. It has to cover a round trip.
 constexpr uint64_t most_bytes_under_way = 8U << 20;
+/// Data that cannot be kept travels inside its step, of which the far end holds several copies.
+constexpr uint64_t largest_unkept_blob = 64U << 20;
 
 void refuse_local_paths(const Build& build, const std::string& machine) {
   for (const BuildOption& option : parse_build_options(build.options)) {
@@ -82,7 +85,7 @@ class RemoteSession final : public Session {
 
   /// Leaves only names in the blob, all of which the far end knows, or else all of its bytes.
   void ship(Blob& blob) {
-    if (blob.size <= largest_inline_blob) return;
+    if (blob.chunks.empty() && blob.size <= largest_inline_blob) return;
     std::vector<const ChunkSource*> sources;
     for (const TraceFile& trace : traces_) sources.push_back(&trace);
     const ChunkSources chunks(sources);
@@ -95,12 +98,17 @@ class RemoteSession final : public Session {
       cursor.read(offset, {chunk_.data(), chunk_.size()});
       if (index == names.size()) names.push_back(hash_of(chunk_));
       if (!link().share(names[index], chunk_)) {
+        if (blob.size > largest_unkept_blob) {
+          throw Error(
+              formatted("the temporary folder here or on {} has no room for a transfer of {}; TMPDIR chooses another",
+                        conversation_.connection.machine(), byte_size(blob.size)));
+        }
         blob = {blob.size, read_blob(blob, chunks), {}};
         return;
       }
       do {
         take_news({});
-      } while (!link().wait_for_capacity(between_looks));
+      } while (!stop_ && !link().wait_for_capacity(between_looks));
     }
     blob = {blob.size, {}, std::move(names)};
   }
@@ -118,6 +126,7 @@ class RemoteSession final : public Session {
 
   void take_news(std::chrono::milliseconds patience) {
     for (; !stop_; patience = {}) {
+      throw_if_interrupted();
       // What is complete stands, even if the connection is lost just after it.
       std::optional<News> news = conversation_.receive<News>(patience);
       if (news) take(*news);

@@ -15,4 +15,4 @@ struct LateCaller {
 
 }  // namespace
 
-extern "C" void start_late_caller() { late_caller.host.emplace(); }
+extern "C" const sample::Host* start_late_caller() { return &late_caller.host.emplace(); }
