@@ -32,7 +32,8 @@ std::string build_log(cl_program program, cl_device_id device) {
 /// Some loaders, Wine's among them, have the function and refuse every call of it.
 void require_separate_compilation(cl_context context, cl_device_id device) {
   const Owned<cl_program> trivial = program_from_text(context, "kernel void k() {}");
-  if (api.clCompileProgram(trivial.get(), 1, &device, "", 0, nullptr, nullptr, nullptr, nullptr) == CL_INVALID_OPERATION)
+  if (api.clCompileProgram(trivial.get(), 1, &device, "", 0, nullptr, nullptr, nullptr, nullptr) ==
+      CL_INVALID_OPERATION)
     throw MissingFeature("separate compilation");
 }
 
