@@ -169,8 +169,10 @@ template <auto real, class Letter, class Startup>
 BOOL WINAPI create_process(const Letter* program, Letter* line, SECURITY_ATTRIBUTES* for_process,
                            SECURITY_ATTRIBUTES* for_thread, BOOL inherits, DWORD flags, void* environment,
                            const Letter* folder, Startup* startup, PROCESS_INFORMATION* made) {
-  if ((diversion().*real)(program, line, for_process, for_thread, inherits, flags | CREATE_SUSPENDED, environment,
-                          folder, startup, made) == 0)
+  const auto create = diversion().*real;
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): no call is led here before it is set.
+  if (create(program, line, for_process, for_thread, inherits, flags | CREATE_SUSPENDED, environment, folder, startup,
+             made) == 0)
     return FALSE;
   if (const std::string problem = load_at_start(*made, module_path(diversion().self)); !problem.empty())
     layer::tell_user(formatted("the child process {} is not recorded: {}", made->dwProcessId, problem));

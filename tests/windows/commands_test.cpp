@@ -6,6 +6,8 @@
 namespace clr::test {
 namespace {
 
+const std::string captures = SOURCE_FOLDER "/captures";
+
 class WindowsCommands : public Wine {
  protected:
   void record_kernel() const {
@@ -19,7 +21,7 @@ class WindowsCommands : public Wine {
 };
 
 TEST_F(WindowsCommands, CheckTheCaptures) {
-  const Result result = clreplay_exe({"check", SOURCE_FOLDER "/captures", "--device", "cpu", "--jobs", "1", "--json"});
+  const Result result = clreplay_exe({"check", captures, "--device", "cpu", "--jobs", "1", "--json"});
   EXPECT_EQ(result.status(), 0) << result;
   EXPECT_EQ(result["results.0.verdict"], "identical");
   EXPECT_TRUE(has(result.out, "clSVMAlloc, which its OpenCL loader does not have"));
@@ -60,7 +62,7 @@ TEST_F(WindowsCommands, TakeAFaultFromItsDiagnosisToAnArchive) {
   ASSERT_EQ(reduced.status(), 0) << reduced;
   EXPECT_TRUE(has(reduced.out, "libclang is not installed"));
   EXPECT_EQ(clreplay({"small.cltrace", "--json"}, wrong_rotate)["verdict"], "different");
-  std::filesystem::copy(SOURCE_FOLDER "/captures/buffers.cltrace", file("elsewhere.cltrace"));
+  std::filesystem::copy(captures + "/buffers.cltrace", file("elsewhere.cltrace"));
   for (const Words& command : std::vector<Words>{{"info", trace},
                                                  {"dump", trace},
                                                  {"extract", trace, "-o", "out\\Größe"},
