@@ -137,7 +137,12 @@ void Jobs::reap() {
 
 void Jobs::complete(const JobRef& job) {
   if (job->done) return;
-  const cl_int state = state_of(*job);
+  cl_int state = state_of(*job);
+  // rusticl's clFinish can return while what was flushed earlier is still running, and using the job's storage.
+  if (cl_event event = job->event.get(); state > CL_COMPLETE && !has_aborted_) {
+    api.clWaitForEvents(1, &event);
+    state = state_of(*job);
+  }
   if (state < 0 && !has_aborted_) throw Refusal{formatted("it ended with {}", status_name(state)), {}, job->number};
   if (state >= 0 && channel_.wants_times) channel_.send(MessageKind::timing, 0, raw_bytes(time_of(*job)));
   if (state >= 0 && job->on_completion) job->on_completion();
