@@ -207,13 +207,14 @@ class Stepper {
   const StepOptions& options_;
   Work launch_ = launch_numbered(trace_, options_.launch);
   const std::optional<Size3> item_ = checked_item(options_.item, launch_);
-  const DiagnoseOptions as_diagnosis_{options_.device, options_.reference, options_.judge, INFINITY};
+  const DiagnoseOptions as_diagnosis_{options_.device, options_.reference, options_.judge};
+  const DiagnoseOptions without_deadline_{.judge = options_.judge, .budget = INFINITY};
   Remarks warnings_;
   Catalog catalog_;
   const Devices devices_ = chosen_devices();
   const Configuration suspect_{*devices_.suspect};
   std::optional<Configuration> reference_;
-  Testbed testbed_{trace_, devices_, as_diagnosis_};
+  Testbed testbed_{trace_, devices_, without_deadline_};
   Diagnosis diagnosis_{.options = as_diagnosis_, .suspect = suspect_.label()};
   KernelChecks checks_{testbed_, diagnosis_};
   State before_;
