@@ -101,7 +101,7 @@ Build describe_build(const std::shared_ptr<Program>& program, const char* option
   sources.push_back(program->source);
   const Includes includes = find_includes(sources, build.options);
   for (const auto& [path, content] : includes.files)
-    build.files.push_back({path, store({content.data(), content.size()})});
+    build.files.push_back({path, store_for_program(bytes_of(content))});
   if (!build.files.empty()) build.directory = includes.directory;
   if (!includes.limit_met.empty())
     note(NoteKind::gap, formatted("included files may be missing, since the limit is {}", includes.limit_met));

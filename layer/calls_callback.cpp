@@ -18,8 +18,8 @@ struct EventCallback {
 };
 
 void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* registered) {
-  const std::unique_ptr<EventCallback> owned(static_cast<EventCallback*>(registered));
   const InCallback callback;
+  const std::unique_ptr<EventCallback> owned(static_cast<EventCallback*>(registered));
   // For the earlier states drivers call back with locks held, under which nothing may be asked of them.
   if (owned->on_completion) {
     if (owned->event) {

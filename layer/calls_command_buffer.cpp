@@ -41,6 +41,7 @@ cl_int enqueue(cl_int (*real)(cl_uint, cl_command_queue*, Handle, cl_uint, const
     if (status == CL_SUCCESS) flag_call();
     return status;
   }
+  if (is_windowed && !buffer->clones.empty()) before_launches(buffer->clones.size());
   Submission submission({queue_count > 0 && queues != nullptr ? queues[0] : buffer->queue, count, list, event});
   std::vector<Command> commands;
   for (const DeviceWork& work : buffer->work) {
@@ -95,6 +96,7 @@ DeviceWork barrier() { return {Migrate{}, {}}; }
 DeviceWork launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                   const size_t* local) {
   const Kernel* known = find_kernel(kernel);
+  expose_to_launch(known);
   return launch_work(known, launch_of(known, dimensions, offset, global, local));
 }
 

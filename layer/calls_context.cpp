@@ -3,6 +3,8 @@
 #include "layer/calls.hpp"
 #include "layer/pending.hpp"
 #include "layer/references.hpp"
+#include "layer/shadow.hpp"
+#include "layer/window/settling.hpp"
 
 namespace clr::layer {
 namespace {
@@ -41,6 +43,9 @@ cl_context record_context(cl_context handle) {
   CreateContext command{context->id, {}};
   for (cl_device_id device : context->devices) {
     command.devices.push_back(device_id(device));
+    const auto type = query_value<cl_device_type>(query_of(next.clGetDeviceInfo, device), CL_DEVICE_TYPE);
+    // Other devices write to the host's memory past its page tables.
+    if ((type & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) != CL_DEVICE_TYPE_CPU) Shadow::distrust_pages();
     context->api_version =
         api_version({.version = query_text(query_of(next.clGetDeviceInfo, device), CL_DEVICE_VERSION)});
   }
@@ -120,8 +125,10 @@ cl_int set_default_queue(cl_context context, cl_device_id device, cl_command_que
 
 cl_int release_queue(cl_command_queue handle) {
   // Every release flushes, and the Release itself may come later, or never.
-  if (const auto queue = find<Queue>(handle); queue && queue->enqueued > 0) emit(Flush{queue->id});
-  release(handle, ObjectKind::queue);
+  if (const auto queue = find<Queue>(handle)) {
+    if (queue->enqueued > 0) emit(Flush{queue->id});
+    if (release(handle, ObjectKind::queue) && is_windowed) follow_to_end(*queue);
+  }
   const cl_int status = next.clReleaseCommandQueue(handle);
   // The events that the layer holds would keep the queue and its context alive.
   poll_pending();

@@ -32,13 +32,17 @@ cl_int set_user_event(cl_event handle, cl_int status) {
     // Recorded first: the commands that it lets go may be seen complete by another thread at once.
     Call::current()->recorded_as(emit(SetUserEvent{event->id, status}));
     sync_if_asked();
-    event->as_user_event->is_set = true;
+    event->as_user_event->set();
   }
   return next.clSetUserEventStatus(handle, status);
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event* list) {
-  const cl_int status = next.clWaitForEvents(count, list);
+  const cl_int status = [&] {
+    // The wait may be for a user event.
+    const OutsideGate outside;
+    return next.clWaitForEvents(count, list);
+  }();
   if (status == CL_SUCCESS) {
     Wait wait;
     for (cl_event handle : std::span(list, count)) {

@@ -65,8 +65,9 @@ void recognise_object(Kernel& kernel, SetArg& argument, ByteSpan& value) {
   argument.object = plausible ? object->id : 0;
   if (certain) value = {};
   if (!plausible) note(NoteKind::gap, "a kernel argument is an object whose creation was not recorded");
-  if (plausible && object->kind == ObjectKind::memory)
-    kernel.arguments.memories[argument.index] = std::static_pointer_cast<Memory>(object);
+  if (!plausible || object->kind != ObjectKind::memory) return;
+  kernel.arguments.memories[argument.index] = std::static_pointer_cast<Memory>(object);
+  kernel.has_new_memory.store(true, std::memory_order_relaxed);
 }
 
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {

@@ -12,7 +12,7 @@ namespace {
 
 /// For --every-launch: a launch is followed by a read of everything that it may have written.
 template <class Driver>
-cl_int launch_and_snapshot(const EnqueueArgs& enqueue_args, DeviceWork work, const Driver& driver) {
+cl_int launch_and_read(const EnqueueArgs& enqueue_args, DeviceWork work, const Driver& driver) {
   Submission submission(enqueue_args);
   work.announce(submission);
   submission.follow_completion();
@@ -34,14 +34,19 @@ cl_int launch_and_snapshot(const EnqueueArgs& enqueue_args, DeviceWork work, con
     }
   }
   const cl_int status = submission.finish();
-  // Snapshots wait in memory until they are seen to be complete.
+  // What was read waits in memory until it is seen to be complete.
   poll_pending();
   return status;
 }
 
 template <class Driver>
 cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& command, const Driver& driver) {
-  if (options().every_launch) return launch_and_snapshot(enqueue_args, launch_work(kernel, std::move(command)), driver);
+  if (is_windowed) {
+    before_launches(1);
+    expose_to_launch(kernel);
+  }
+  if (options().every_launch && capturing())
+    return launch_and_read(enqueue_args, launch_work(kernel, std::move(command)), driver);
   if (kernel == nullptr || MemoryTrackingToken::any_held())
     return submit(enqueue_args, launch_work(kernel, std::move(command)), driver);
   return submit(enqueue_args, {std::move(command), {}}, driver);

@@ -12,6 +12,10 @@ namespace {
 template <class Driver>
 cl_int map(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape, cl_map_flags flags,
            void* const& pointer, const HostPitch& pitch, const Driver& driver) {
+  if (is_windowed && from.memory) {
+    // A writable map is stored again when it is unmapped.
+    before_data(host_rows(from.memory->as_image(), shape, {}).packed_size() * (flags == CL_MAP_READ ? 1 : 2));
+  }
   Submission submission(enqueue_args);
   submission.uses(from.memory, from.place, shape, Access::read_write);
   submission.follow_completion();

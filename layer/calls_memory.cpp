@@ -2,6 +2,7 @@
 
 #include "layer/calls.hpp"
 #include "layer/host_watch.hpp"
+#include "layer/output_file.hpp"
 #include "layer/references.hpp"
 #include "trace/image.hpp"
 
@@ -16,6 +17,8 @@ constexpr cl_mem_flags host_access_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_R
 void make_alias(Memory& alias, const MemoryRef& parent, uint64_t origin) {
   if (!parent) return;
   alias.parent = parent;
+  // A snapshot reads the parent, and some drivers refuse its handle once the application has released it.
+  alias.retains_parent = is_windowed && !parent->allocation && next.clRetainMemObject(parent->mem()) == CL_SUCCESS;
   alias.offset = parent->offset + origin;
   for (const cl_mem_flags group : {device_access_flags, host_access_flags}) {
     if ((alias.flags & group) == 0) alias.flags |= parent->flags & group;
@@ -30,6 +33,12 @@ void record_creation(Memory& memory, const Command& command, const HostRegion& h
   Blob upload = store(host);
   emit_payload(emit(command), PayloadRole::upload, std::move(upload));
   if ((memory.flags & CL_MEM_USE_HOST_PTR) == 0) return;
+  memory.host_pointer = host;
+  if (options().host_stores == HostStores::ignore) {
+    return note(NoteKind::warning,
+                "--host-stores ignore was given, so the trace lacks any store that the application made to "
+                "CL_MEM_USE_HOST_PTR memory without mapping it");
+  }
   try {
     memory.watch = std::make_shared<HostWatch>(memory.id, host, HostWatch::Kind::host_pointer);
   } catch (const std::bad_alloc&) {
@@ -44,6 +53,7 @@ void flag_properties(cl_mem handle, const cl_mem_properties* properties) {
 
 cl_mem record_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, size_t size, void* host) {
   if (handle == nullptr) return nullptr;
+  if (is_windowed && host != nullptr) before_data(size);
   const auto buffer = adopt<Memory>(handle, find<Context>(context));
   buffer->flags = flags;
   buffer->size = size;
@@ -107,15 +117,17 @@ cl_mem record_image(cl_mem handle, cl_context context, cl_mem_flags flags, const
     flag_call();
     return handle;
   }
-  const auto memory = adopt<Memory>(handle, find<Context>(context));
   const auto pixel_size = query_value<size_t>(query_of(next.clGetImageInfo, handle), CL_IMAGE_ELEMENT_SIZE);
+  const Size3 extent = extent_of(*description);
+  if (is_windowed && host != nullptr) before_data(extent[0] * extent[1] * extent[2] * pixel_size);
+  const auto memory = adopt<Memory>(handle, find<Context>(context));
   const CreateImage image{memory->id,
                           id_of(memory->owner),
                           flags,
                           description->image_type,
                           {format->image_channel_order, format->image_channel_data_type},
                           static_cast<uint32_t>(pixel_size),
-                          extent_of(*description),
+                          extent,
                           description->image_row_pitch,
                           description->image_slice_pitch,
                           id_of(parent)};

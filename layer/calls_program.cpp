@@ -31,7 +31,7 @@ std::shared_ptr<Program> record_program(cl_program handle, cl_context context, C
   auto program = adopt<Program>(handle, find<Context>(context));
   command.id = program->id;
   command.context = id_of(program->owner);
-  command.content = store({content.data(), content.size()});
+  command.content = store_for_program(content);
   emit(command);
   return program;
 }

@@ -44,11 +44,12 @@ cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shap
               const Driver& driver) {
   if (const auto from = as_allocation(to, shape, host))
     return submit(enqueue_args, copy_work(*from, to, shape), driver);
+  const HostRegion source = host.region(to, shape);
+  if (is_windowed) before_data(source.size());
   Submission submission(enqueue_args);
   submission.uses(to.memory, to.place, shape, Access::write);
-  const HostRegion source = host.region(to, shape);
   const bool ambiguous = source_is_ambiguous(submission, source);
-  const bool watches = !ambiguous && !submission.blocking();
+  const bool watches = !ambiguous && !submission.blocking() && capturing();
   if (watches) submission.follow_completion();
   if (submission.issue(Write{{}, to.place, shape, host.pitch}, driver) && id_of(to.memory) != 0) {
     if (ambiguous) enqueue_layer_read(submission, to.memory, to.place, shape, submission.number(), PayloadRole::upload);
@@ -63,6 +64,7 @@ cl_int download(const EnqueueArgs& enqueue_args, const Side& from, const Shape& 
                 const Driver& driver) {
   if (const auto to = as_allocation(from, shape, host))
     return submit(enqueue_args, copy_work(from, *to, shape), driver);
+  if (is_windowed) before_data(host.region(from, shape).size());
   Submission submission(enqueue_args);
   // A read into the buffer's own host pointer is how an application refreshes that memory.
   const bool refreshes = from.memory && from.memory->root().watch && from.memory->root().watch->holds(host.pointer);

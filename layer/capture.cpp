@@ -8,17 +8,9 @@
 namespace clr::layer {
 namespace {
 
-struct LayerRead {
-  cl_command_queue queue;
-  Memory& memory;
-  const Place& place;
-  const Shape& shape;
-  void* into;
-  size_t size;
-  cl_event after;
-};
-
 constexpr Size3 corner{};
+
+cl_uint count_of(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
 
 /// For memory whose flags forbid the host to read it.
 cl_int read_through_copy(const LayerRead& read, cl_event* done) {
@@ -29,40 +21,18 @@ cl_int read_through_copy(const LayerRead& read, cl_event* done) {
   const size_t* origin = read.place.origin.data();
   const size_t* extent = read.shape.extent.data();
   cl_event copied = nullptr;
-  status = read.memory.image ? next.clEnqueueCopyImageToBuffer(read.queue, read.memory.mem(), scratch, origin, extent,
-                                                               0, 1, &read.after, &copied)
-                             : next.clEnqueueCopyBufferRect(read.queue, read.memory.mem(), scratch, origin,
-                                                            corner.data(), extent, read.place.row_pitch,
-                                                            read.place.slice_pitch, 0, 0, 1, &read.after, &copied);
+  status = read.memory.image
+               ? next.clEnqueueCopyImageToBuffer(read.queue, read.memory.mem(), scratch, origin, extent, 0,
+                                                 count_of(read.after), read.after.data(), &copied)
+               : next.clEnqueueCopyBufferRect(read.queue, read.memory.mem(), scratch, origin, corner.data(), extent,
+                                              read.place.row_pitch, read.place.slice_pitch, 0, 0, count_of(read.after),
+                                              read.after.data(), &copied);
   if (status == CL_SUCCESS) {
     status = next.clEnqueueReadBuffer(read.queue, scratch, CL_FALSE, 0, read.size, read.into, 1, &copied, done);
     next.clReleaseEvent(copied);
   }
   next.clReleaseMemObject(scratch);
   return status;
-}
-
-cl_int enqueue(const LayerRead& read, cl_event* done) {
-  const Memory& memory = read.memory;
-  const size_t* origin = read.place.origin.data();
-  const size_t* extent = read.shape.extent.data();
-  if (memory.allocation) {
-    if (memory.copy_function == nullptr) return CL_INVALID_OPERATION;
-    const uint8_t* from = static_cast<uint8_t*>(memory.handle) + origin[0];
-    return memory.copy_function(read.queue, CL_FALSE, read.into, from, read.size, 1, &read.after, done);
-  }
-  if ((memory.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) return read_through_copy(read, done);
-  if (memory.image) {
-    return next.clEnqueueReadImage(read.queue, memory.mem(), CL_FALSE, origin, extent, 0, 0, read.into, 1, &read.after,
-                                   done);
-  }
-  if (read.shape.rectangular) {
-    return next.clEnqueueReadBufferRect(read.queue, memory.mem(), CL_FALSE, origin, corner.data(), extent,
-                                        read.place.row_pitch, read.place.slice_pitch, 0, 0, read.into, 1, &read.after,
-                                        done);
-  }
-  return next.clEnqueueReadBuffer(read.queue, memory.mem(), CL_FALSE, origin[0], read.size, read.into, 1, &read.after,
-                                  done);
 }
 
 bool has_changed(const HostRegion& source, const Blob& data) {
@@ -81,6 +51,30 @@ bool has_changed(const HostRegion& source, const Blob& data) {
 
 }  // namespace
 
+cl_int enqueue_read(const LayerRead& read, cl_event* done) {
+  const Memory& memory = read.memory;
+  const size_t* origin = read.place.origin.data();
+  const size_t* extent = read.shape.extent.data();
+  if (memory.allocation) {
+    if (memory.copy_function == nullptr) return CL_INVALID_OPERATION;
+    const uint8_t* from = static_cast<uint8_t*>(memory.handle) + origin[0];
+    return memory.copy_function(read.queue, CL_FALSE, read.into, from, read.size, count_of(read.after),
+                                read.after.data(), done);
+  }
+  if ((memory.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0) return read_through_copy(read, done);
+  if (memory.image) {
+    return next.clEnqueueReadImage(read.queue, memory.mem(), CL_FALSE, origin, extent, 0, 0, read.into,
+                                   count_of(read.after), read.after.data(), done);
+  }
+  if (read.shape.rectangular) {
+    return next.clEnqueueReadBufferRect(read.queue, memory.mem(), CL_FALSE, origin, corner.data(), extent,
+                                        read.place.row_pitch, read.place.slice_pitch, 0, 0, read.into,
+                                        count_of(read.after), read.after.data(), done);
+  }
+  return next.clEnqueueReadBuffer(read.queue, memory.mem(), CL_FALSE, origin[0], read.size, read.into,
+                                  count_of(read.after), read.after.data(), done);
+}
+
 bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
   const Located shared = locate(source.base);
   const bool kernels_write_there = shared.memory && shared.memory->fine_grained;
@@ -91,14 +85,14 @@ bool source_is_ambiguous(Submission& submission, const HostRegion& source) {
 
 void enqueue_layer_read(Submission& submission, const MemoryRef& memory, const Place& place, const Shape& shape,
                         CommandNumber command, PayloadRole role) {
-  if (!memory || !submission.pending()) return;
+  if (!memory || !submission.pending() || !capturing()) return;
   const size_t size = host_rows(memory->as_image(), shape, {}).packed_size();
   const std::shared_ptr<void> storage(std::malloc(size), std::free);
   auto* queue = static_cast<cl_command_queue>(submission.queue()->handle);
+  cl_event after = submission.pending()->event();
   cl_event done = nullptr;
   // On a failure the command is left without its final payload, which every reader of the trace reports.
-  if (!storage || enqueue({queue, *memory, place, shape, storage.get(), size, submission.pending()->event()}, &done) !=
-                      CL_SUCCESS) {
+  if (!storage || enqueue_read({queue, *memory, place, shape, storage.get(), size, {&after, 1}}, &done) != CL_SUCCESS) {
     return;
   }
   // A blocking call flushes its queue, and other queues may come to wait for this read.

@@ -7,6 +7,20 @@
 
 namespace clr::layer {
 
+/// A read of the layer's own, into packed storage.
+struct LayerRead {
+  cl_command_queue queue;
+  Memory& memory;
+  const Place& place;
+  const Shape& shape;
+  void* into;
+  size_t size;
+  std::span<const cl_event> after;
+};
+
+/// It does not block, and it reads whatever the memory's flags allow the host.
+cl_int enqueue_read(const LayerRead& read, cl_event* done);
+
 /// Whether the bytes in `source` now might not be those that the device gets. Ask before issuing.
 bool source_is_ambiguous(Submission& submission, const HostRegion& source);
 

@@ -17,8 +17,14 @@ class RegionList {
     const Range addresses = entry->region.addresses();
     longest_ = std::max(by_address_.empty() ? 0 : longest_, addresses.size());
     by_address_.emplace(addresses.begin, entry);
+    bytes_ += entry->region.size();
   }
-  void remove(ByAddress::iterator entry) { by_address_.erase(entry); }
+  void remove(ByAddress::iterator entry) {
+    bytes_ -= entry->second->region.size();
+    by_address_.erase(entry);
+  }
+  /// Needs no lock.
+  uint64_t bytes() const { return bytes_; }
   void remove(const Destination& entry) {
     const auto [first, last] = by_address_.equal_range(entry.region.addresses().begin);
     const auto found = std::find_if(first, last, [&](const auto& each) { return each.second.get() == &entry; });
@@ -42,11 +48,13 @@ class RegionList {
   void give_up_all() {
     for (const auto& [address, entry] : by_address_) entry->overwritten = true;
     by_address_.clear();
+    bytes_ = 0;
   }
 
  private:
   ByAddress by_address_;
   uint64_t longest_ = 0;
+  std::atomic<uint64_t> bytes_{0};
 };
 
 struct Destinations {
@@ -108,6 +116,8 @@ bool may_be_written_by_device(const HostRegion& region) {
   const std::lock_guard lock(destinations.mutex);
   return destinations.unknown > 0 || !destinations.targets.overlapping(region).empty();
 }
+
+uint64_t bytes_awaited() { return per_process<Destinations>().targets.bytes(); }
 
 std::shared_ptr<Destination> add_source(const HostRegion& region) {
   auto source = std::make_shared<Destination>();

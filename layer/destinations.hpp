@@ -31,6 +31,8 @@ void invalidate_destinations(const HostRegion& region);
 void add_destination(const std::shared_ptr<Destination>& destination);
 void remove_destination(const Destination& destination);
 bool may_be_written_by_device(const HostRegion& region);
+/// How much the trace will grow, at most, when all of them have been written.
+uint64_t bytes_awaited();
 /// Lists the source of a write. It becomes `overwritten` once any of the above concerns it.
 std::shared_ptr<Destination> add_source(const HostRegion& region);
 void remove_source(const Destination& source);

@@ -65,6 +65,17 @@ Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset,
   return launch;
 }
 
+// Even a const pointer can be cast and written through. Allocations are always carried, since any pointer can lead
+// there.
+void expose_to_launch(const Kernel* kernel) {
+  if (kernel == nullptr || !kernel->has_new_memory.load(std::memory_order_relaxed)) return;
+  for (const auto& [index, argument] : kernel->arguments.memories) {
+    if (const MemoryRef memory = argument.lock()) memory->root().written.add(memory->whole());
+  }
+  if (kernel->owner) static_cast<Program&>(*kernel->owner).has_run = true;
+  kernel->has_new_memory = false;
+}
+
 DeviceWork launch_work(const Kernel* kernel, Launch&& launch) {
   DeviceWork work{std::move(launch), {}};
   if (kernel == nullptr) {

@@ -41,6 +41,8 @@ DeviceWork fill_work(const Side& to, const Shape& shape, const void* pattern, si
 DeviceWork fill_image_work(cl_mem image, const void* colour, const size_t* origin, const size_t* region);
 Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset, const size_t* global,
                  const size_t* local);
+/// Notes what a launch may change, so that a later snapshot carries it.
+void expose_to_launch(const Kernel* kernel);
 DeviceWork launch_work(const Kernel* kernel, Launch&& launch);
 
 template <class Driver>

@@ -3,7 +3,9 @@
 #include <cstring>
 #include <utility>
 
+#include "layer/output_file.hpp"
 #include "layer/pending.hpp"
+#include "layer/per_process.hpp"
 #include "layer/recorder.hpp"
 
 namespace clr::layer {
@@ -21,27 +23,87 @@ bool same_word(const uint8_t* left, const uint8_t* right, uint64_t size) {
   return (size == 4 ? std::memcmp(left, right, 4) : std::memcmp(left, right, size)) == 0;
 }
 
+/// Adds up the time that goes into host pointers, and warns once that is most of the run's.
+class ScanTimer {
+ public:
+  explicit ScanTimer(HostWatch::Kind kind) : counts_(kind == HostWatch::Kind::host_pointer) {}
+  ScanTimer(const ScanTimer&) = delete;
+  ScanTimer& operator=(const ScanTimer&) = delete;
+  ~ScanTimer() {
+    if (!counts_) return;
+    const Clock::time_point now = Clock::now();
+    const Clock::duration spent(total_.ticks += (now - start_).count());
+    if (spent < std::chrono::seconds(2) || 2 * spent < now - total_.since || total_.has_warned.exchange(true)) return;
+    tell_user(
+        "warning: most of the time goes into looking for stores to CL_MEM_USE_HOST_PTR memory; if the application "
+        "always maps that memory before it writes there, record with --host-stores ignore");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Total {
+    Clock::time_point since = Clock::now();
+    std::atomic<Clock::rep> ticks{0};
+    std::atomic<bool> has_warned{false};
+  };
+
+  bool counts_;
+  Total& total_ = per_process<Total>();
+  Clock::time_point start_ = Clock::now();
+};
+
 }  // namespace
 
-HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind)
-    : id_(id), region_(region), kind_(kind), copy_(region) {
-  // A host pointer's first content is its creation's upload. For the others a replay starts with different bytes, so
-  // the first scan records them all.
-  has_copy_ = kind == Kind::host_pointer;
-  if (has_copy_) copy_.refresh({0, region.size()});
+HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind) : id_(id), region_(region), kind_(kind) {
+  if (capturing()) start_copy();
 }
 
-void HostWatch::scan_if_due() {
+void HostWatch::start_copy() {
+  if (!copy_) copy_.emplace(region_);
+  if (kind_ == Kind::host_pointer && options().host_stores == HostStores::automatic) copy_->follow_pages();
+  // A host pointer's first content is its creation's upload. For the others a replay starts with different bytes, so
+  // the first scan records them all.
+  has_copy_ = kind_ == Kind::host_pointer;
+  if (has_copy_) copy_->refresh({0, region_.size()});
+}
+
+bool HostWatch::is_active() const { return copy_ && capturing(); }
+
+void HostWatch::resume() {
   const std::lock_guard lock(mutex_);
+  if (!retired_) start_copy();
+  unreported_writers_.clear();
+}
+
+void HostWatch::record_copy() {
+  const std::lock_guard lock(mutex_);
+  if (!is_active() || kind_ == Kind::host_pointer) return;
+  if (!has_copy_) return record_stores();
+  for (Range range; range.end < region_.size();) {
+    range = {range.end, std::min(range.end + most_bytes_in_a_store, region_.size())};
+    Blob upload = copy_->store_part(range);
+    emit_payload(emit(HostStore{id_, {range}}), PayloadRole::upload, std::move(upload));
+  }
+}
+
+void HostWatch::scan_if_due(Range range) {
+  const std::lock_guard lock(mutex_);
+  if (!is_active()) return;
   if (kind_ == Kind::fine_grained && idle_ranges() != std::vector<Range>{{0, region_.size()}}) {
     note(NoteKind::warning,
          "commands on fine-grained memory were enqueued while others were still writing to it: if the host "
          "stored there meanwhile, the trace lacks that");
   }
   const uint64_t now = synchronisation_count();
-  const bool due = scanned_at_ != now || region_.size() <= always_compared;
+  // A kernel may follow pointers to any part of fine-grained memory, and the first scan of other kinds is their copy.
+  if (kind_ != Kind::host_pointer) range = {0, region_.size()};
+  // The range is widened to whole blocks, so that no word is cut in two.
+  range = {range.begin / skip_block * skip_block, (range.end + skip_block - 1) / skip_block * skip_block};
+  if (scanned_at_ == now && scanned_.covers(range) && region_.size() > always_compared) return;
   scanned_at_ = now;
-  if (due) record_stores();
+  scanned_ = range;
+  record_stores(range);
 }
 
 void HostWatch::scan() {
@@ -110,13 +172,17 @@ void HostWatch::collect_changes(Range range, uint8_t* copy, HostStore& stores, B
   });
 }
 
-void HostWatch::record_stores() {
-  if (retired_) return;
+void HostWatch::record_stores(Range range) {
+  if (!is_active()) return;
   HostStore stores{id_, {}};
   Bytes data;
   const auto pieces = has_copy_ ? Shadow::Pieces::changed : Shadow::Pieces::all;
-  for (const Range& range : idle_ranges())
-    copy_.visit(range, pieces, [&](Range piece, uint8_t* copy) { collect_changes(piece, copy, stores, data); });
+  const ScanTimer timer(kind_);
+  for (const Range& idle : idle_ranges()) {
+    if (!idle.overlaps(range)) continue;
+    copy_->visit({std::max(idle.begin, range.begin), std::min(idle.end, range.end)}, pieces,
+                 [&](Range piece, uint8_t* copy) { collect_changes(piece, copy, stores, data); });
+  }
   has_copy_ = true;
   if (!data.empty()) emit_stores(stores, data);
 }
@@ -149,12 +215,12 @@ void HostWatch::end_write(const WatchedWrite& write, CommandNumber command, uint
   const std::lock_guard lock(mutex_);
   writers_.erase(write.position);
   scanned_at_ = 0;
-  if (retired_) return;
+  if (!is_active()) return;
   if (command != 0) {
     // A later writer of the same range will refresh it anyway.
     const bool covered =
         !writers_.empty() && !writers_.back()->user_events.any_unset() && writers_.back()->range.covers(write.range);
-    if (!covered) copy_.refresh(write.range);
+    if (const ScanTimer timer(kind_); !covered) copy_->refresh(write.range);
     if (kind_ != Kind::fine_grained) return;
     unreported_ = unreported_writers_.empty() ? write.range
                                               : Range{std::min(unreported_.begin, write.range.begin),
@@ -171,14 +237,14 @@ void HostWatch::record_load() {
   for (const auto& [order, command] : unreported_writers_) emit(Await{command});
   unreported_writers_.clear();
   record_stores();
-  Blob seen = copy_.store_part(unreported_);
+  Blob seen = copy_->store_part(unreported_);
   emit_payload(emit(HostLoad{id_, unreported_}), PayloadRole::readback, std::move(seen));
 }
 
 void HostWatch::retire() {
   const std::lock_guard lock(mutex_);
   retired_ = true;
-  copy_.discard();
+  copy_.reset();
 }
 
 }  // namespace clr::layer

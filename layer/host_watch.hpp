@@ -33,9 +33,9 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   HostRegion span_of(Range range) const {
     return region_.rows.contiguous() ? HostRegion(region_.base + range.begin, range.size()) : region_;
   }
-  /// Records the host's stores so far, for a command that is about to read the memory. Large memory is scanned only
+  /// Records the host's stores so far, for a command that is about to read that range. Large memory is scanned only
   /// once between synchronisations.
-  void scan_if_due();
+  void scan_if_due(Range range);
   /// The same, whatever has or has not happened since the last scan.
   void scan();
   /// Has the watch scan again before each of these events is set.
@@ -43,14 +43,21 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   std::shared_ptr<WatchedWrite> begin_write(Range range, const UserEvents& user_events);
   /// `command` is zero if nothing was written. `order` is shared by commands that complete in order.
   void end_write(const WatchedWrite& write, CommandNumber command, uint64_t order);
+  /// Outside a window a watch does nothing. This comes before a snapshot reads the memory, so that a store which
+  /// another thread makes meanwhile is found by the next scan.
+  void resume();
+  /// For a snapshot. A host pointer has its content from its creation.
+  void record_copy();
   /// The application may free the memory from now on.
   void retire();
 
  private:
+  void start_copy();
+  bool is_active() const;
   std::vector<Range> idle_ranges() const;
   void collect_changes(Range range, uint8_t* copy, HostStore& stores, Bytes& data);
   void emit_stores(HostStore& stores, Bytes& data) const;
-  void record_stores();
+  void record_stores(Range range = {0, UINT64_MAX});
   void record_load();
 
   MemoryTrackingToken tracking_;
@@ -58,10 +65,11 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   Id id_;
   HostRegion region_;
   Kind kind_;
-  Shadow copy_;
+  std::optional<Shadow> copy_;
   bool has_copy_ = false;
   bool retired_ = false;
   uint64_t scanned_at_ = 0;
+  Range scanned_;
   std::list<const WatchedWrite*> writers_;
   Range unreported_;
   std::map<uint64_t, CommandNumber> unreported_writers_;

@@ -44,8 +44,14 @@ void Call::record_failure(cl_int status) const {
   }
 }
 
-InCallback::InCallback() : interrupted_(std::exchange(current_call(), nullptr)) {}
-InCallback::~InCallback() { current_call() = interrupted_; }
+InCallback::InCallback() : interrupted_(std::exchange(current_call(), nullptr)) {
+  if (is_windowed) enter_gate(Visitor::callback);
+}
+
+InCallback::~InCallback() {
+  if (is_windowed) leave_gate(Visitor::callback);
+  current_call() = interrupted_;
+}
 
 void flag_call(std::vector<Id> memories) {
   const char* function = Call::current()->function();

@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "layer/recorder.hpp"
+#include "layer/window/control.hpp"
+#include "layer/window/gate.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 
@@ -27,10 +29,14 @@ class Call {
  public:
   explicit Call(const char* function, Call*& current = current_call()) : function_(function), current_(current) {
     current = this;
+    if (is_windowed) begin_windowed_call();
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { current_ = nullptr; }
+  ~Call() {
+    if (is_windowed) leave_gate(Visitor::call);
+    current_ = nullptr;
+  }
 
   /// Null outside a call, and inside the application's callbacks.
   static Call* current() { return current_call(); }

@@ -56,7 +56,8 @@ struct Queue : ObjectOf<ObjectKind::queue> {
   /// Held from a command's record to its enqueue, so that both have one order. Never held while blocking.
   std::recursive_mutex mutex;
   std::atomic<uint64_t> enqueued{0};
-  /// How many of those the application has been told are complete. On some drivers their own status lags behind.
+  std::atomic<uint64_t> followed{0};  ///< How many of those come before a marker of the layer's own.
+  /// How many of them the application has been told are complete. On some drivers their own status lags behind.
   std::shared_ptr<std::atomic<uint64_t>> known_complete = std::make_shared<std::atomic<uint64_t>>(0);
   std::thread::id last_thread;
   bool shared_by_threads = false;
@@ -80,6 +81,21 @@ struct Mapping {
   MemoryTrackingToken tracking;
 };
 
+/// The smallest range that covers all those given to it, by any thread.
+class Hull {
+ public:
+  void add(Range range) {
+    for (uint64_t known = begin_; range.begin < known && !begin_.compare_exchange_weak(known, range.begin);) continue;
+    for (uint64_t known = end_; range.end > known && !end_.compare_exchange_weak(known, range.end);) continue;
+  }
+  /// Nothing if none was given.
+  std::optional<Range> range() const { return begin_ <= end_ ? std::optional(Range{begin_, end_}) : std::nullopt; }
+
+ private:
+  std::atomic<uint64_t> begin_{UINT64_MAX};
+  std::atomic<uint64_t> end_{0};
+};
+
 struct Memory : ObjectOf<ObjectKind::memory> {
   ~Memory() override;
   cl_mem mem() const { return static_cast<cl_mem>(handle); }
@@ -93,6 +109,7 @@ struct Memory : ObjectOf<ObjectKind::memory> {
   uint64_t size = 0;
   uint64_t offset = 0;  ///< In the root.
   std::shared_ptr<Memory> parent;
+  bool retains_parent = false;  ///< In the driver.
   std::optional<CreateImage> image;
   bool is_pipe = false;
   std::optional<AllocationKind> allocation;
@@ -101,6 +118,8 @@ struct Memory : ObjectOf<ObjectKind::memory> {
   bool fine_grained = false;
 
   // The rest is used in a root only.
+  Hull written;  ///< All that a command may have written. It is of use to windows alone, like the next.
+  HostRegion host_pointer;
   std::shared_ptr<HostWatch> watch;
   std::mutex mutex;
   /// By the object that was mapped and the pointer, which two read maps may share.
@@ -112,6 +131,7 @@ using MemoryRef = std::shared_ptr<Memory>;
 
 struct Program : ObjectOf<ObjectKind::program> {
   std::string source;
+  std::atomic<bool> has_run{false};  ///< Of use to windows alone.
 };
 
 struct KernelArguments {
@@ -123,6 +143,8 @@ struct KernelArguments {
 
 struct Kernel : ObjectOf<ObjectKind::kernel> {
   KernelArguments arguments;
+  /// Whether it has been given memory since its last launch.
+  mutable std::atomic<bool> has_new_memory{true};
 };
 
 struct Event : ObjectOf<ObjectKind::event> {

@@ -1,6 +1,7 @@
 #include "layer/output_file.hpp"
 
 #include "layer/os/process.hpp"
+#include "layer/per_process.hpp"
 #include "trace/os/path.hpp"
 #include "trace/os/system.hpp"
 #include "trace/recording_contract.hpp"
@@ -28,13 +29,45 @@ std::string numbered(const std::string& name, unsigned number) {
   return path_text(path.replace_extension(path_of(formatted(".{}{}", number, path_text(path.extension())))));
 }
 
+HostStores host_stores_named(const std::string& name) {
+  if (name.empty() || name == "auto") return HostStores::automatic;
+  if (name == "compare") return HostStores::compare;
+  if (name == "ignore") return HostStores::ignore;
+  throw Error(formatted("{} {}: give auto, compare or ignore", contract::host_stores_variable, name));
+}
+
+Options options_from_variables() {
+  Options chosen{.sync = switched_on(contract::sync_variable),
+                 .prefer_source = switched_on(contract::prefer_source_variable),
+                 .every_launch = switched_on(contract::every_launch_variable),
+                 .window = {.paused = switched_on(contract::paused_variable)}};
+  try {
+    chosen.host_stores = host_stores_named(variable(contract::host_stores_variable));
+    if (const std::string range = variable(contract::launches_variable); !range.empty())
+      chosen.window.launches = NumberRange::parse(contract::launches_variable, range);
+    if (const std::string size = variable(contract::keep_last_variable); !size.empty())
+      chosen.window.keep_last = WindowOptions::parse_size(contract::keep_last_variable, size);
+  } catch (const Error& error) {
+    chosen.problem = error.what();
+  }
+  return chosen;
+}
+
+struct LastOutput {
+  std::mutex mutex;
+  std::string absolute_path;
+};
+
 }  // namespace
 
 const Options& options() {
-  static const Options chosen{.sync = switched_on(contract::sync_variable),
-                              .prefer_source = switched_on(contract::prefer_source_variable),
-                              .every_launch = switched_on(contract::every_launch_variable)};
-  return chosen;
+  static const Options* const chosen = new Options(options_from_variables());
+  return *chosen;
+}
+
+std::string trace_path() {
+  const std::lock_guard lock(per_process<LastOutput>().mutex);
+  return per_process<LastOutput>().absolute_path;
 }
 
 std::string application_name() {
@@ -48,7 +81,7 @@ bool started_by_record() { return !variable(contract::run_variable).empty(); }
 
 void mark_run(const char* marker) { append_to_run_file(marker, ""); }
 
-std::unique_ptr<Writer> start_output_file() {
+std::unique_ptr<Writer> start_output_file(uint64_t most_bytes) {
   std::string wanted = variable(contract::file_variable);
   if (wanted.empty()) wanted = application_name() + ".cltrace";
   const bool first_of_run = started_by_record() && os::create_new_file(run_file(contract::first_marker));
@@ -65,7 +98,10 @@ std::unique_ptr<Writer> start_output_file() {
   }
   const std::string path = file->path();
   try {
-    auto writer = std::make_unique<Writer>(std::move(*file));
+    auto writer = most_bytes != 0 ? std::make_unique<Writer>(std::move(*file), most_bytes)
+                                  : std::make_unique<Writer>(std::move(*file));
+    const std::lock_guard lock(per_process<LastOutput>().mutex);
+    per_process<LastOutput>().absolute_path = path_text(absolute(path_of(path)));
     append_to_run_file(contract::trace_list, path + '\0');
     return writer;
   } catch (const Error&) {

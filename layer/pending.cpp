@@ -93,6 +93,7 @@ void poll_pending() {
   }
 }
 
+bool has_pending() { return per_process<Tracked>().any; }
 uint64_t synchronisation_count() { return per_process<Tracked>().synchronisations; }
 
 }  // namespace clr::layer

@@ -53,6 +53,8 @@ void track(const std::shared_ptr<Pending>& pending);
 /// Completes every tracked command that the driver has completed. Polling them all spares us the closure of whatever
 /// the application waited for.
 void poll_pending();
+/// Whether the last poll left a tracked command.
+bool has_pending();
 /// Rises at each poll_pending(): the host can have stored to memory in use by commands only after one.
 uint64_t synchronisation_count();
 

@@ -6,8 +6,10 @@
 #include "layer/os/process.hpp"
 #include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
+#include "layer/window/control.hpp"
+#include "layer/window/excerpt.hpp"
+#include "layer/window/gate.hpp"
 #include "trace/descriptions.hpp"
-#include "trace/os/path.hpp"
 #include "trace/os/threads.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
@@ -23,18 +25,23 @@ struct Recorder {
   std::atomic<bool> sealing_arranged{false};
   std::atomic<Id> last_id{0};
   std::set<std::string> notes;
-  std::string absolute_path;
 };
 
 Recorder& recorder() { return per_process<Recorder>(); }
 
-void seal(Recorder& state) {
+/// A dead thread never lets go of a lock. The trace then ends as that of a killed process does.
+bool has_dead_thread_in_trace(const Recorder& state) {
+  if (!os::other_threads_are_dead()) return false;
   Writer* writer = state.writer;
-  // A dead thread never lets go of a lock. The trace then ends as that of a killed process does.
-  if (writer == nullptr || state.stopped || (os::other_threads_are_dead() && writer->is_busy())) return;
+  return is_windowed ? has_other_visitors() : writer != nullptr && writer->is_busy();
+}
+
+void seal(Recorder& state) {
+  if (state.stopped || has_dead_thread_in_trace(state)) return;
   state.sealing_arranged = false;
   try {
-    writer->seal(Ending::complete);
+    if (is_windowed) excerpt().seal();
+    if (Writer* writer = state.writer) writer->seal(Ending::complete);
   } catch (const std::exception& error) {
     stop_recording(error.what());
   }
@@ -50,29 +57,33 @@ Writer& open_writer(Recorder& state) {
   if (state.writer == nullptr) {
     auto writer = start_output_file();
     writer->append(describe_origin(application_name()));
-    state.absolute_path = path_text(absolute(path_of(writer->path())));
     state.writer = writer.release();
   }
   return *state.writer;
 }
 
-template <class Result, class Use>
-Result with_writer(Use use) {
+/// `use` takes the writer of the whole run, and `use_excerpt` what stands in for it.
+template <class Result, class Use, class UseExcerpt>
+Result with_trace(Use use, UseExcerpt use_excerpt) {
   Recorder& state = recorder();
   if (state.stopped.load(std::memory_order_relaxed)) return Result();
   try {
-    Writer* writer = state.writer.load(std::memory_order_acquire);
+    const auto write = [&] {
+      Writer* writer = state.writer.load(std::memory_order_acquire);
+      if (writer != nullptr) return use(*writer);
+      return is_windowed ? use_excerpt(excerpt()) : use(open_writer(state));
+    };
     // A call made during exit reopens the trace, and a handler registered during exit still runs, so the trace is
     // sealed after the last call.
     if (!state.sealing_arranged.load(std::memory_order_relaxed) && !state.sealing_arranged.exchange(true)) {
       if (os::other_threads_are_dead()) {
         // No handler will run any more.
         const std::unique_ptr<Recorder, void (*)(Recorder*)> seal_at_end(&state, [](Recorder* each) { seal(*each); });
-        return use(open_writer(state));
+        return write();
       }
       os::call_at_exit(seal_at_exit);
     }
-    return use(writer != nullptr ? *writer : open_writer(state));
+    return write();
   } catch (const std::exception& error) {
     stop_recording(error.what());
     return Result();
@@ -80,7 +91,7 @@ Result with_writer(Use use) {
 }
 
 void leave_parents_trace() {
-  if (Writer* writer = recorder().writer) writer->abandon();
+  if (Writer* writer = is_windowed ? excerpt().writer() : recorder().writer.load()) writer->abandon();
   ++fork_generation;
 }
 
@@ -89,35 +100,54 @@ void leave_parents_trace() {
 bool recording() {
   Recorder& state = recorder();
   // A library may call OpenCL while it cleans up, and would wait for ever for a lock that a dead thread holds.
-  if (os::other_threads_are_dead() &&
-      (another_thread_is_in_call() || (state.writer != nullptr && state.writer.load()->is_busy())))
+  if (os::other_threads_are_dead() && (another_thread_is_in_call() || has_dead_thread_in_trace(state)))
     state.stopped = true;
   return !state.stopped.load(std::memory_order_relaxed);
 }
 
+bool capturing() { return !is_windowed || excerpt().is_open(); }
+
 Id new_id() { return recorder().last_id.fetch_add(1, std::memory_order_relaxed) + 1; }
 
 CommandNumber emit(const Record& record) {
-  return with_writer<CommandNumber>([&](Writer& writer) { return writer.append(record); });
+  return with_trace<CommandNumber>([&](Writer& writer) { return writer.append(record); },
+                                   [&](Excerpt& window) { return window.emit(record); });
 }
 
 CommandNumber emit_command(const Command& command) {
-  return with_writer<CommandNumber>([&](Writer& writer) { return writer.append_command(command); });
+  return with_trace<CommandNumber>([&](Writer& writer) { return writer.append_command(command); },
+                                   [&](Excerpt& window) { return window.emit_command(command); });
 }
 
 void emit_argument(const SetArg& argument, ByteSpan value) {
-  with_writer<void>([&](Writer& writer) { writer.append_argument(argument, value); });
+  with_trace<void>([&](Writer& writer) { writer.append_argument(argument, value); },
+                   [&](Excerpt& window) { window.emit_argument(argument, value); });
 }
 
 Blob store(const HostRegion& region) {
-  return with_writer<Blob>([&](Writer& writer) { return writer.store(region); });
+  return with_trace<Blob>([&](Writer& writer) { return writer.store(region); },
+                          [&](Excerpt& window) { return window.store(region); });
+}
+
+Blob store_for_program(ByteSpan bytes) {
+  return is_windowed ? Blob::holding(bytes) : store({bytes.data(), bytes.size()});
+}
+
+std::optional<Blob> store_in_slices(uint64_t size, const std::function<std::optional<Blob>(Range)>& store_slice) {
+  // Slices are whole chunks. The last is never so short that it would be stored inside its blob.
+  constexpr uint64_t slice_size = 32 * chunk_size;
+  Blob blob{size};
+  for (Range slice; slice.end < size;) {
+    slice = {slice.end, size - slice.end < 2 * slice_size ? size : slice.end + slice_size};
+    std::optional<Blob> stored = store_slice(slice);
+    if (!stored) return std::nullopt;
+    blob.bytes = std::move(stored->bytes);
+    blob.chunks.insert(blob.chunks.end(), stored->chunks.begin(), stored->chunks.end());
+  }
+  return blob;
 }
 
 void emit_payload(CommandNumber command, PayloadRole role, Blob data) { emit(Payload{command, role, std::move(data)}); }
-
-std::string trace_path() {
-  return with_writer<std::string>([](Writer&) { return recorder().absolute_path; });
-}
 
 void note(NoteKind kind, const std::string& text) {
   {
@@ -130,18 +160,22 @@ void note(NoteKind kind, const std::string& text) {
 }
 
 void sync_if_asked() {
-  if (options().sync) with_writer<void>([](Writer& writer) { writer.sync(); });
+  if (options().sync) with_trace<void>([](Writer& writer) { writer.sync(); }, [](Excerpt& window) { window.sync(); });
 }
 
 void stop_recording(std::string_view reason) {
   if (recorder().stopped.exchange(true)) return;
   tell_user(formatted("{}; recording has stopped, and the application carries on", reason));
   mark_run(contract::stopped_marker);
+  if (is_windowed) give_up_windows();
 }
 
 void start_layer() {
   static const bool started = [] {
     mark_run(contract::called_marker);
+    if (!options().problem.empty()) stop_recording(options().problem);
+    is_windowed = recording() && options().window.any();
+    if (is_windowed) start_windows();
     return os::call_in_copied_process(leave_parents_trace);
   }();
   if (!started) stop_recording("cannot register a fork handler");

@@ -8,17 +8,26 @@
 
 namespace clr::layer {
 
+/// Whether only windows of the run are recorded. It is settled before the first call.
+inline bool is_windowed = false;
+
+/// Whether the layer follows the application's calls.
 bool recording();
+/// Whether their data is wanted too, which it is not outside a window.
+bool capturing();
 Id new_id();
-/// Returns the number of the last command: the record's own, if it is one.
+/// Returns the number by which later records refer to it, if it is a command.
 CommandNumber emit(const Record& record);
 /// The same, without the copies, for the calls that come by the million.
 CommandNumber emit_command(const Command& command);
 void emit_argument(const SetArg& argument, ByteSpan value);
 Blob store(const HostRegion& region);
+/// For data in a command that makes or builds a program, which a later window needs as well.
+Blob store_for_program(ByteSpan bytes);
+/// Joins what `store_slice` stores of each part of the data, so that little of it is in memory at once. Nothing if
+/// that gives nothing.
+std::optional<Blob> store_in_slices(uint64_t size, const std::function<std::optional<Blob>(Range)>& store_slice);
 void emit_payload(CommandNumber command, PayloadRole role, Blob data);
-/// Empty once recording has stopped.
-std::string trace_path();
 /// Records a note, unless the same text has been recorded.
 void note(NoteKind kind, const std::string& text);
 /// Called before the driver is given work that could take the machine down.

@@ -14,6 +14,7 @@ namespace {
 
 struct Binding {
   const Object* identity = nullptr;
+  ObjectKind kind = ObjectKind::context;
   std::weak_ptr<Object> known;
   std::shared_ptr<Object> held;
   uint64_t references = 0;
@@ -66,6 +67,7 @@ Object::~Object() {
 }
 
 Memory::~Memory() {
+  if (retains_parent) next.clReleaseMemObject(parent->mem());
   if (watch) watch->retire();
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
@@ -89,6 +91,28 @@ std::shared_ptr<Object> find_object(const void* handle) {
   return found == handles.bindings.end() ? nullptr : found->second.known.lock();
 }
 
+std::vector<std::shared_ptr<Object>> all_objects(ObjectKind kind) {
+  auto& handles = per_process<Handles>();
+  std::vector<std::shared_ptr<Object>> all;
+  const std::lock_guard lock(handles.mutex);
+  for (const auto& [handle, binding] : handles.bindings) {
+    if (auto object = binding.kind == kind ? binding.known.lock() : nullptr) all.push_back(std::move(object));
+  }
+  return all;
+}
+
+std::vector<std::shared_ptr<Object>> retained_objects(ObjectKind kind, void (*retain)(void* handle)) {
+  auto& handles = per_process<Handles>();
+  std::vector<std::shared_ptr<Object>> all;
+  const std::lock_guard lock(handles.mutex);
+  for (const auto& [handle, binding] : handles.bindings) {
+    if (binding.kind != kind || !binding.held) continue;
+    retain(binding.held->handle);
+    all.push_back(binding.held);
+  }
+  return all;
+}
+
 Kernel* find_kernel(cl_kernel handle) {
   const KernelSlot& slot = per_process<Handles>().slot_of(handle);
   if (handle != nullptr && slot.handle.load(std::memory_order_acquire) == handle) return slot.kernel;
@@ -100,7 +124,7 @@ void bind_handle(void* handle, const std::shared_ptr<Object>& object) {
   auto& handles = per_process<Handles>();
   Binding replaced;
   const std::lock_guard lock(handles.mutex);
-  replaced = std::exchange(handles.bindings[handle], {object.get(), object, object, 1});
+  replaced = std::exchange(handles.bindings[handle], {object.get(), object->kind, object, object, 1});
   handles.free_slot(handle);
   if (KernelSlot& slot = handles.slot_of(handle); object->kind == ObjectKind::kernel && slot.handle == nullptr) {
     slot.kernel = static_cast<Kernel*>(object.get());

@@ -17,6 +17,17 @@ std::shared_ptr<Kind> find(const void* handle) {
   return std::static_pointer_cast<Kind>(std::move(object));
 }
 
+std::vector<std::shared_ptr<Object>> all_objects(ObjectKind kind);
+/// Those to which the application has a reference. `retain` is called on each before another thread can release it.
+std::vector<std::shared_ptr<Object>> retained_objects(ObjectKind kind, void (*retain)(void* handle));
+
+template <class Kind>
+std::vector<std::shared_ptr<Kind>> all_of_kind() {
+  std::vector<std::shared_ptr<Kind>> all;
+  for (const auto& object : all_objects(Kind::object_kind)) all.push_back(std::static_pointer_cast<Kind>(object));
+  return all;
+}
+
 /// For a kernel that the application has passed to the current call, and so keeps alive. It seldom takes a lock.
 Kernel* find_kernel(cl_kernel handle);
 

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "layer/output_file.hpp"
 #include "layer/per_process.hpp"
 #include "layer/recorder.hpp"
 #include "trace/error.hpp"
@@ -13,6 +14,10 @@ namespace {
 
 constexpr uint64_t most_shadow_memory = uint64_t{64} << 20;
 constexpr uint64_t shadow_block = 64U << 10;
+/// Comparing less takes no longer than asking the system.
+constexpr uint64_t least_followed_size = 2U << 20;
+
+std::atomic<bool> trusts_pages{true};
 
 /// The memory and the file that all copies share.
 class ShadowSpace {
@@ -59,19 +64,47 @@ Shadow::Shadow(const HostRegion& original) : original_(original) {
   }
 }
 
-void Shadow::discard() {
+void Shadow::follow_pages() {
+  if (!trusts_pages || pages_ || original_.size() < least_followed_size || !original_.rows.contiguous()) return;
+  pages_ = os::WrittenPages::follow({original_.base, original_.size()});
+  if (pages_) may_differ_.assign((original_.size() - 1) / shadow_block + 1, true);
+}
+
+void Shadow::distrust_pages() { trusts_pages = false; }
+
+Shadow::~Shadow() {
   std::vector<uint64_t> file_offsets;
   for (const Block& block : blocks_) {
     if (block.file_offset != UINT64_MAX) file_offsets.push_back(block.file_offset);
   }
   per_process<ShadowSpace>().give_back(in_memory_.size(), file_offsets);
-  in_memory_ = Bytes();
-  blocks_ = std::vector<Block>();
-  discarded_ = true;
 }
 
 void Shadow::visit(Range range, Pieces pieces, const Visit& visit) {
-  if (range.size() == 0 || !expect_or_stop(!discarded_, "a discarded copy is not used")) return;
+  if (range.size() == 0) return;
+  if (!trusts_pages) pages_.reset();
+  if (pages_ && pieces == Pieces::changed) return visit_written(range, visit);
+  visit_all(range, pieces, visit);
+}
+
+// The pages are asked first, so a store that comes during the visit shows the next time.
+void Shadow::visit_written(Range range, const Visit& visit) {
+  const uint64_t first = range.begin / shadow_block;
+  const uint64_t end = (range.end - 1) / shadow_block + 1;
+  for (const Range& written : pages_->take({first * shadow_block, end * shadow_block})) {
+    for (uint64_t block = written.begin / shadow_block; written.size() > 0 && block * shadow_block < written.end;
+         ++block)
+      may_differ_[block] = true;
+  }
+  for (uint64_t block = first; block < end; ++block) {
+    if (!may_differ_[block]) continue;
+    const Range whole{block * shadow_block, std::min((block + 1) * shadow_block, original_.size())};
+    visit_all({std::max(range.begin, whole.begin), std::min(range.end, whole.end)}, Pieces::changed, visit);
+    may_differ_[block] = !range.covers(whole);
+  }
+}
+
+void Shadow::visit_all(Range range, Pieces pieces, const Visit& visit) {
   if (blocks_.empty()) return visit(range, &in_memory_[range.begin]);
   try {
     if (recording()) visit_blocks(range, pieces, visit);
@@ -107,21 +140,15 @@ void Shadow::refresh(Range range) {
 }
 
 Blob Shadow::store_part(Range range) {
-  if (!expect_or_stop(!discarded_, "a discarded copy is not stored")) return {};
   if (blocks_.empty()) return store({in_memory_.data() + range.begin, range.size()});
-  // In slices of whole chunks. The last is never so short that it would be stored inside its blob.
-  constexpr uint64_t slice_size = 32 * chunk_size;
-  Blob blob{range.size()};
-  Bytes slice;
-  for (uint64_t at = range.begin; at < range.end; at += slice.size()) {
-    slice.resize(range.end - at < 2 * slice_size ? range.end - at : slice_size);
-    visit({at, at + slice.size()}, Pieces::all,
-          [&](Range piece, const uint8_t* copy) { std::memcpy(&slice[piece.begin - at], copy, piece.size()); });
-    Blob stored = store({slice.data(), slice.size()});
-    blob.bytes = std::move(stored.bytes);
-    blob.chunks.insert(blob.chunks.end(), stored.chunks.begin(), stored.chunks.end());
-  }
-  return blob;
+  Bytes bytes;
+  return *store_in_slices(range.size(), [&](Range slice) {
+    const uint64_t at = range.begin + slice.begin;
+    bytes.resize(slice.size());
+    visit({at, at + bytes.size()}, Pieces::all,
+          [&](Range piece, const uint8_t* copy) { std::memcpy(&bytes[piece.begin - at], copy, piece.size()); });
+    return store({bytes.data(), bytes.size()});
+  });
 }
 
 }  // namespace clr::layer

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "layer/os/written_pages.hpp"
 #include "trace/blob.hpp"
 
 namespace clr::layer {
@@ -16,23 +17,25 @@ class Shadow {
 
   enum class Pieces : uint8_t {
     all,
-    changed,  ///< Those that are known to equal the original may be left out.
+    changed,  ///< Those that are known to equal the original may be left out. The visit has to make the others equal.
   };
 
   /// It starts as zeros.
   explicit Shadow(const HostRegion& original);
   Shadow(const Shadow&) = delete;
   Shadow& operator=(const Shadow&) = delete;
-  ~Shadow() { discard(); }
+  ~Shadow();
 
+  /// From now on it asks the system which pages have been written, where that can tell, and compares only those.
+  void follow_pages();
+  /// For good, and for all copies.
+  static void distrust_pages();
   /// Visits the range in order.
   void visit(Range range, Pieces pieces, const Visit& visit);
   /// Makes the copy equal the original.
   void refresh(Range range);
   /// Stores part of the copy in the trace.
   Blob store_part(Range range);
-  /// Nothing else may be called afterwards.
-  void discard();
 
  private:
   struct Block {
@@ -40,12 +43,15 @@ class Shadow {
     Hash content;
   };
 
+  void visit_written(Range range, const Visit& visit);
+  void visit_all(Range range, Pieces pieces, const Visit& visit);
   void visit_blocks(Range range, Pieces pieces, const Visit& visit);
 
   HostRegion original_;
   Bytes in_memory_;
   std::vector<Block> blocks_;
-  bool discarded_ = false;
+  std::unique_ptr<os::WrittenPages> pages_;
+  std::vector<bool> may_differ_;  ///< By block, where there are pages to ask.
 };
 
 }  // namespace clr::layer

@@ -39,6 +39,7 @@ void Submission::uses(const MemoryRef& memory, Access access, Range range) {
   if (!memory) {
     unknown_object_ = true;
   } else if (memory->root().watch || may_write(access)) {
+    if (may_write(access)) memory->root().written.add(range);
     uses_.push_back({memory, memory->root().watch, access, range});
   }
 }
@@ -113,7 +114,7 @@ void Submission::order_after_layer_reads(Memory& root) {
 void Submission::prepare_memory(const Command& command) {
   for (const Use& use : uses_) {
     if (!use.watch || !may_read(use.access)) continue;
-    use.watch->scan_if_due();
+    use.watch->scan_if_due(use.range);
     use.watch->scan_before_setting(user_events_);
   }
   for (const Use& use : uses_) {
@@ -140,6 +141,7 @@ void Submission::record(std::span<Command> commands) {
                             .blocking = last && blocking()};
     wait.clear();
     number_ = emit_command(command);
+    launches_ += std::holds_alternative<Launch>(command) ? 1 : 0;
     if (!last) earlier_numbers_.push_back(number_);
     if (previous_link != 0) emit(Release{previous_link});
     if (link != 0) wait = {link};
@@ -160,6 +162,7 @@ const EnqueueArgs& Submission::begin_issue(std::span<Command> commands) {
     position_ = queue_->enqueued + commands.size();
     queue_->enqueued.store(position_, std::memory_order_release);
     queue_->all_user_events.add(user_events_);
+    for (const auto& user_event : user_events_.all()) user_event->hold_command();
     if (holds_back_later) queue_->inherited_user_events.add(user_events_);
     if (wants_event_ && given_.event == nullptr) passed_.event = &own_event_;
   }
@@ -174,6 +177,7 @@ const EnqueueArgs& Submission::begin_issue(std::span<Command> commands) {
 
 bool Submission::end_issue(cl_int status) {
   status_ = status;
+  if (is_windowed && launches_ > 0) after_launches(launches_, status == CL_SUCCESS);
   if (queue_ && passed_.blocking != CL_FALSE) queue_->blocked_since = Clock::time_point();
   if (status != CL_SUCCESS) {
     for (const CommandNumber earlier : earlier_numbers_) emit(Outcome{earlier, status, {}});

@@ -97,6 +97,7 @@ class Submission {
   std::vector<std::shared_ptr<Pending>> followers_;
   UserEvents user_events_;
   uint64_t position_ = 0;
+  uint64_t launches_ = 0;
   Id event_id_ = 0;
   cl_event own_event_ = nullptr;
   cl_int status_ = CL_SUCCESS;

@@ -4,7 +4,10 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
+
+#include "layer/per_process.hpp"
 
 namespace clr::layer {
 
@@ -12,7 +15,23 @@ class HostWatch;
 
 /// A user event holds back the commands that wait for it, until the application sets it.
 struct UserEvent {
+  void hold_command() {
+    const std::lock_guard lock(mutex);
+    if (!is_set && !std::exchange(holds_commands, true)) ++per_process<Holding>().events;
+  }
+  void set() {
+    const std::lock_guard lock(mutex);
+    is_set = true;
+    if (std::exchange(holds_commands, false)) --per_process<Holding>().events;
+  }
+  static bool any_holds_commands() { return per_process<Holding>().events > 0; }
+
+  struct Holding {
+    std::atomic<uint64_t> events{0};
+  };
+
   std::atomic<bool> is_set{false};
+  bool holds_commands = false;
   std::mutex mutex;
   /// Host memory that the held commands use, and that the host may change until it sets the event.
   std::vector<std::weak_ptr<HostWatch>> watches;

@@ -394,11 +394,21 @@ struct UnsupportedCall {
   CLR_RECORD(81, "unsupported-call", function, memories)
 };
 
-using AnyCommand = std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer,
-                                CreateImage, CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary,
-                                Build, Link, SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write,
-                                Read, Copy, Fill, Map, Unmap, Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad,
-                                CreateUserEvent, SetUserEvent, Flush, Finish, Wait, Await, FailedCall, UnsupportedCall>;
+/// The commands before this one are a snapshot, which makes the objects that the application had at that moment.
+struct WindowStart {
+  uint64_t first_launch = 1;  ///< The number that the next launch has in the whole run.
+  bool lacks_state = false;   ///< The snapshot could not carry something on which any later result may depend.
+  uint64_t part = 0;          ///< In a flight recording, from 1.
+  bool continues = false;     ///< No call lies between the part before and this one.
+  CLR_RECORD(82, "window-start", first_launch, lacks_state, part, continues)
+};
+
+using AnyCommand =
+    std::variant<CreateContext, CreateQueue, SetDefaultQueue, Release, CreateBuffer, CreateSubBuffer, CreateImage,
+                 CreatePipe, Allocate, CreateSampler, Prefill, CreateProgram, ExportBinary, Build, Link,
+                 SetSpecConstant, CreateKernel, CloneKernel, SetArg, SetExecInfo, Write, Read, Copy, Fill, Map, Unmap,
+                 Launch, Marker, Migrate, EnqueueFree, HostStore, HostLoad, CreateUserEvent, SetUserEvent, Flush,
+                 Finish, Wait, Await, FailedCall, UnsupportedCall, WindowStart>;
 
 /// Copying, moving and destroying so many alternatives takes seconds to compile, so one file does it for all.
 struct Command : AnyCommand {

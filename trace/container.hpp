@@ -1,6 +1,7 @@
 #pragma once
 
-// The bytes of a trace file: a header, frames and, while it is being written, a journal.
+// The bytes of a trace file: a header, frames and, while it is being written, a journal. A flight recording has two
+// such parts, which are written in turn.
 
 #include <bit>
 
@@ -10,12 +11,20 @@ namespace clr {
 
 static_assert(std::endian::native == std::endian::little, "headers are copied to and from the file as they are");
 
-inline constexpr uint32_t format_version = 1;
+/// The latest. A trace that holds a whole run needs nothing of it, and is marked as format 1 for older readers.
+inline constexpr uint32_t format_version = 2;
+inline constexpr uint32_t format_of_whole_runs = 1;
+inline constexpr uint32_t format_of_windows = 2;
 inline constexpr std::array<uint8_t, 8> file_magic{0x89, 'C', 'L', 'T', 'R', '\r', '\n', 0x1a};
 /// No frame unpacks to more than this, whatever its header says.
 inline constexpr uint32_t largest_frame = 256U << 20;
 /// Nor does an index, a frame that passes through a filter, or a frame of more than one record.
 inline constexpr uint32_t largest_small_frame = 1U << 20;
+
+/// Journals and parts start at multiples of this, which is one of every page size.
+inline constexpr uint64_t part_alignment = 64U << 10;
+inline constexpr uint64_t smallest_file_of_parts = 1U << 20;
+inline constexpr uint64_t largest_file_of_parts = part_alignment * UINT32_MAX;
 
 enum class Ending : uint8_t {
   complete,
@@ -25,12 +34,15 @@ enum class Ending : uint8_t {
 
 struct FileHeader {
   std::array<uint8_t, 8> magic = file_magic;
-  uint32_t version = format_version;
+  uint32_t version = format_of_whole_runs;
   uint32_t ended = 0;  ///< 1 if the run ended in order.
   uint64_t journal_offset = 0;
   uint64_t index_offset = 0;
-  uint32_t reserved = 0;
+  uint32_t second_part = 0;
   uint32_t checksum = 0;
+
+  /// Zero if the file has one part.
+  uint64_t second_part_offset() const { return version >= format_of_windows ? second_part * part_alignment : 0; }
 };
 
 enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3 };

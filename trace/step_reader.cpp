@@ -44,7 +44,7 @@ void Facts::take(Record&& record) {
 
 StepReader::StepReader(const TraceFile& trace) : trace_(trace) {
   for (size_t index = 0; index < trace.blocks().size(); ++index) {
-    const TraceFile::RecordBlock& block = trace.blocks()[index];
+    const RecordBlock& block = trace.blocks()[index];
     if (block.oldest_annotated != 0 && block.oldest_annotated < block.first_command) {
       looking_back_.emplace(block.oldest_annotated, index);
     }

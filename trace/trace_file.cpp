@@ -1,205 +1,120 @@
 #include "trace/trace_file.hpp"
 
-#include <cstring>
-
-#include "trace/envelope.hpp"
-#include "trace/error.hpp"
-#include "trace/index.hpp"
-#include "trace/journal.hpp"
-#include "trace/packing.hpp"
-#include "trace/text.hpp"
+#include "trace/codec.hpp"
 
 namespace clr {
-namespace {
 
-bool is_one_record(ByteSpan records) {
-  try {
-    take_envelope(records);
-    return records.empty();
-  } catch (const Error&) {
-    return false;
-  }
+TraceFile::TraceFile(const std::string& path)
+    : file_(std::make_unique<File>(File::open_to_read(path))),
+      size_(file_->size()),
+      main_(std::make_unique<TracePart>(*file_, 0)),
+      ending_(main_->ending()) {
+  const uint64_t second = main_->header().second_part_offset();
+  if (second != 0 && second + sizeof(FileHeader) <= size_) join(std::make_unique<TracePart>(*file_, second));
 }
 
-}  // namespace
-
-TraceFile::TraceFile(const std::string& path) : file_(File::open_to_read(path)), size_(file_.size()) {
-  read_header();
-  if (header_.ended != 0) ending_ = Ending::complete;
-  if (header_.journal_offset != 0) {
-    recover();
-  } else if (header_.index_offset != 0) {
-    if (const std::optional<PlacedFrame> last = frame_at(header_.index_offset)) {
-      read_indexes(*last);
-    } else {
-      ending_ = Ending::truncated;
-      scan_frames(header_.index_offset);
-    }
-  }
-  std::sort(chunks_.begin(), chunks_.end());
-}
-
-void TraceFile::damaged(uint64_t offset, std::string_view what) const {
-  throw Error(formatted("{} is damaged at byte {}: {}", path(), offset, what));
-}
-
-void TraceFile::damaged_block(size_t block, std::string_view what) const { damaged(blocks_[block].offset, what); }
-
-void TraceFile::read_header() {
-  if (size_ == 0) throw Error(formatted("{} is empty", path()));
-  header_.magic = {};
-  const bool whole = file_.read_at(0, writable_bytes(header_));
-  if (std::memcmp(header_.magic.data(), file_magic.data(), std::min<uint64_t>(size_, file_magic.size())) != 0) {
-    throw Error(formatted("{} is not a clreplay trace", path()));
-  }
-  if (!whole) damaged(size_, "the file ends inside its header");
-  if (header_.version > format_version) {
-    throw Error(formatted("{} has format {}, and this clreplay reads formats up to {}: it needs a newer clreplay",
-                          path(), header_.version, format_version));
-  }
-  if (header_.checksum != header_checksum(header_)) damaged(0, "the header's checksum is wrong");
-}
-
-std::optional<TraceFile::PlacedFrame> TraceFile::frame_at(uint64_t offset) const {
-  PlacedFrame frame{{}, offset};
-  if (offset > size_ || !file_.read_at(offset, writable_bytes(frame.header))) return std::nullopt;
-  if (frame.header.checksum != header_checksum(frame.header)) damaged(offset, "a frame header's checksum is wrong");
-  if (!is_valid(frame.header)) damaged(offset, "a frame header is not valid");
-  if (offset + frame.header.size_in_file() > size_) return std::nullopt;
-  return frame;
-}
-
-TraceFile::PlacedFrame TraceFile::listed_frame(uint64_t offset, FrameKind kind) const {
-  const std::optional<PlacedFrame> frame = frame_at(offset);
-  if (!frame || frame->header.kind != kind) damaged(offset, "the index does not match the frames");
-  return *frame;
-}
-
-void TraceFile::add(const IndexEntry& entry) {
-  if (entry.kind == FrameKind::chunk) chunks_.push_back({entry.key, frames_end_});
-  if (entry.kind == FrameKind::records) {
-    blocks_.push_back({framed_commands_ + 1, entry.oldest_annotated, frames_end_});
-    framed_commands_ += entry.commands;
-  }
-  frames_end_ += sizeof(FrameHeader) + entry.stored_size;
-}
-
-void TraceFile::read_indexes(const PlacedFrame& last) {
-  std::vector<PlacedFrame> chain{listed_frame(last.offset, FrameKind::index)};
-  while (const uint64_t earlier = chain.back().header.refers_back) {
-    if (earlier >= chain.back().offset) damaged(chain.back().offset, "an index does not follow the one before it");
-    chain.push_back(listed_frame(earlier, FrameKind::index));
-  }
-  Bytes entries;
-  for (auto index = chain.rbegin(); index != chain.rend(); ++index) {
-    unpack(*index, entries);
+std::optional<TraceFile::SnapshotEnd> TraceFile::snapshot_end_of(const TracePart& part) {
+  CommandNumber commands = 0;
+  for (size_t block = 0; block < part.blocks().size(); ++block) {
+    const Bytes records = part.read_block(block);
     try {
-      for (ByteSpan rest = entries; !rest.empty() && frames_end_ <= index->offset;) add(take_index_entry(rest));
-    } catch (const Error&) {
-      damaged(index->offset, "an index is not valid");
+      for (ByteSpan rest = records; !rest.empty();) {
+        Envelope envelope = take_envelope(rest);
+        if (envelope.takes_number()) ++commands;
+        if (envelope.kind != WindowStart::record_kind) continue;
+        const auto start = std::get<WindowStart>(std::get<Command>(Decoder().decode(envelope.whole)));
+        return SnapshotEnd{block, records.size() - rest.size(), commands, start.part, start.continues};
+      }
+    } catch (const Error& error) {
+      part.damaged(part.blocks()[block].offset, error.what());
     }
-    if (frames_end_ != index->offset) damaged(index->offset, "the index does not match the frames");
-    frames_end_ += index->header.size_in_file();
   }
+  return std::nullopt;
 }
 
-void TraceFile::scan_frames(uint64_t end) {
-  while (frames_end_ < end) {
-    std::optional<PlacedFrame> frame;
-    try {
-      frame = frame_at(frames_end_);
-    } catch (const Error&) {
-      // With the journal cut off, nothing says where the frames end and the hole before it begins.
-      if (ending_ != Ending::truncated || header_.journal_offset == 0) throw;
-    }
-    if (!frame) return;
-    add(IndexEntry::of(frame->header));
-  }
-  if (frames_end_ != end) damaged(end, "the frames do not end where they should");
-}
-
-void TraceFile::recover() {
-  std::optional<RecoveredJournal> journal = recover_journal(file_, header_.journal_offset);
-  if (!journal) {
-    ending_ = Ending::truncated;
-    return scan_frames(header_.journal_offset);
-  }
-  if (!journal->intact) damaged(header_.journal_offset, "the journal's checksum is wrong");
-  if (journal->header.last_index != 0) read_indexes(listed_frame(journal->header.last_index, FrameKind::index));
-  scan_frames(journal->header.frames_end);
-  if (frames_end_ != journal->header.frames_end || frames_end_ > header_.journal_offset)
-    damaged(frames_end_, "the frames do not end where they should");
-  if (journal->header.sequence == blocks_.size()) {
-    journal_ = std::move(journal->records);
-    journal_.resize(journal->checksummed_size);
-    blocks_.push_back({framed_commands_ + 1, 1, header_.journal_offset});
+// A part counts from the moment that its snapshot is whole, and by then the one before it is sealed.
+void TraceFile::join(std::unique_ptr<TracePart> other) {
+  std::optional<SnapshotEnd> older = snapshot_end_of(*main_);
+  std::optional<SnapshotEnd> newer = snapshot_end_of(*other);
+  if (!newer) {
+    if (other->ending() == Ending::truncated && ending_ != Ending::complete) ending_ = Ending::truncated;
     return;
   }
-  // The writer can die between making a frame of the journal and emptying it.
-  const bool just_framed = !blocks_.empty() && journal->header.sequence == blocks_.size() - 1 &&
-                           (journal->records.empty() || read_block(blocks_.size() - 1) == journal->records);
-  if (!just_framed) damaged(header_.journal_offset, "the journal does not follow the frames");
+  if (older && older->part > newer->part) {
+    std::swap(older, newer);
+    std::swap(main_, other);
+  }
+  ending_ = other->ending();
+  if (!older || !newer->continues || newer->part != older->part + 1 || main_->ending() == Ending::truncated) {
+    main_ = std::move(other);
+    return;
+  }
+  if (main_->header().journal_offset != 0) main_->damaged(0, "a part that has a successor is still open");
+  sequel_ = std::move(other);
+  sequel_start_ = *newer;
+  joined_blocks_ = main_->blocks();
+  const CommandNumber first = sequel_start_.commands + 1;
+  for (RecordBlock block : std::span(sequel_->blocks()).subspan(sequel_start_.block)) {
+    block.first_command = renumbered(std::max(block.first_command, first));
+    if (block.oldest_annotated != 0) block.oldest_annotated = renumbered(std::max(block.oldest_annotated, first));
+    joined_blocks_.push_back(block);
+  }
 }
 
-void TraceFile::read_stored(const PlacedFrame& frame, std::span<uint8_t> into) const {
-  if (!file_.read_at(frame.offset + sizeof(FrameHeader), into)) damaged(frame.offset, "a frame is cut short");
+CommandNumber TraceFile::renumbered(CommandNumber of_sequel) const {
+  if (of_sequel <= sequel_start_.commands) throw Error("a record after a snapshot refers to a command in it");
+  return of_sequel - sequel_start_.commands + main_->framed_commands();
 }
 
-void TraceFile::unpack(const PlacedFrame& frame, Bytes& into) const {
-  const auto fetch = [&](std::span<uint8_t> stored) { read_stored(frame, stored); };
-  if (!unpack_frame(frame.header, fetch, into)) damaged(frame.offset, "a frame's checksum is wrong");
+// Every record that names a command has that as its first field.
+Bytes TraceFile::renumbered(ByteSpan records) const {
+  Bytes result;
+  result.reserve(records.size());
+  while (!records.empty()) {
+    const Envelope envelope = take_envelope(records);
+    ByteSpan kept = envelope.whole;
+    if (envelope.is_annotation() || envelope.kind == Await::record_kind) {
+      kept = envelope.body;
+      const CommandNumber command = renumbered(take_varint(kept));
+      std::array<uint8_t, 3 * longest_varint> head{};
+      uint8_t* end = put_varint(put_varint(head.data(), envelope.kind), varint_size(command) + kept.size());
+      result.insert(result.end(), head.data(), put_varint(end, command));
+    }
+    result.insert(result.end(), kept.begin(), kept.end());
+  }
+  return result;
 }
 
 Bytes TraceFile::read_block(size_t block) const {
-  if (blocks_[block].offset == header_.journal_offset) return journal_;
-  const PlacedFrame frame = listed_frame(blocks_[block].offset, FrameKind::records);
-  const CommandNumber end = block + 1 < blocks_.size() ? blocks_[block + 1].first_command : framed_commands_ + 1;
-  if (frame.header.refers_back != blocks_[block].oldest_annotated ||
-      frame.header.counts.commands != end - blocks_[block].first_command) {
-    damaged(frame.offset, "the index does not match the frames");
+  const size_t earlier = main_->blocks().size();
+  if (block < earlier) return main_->read_block(block);
+  const Bytes records = sequel_->read_block(block - earlier + sequel_start_.block);
+  try {
+    ByteSpan rest = records;
+    if (block == earlier) take_bytes(rest, sequel_start_.offset);
+    return renumbered(rest);
+  } catch (const Error& error) {
+    damaged_block(block, error.what());
   }
-  Bytes records;
-  unpack(frame, records);
-  if (records.size() > largest_small_frame && !is_one_record(records))
-    damaged(frame.offset, "a large frame holds more than one record");
-  return records;
 }
 
 std::optional<RecordCounts> TraceFile::counts_of(size_t block) const {
-  if (blocks_[block].offset == header_.journal_offset) return std::nullopt;
-  return listed_frame(blocks_[block].offset, FrameKind::records).header.counts;
+  const size_t earlier = main_->blocks().size();
+  if (block < earlier) return main_->counts_of(block);
+  return block == earlier ? std::nullopt : sequel_->counts_of(block - earlier + sequel_start_.block);
 }
 
 bool TraceFile::read_chunk(const Hash& name, Bytes& into) const {
-  auto each = std::lower_bound(chunks_.begin(), chunks_.end(), PlacedChunk{name.low, 0});
-  for (; each != chunks_.end() && each->key == name.low; ++each) {
-    const PlacedFrame frame = listed_frame(each->offset, FrameKind::chunk);
-    if (frame.header.content != name) continue;
-    unpack(frame, into);
-    return true;
-  }
-  return false;
+  return main_->read_chunk(name, into) || (sequel_ && sequel_->read_chunk(name, into));
 }
 
 void TraceFile::verify() const {
-  Bytes stored;
-  auto block = blocks_.begin();
-  for (uint64_t offset = sizeof(FileHeader); offset < frames_end_;) {
-    const std::optional<PlacedFrame> frame = frame_at(offset);
-    if (!frame) damaged(offset, "a frame is cut short");
-    const FrameHeader& header = frame->header;
-    if ((header.kind == FrameKind::records && (block == blocks_.end() || block->offset != offset)) ||
-        (header.kind == FrameKind::chunk &&
-         !std::binary_search(chunks_.begin(), chunks_.end(), PlacedChunk{header.content.low, offset}))) {
-      damaged(offset, "the index does not match the frames");
-    }
-    if (header.kind == FrameKind::records) ++block;
-    if (stored.size() < header.stored_size) stored.resize(header.stored_size);
-    const std::span<uint8_t> bytes = std::span(stored).first(header.stored_size);
-    read_stored(*frame, bytes);
-    if (!stored_bytes_intact(header, bytes)) damaged(offset, "a frame's checksum is wrong");
-    offset += header.size_in_file();
-  }
+  main_->verify();
+  if (sequel_) sequel_->verify();
+}
+
+void TraceFile::damaged_block(size_t block, std::string_view what) const {
+  main_->damaged(blocks()[block].offset, what);
 }
 
 }  // namespace clr

@@ -1,37 +1,28 @@
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
-#include "trace/blob.hpp"
-#include "trace/container.hpp"
-#include "trace/os/file.hpp"
+#include "trace/trace_part.hpp"
 
 namespace clr {
 
 /// Up to this size, checking all of a file takes no time to speak of.
 inline constexpr uint64_t largest_always_verified = uint64_t{256} << 20;
 
-struct IndexEntry;
-
-/// An opened trace: where its frames are, and their bytes. Opening reads the indexes, and not the frames that they
-/// list. Damage throws Error, with the file and the offset.
+/// An opened trace: its blocks of records, and its chunks. The two parts of a flight recording read as one stream, in
+/// which the later part lacks its snapshot and has its commands renumbered. Damage throws Error.
 class TraceFile final : public ChunkSource {
  public:
-  struct RecordBlock {
-    CommandNumber first_command = 0;
-    CommandNumber oldest_annotated = 0;
-    uint64_t offset = 0;  ///< Of its frame, or of the journal.
-  };
-
   explicit TraceFile(const std::string& path);
 
-  const std::string& path() const { return file_.path(); }
-  uint32_t version() const { return header_.version; }
+  const std::string& path() const { return file_->path(); }
+  uint32_t version() const { return main_->header().version; }
   uint64_t size() const { return size_; }
   Ending ending() const { return ending_; }
-  const std::vector<RecordBlock>& blocks() const { return blocks_; }
+  const std::vector<RecordBlock>& blocks() const { return sequel_ ? joined_blocks_ : main_->blocks(); }
   Bytes read_block(size_t block) const;
-  /// Nothing for the journal.
+  /// Nothing unless the block is the whole of a frame.
   std::optional<RecordCounts> counts_of(size_t block) const;
   bool read_chunk(const Hash& name, Bytes& into) const override;
   /// Checks every frame, including those that a reader could skip.
@@ -39,38 +30,26 @@ class TraceFile final : public ChunkSource {
   [[noreturn]] void damaged_block(size_t block, std::string_view what) const;
 
  private:
-  struct PlacedFrame {
-    FrameHeader header;
-    uint64_t offset = 0;
+  struct SnapshotEnd {
+    size_t block = 0;
+    size_t offset = 0;  ///< Of the first byte after it, in that block.
+    CommandNumber commands = 0;
+    uint64_t part = 0;
+    bool continues = false;
   };
 
-  struct PlacedChunk {
-    uint64_t key = 0;  ///< The low half of its name.
-    uint64_t offset = 0;
-    auto operator<=>(const PlacedChunk&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
-  };
+  static std::optional<SnapshotEnd> snapshot_end_of(const TracePart& part);
+  void join(std::unique_ptr<TracePart> other);
+  CommandNumber renumbered(CommandNumber of_sequel) const;
+  Bytes renumbered(ByteSpan records) const;
 
-  void read_header();
-  void read_indexes(const PlacedFrame& last);
-  void recover();
-  void scan_frames(uint64_t end);
-  /// Nothing if the file ends inside the frame.
-  std::optional<PlacedFrame> frame_at(uint64_t offset) const;
-  PlacedFrame listed_frame(uint64_t offset, FrameKind kind) const;
-  void add(const IndexEntry& entry);
-  void read_stored(const PlacedFrame& frame, std::span<uint8_t> into) const;
-  void unpack(const PlacedFrame& frame, Bytes& into) const;
-  [[noreturn]] void damaged(uint64_t offset, std::string_view what) const;
-
-  File file_;
+  std::unique_ptr<File> file_;
   uint64_t size_;
-  FileHeader header_;
-  Ending ending_ = Ending::interrupted;
-  std::vector<RecordBlock> blocks_;
-  std::vector<PlacedChunk> chunks_;  ///< Sorted.
-  Bytes journal_;
-  uint64_t frames_end_ = sizeof(FileHeader);
-  CommandNumber framed_commands_ = 0;
+  std::unique_ptr<TracePart> main_;
+  Ending ending_;
+  std::unique_ptr<TracePart> sequel_;
+  SnapshotEnd sequel_start_;
+  std::vector<RecordBlock> joined_blocks_;
 };
 
 }  // namespace clr

@@ -102,9 +102,9 @@ class RecentChunks {
 
 // `records_mutex` guards the journal's records and `frames_mutex` the frames. Moving the journal takes both, in that
 // order.
-class Writer::Parts {
+class Writer::State {
  public:
-  Parts(File file, Effort chosen) : effort(chosen), frames(std::move(file)) {}
+  State(FrameFile::Part part, Effort chosen) : effort(chosen), frames(std::move(part)), room(frames.room()) {}
 
   /// Needs `records_mutex`.
   CommandNumber append(ByteSpan record) {
@@ -113,11 +113,15 @@ class Writer::Parts {
     const Envelope envelope = take_envelope(whole);
     if (journal == nullptr || !journal->fits(record.size()) || (envelope.takes_number() && is_frame_due(*journal)))
       journal = emptied_journal();
+    if (envelope.kind == WindowStart::record_kind) {
+      const std::lock_guard lock(frames_mutex);
+      frames.require_version(format_of_windows);
+    }
     count(envelope);
     if (journal->fits(record.size())) {
       journal->append(record);
     } else {
-      write_records(record);
+      write_large_record(record);
     }
     return framed_commands_ + counts_.commands;
   }
@@ -158,6 +162,7 @@ class Writer::Parts {
     // Another thread may have stored the same bytes meanwhile.
     batch.remove_if([&](const FrameHeader& header) { return chunks.holds(header.content); });
     frames.write(batch);
+    room = frames.room();
     data_since_records_.fetch_add(batch.bytes().size(), std::memory_order_relaxed);
     for (const FrameHeader& header : batch.headers()) chunks.add(header.content);
   }
@@ -166,6 +171,7 @@ class Writer::Parts {
   SpinLock records_mutex;
   std::mutex frames_mutex;
   FrameFile frames;
+  std::atomic<uint64_t> room;
   Encoder encoder;
   RecentChunks chunks;
   HelperThreads helper_threads;
@@ -193,12 +199,19 @@ class Writer::Parts {
     if (annotated != 0 && (oldest_annotated_ == 0 || annotated < oldest_annotated_)) oldest_annotated_ = annotated;
   }
 
+  /// The journal is empty. The record has been counted, and must not stay so if it cannot be written.
+  void write_large_record(ByteSpan record) try { write_records(record); } catch (const Error&) {
+    counts_ = {};
+    throw;
+  }
+
   void write_records(ByteSpan records) {
     FrameBatch batch(effort);
     if (!records.empty()) batch.add(FrameKind::records, records, counts_, oldest_annotated_);
     const std::lock_guard lock(frames_mutex);
     frames.make_room(batch);
     frames.write(batch);
+    room = frames.room();
     framed_bytes_ += records.size();
     data_since_records_.store(0, std::memory_order_relaxed);
     framed_commands_ += counts_.commands;
@@ -213,30 +226,47 @@ class Writer::Parts {
   CommandNumber oldest_annotated_ = 0;
 };
 
-Writer::Writer(File file, Effort effort) : parts_(std::make_unique<Parts>(std::move(file), effort)) {}
+Writer::Writer(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Writer::Writer(File file, Effort effort)
+    : Writer(std::make_unique<State>(FrameFile::Part{std::make_shared<File>(std::move(file))}, effort)) {}
+
+Writer::Writer(File file, uint64_t most_bytes)
+    : Writer(std::make_unique<State>(
+          FrameFile::Part{std::make_shared<File>(std::move(file)), 0, most_bytes / 2 / part_alignment * part_alignment},
+          Effort::usual)) {}
+
 Writer::~Writer() = default;
 
-const std::string& Writer::path() const { return parts_->frames.file().path(); }
+std::unique_ptr<Writer> Writer::start_other_part() const {
+  FrameFile::Part other = state_->frames.part();
+  other.begin = other.size - other.begin;
+  return std::unique_ptr<Writer>(new Writer(std::make_unique<State>(std::move(other), state_->effort)));
+}
+
+uint64_t Writer::room() const { return state_->room; }
+
+const std::string& Writer::path() const { return state_->frames.file().path(); }
 
 CommandNumber Writer::append(const Record& record) {
-  const std::lock_guard lock(parts_->records_mutex);
-  return parts_->append(parts_->encoder.encode(record));
+  const std::lock_guard lock(state_->records_mutex);
+  return state_->append(state_->encoder.encode(record));
 }
 
 CommandNumber Writer::append_command(const Command& command) {
-  const std::lock_guard lock(parts_->records_mutex);
-  return parts_->append(parts_->encoder.encode_command(command));
+  const std::lock_guard lock(state_->records_mutex);
+  return state_->append(state_->encoder.encode_command(command));
 }
 
 [[gnu::flatten]] void Writer::append_argument(const SetArg& argument, ByteSpan value) {
-  const std::lock_guard lock(parts_->records_mutex);
-  parts_->append_argument(argument, value);
+  const std::lock_guard lock(state_->records_mutex);
+  state_->append_argument(argument, value);
 }
 
 Hash Writer::store_chunk(ByteSpan bytes) {
-  FrameBatch batch(parts_->effort);
-  const Hash name = parts_->gather(batch, bytes);
-  parts_->write_chunks(batch);
+  FrameBatch batch(state_->effort);
+  const Hash name = state_->gather(batch, bytes);
+  state_->write_chunks(batch);
   return name;
 }
 
@@ -246,50 +276,50 @@ Blob Writer::store(const HostRegion& region) {
   const size_t count = (size - 1) / chunk_size + 1;
   Blob blob{size, {}, std::vector<Hash>(count)};
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
-  const size_t per_task = std::clamp<size_t>(count / (4 * parts_->helper_threads.width()), 1, most_chunks_in_a_write);
-  parts_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
-    FrameBatch batch(parts_->effort);
+  const size_t per_task = std::clamp<size_t>(count / (4 * state_->helper_threads.width()), 1, most_chunks_in_a_write);
+  state_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
+    FrameBatch batch(state_->effort);
     Bytes scratch;
     for (size_t index = task * per_task; index < std::min(count, (task + 1) * per_task); ++index) {
       const Range range{index * chunk_size, std::min((index + 1) * chunk_size, size)};
-      blob.chunks[index] = parts_->gather(batch, region.view(range, scratch));
+      blob.chunks[index] = state_->gather(batch, region.view(range, scratch));
     }
-    parts_->write_chunks(batch);
+    state_->write_chunks(batch);
   });
   return blob;
 }
 
 void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
   const auto import_one = [&](size_t index) {
-    if (parts_->chunks.holds(names[index])) return;
+    if (state_->chunks.holds(names[index])) return;
     Bytes bytes;
     if (!source.read_chunk(names[index], bytes)) throw Error("the trace is damaged: data that it refers to is missing");
     store_chunk(bytes);
   };
-  if (parts_->effort == Effort::utmost && names.size() > 1)
-    return parts_->helper_threads.share(names.size(), import_one);
+  if (state_->effort == Effort::utmost && names.size() > 1)
+    return state_->helper_threads.share(names.size(), import_one);
   for (size_t index = 0; index < names.size(); ++index) import_one(index);
 }
 
 void Writer::sync() {
-  if (const std::lock_guard lock(parts_->records_mutex); parts_->frames.journal() != nullptr)
-    parts_->frames.journal()->sync();
-  parts_->frames.file().sync();
+  if (const std::lock_guard lock(state_->records_mutex); state_->frames.journal() != nullptr)
+    state_->frames.journal()->sync();
+  state_->frames.file().sync();
 }
 
 bool Writer::is_busy() {
-  return !std::unique_lock(parts_->records_mutex, std::try_to_lock) ||
-         !std::unique_lock(parts_->frames_mutex, std::try_to_lock);
+  return !std::unique_lock(state_->records_mutex, std::try_to_lock) ||
+         !std::unique_lock(state_->frames_mutex, std::try_to_lock);
 }
 
 void Writer::seal(Ending ending) {
-  const std::lock_guard records_lock(parts_->records_mutex);
-  if (parts_->frames.journal() == nullptr) return;
-  parts_->emptied_journal();
-  const std::lock_guard frames_lock(parts_->frames_mutex);
-  parts_->frames.seal(ending);
+  const std::lock_guard records_lock(state_->records_mutex);
+  if (state_->frames.journal() == nullptr) return;
+  state_->emptied_journal();
+  const std::lock_guard frames_lock(state_->frames_mutex);
+  state_->frames.seal(ending);
 }
 
-void Writer::abandon() { parts_->frames.file().close(); }
+void Writer::abandon() { state_->frames.file().close(); }
 
 }  // namespace clr

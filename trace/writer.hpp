@@ -16,7 +16,15 @@ class Writer {
  public:
   /// `file` is empty, or holds just a header.
   explicit Writer(File file, Effort effort = Effort::usual);
+  /// For a flight recording, whose file stays within `most_bytes`. It writes the first of the file's two parts, and
+  /// throws PartIsFull at the end of that.
+  Writer(File file, uint64_t most_bytes);
   ~Writer();
+
+  /// Starts on the other part, which loses what it held.
+  std::unique_ptr<Writer> start_other_part() const;
+  /// How many more bytes fit into a part, once they are compressed.
+  uint64_t room() const;
 
   const std::string& path() const;
   /// Returns the number of the last command so far: the record's own, if it takes one.
@@ -41,8 +49,10 @@ class Writer {
   void abandon();
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class State;
+  explicit Writer(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace clr

@@ -65,7 +65,9 @@ Peeked peek(const void* from, std::span<uint8_t> to) {
 // Not atexit(), whose handlers belong to the library that registers them, and run when that is unloaded.
 void call_at_exit(void (*handler)()) {
   const auto run = [](void* function) { reinterpret_cast<void (*)()>(function)(); };
-  abi::__cxa_atexit(run, reinterpret_cast<void*>(handler), nullptr);
+  // Any address that is no library's will do. Given none, ThreadSanitizer drops the argument.
+  static char no_library;
+  abi::__cxa_atexit(run, reinterpret_cast<void*>(handler), &no_library);
 }
 
 bool call_in_copied_process(void (*handler)()) { return pthread_atfork(nullptr, nullptr, handler) == 0; }

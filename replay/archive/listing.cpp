@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
+#include "trace/numbers.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

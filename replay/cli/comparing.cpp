@@ -49,6 +49,12 @@ std::unique_ptr<OpenTrace> open_verified(const std::string& path) {
   return trace;
 }
 
+std::unique_ptr<OpenTrace> open_for_one_pass(const std::string& path) {
+  auto trace = std::make_unique<OpenTrace>(path);
+  if (trace->file.size() <= largest_always_verified) trace->file.verify();
+  return trace;
+}
+
 int deliver(const Report& report, const Invocation& invocation) {
   print(invocation.json ? report_json(report) : report_text(report));
   print_warnings(report.warnings.all());

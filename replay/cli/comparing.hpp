@@ -36,6 +36,8 @@ struct ComparingArguments : Options {
 
 /// Opens a trace and checks all of it, so that damage is found before any driver is started.
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);
+/// The same for a small trace. A large one would come from the disk twice, so its data is checked as it is used.
+std::unique_ptr<OpenTrace> open_for_one_pass(const std::string& path);
 /// Returns the exit status.
 int deliver(const Report& report, const Invocation& invocation);
 

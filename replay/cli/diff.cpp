@@ -1,6 +1,7 @@
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
 namespace {
@@ -18,6 +19,12 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   const std::unique_ptr<OpenTrace> expected = open_verified(arguments.expected);
   const std::unique_ptr<OpenTrace> actual = open_verified(arguments.actual);
+  if (const uint64_t a = expected->survey.launches.first, b = actual->survey.launches.first; a != b) {
+    throw Error(
+        formatted("{} starts at launch {} of its run and {} at launch {}, so their results do not correspond; "
+                  "record both with the same --launches, or replay one of them on the other device",
+                  arguments.expected, a, arguments.actual, b));
+  }
   Catalog catalog;
   const Side expected_side = recorded_side(*expected, arguments.expected);
   const Side actual_side = recorded_side(*actual, arguments.actual);

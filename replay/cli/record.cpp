@@ -26,6 +26,12 @@ struct RecordArguments : Options {
   Flag every_launch = flag("--every-launch", "Also record what each launch wrote");
   Flag sync =
       flag("--sync", "Force the trace to disk before each launch and build, for hangs that take the machine down");
+  Text launches = text("--launches", "N[-[M]]", "Record only these launches, after a snapshot of what came before");
+  Flag paused = flag("--paused", "Record nothing until \"clreplay capture start PID\"");
+  Text keep_last =
+      text("--keep-last", "SIZE", "Keep the trace within this size, such as 256M, by dropping its oldest part");
+  Text host_stores = choice("--host-stores", {"auto", "compare", "ignore"},
+                            "How stores to CL_MEM_USE_HOST_PTR memory that is not mapped are found");
   Texts application = positionals("APP", "The application and its arguments, after \"--\"");
 };
 
@@ -41,7 +47,7 @@ void summarise(const std::string& path) try {
   print_to_stderr(formatted("clreplay: recorded {} ({}): {}{}\n", shown(path), byte_size(trace.size()),
                             work_text(survey), survey.device ? " on " + device_label(*survey.device) : ""));
   print_warnings(survey.warnings);
-  if (survey.launches == 0 && trace.ending() == Ending::complete)
+  if (survey.launches.count == 0 && !survey.is_window && trace.ending() == Ending::complete)
     print_warnings({"no kernel was launched; some applications fall back to other code in silence"});
 } catch (const Error& error) {
   print_warnings({error.what()});
@@ -64,7 +70,9 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
   const std::vector<std::string> application = invocation.with_rest(arguments.application);
   if (application.empty())
     throw Error("no application to record; name it after \"--\", as in: clreplay record -- ./app");
-  Recording recording{arguments.file, arguments.via, arguments.prefer_source, arguments.every_launch, arguments.sync};
+  Recording recording{arguments.file,         arguments.via,    arguments.prefer_source,
+                      arguments.every_launch, arguments.sync,   arguments.launches,
+                      arguments.keep_last,    arguments.paused, arguments.host_stores};
   const fs::path program = application[0];
   const std::string name = (os::has_drive_letters() ? program.stem() : program.filename()).string();
   recording.file =
@@ -75,6 +83,8 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
         formatted("clreplay: {} made no OpenCL call that could be seen, so nothing was recorded{}\n", name,
                   exit.succeeded() && recording.via != "preload" ? "; if it does use OpenCL, try --via preload" : ""));
     if (exit.succeeded()) return 2;
+  } else if (traces.empty() && !has_stopped && (recording.paused || !recording.launches.empty())) {
+    print_to_stderr(formatted("clreplay: {} ended before a window was opened, so nothing was recorded\n", name));
   } else if (traces.empty() && exit.succeeded() && !has_stopped) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
@@ -86,7 +96,8 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
 
 const CommandEntry record_entry(
     20, "record", record, "Run an application and record its OpenCL work",
-    "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py",
+    "clreplay record -- ./app --size 512\nclreplay record -o bug.cltrace --prefer-source -- python3 script.py\n"
+    "clreplay record --launches 5000-5100 -- ./app\nclreplay record --keep-last 256M -- ./app",
     {CommonOption::json, CommonOption::no_sandbox});
 
 }  // namespace

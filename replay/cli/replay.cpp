@@ -51,7 +51,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   Remarks remarks;
   Edits edits{arguments.edits.source, arguments.edits.values, arguments.stop_at};
   edits.reads_last_launch = !arguments.reference.empty();
-  const EditedTrace versions(open_verified(arguments.trace), edits, remarks);
+  const EditedTrace versions(open_for_one_pass(arguments.trace), edits, remarks);
   const OpenTrace& trace = versions.edited();
   Catalog catalog;
   const Configuration suspect{chosen_or_recorded(arguments.device, trace.survey, catalog, remarks),

@@ -22,7 +22,7 @@ int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
   if (arguments.launches.empty() || arguments.output.empty()) throw Error("trim needs --launch N[-M] and -o OUT");
   refuse_to_overwrite(arguments.trace, arguments.output);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
-  const LaunchRange range = LaunchRange::parse(arguments.launches, trace->survey.launches);
+  const NumberRange range = launches_to_keep(arguments.launches, trace->survey.launches);
   Catalog catalog;
   Remarks remarks;
   remarks.add(trace->survey.warnings);

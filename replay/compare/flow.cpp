@@ -213,7 +213,7 @@ bool Flow::next() {
   // Only now does the last launch write, so that until here pieces() has shown what it found.
   for (const Access& access : outputs_) {
     const Lineage output{mixed({lineage_.calls, access.argument.value_or(UINT32_MAX)}), lineage_.data, lineage_.code};
-    put(access, {all_of_access(access), {output, effects_->launch}});
+    put(access, {all_of_access(access), {output, tracker_.launches().count}});
   }
   outputs_.clear();
   while (reader_.next(step_)) {

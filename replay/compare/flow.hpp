@@ -35,7 +35,7 @@ struct SuppliedData {
 /// Bytes with one history.
 struct Strand {
   Lineage lineage;
-  uint64_t launch = 0;  ///< The last that may have written them.
+  uint64_t launch = 0;  ///< The last that may have written them, counted from 1 also in a window.
   std::shared_ptr<const SuppliedData> host;
   uint64_t base = 0;       ///< Taken from a byte's place, it gives its place in what the launch wrote.
   uint64_t host_base = 0;  ///< Likewise for the host's data.

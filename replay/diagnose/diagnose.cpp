@@ -21,7 +21,7 @@ bool stands_despite_gaps(const Finding& finding) {
 bool can_replay_ahead(const Testbed& testbed, const DiagnoseOptions& options) {
   constexpr uint64_t copies = 16;
   const Survey& survey = testbed.trace.survey;
-  return testbed.devices.suspect && options.selection.is_all() && survey.launches > many_launches &&
+  return testbed.devices.suspect && options.selection.is_all() && survey.launches.count > many_launches &&
          survey.readbacks > 0 &&
          survey.needs.peak_memory() * copies <= limit_of(testbed.devices.suspected, CL_DEVICE_GLOBAL_MEM_SIZE);
 }
@@ -73,7 +73,7 @@ Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const 
       .suspect_device = devices.suspected,
       .reference_device = devices.references[0].target.device,
       .suspect_is_here = devices.suspect.has_value(),
-      .launches = trace.survey.launches,
+      .launches = trace.survey.launches.count,
       .warnings = devices.warnings};
   diagnosis.warnings.add(trace.survey.warnings);
   return diagnosis;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "replay/diagnose/evidence.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/verdict/comparer.hpp"
 #include "replay/verdict/verdict.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr {
 

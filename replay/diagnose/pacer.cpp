@@ -37,7 +37,7 @@ bool is_cpu(const Target& target) { return (limit_of(target.device, CL_DEVICE_TY
 }  // namespace
 
 Pacer::Pacer(Testbed& testbed, Diagnosis& diagnosis)
-    : testbed_(testbed), diagnosis_(diagnosis), depths_(testbed.trace.survey.launches + 1) {
+    : testbed_(testbed), diagnosis_(diagnosis), depths_(testbed.trace.survey.launches.count) {
   const Selection& selection = diagnosis.options.selection;
   uint64_t launches = 0;
   WorkReader reader(testbed.trace.file);
@@ -55,6 +55,8 @@ Pacer::Pacer(Testbed& testbed, Diagnosis& diagnosis)
   if (!selection.is_all()) diagnosis.launches = launches;
   diagnosis.kernels = kernels_.size();
 }
+
+size_t Pacer::place_of(uint64_t launch) const { return launch - testbed_.trace.survey.launches.first; }
 
 uint64_t Pacer::arguments_of(const Work& launch) const {
   const KernelTally& kernel = kernels_.at(name_of(launch.effects.kernel));
@@ -91,7 +93,8 @@ Route Pacer::route(const Work& launch) {
   const KernelName name = name_of(launch.effects.kernel);
   ++seen_;
   if (is_second_pass_)
-    return waiting_.contains(name) && depths_[launch.effects.launch] == Depth::none ? bulk_route() : Route::passed;
+    return waiting_.contains(name) && depths_[place_of(launch.effects.launch)] == Depth::none ? bulk_route()
+                                                                                              : Route::passed;
   KernelTally& kernel = kernels_.at(name);
   ++kernel.seen;
   argument_sets_.try_emplace(arguments_of(launch));
@@ -149,7 +152,7 @@ void Pacer::reconsider(double reference_seconds, double suspect_seconds) {
 
 void Pacer::note_alone(const Work& launch, double reference_seconds, double suspect_seconds) {
   KernelTally& kernel = kernels_.at(name_of(launch.effects.kernel));
-  const bool is_sliced = depths_[launch.effects.launch] == Depth::sliced;
+  const bool is_sliced = depths_[place_of(launch.effects.launch)] == Depth::sliced;
   if (is_sliced) is_slow_ = is_long_ = true;
   if (++kernel.runs_alone == 1 && !is_sliced) return;
   (is_long_ ? sampling_seconds_ : seconds_alone_) += reference_seconds + suspect_seconds;
@@ -179,7 +182,7 @@ void Pacer::note(const Work& launch, Depth depth) {
     if (reached == Depth::sliced) diagnosis_.launches_sliced += step;
     if (reached >= Depth::sliced) diagnosis_.launches_compared += step;
   };
-  Depth& known = depths_[launch.effects.launch];
+  Depth& known = depths_[place_of(launch.effects.launch)];
   if (depth <= known) return;
   count(known, UINT64_MAX);
   count(known = depth, 1);
@@ -191,7 +194,7 @@ std::optional<NumberRange> Pacer::run_up_to(const Work& launch, Depth depth) con
   const std::vector<uint64_t>& launches = kernels_.at(name_of(launch.effects.kernel)).launches;
   const auto own = std::ranges::find(launches, launch.effects.launch);
   auto first = own;
-  while (first != launches.begin() && depths_[first[-1]] < depth) --first;
+  while (first != launches.begin() && depths_[place_of(first[-1])] < depth) --first;
   return first != own ? std::optional(NumberRange{*first, own[-1]}) : std::nullopt;
 }
 

@@ -56,6 +56,7 @@ class Pacer {
     std::map<uint32_t, std::set<Bytes>> values;
   };
 
+  size_t place_of(uint64_t launch) const;
   uint64_t arguments_of(const Work& launch) const;
   bool goes_alone_early(const Work& launch, const KernelTally& kernel);
   bool is_sampled(const Work& launch, const KernelTally& kernel) const;

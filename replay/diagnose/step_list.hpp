@@ -2,9 +2,9 @@
 #pragma once
 
 #include "replay/diagnose/stepping.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/trials/watch_log.hpp"
 #include "replay/trials/watched_kernel.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "replay/diagnose/stepping.hpp"
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 

@@ -5,10 +5,10 @@
 #include "replay/os/interrupt.hpp"
 #include "replay/rewrite/copy.hpp"
 #include "replay/sandbox/driver_cache.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
+#include "trace/numbers.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -40,7 +40,7 @@ TraceCut cut_after(const TraceFile& trace, uint64_t launch, const Edits& edits, 
     if (effects.launch == launch) {
       on.queue = step.as<Launch>()->on.queue;
       outputs = effects.accesses;
-    } else if (tracker.launches() < launch || (!is_readback(step) && set == nullptr)) {
+    } else if (tracker.launches().last() < launch || (!is_readback(step) && set == nullptr)) {
       continue;
     }
     cut = {step.number};
@@ -100,9 +100,8 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   TraceCut cut;
   if (!edits.stop_at.empty()) {
     const uint64_t launch = whole_number(edits.stop_at).value_or(0);
-    if (launch == 0 || launch > unedited_->survey.launches)
-      throw Error(formatted("--stop-at {}: give a launch's number; the trace has {}, counted from 1", edits.stop_at,
-                            counted(unedited_->survey.launches, "launch", "launches")));
+    if (const Launches& all = unedited_->survey.launches; !all.holds(launch))
+      throw Error(formatted("--stop-at {}: give a launch's number; {}", edits.stop_at, all.what_there_is()));
     cut = cut_after(unedited_->file, launch, edits, remarks);
     label_ = formatted(", up to launch {}", launch);
   }

@@ -7,9 +7,9 @@
 
 #include "replay/edit/edits.hpp"
 #include "replay/source/signatures.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/error.hpp"
+#include "trace/numbers.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 // After opencl.hpp, which sets the version.

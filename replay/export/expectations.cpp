@@ -136,7 +136,7 @@ void Expectations::for_each_step(const std::function<void(const Item&)>& visit) 
     if (reference_accepts(step)) step.outcome.reset();
     effects = &tracker.apply(step);
     contents.apply(step, *effects);
-    if (const auto* call = step.as<UnsupportedCall>(); call != nullptr && !call->memories.empty())
+    if (const auto* call = step.as<UnsupportedCall>(); call != nullptr && !effects->accesses.empty())
       throw Error(formatted("cannot export command {}: the trace does not hold what {} did to memory", step.number,
                             call->function));
     if (!effects->obstacle.empty()) {

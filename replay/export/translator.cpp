@@ -192,5 +192,6 @@ void Translator::add(const Await&) {}
 // Expectations::for_each_step() leaves these out, or refuses them.
 void Translator::add(const FailedCall&) {}
 void Translator::add(const UnsupportedCall&) {}
+void Translator::add(const WindowStart&) {}
 
 }  // namespace clr::repro

@@ -6,7 +6,7 @@
 #include "replay/os/output_folder.hpp"
 #include "replay/run/run_trace.hpp"
 #include "replay/source/source_files.hpp"
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr {
 

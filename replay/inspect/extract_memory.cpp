@@ -303,14 +303,14 @@ void extract_readbacks(const Extraction& job, const TraceFile& results, const Ch
 
 void extract_launches(const Extraction& job, const Configuration& device, double timeout, const Moments& moments,
                       const MemoryChoice& choice) {
-  const uint64_t launches = job.trace.survey.launches;
-  const std::string all_launches = counted(launches, "launch", "launches");
+  const Launches& all = job.trace.survey.launches;
   std::set<uint64_t> wanted;
   for (const auto* ranges : {&moments.before, &moments.after}) {
     for (const NumberRange& range : *ranges) {
-      const uint64_t last = range.last == UINT64_MAX ? range.first : range.last;
-      if (last > launches) throw Error(formatted("there is no launch {}: the trace has {}", last, all_launches));
-      for (uint64_t launch = range.first; launch <= std::min(range.last, launches); ++launch) wanted.insert(launch);
+      for (const uint64_t end : {range.last == UINT64_MAX ? range.first : range.last, range.first}) {
+        if (!all.holds(end)) throw Error(formatted("there is no launch {}: the trace has {}", end, all.text()));
+      }
+      for (uint64_t launch = range.first; launch <= std::min(range.last, all.last()); ++launch) wanted.insert(launch);
     }
   }
   require_device_suffices(job.trace, device.target);

@@ -1,8 +1,8 @@
 #include "replay/inspect/extract.hpp"
 #include "replay/rewrite/rebuild.hpp"
-#include "replay/state/references.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/references.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

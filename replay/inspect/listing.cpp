@@ -43,7 +43,7 @@ class Lister {
         ++shown_;
       }
       is_whole = shown_ == 0 ||
-                 !(all_end_by(filter_.commands, commands_) || all_end_by(filter_.launches, tracker_.launches()));
+                 !(all_end_by(filter_.commands, commands_) || all_end_by(filter_.launches, tracker_.launches().last()));
     }
     // A listing reads little of the bulk data.
     if (trace_.file().size() <= largest_always_verified) noting_damage([&] { trace_.file().verify(); });
@@ -149,13 +149,15 @@ class Lister {
   /// The filters' values that fit nothing, as sentences.
   std::vector<std::string> misses() const {
     std::vector<std::string> lines;
-    const auto add_beyond = [&](const char* option, const auto& ranges, uint64_t last, const std::string& all) {
+    const auto add_beyond = [&](const char* option, const auto& ranges, NumberRange held, const std::string& all) {
       for (const NumberRange& range : ranges) {
-        if (range.first > last) lines.push_back(formatted("{} {}: the trace has {}", option, range.first, all));
+        if (range.first > held.last || range.last < held.first)
+          lines.push_back(formatted("{} {}: the trace has {}", option, range.first, all));
       }
     };
-    add_beyond("--range", filter_.commands, commands_, counted(commands_, "command"));
-    add_beyond("--launch", filter_.launches, tracker_.launches(), counted(tracker_.launches(), "launch", "launches"));
+    add_beyond("--range", filter_.commands, {1, commands_}, counted(commands_, "command"));
+    const Launches& launches = tracker_.launches();
+    add_beyond("--launch", filter_.launches, {launches.first, launches.last()}, launches.text());
     const std::vector<std::string> names(kernel_names_.begin(), kernel_names_.end());
     for (const std::string& pattern : filter_.kernels) {
       if (std::ranges::any_of(names, [&](const auto& name) { return os::fits_wildcards(pattern, name); })) continue;

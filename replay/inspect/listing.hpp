@@ -3,7 +3,7 @@
 // A trace as a list of commands, for `dump`.
 
 #include "replay/state/tracker.hpp"
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr {
 

@@ -71,6 +71,9 @@ Exit run_application(const Launching& launching);
 /// This process ends as that program does. Throws Error if it cannot be started.
 [[noreturn]] void become_program(const std::vector<std::string>& arguments);
 
+/// Every running process, with its parent.
+std::map<int, int> running_processes();
+
 std::string own_executable();
 /// A path in the installed tree, which is found from where this executable is.
 std::string installed_path(std::string_view relative);

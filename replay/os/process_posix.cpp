@@ -9,10 +9,12 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <thread>
 
 #include "replay/os/process.hpp"
 #include "trace/error.hpp"
+#include "trace/numbers.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -164,6 +166,20 @@ Exit run_application(const Launching& launching) {
 void become_program(const std::vector<std::string>& arguments) {
   execv(arguments[0].c_str(), pointers_to(arguments).data());
   throw Error(formatted("cannot run {}: {}", arguments[0], std::strerror(errno)));
+}
+
+std::map<int, int> running_processes() {
+  std::map<int, int> parents;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const std::optional<uint64_t> id = whole_number(entry.path().filename().string());
+    std::string line;
+    if (!id || !std::getline(std::ifstream(entry.path() / "stat"), line, '\0')) continue;
+    // The state and the parent follow the name, which is in brackets and may hold anything.
+    const std::vector<std::string> fields = split(std::string_view(line).substr(line.rfind(')') + 1), ' ');
+    if (fields.size() > 1 && fields[0] != "Z")
+      parents[static_cast<int>(*id)] = static_cast<int>(whole_number(fields[1]).value_or(0));
+  }
+  return parents;
 }
 
 std::string own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }

@@ -8,6 +8,9 @@
 #include "trace/os/path.hpp"
 #include "trace/text.hpp"
 
+// It needs windows.h before it.
+#include <tlhelp32.h>
+
 namespace clr {
 namespace {
 
@@ -191,6 +194,16 @@ Exit run_application(const Launching& launching) {
 void become_program(const std::vector<std::string>& arguments) {
   const Exit exit = Process({arguments}).wait();
   std::_Exit(exit.killed_by != 0 ? exit.killed_by : exit.code);
+}
+
+std::map<int, int> running_processes() {
+  std::map<int, int> parents;
+  HANDLE list = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+  PROCESSENTRY32W each{.dwSize = sizeof(PROCESSENTRY32W)};
+  for (BOOL more = Process32FirstW(list, &each); more != 0; more = Process32NextW(list, &each))
+    parents[static_cast<int>(each.th32ProcessID)] = static_cast<int>(each.th32ParentProcessID);
+  CloseHandle(list);
+  return parents;
 }
 
 std::string own_executable() { return path_text(os::module_path(nullptr)); }

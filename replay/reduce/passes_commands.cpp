@@ -1,7 +1,7 @@
 // Fewer commands.
 
 #include "replay/reduce/pass.hpp"
-#include "replay/state/references.hpp"
+#include "trace/references.hpp"
 
 namespace clr {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "replay/reduce/pass.hpp"
 #include "replay/source/kernel_types.hpp"
-#include "replay/state/references.hpp"
 #include "trace/build_options.hpp"
 #include "trace/opencl.hpp"
+#include "trace/references.hpp"
 
 namespace clr {
 namespace {

@@ -122,7 +122,7 @@ class Reducer {
     position_ = start.position;
     if (position_) result_.original.work_items = start.work_items;
     result_.original.commands = trace_.survey.commands;
-    result_.original.launches = trace_.survey.launches;
+    result_.original.launches = trace_.survey.launches.count;
     return true;
   }
 

@@ -1,6 +1,6 @@
 #include "replay/reduce/source_edit.hpp"
 
-#include "replay/state/references.hpp"
+#include "trace/references.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

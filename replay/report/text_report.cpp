@@ -158,7 +158,7 @@ std::string report_text(const Report& report) {
 }
 
 std::string work_text(const Survey& survey) {
-  return formatted("{}, {}, {}", counted(survey.builds, "build"), counted(survey.launches, "launch", "launches"),
+  return formatted("{}, {}, {}", counted(survey.builds, "build"), survey.launches.text(),
                    counted(survey.readbacks, "read-back"));
 }
 
@@ -180,6 +180,9 @@ std::string info_text(const OpenTrace& trace) {
     rows.push_back({"environment", variable.name + "=" + variable.value});
   rows.push_back({"work", formatted("{}: {}, {}", counted(survey.commands, "command"), work_text(survey),
                                     counted(survey.failed_calls, "failed call"))});
+  if (survey.is_window)
+    rows.push_back(
+        {"window", formatted("it starts from a snapshot, before launch {} of the run", survey.launches.first)});
   if (const auto& stop = survey.facts.stop)
     rows.push_back({"stopped", formatted("at {}: {}", describe_command(trace.file, stop->command), stop->reason)});
   for (const std::string& warning : survey.warnings) rows.push_back({"warning", warning});

@@ -5,11 +5,11 @@
 
 #include "replay/os/stopwatch.hpp"
 #include "replay/source/tokens.hpp"
-#include "replay/state/references.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/invariant.hpp"
 #include "trace/opencl.hpp"
+#include "trace/references.hpp"
 
 namespace clr {
 namespace {

@@ -6,9 +6,9 @@
 #include "replay/run/local_session.hpp"
 #include "replay/run/remote/connection.hpp"
 #include "replay/sandbox/settings.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/suggestion.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/numbers.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 

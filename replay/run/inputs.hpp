@@ -1,7 +1,7 @@
 #pragma once
 
 #include "replay/run/bench.hpp"
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr {
 

@@ -1,8 +1,8 @@
 #include "replay/run/test_case.hpp"
 
 #include "replay/rewrite/runnable.hpp"
-#include "replay/state/references.hpp"
 #include "trace/opencl.hpp"
+#include "trace/references.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
 

@@ -254,12 +254,13 @@ Sanitization sanitize(const OpenTrace& trace, const Target& device, Catalog& cat
     (suppressions.cover(finding) ? result.suppressed : diagnosis).add(std::move(finding));
   }
   // A launch that the trace lacks, or cannot replay, has not been checked either.
-  const bool selects_all = options.selection.kernel.empty() && options.selection.launches.first <= 1 &&
-                           options.selection.launches.last >= trace.survey.launches;
-  if (selects_all && diagnosis.launches < trace.survey.launches) {
+  const Launches& all = trace.survey.launches;
+  const bool selects_all = options.selection.kernel.empty() && options.selection.launches.first <= all.first &&
+                           options.selection.launches.last >= all.last();
+  if (selects_all && diagnosis.launches < all.count) {
     diagnosis.warnings.add(formatted("{} cannot be replayed, and so not checked",
-                                     counted(trace.survey.launches - diagnosis.launches, "launch", "launches")));
-    diagnosis.launches = trace.survey.launches;
+                                     counted(all.count - diagnosis.launches, "launch", "launches")));
+    diagnosis.launches = all.count;
     diagnosis.complete = false;
   }
   diagnosis.rank_findings();

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "replay/os/errors.hpp"
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

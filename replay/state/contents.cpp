@@ -42,6 +42,7 @@ Access bounds_of(const Access& access) {
 }  // namespace
 
 bool has_unknown_reach(const Step& step) {
+  if (const auto* window = step.as<WindowStart>()) return window->lacks_state;
   const auto* call = step.as<UnsupportedCall>();
   if (call == nullptr) return false;
   const std::string& name = call->function;

@@ -1,7 +1,7 @@
 #include "replay/state/describe.hpp"
 
-#include "replay/state/references.hpp"
 #include "replay/state/tracker.hpp"
+#include "trace/references.hpp"
 #include "trace/step_reader.hpp"
 #include "trace/text.hpp"
 

@@ -15,5 +15,5 @@
   void function(const Migrate&); void function(const EnqueueFree&); void function(const HostStore&); \
   void function(const HostLoad&); void function(const CreateUserEvent&); void function(const SetUserEvent&); \
   void function(const Flush&); void function(const Finish&); void function(const Wait&); void function(const Await&); \
-  void function(const FailedCall&); void function(const UnsupportedCall&);
+  void function(const FailedCall&); void function(const UnsupportedCall&); void function(const WindowStart&);
 // clang-format on

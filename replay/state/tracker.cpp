@@ -2,11 +2,11 @@
 
 #include "replay/state/tracker.hpp"
 
-#include "replay/state/references.hpp"
 #include "replay/state/soundness.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/limits.hpp"
 #include "trace/opencl.hpp"
+#include "trace/references.hpp"
 #include "trace/status.hpp"
 #include "trace/text.hpp"
 
@@ -202,6 +202,12 @@ void Tracker::follow(const CreateUserEvent& command) { create(command.id, Event{
 void Tracker::follow(const SetUserEvent& command) {
   const auto* event = need<Event>(command.event);
   if (event != nullptr && !event->is_user_event) obstruct("its event is not a user event");
+}
+
+void Tracker::follow(const WindowStart& command) {
+  if (launches_.count != 0 || command.first_launch == 0 || command.first_launch > UINT64_MAX / 2)
+    return call_corrupt("it gives the launches impossible numbers");
+  launches_.first = command.first_launch;
 }
 
 void Tracker::follow(const Flush& command) { need<CreateQueue>(command.queue); }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "replay/state/each_command.hpp"
+#include "replay/state/launches.hpp"
 #include "replay/state/objects.hpp"
 #include "trace/step.hpp"
 
@@ -36,7 +37,8 @@ class Tracker {
     return found == objects_.end() ? nullptr : std::get_if<Kind>(&found->second);
   }
   bool is_live(Id id) const { return objects_.contains(id); }
-  uint64_t launches() const { return launches_; }
+  /// Those so far.
+  const Launches& launches() const { return launches_; }
   /// The memory object that an argument refers to, if it does.
   MemoryRef memory_argument(const KernelState& kernel, const SetArg& argument) const;
 
@@ -68,7 +70,7 @@ class Tracker {
   std::unordered_map<Id, Object> objects_;
   const Step* step_ = nullptr;
   Effects effects_;
-  uint64_t launches_ = 0;
+  Launches launches_;
   Id highest_id_ = 0;
 };
 

@@ -201,7 +201,7 @@ void Tracker::access_argument(const MemoryRef& memory, std::optional<uint32_t> i
 }
 
 void Tracker::follow(const Launch& command) {
-  effects_.launch = ++launches_;
+  effects_.launch = launches_.first + launches_.count++;
   const auto* kernel = need<KernelState>(command.kernel);
   if (kernel == nullptr) return;
   effects_.kernel = kernel->info;

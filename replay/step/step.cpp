@@ -11,9 +11,8 @@ namespace clr {
 namespace {
 
 Work launch_numbered(const OpenTrace& trace, uint64_t number) {
-  if (number == 0 || number > trace.survey.launches)
-    throw Error(formatted("--launch {}: the trace has {}, counted from 1", number,
-                          counted(trace.survey.launches, "launch", "launches")));
+  if (!trace.survey.launches.holds(number))
+    throw Error(formatted("--launch {}: {}", number, trace.survey.launches.what_there_is()));
   WorkReader reader(trace.file);
   for (Work work; reader.next(work);) {
     if (work.effects.launch == number) return work;

@@ -5,9 +5,9 @@
 
 #include "replay/source/language_features.hpp"
 #include "replay/state/describe.hpp"
-#include "replay/state/references.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
+#include "trace/references.hpp"
 #include "trace/text.hpp"
 
 namespace clr {

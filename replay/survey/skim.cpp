@@ -13,16 +13,16 @@ class Skimmer {
  public:
   /// Returns false if something is amiss.
   bool skim(const TraceFile& trace, size_t block) {
-    if (const auto counts = trace.counts_of(block); counts && counts->notable == 0 && survey_.launches > 0) {
+    if (const auto counts = trace.counts_of(block); counts && counts->notable == 0 && survey_.launches.count > 0) {
       survey_.commands += counts->commands;
-      survey_.launches += counts->launches;
+      survey_.launches.count += counts->launches;
       return true;
     }
     const Bytes records = trace.read_block(block);
     for (ByteSpan rest = records; !rest.empty();) {
       Envelope envelope = take_envelope(rest);
       if (envelope.takes_number()) ++survey_.commands;
-      const bool first_launch = envelope.kind == Launch::record_kind && survey_.launches++ == 0;
+      const bool first_launch = envelope.kind == Launch::record_kind && survey_.launches.count++ == 0;
       if ((first_launch || !envelope.is_routine()) && !follow(decoder_.decode(envelope.whole))) return false;
     }
     return true;
@@ -30,6 +30,7 @@ class Skimmer {
 
   std::optional<Survey> result() {
     if (!unfinished_.empty()) return std::nullopt;
+    warn_of_unread_window(survey_);
     for (const Note& note : survey_.facts.notes) {
       if (note.kind == NoteKind::gap) return std::nullopt;
       if (note.kind == NoteKind::warning) survey_.warnings.push_back(note.text);
@@ -57,9 +58,13 @@ class Skimmer {
     if (builds) ++survey_.builds;
     if (is_readback(step)) ++survey_.readbacks;
     if (builds || is_readback(step) || is_upload(step)) unfinished_.insert(step.number);
-    if (const auto* queue = step.as<CreateQueue>(); queue != nullptr && survey_.launches == 0)
+    if (const auto* queue = step.as<CreateQueue>(); queue != nullptr && survey_.launches.count == 0)
       queue_devices_[queue->id] = queue->device;
     if (const auto* launch = step.as<Launch>()) launch_device_ = queue_devices_[launch->on.queue];
+    if (const auto* window = step.as<WindowStart>()) {
+      survey_.is_window = true;
+      survey_.launches.first = window->first_launch;
+    }
     const auto* set = step.as<SetUserEvent>();
     return set == nullptr || set->status >= 0;
   }

@@ -56,6 +56,7 @@ bool uses_tainted_memory(const Effects& effects, const Contents& contents) {
 void count(Survey& survey, const Step& step) {
   survey.commands = std::max(survey.commands, step.number);
   if (is_readback(step)) ++survey.readbacks;
+  survey.is_window |= step.as<WindowStart>() != nullptr;
   if ((step.as<Build>() != nullptr || step.as<Link>() != nullptr) && is_attempted(step)) ++survey.builds;
   if (step.failed() || step.as<FailedCall>() != nullptr) ++survey.failed_calls;
   if (const auto* program = step.as<CreateProgram>(); program != nullptr && program->binary != 0)
@@ -63,6 +64,14 @@ void count(Survey& survey, const Step& step) {
 }
 
 }  // namespace
+
+void warn_of_unread_window(Survey& survey) {
+  if (survey.is_window && survey.launches.count > 0 && survey.readbacks == 0) {
+    survey.warnings.emplace_back(
+        "the application read nothing back in this window, so no result reaches the host in it; "
+        "record with --every-launch to keep what each launch wrote");
+  }
+}
 
 Survey survey_trace(const TraceFile& trace) {
   Survey survey;
@@ -104,6 +113,7 @@ Survey survey_trace(const TraceFile& trace) {
   if (trace.ending() == Ending::interrupted)
     survey.warnings.push_back(
         "the trace is incomplete: the application did not end in order, or recording stopped, after " + last);
+  warn_of_unread_window(survey);
   for (const Note& note : survey.facts.notes) {
     if (note.kind != NoteKind::output) survey.warnings.push_back(note.text);
   }

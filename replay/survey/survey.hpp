@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "replay/state/launches.hpp"
 #include "replay/survey/needs.hpp"
 #include "trace/step_reader.hpp"
 
@@ -11,7 +12,8 @@ namespace clr {
 struct Survey {
   Facts facts;
   uint64_t commands = 0;
-  uint64_t launches = 0;
+  Launches launches;
+  bool is_window = false;
   uint64_t readbacks = 0;
   uint64_t builds = 0;
   uint64_t failed_calls = 0;
@@ -40,6 +42,8 @@ struct Survey {
 };
 
 Survey survey_trace(const TraceFile& trace);
+/// Once all has been counted.
+void warn_of_unread_window(Survey& survey);
 
 /// A trace with its survey.
 struct OpenTrace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "replay/run/preprocess.hpp"
-#include "replay/text/numbers.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/numbers.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
 

@@ -3,9 +3,9 @@
 #include "replay/rewrite/copy.hpp"
 #include "replay/run/inputs.hpp"
 #include "replay/state/describe.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/progress.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/numbers.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
 
@@ -46,18 +46,14 @@ void write_trace(const OpenTrace& trace, const Target& target, std::span<const W
 
 }  // namespace
 
-LaunchRange LaunchRange::parse(const std::string& text, uint64_t launches) {
-  const size_t dash = text.find('-');
-  const std::optional<uint64_t> first = whole_number(text.substr(0, dash));
-  const std::optional<uint64_t> last = dash == std::string::npos ? first : whole_number(text.substr(dash + 1));
-  if (!first || !last || *first > *last)
-    throw Error(formatted("--launch {}: give a number such as 7, or a range such as 7-12", text));
-  if (*first > 0 && *last <= launches) return {*first, *last};
-  throw Error(
-      formatted("--launch {}: the trace has {}, counted from 1", text, counted(launches, "launch", "launches")));
+NumberRange launches_to_keep(const std::string& text, const Launches& all) {
+  NumberRange range = NumberRange::parse("--launch", text);
+  if (text.ends_with('-')) range.last = all.last();
+  if (all.holds(range.first) && all.holds(range.last)) return range;
+  throw Error(formatted("--launch {}: {}", text, all.what_there_is()));
 }
 
-std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target& device, double timeout, File output) {
+std::optional<Stop> trim(const OpenTrace& trace, NumberRange range, const Target& device, double timeout, File output) {
   require_device_suffices(trace, device);
   ChunkPool pool(trace.file);
   Bench bench({pool, trace.survey.facts.devices, timeout}, {device});
@@ -65,13 +61,12 @@ std::optional<Stop> trim(const OpenTrace& trace, LaunchRange range, const Target
   State state;
   std::vector<Work> works;
   WorkReader reader(trace.file);
-  const NumberRange chosen{range.first, range.last};
-  if (auto first = run_up_to(chosen, reader, bench, pool, state, [&](CommandNumber at) { progress.show(at); }))
+  if (auto first = run_up_to(range, reader, bench, pool, state, [&](CommandNumber at) { progress.show(at); }))
     works.push_back(std::move(*first));
   uint64_t taken = works.size();
   const uint64_t wanted = range.last - range.first + 1;
   for (Work work; taken < wanted && reader.next(work);) {
-    taken += chosen.holds(work.effects.launch) ? 1 : 0;
+    taken += range.holds(work.effects.launch) ? 1 : 0;
     if (work.step.as<Release>() == nullptr) works.push_back(std::move(work));
   }
   if (taken < wanted)

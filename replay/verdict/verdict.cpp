@@ -94,7 +94,7 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
                 .actual_label = actual.label,
                 .expected_device = device_of(expected),
                 .actual_device = device_of(actual),
-                .launches = actual.source->survey.launches};
+                .launches = actual.source->survey.launches.count};
   for (const Side* side : {&expected, &actual}) {
     for (const std::string& warning : side->source->survey.warnings)
       report.warnings.add(expected.source == actual.source ? warning : side->source->file.path() + ": " + warning);

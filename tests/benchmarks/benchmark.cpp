@@ -21,6 +21,7 @@ constexpr const char* usage = R"(Usage: ./dev benchmark [OPTION...] [LOAD[=COUNT
 With no load and no application, it runs every load.
   --runs N          how many runs each median is of (default 5)
   --no-replay       leave out the replay and info of each trace
+  --windows         also record each load with --paused, and with --keep-last 256M
   --app COMMAND     a script that runs an application with the script's arguments in front of it
   --peer COMMAND    another recorder; the application's words are added, and it writes to the working folder
   --clreplay PATH   the clreplay to measure (default: this build's)
@@ -34,15 +35,16 @@ struct Load {
   bool stores_all = false;  ///< Its floor is the unrecorded time and a plain write of its bytes.
 };
 
-const std::array<Load, 9> all_loads{{{"start-up", "run", 1},
-                                     {"arguments", "call", 10'000'000},
-                                     {"launches", "launch", 200'000},
-                                     {"same-noise", "upload", 32},
-                                     {"new-noise", "upload", 32, true},
-                                     {"small-changes", "upload", 32},
-                                     {"smooth", "upload", 8},
-                                     {"eight-threads", "upload", 32, true},
-                                     {"host-pointer", "launch", 8}}};
+const std::array<Load, 10> all_loads{{{"start-up", "run", 1},
+                                      {"arguments", "call", 10'000'000},
+                                      {"launches", "launch", 200'000},
+                                      {"same-noise", "upload", 32},
+                                      {"new-noise", "upload", 32, true},
+                                      {"small-changes", "upload", 32},
+                                      {"smooth", "upload", 8},
+                                      {"eight-threads", "upload", 32, true},
+                                      {"host-pointer", "launch", 8},
+                                      {"tiles", "tile", 640}}};
 
 struct Settings {
   fs::path own_folder = fs::read_symlink("/proc/self/exe").parent_path();
@@ -50,6 +52,7 @@ struct Settings {
   std::string folder = fs::temp_directory_path();
   size_t runs = 5;
   bool replay = true;
+  bool windows = false;
   std::vector<Load> loads;
   std::vector<Words> applications;
   std::vector<Words> peers;
@@ -92,6 +95,8 @@ Settings parse(const Words& words) {
       settings.runs = positive(value());
     } else if (word == "--no-replay") {
       settings.replay = false;
+    } else if (word == "--windows") {
+      settings.windows = true;
     } else if (word == "--app") {
       settings.applications.push_back(words_of(value()));
     } else if (word == "--peer") {
@@ -149,6 +154,11 @@ class Contest {
                    {"replay", {settings_.clreplay, trace}, true},
                    {"info", {settings_.clreplay, "info", trace}, true}};
     if (!settings_.replay) contenders_.resize(2);
+    if (settings_.windows) {
+      contenders_.push_back({"paused", wrapped({settings_.clreplay, "record", "-o", trace, "--paused", "--"})});
+      contenders_.push_back(
+          {"keep last", wrapped({settings_.clreplay, "record", "-o", trace, "--keep-last", "256M", "--"})});
+    }
     if (!floor.empty()) contenders_.push_back({"plain write", floor});
     for (const Words& peer : settings_.peers) contenders_.push_back({fs::path(peer[0]).filename(), wrapped(peer)});
     // The first round only warms the caches.

@@ -159,6 +159,25 @@ void host_pointer(cl_uint count) {
   });
 }
 
+/// A launch and a finish for each tile of 256 KiB, in one buffer that the recorder has to watch for stores.
+void tiles(cl_uint count) {
+  const Host host;
+  constexpr size_t tile_words = 65536;
+  Words words(count * tile_words, 1);
+  cl_mem buffer = host.buffer(words.size() * sizeof(cl_uint), CL_MEM_USE_HOST_PTR, words.data());
+  cl_kernel kernel = kernel_of(
+      host.build("kernel void add(global uint* d, ulong first) { d[first + get_global_id(0)] += get_global_id(0); }"),
+      "add");
+  const auto work_on = [&](cl_ulong tile) {
+    host.launch(with_arguments(kernel, buffer, tile * tile_words), tile_words);
+    host.finish();
+  };
+  work_on(0);
+  timed([&] {
+    for (cl_uint tile = 0; tile < count; ++tile) work_on(tile);
+  });
+}
+
 /// The floor of the loads whose bytes all have to be stored. It does not use OpenCL.
 void plain_write(cl_uint count) {
   const Words words = incompressible(0);
@@ -172,11 +191,11 @@ void plain_write(cl_uint count) {
 }  // namespace
 
 int main(int count, char** values) {
-  const std::map<std::string, void (*)(cl_uint)> loads{{"start-up", start_up},         {"arguments", arguments},
-                                                       {"launches", launches},         {"same-noise", same_noise},
-                                                       {"new-noise", new_noise},       {"small-changes", small_changes},
-                                                       {"smooth", smooth_fields},      {"eight-threads", eight_threads},
-                                                       {"host-pointer", host_pointer}, {"plain-write", plain_write}};
+  const std::map<std::string, void (*)(cl_uint)> loads{
+      {"start-up", start_up},     {"arguments", arguments},         {"launches", launches},
+      {"same-noise", same_noise}, {"new-noise", new_noise},         {"small-changes", small_changes},
+      {"smooth", smooth_fields},  {"eight-threads", eight_threads}, {"host-pointer", host_pointer},
+      {"tiles", tiles},           {"plain-write", plain_write}};
   if (count != 3 || !loads.contains(values[1])) {
     std::fprintf(stderr, "Usage: benchmark-loads LOAD COUNT\n");
     return 2;

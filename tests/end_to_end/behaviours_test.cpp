@@ -34,6 +34,22 @@ TEST_P(Behaviours, RecordAndReplay) {
 
 INSTANTIATE_TEST_SUITE_P(All, Behaviours, ::testing::ValuesIn(behaviours), ::testing::PrintToStringParamName());
 
+using HostStores = EndToEnd;
+
+TEST_F(HostStores, AreTheSameByPagesAndByComparingAndMissedOnlyWithAWarning) {
+  const auto stores_with = [&](const char* way) {
+    EXPECT_EQ(record(program("host_pointer_stored_to_in_tiles"), {"--host-stores", way}).status(), 0);
+    std::vector<std::string> lines = split(clreplay({"dump", trace}).out, '\n');
+    std::erase_if(lines, [](const std::string& line) { return !contains(line, "host-store"); });
+    return lines;
+  };
+  const std::vector<std::string> compared = stores_with("compare");
+  EXPECT_GT(compared.size(), 8U);
+  EXPECT_EQ(stores_with("auto"), compared);
+  EXPECT_TRUE(stores_with("ignore").empty());
+  EXPECT_TRUE(has(info()["warnings.0"], "--host-stores ignore was given"));
+}
+
 class OtherDrivers : public EndToEnd, public ::testing::WithParamInterface<std::string> {};
 
 TEST_P(OtherDrivers, ReplayWhatPoclRecorded) {

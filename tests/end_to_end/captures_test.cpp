@@ -21,6 +21,7 @@ const std::map<std::string, std::string> pinned_captures{
     {"failed-calls", "a6e24bc59646b48b 13 1 1 3dad5ef939ffae1a Portable Computing Language"},
     {"fine-svm", "1d76f7f6da4c3b49 23 3 3 d4fe1687d3d7db4c Portable Computing Language"},
     {"image-sampler", "7f120f629ee39135 13 1 1 e1d17dd25f0b3c15 NVIDIA CUDA"},
+    {"keep-last", "a5a66f936f419ae2 397 39 65 f189b69978777178 Portable Computing Language"},
     {"maps", "69c3059c55c7e6ac 20 2 3 e45bd7a4987c9070 NVIDIA CUDA"},
     {"migration", "e92fc57163c1a529 10 1 1 3dad5ef939ffae1a Portable Computing Language"},
     {"own-binary", "af8f8bfc4d9387b1 13 1 1 16888770a2d98586 NVIDIA CUDA"},
@@ -63,7 +64,7 @@ std::string capture_summary(const std::string& path) {
   }
   const Survey& survey = trace.survey;
   return formatted("{:016x} {} {} {} {:016x} {}", hash_of(bytes_of(read_whole_file(path).value())).low, survey.commands,
-                   survey.launches, survey.readbacks, hash_of(data).low, survey.device.value().platform);
+                   survey.launches.count, survey.readbacks, hash_of(data).low, survey.device.value().platform);
 }
 
 template <class... Kinds>

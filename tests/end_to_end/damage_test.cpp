@@ -64,6 +64,16 @@ class Damage : public EndToEnd {
   }
 };
 
+TEST_F(Damage, InALargeTraceIsFoundWhenTheReplayGetsThere) {
+  record(program("lasting_objects", {"27", "16384"}));
+  ASSERT_GT(std::filesystem::file_size(file(trace)), largest_always_verified);
+  File opened = File::open_to_update(file(trace)).value();
+  opened.write_at(opened.size() / 2, bytes_of("damage"));
+  const Result result = replay();
+  EXPECT_EQ(result.status(), 2) << result;
+  EXPECT_TRUE(has(result.err, "is damaged at byte"));
+}
+
 TEST_F(Damage, EveryCommandNamesItAndExitsWith2) {
   record(program("large_transfers"));
   const std::string whole = read_whole_file(file(trace)).value();

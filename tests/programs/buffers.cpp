@@ -182,6 +182,27 @@ PROGRAM(huge_host_pointer_stored_to_bare) {
   host.show(data, 10U << 18);
 }
 
+// Large enough for the layer to ask the system for the written pages. The stores go to both ends of the memory, which
+// share their pages with other data, and to a tile long before it is used. A second buffer lies on the same memory.
+PROGRAM(host_pointer_stored_to_in_tiles) {
+  constexpr size_t tile = 1U << 18;
+  constexpr size_t tiles = 4;
+  static Words storage(tiles * tile + 64, 1);
+  cl_uint* memory = &storage[32];
+  cl_mem data = host.buffer(tiles * tile * sizeof(cl_uint), CL_MEM_USE_HOST_PTR, memory);
+  cl_mem twin = host.buffer(tiles * tile * sizeof(cl_uint), CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, memory);
+  cl_mem out = host.buffer(tile * sizeof(cl_uint));
+  for (cl_uint round = 0; round < 2 * tiles; ++round) {
+    for (const size_t at : {size_t{0}, tiles * tile - 1, (round * 3 % tiles) * tile + 5000 * round + 1})
+      memory[at] += round;
+    const cl_buffer_region region{round % tiles * tile * sizeof(cl_uint), tile * sizeof(cl_uint)};
+    for (cl_mem whole : {data, twin}) {
+      host.launch(host.mix(out, clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, Checked())), tile);
+      host.show(out, tile);
+    }
+  }
+}
+
 PROGRAM(launch_while_mapped) {
   static Words memory = noise(count);
   cl_mem in = host.buffer(bytes, CL_MEM_USE_HOST_PTR, memory.data());

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Kills recordings at random moments. Each trace has to open, and hold every launch that the program had reported.
-# Usage: kills.sh BUILD-FOLDER [COUNT]
+# With a size, they are flight recordings, which have to end there.
+# Usage: kills.sh BUILD-FOLDER [COUNT [SIZE]]
 set -euo pipefail
 build=$(realpath "$1")
 work=$(mktemp -d)
@@ -13,14 +14,16 @@ cd "$work"
 passed=0 failed=0 early=0 most=0
 for ((run = 1; run <= ${2:-200}; run++)); do
   rm -f t.cltrace && : >log
-  OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace "$build/tests/test-programs" launches_for_ever >reported &
+  OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace CLRECORD_KEEP_LAST=${3:-} \
+    "$build/tests/test-programs" launches_for_ever >reported &
   # The clock starts with the trace, and half of the kills come within its first tenth of a second.
   until [[ -e t.cltrace ]]; do sleep 0.001; done
   sleep "0.$(printf %03d $((RANDOM % (run % 2 ? 100 : 1000))))"
   kill -9 $!
   wait $! 2>/dev/null || true
   reported=$(wc -l <reported)
-  held=$("$build/bin/clreplay" info t.cltrace --json | sed -n 's/^  "launches": \([0-9]*\).*/\1/p') || held=
+  held=$("$build/bin/clreplay" info t.cltrace --json |
+    awk '/^  "(first_launch|launches)":/ { sum += $2 } END { print sum - 1 }') || held=
   if [[ -n $held ]] && ((held >= reported && held <= reported + 1)) && "$build/bin/clreplay" t.cltrace >log 2>&1 &&
     grep -q incomplete log; then
     passed=$((passed + 1))

@@ -257,7 +257,7 @@ TEST_F(Container, SkimmingAgreesWithTheSurvey) {
     writer.seal(Ending::complete);
     const TraceFile trace(path);
     const auto summary = [](const Survey& survey) {
-      return std::tuple(survey.builds, survey.launches, survey.readbacks, survey.warnings,
+      return std::tuple(survey.builds, survey.launches.count, survey.readbacks, survey.warnings,
                         survey.device.value_or(Device()).name);
     };
     EXPECT_EQ(summary(skim_trace(trace)), summary(survey_trace(trace)));

@@ -55,6 +55,27 @@ TEST_F(WindowsRecording, FollowsALoaderOrAPluginThatIsLoadedLater) {
   EXPECT_TRUE(has_one_launch(record_exe({exe("tests/opener"), "plugin", windows_build() + "/tests/libplugin.dll"})));
 }
 
+TEST_F(WindowsRecording, OpensWindowsOnRequestAndKeepsTheLastPart) {
+  ASSERT_EQ(record_exe(windows_program("new_data_each_round", {"40"}), {"--keep-last", "4M"}).status(), 0);
+  EXPECT_LE(std::filesystem::file_size(file(trace)), 4U << 20);
+  EXPECT_EQ(std::stoi(info()["first_launch"]) + std::stoi(info()["launches"]), 41) << info();
+  EXPECT_EQ(info()["complete"], "true");
+  EXPECT_EQ(replay()["verdict"], "identical");
+
+  // Other tests run beside this one, so its process needs a name of its own.
+  std::filesystem::copy(exe("tests/test-programs"), file("paused.exe"));
+  const std::string script = formatted(
+      "set -e; wine {0} record --paused -o t.cltrace -- paused.exe launches_on_demand . 2 busy >lines & touch 1; "
+      "until [ $(wc -l <lines) = 2 ]; do sleep 0.05; done; "
+      "id=$(wine wmic process get Name,ProcessId | iconv -f UTF-16 | awk '/^paused/ {{ print $2 }}'); "
+      "wine {0} capture start $id; touch 2; wait",
+      exe("bin/clreplay"));
+  write("lines", "");
+  const Result result = run({"timeout", "120", "sh", "-c", script});
+  EXPECT_TRUE(has(result.out, "from launch 2 on")) << result;
+  EXPECT_EQ(info()["first_launch"], "2");
+}
+
 TEST_F(WindowsRecording, FollowsChildrenIntoTracesOfTheirOwn) {
   std::filesystem::create_directory(file("Größe 試𝄞"));
   std::filesystem::copy(exe("tests/test-programs"), file("Größe 試𝄞/my app.exe"));

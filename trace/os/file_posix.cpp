@@ -13,6 +13,7 @@
 
 #include "trace/error.hpp"
 #include "trace/hash.hpp"
+#include "trace/os/descriptor_posix.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
@@ -25,15 +26,8 @@ int descriptor_of(NativeHandle handle) {
   return static_cast<int>(handle);
 }
 
-/// Far from the numbers that an application closes and opens again without a thought, the standard streams among them.
 int open_aside(const std::string& path, int flags) {
-  const int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0600);
-  constexpr int out_of_the_way = 700;
-  if (descriptor < 0) return descriptor;
-  int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, out_of_the_way);
-  if (moved < 0) moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  ::close(descriptor);
-  return moved;
+  return os::move_aside(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0600));
 }
 
 /// A name that no other process makes, on this machine or on another that shares the folder.
@@ -48,6 +42,15 @@ std::string unique_name_beside(const std::string& path) {
 }
 
 }  // namespace
+
+int os::move_aside(int descriptor) {
+  constexpr int out_of_the_way = 700;
+  if (descriptor < 0) return descriptor;
+  int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, out_of_the_way);
+  if (moved < 0) moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(descriptor);
+  return moved;
+}
 
 File::File(NativeHandle handle, const std::string& path) : handle_(handle) {
   const int error = errno;

@@ -3,8 +3,8 @@
 #include "replay/os/console.hpp"
 #include "replay/os/this_process.hpp"
 #include "replay/run/remote/server.hpp"
-#include "replay/text/numbers.hpp"
 #include "trace/error.hpp"
+#include "trace/numbers.hpp"
 #include "trace/text.hpp"
 
 namespace clr::remote {

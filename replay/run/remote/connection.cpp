@@ -6,8 +6,8 @@
 #include "replay/os/stopwatch.hpp"
 #include "replay/run/session.hpp"
 #include "replay/sandbox/settings.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr::remote {
 namespace {

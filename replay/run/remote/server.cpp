@@ -9,9 +9,9 @@
 #include "replay/run/remote/relay.hpp"
 #include "replay/sandbox/driver_cache.hpp"
 #include "replay/sandbox/settings.hpp"
-#include "replay/text/numbers.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/numbers.hpp"
 
 namespace clr::remote {
 namespace {

@@ -158,5 +158,6 @@ void Executor::run(const Wait& command) {
 void Executor::run(const Await& command) { jobs_.wait({jobs_.find(command.command)}); }
 void Executor::run(const FailedCall&) {}
 void Executor::run(const UnsupportedCall&) {}
+void Executor::run(const WindowStart&) {}
 
 }  // namespace clr::worker

@@ -1,4 +1,4 @@
-#include "replay/state/references.hpp"
+#include "trace/references.hpp"
 
 namespace clr {
 

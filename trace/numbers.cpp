@@ -1,4 +1,4 @@
-#include "replay/text/numbers.hpp"
+#include "trace/numbers.hpp"
 
 #include <charconv>
 
