@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "layer/argument_queue.hpp"
 #include "layer/calls.hpp"
+#include "layer/per_process.hpp"
 #include "layer/references.hpp"
 
 namespace clr::layer {
@@ -70,6 +72,12 @@ void recognise_object(Kernel& kernel, SetArg& argument, ByteSpan& value) {
   kernel.has_new_memory.store(true, std::memory_order_relaxed);
 }
 
+/// The entry stays, to spare the next memory object an allocation.
+void forget_memory(Kernel& kernel, cl_uint index) {
+  auto& memories = kernel.arguments.memories;
+  if (const auto earlier = memories.find(index); earlier != memories.end()) earlier->second.reset();
+}
+
 cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   const cl_int status = next.clSetKernelArg(handle, index, size, value);
   if (status != CL_SUCCESS) return status;
@@ -83,12 +91,37 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
     bytes = {static_cast<const uint8_t*>(value), size};
   }
   if (kernel != nullptr) {
-    // The entry stays, to spare the next memory object an allocation.
-    auto& memories = kernel->arguments.memories;
-    if (const auto earlier = memories.find(index); earlier != memories.end()) earlier->second.reset();
+    forget_memory(*kernel, index);
     if (bytes.size() == sizeof(void*)) recognise_object(*kernel, argument, bytes);
   }
   emit_argument(argument, bytes);
+  return status;
+}
+
+[[gnu::noinline]] cl_int set_any_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  return intercept<set_argument>("clSetKernelArg", next.clSetKernelArg, handle, index, size, value);
+}
+
+/// The entry point. A number that cannot be a handle is only put into the queue.
+[[gnu::flatten]] cl_int enter_set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  Call*& current = current_call();
+  auto& queue = per_process<ArgumentQueue>();
+  const bool is_number = value != nullptr && size != sizeof(void*) && size <= ShortArgument::longest_value;
+  if (!is_number || current != nullptr || !queue.belongs_to(&current) || queue.is_full())
+    return set_any_argument(handle, index, size, value);
+  const cl_int status = [&] {
+    const Call call(Call::Ungated(), "clSetKernelArg", current);
+    return next.clSetKernelArg(handle, index, size, value);
+  }();
+  if (status != CL_SUCCESS) {
+    if (recording()) Call("clSetKernelArg").finish(status);
+    return status;
+  }
+  Kernel* kernel = find_kernel(handle);
+  if (kernel != nullptr) forget_memory(*kernel, index);
+  ShortArgument& argument = queue.next() = {kernel != nullptr ? kernel->id : 0, index};
+  argument.set_value({static_cast<const uint8_t*>(value), size});
+  queue.add_next();
   return status;
 }
 
@@ -153,7 +186,7 @@ void wrap_kernel_calls(cl_icd_dispatch& table, Extensions& extensions) {
   CLR_WRAP(table, clCloneKernel, clone_kernel);
   CLR_WRAP(table, clRetainKernel, record_retain<ObjectKind::kernel, cl_kernel>);
   CLR_WRAP(table, clReleaseKernel, record_release<ObjectKind::kernel, cl_kernel>);
-  CLR_WRAP(table, clSetKernelArg, set_argument);
+  table.clSetKernelArg = enter_set_argument;
   CLR_WRAP(table, clSetKernelArgSVMPointer, set_pointer);
   CLR_WRAP(table, clSetKernelExecInfo, set_exec_info);
   add_extension<set_pointer>(extensions, "clSetKernelArgMemPointerINTEL");

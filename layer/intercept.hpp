@@ -29,12 +29,17 @@ class Call {
  public:
   explicit Call(const char* function, Call*& current = current_call()) : function_(function), current_(current) {
     current = this;
-    if (is_windowed) begin_windowed_call();
+    if (is_gated_) begin_windowed_call();
+  }
+  /// For a call that writes to no trace, and so need not wait while a window opens.
+  struct Ungated {};
+  Call(Ungated, const char* function, Call*& current) : function_(function), current_(current), is_gated_(false) {
+    current = this;
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    if (is_windowed) leave_gate(Visitor::call);
+    if (is_gated_) leave_gate(Visitor::call);
     current_ = nullptr;
   }
 
@@ -56,6 +61,7 @@ class Call {
   Call*& current_;
   CommandNumber command_ = 0;
   bool ignore_status_ = false;
+  bool is_gated_ = is_windowed;
 };
 
 /// Calls made by an application's callback are its own, even if the driver runs it inside another call.

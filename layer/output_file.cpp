@@ -4,6 +4,7 @@
 #include "layer/per_process.hpp"
 #include "trace/os/path.hpp"
 #include "trace/os/system.hpp"
+#include "trace/os/threads.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 #include "trace/writer.hpp"
@@ -98,8 +99,10 @@ std::unique_ptr<Writer> start_output_file(uint64_t most_bytes) {
   }
   const std::string path = file->path();
   try {
+    // After a power failure, the disk may hold any mixture of a spool and the frames that were written over it.
+    const Effort effort = os::threads_run_during_exit() && !options().sync ? Effort::deferred : Effort::usual;
     auto writer = most_bytes != 0 ? std::make_unique<Writer>(std::move(*file), most_bytes)
-                                  : std::make_unique<Writer>(std::move(*file));
+                                  : std::make_unique<Writer>(std::move(*file), effort);
     const std::lock_guard lock(per_process<LastOutput>().mutex);
     per_process<LastOutput>().absolute_path = path_text(absolute(path_of(path)));
     append_to_run_file(contract::trace_list, path + '\0');

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "layer/argument_queue.hpp"
 #include "layer/intercept.hpp"
 #include "layer/os/process.hpp"
 #include "layer/output_file.hpp"
@@ -29,9 +30,27 @@ struct Recorder {
 
 Recorder& recorder() { return per_process<Recorder>(); }
 
+Writer& open_writer(Recorder& state) {
+  if (Writer* writer = state.writer.load(std::memory_order_acquire)) return *writer;
+  const std::lock_guard lock(state.mutex);
+  if (state.writer == nullptr) {
+    auto writer = start_output_file();
+    writer->append(describe_origin(application_name()));
+    state.writer = writer.release();
+  }
+  return *state.writer;
+}
+
+void pass_on_arguments(Recorder& state) {
+  per_process<ArgumentQueue>().pass_on([&](std::span<const ShortArgument> arguments) {
+    is_windowed ? excerpt().emit_arguments(arguments) : open_writer(state).append_arguments(arguments);
+  });
+}
+
 /// A dead thread never lets go of a lock. The trace then ends as that of a killed process does.
 bool has_dead_thread_in_trace(const Recorder& state) {
   if (!os::other_threads_are_dead()) return false;
+  if (per_process<ArgumentQueue>().is_busy()) return true;
   Writer* writer = state.writer;
   return is_windowed ? has_other_visitors() : writer != nullptr && writer->is_busy();
 }
@@ -40,6 +59,7 @@ void seal(Recorder& state) {
   if (state.stopped || has_dead_thread_in_trace(state)) return;
   state.sealing_arranged = false;
   try {
+    pass_on_arguments(state);
     if (is_windowed) excerpt().seal();
     if (Writer* writer = state.writer) writer->seal(Ending::complete);
   } catch (const std::exception& error) {
@@ -52,16 +72,6 @@ void seal_at_exit() {
   if (Call::current() == nullptr) seal(recorder());
 }
 
-Writer& open_writer(Recorder& state) {
-  const std::lock_guard lock(state.mutex);
-  if (state.writer == nullptr) {
-    auto writer = start_output_file();
-    writer->append(describe_origin(application_name()));
-    state.writer = writer.release();
-  }
-  return *state.writer;
-}
-
 /// `use` takes the writer of the whole run, and `use_excerpt` what stands in for it.
 template <class Result, class Use, class UseExcerpt>
 Result with_trace(Use use, UseExcerpt use_excerpt) {
@@ -69,8 +79,7 @@ Result with_trace(Use use, UseExcerpt use_excerpt) {
   if (state.stopped.load(std::memory_order_relaxed)) return Result();
   try {
     const auto write = [&] {
-      Writer* writer = state.writer.load(std::memory_order_acquire);
-      if (writer != nullptr) return use(*writer);
+      pass_on_arguments(state);
       return is_windowed ? use_excerpt(excerpt()) : use(open_writer(state));
     };
     // A call made during exit reopens the trace, and a handler registered during exit still runs, so the trace is
@@ -120,9 +129,32 @@ CommandNumber emit_command(const Command& command) {
 }
 
 void emit_argument(const SetArg& argument, ByteSpan value) {
-  with_trace<void>([&](Writer& writer) { writer.append_argument(argument, value); },
-                   [&](Excerpt& window) { window.emit_argument(argument, value); });
+  if (value.size() > ShortArgument::longest_value) {
+    SetArg whole = argument;
+    whole.value.assign(value.begin(), value.end());
+    return void(emit_command(std::move(whole)));
+  }
+  ShortArgument brief{argument.kernel, argument.index, argument.kind, 0, argument.object, argument.amount};
+  brief.set_value(value);
+  if (auto& queue = per_process<ArgumentQueue>(); queue.claim(&current_call()) && !queue.is_full()) {
+    queue.next() = brief;
+    return queue.add_next();
+  }
+  with_trace<void>(
+      [&](Writer& writer) {
+        writer.append_arguments({&brief, 1});
+      },
+      [&](Excerpt& window) {
+        window.emit_arguments({&brief, 1});
+      });
 }
+
+ArgumentsHeld::ArgumentsHeld() {
+  pass_on_arguments(recorder());
+  per_process<ArgumentQueue>().is_held = true;
+}
+
+ArgumentsHeld::~ArgumentsHeld() { per_process<ArgumentQueue>().is_held = false; }
 
 Blob store(const HostRegion& region) {
   return with_trace<Blob>([&](Writer& writer) { return writer.store(region); },

@@ -3,6 +3,9 @@
 // This process's trace. It is opened by the first record. Nothing here throws: on a failure the user is told once,
 // recording stops, and the application carries on.
 
+#include <functional>
+#include <optional>
+
 #include "trace/invariant.hpp"
 #include "trace/records.hpp"
 
@@ -20,7 +23,15 @@ Id new_id();
 CommandNumber emit(const Record& record);
 /// The same, without the copies, for the calls that come by the million.
 CommandNumber emit_command(const Command& command);
+/// With `value` in place of the argument's own.
 void emit_argument(const SetArg& argument, ByteSpan value);
+/// Passes on the arguments that wait in the ArgumentQueue, and keeps later ones there for as long as it exists.
+struct ArgumentsHeld {
+  ArgumentsHeld();
+  ArgumentsHeld(const ArgumentsHeld&) = delete;
+  ArgumentsHeld& operator=(const ArgumentsHeld&) = delete;
+  ~ArgumentsHeld();
+};
 Blob store(const HostRegion& region);
 /// For data in a command that makes or builds a program, which a later window needs as well.
 Blob store_for_program(ByteSpan bytes);

@@ -67,7 +67,8 @@ Shadow::Shadow(const HostRegion& original) : original_(original) {
 void Shadow::follow_pages() {
   if (!trusts_pages || pages_ || original_.size() < least_followed_size || !original_.rows.contiguous()) return;
   pages_ = os::WrittenPages::follow({original_.base, original_.size()});
-  if (pages_) may_differ_.assign((original_.size() - 1) / shadow_block + 1, true);
+  for (uint64_t block = 0; pages_ && block * shadow_block < original_.size(); ++block)
+    may_differ_.insert(may_differ_.end(), block);
 }
 
 void Shadow::distrust_pages() { trusts_pages = false; }
@@ -94,13 +95,12 @@ void Shadow::visit_written(Range range, const Visit& visit) {
   for (const Range& written : pages_->take({first * shadow_block, end * shadow_block})) {
     for (uint64_t block = written.begin / shadow_block; written.size() > 0 && block * shadow_block < written.end;
          ++block)
-      may_differ_[block] = true;
+      may_differ_.insert(block);
   }
-  for (uint64_t block = first; block < end; ++block) {
-    if (!may_differ_[block]) continue;
-    const Range whole{block * shadow_block, std::min((block + 1) * shadow_block, original_.size())};
+  for (auto block = may_differ_.lower_bound(first); block != may_differ_.end() && *block < end;) {
+    const Range whole{*block * shadow_block, std::min((*block + 1) * shadow_block, original_.size())};
     visit_all({std::max(range.begin, whole.begin), std::min(range.end, whole.end)}, Pieces::changed, visit);
-    may_differ_[block] = !range.covers(whole);
+    block = range.covers(whole) ? may_differ_.erase(block) : std::next(block);
   }
 }
 

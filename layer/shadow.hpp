@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "layer/os/written_pages.hpp"
 #include "trace/blob.hpp"
@@ -51,7 +52,7 @@ class Shadow {
   Bytes in_memory_;
   std::vector<Block> blocks_;
   std::unique_ptr<os::WrittenPages> pages_;
-  std::vector<bool> may_differ_;  ///< By block, where there are pages to ask.
+  std::set<uint64_t> may_differ_;  ///< Numbers of blocks, where there are pages to ask.
 };
 
 }  // namespace clr::layer

@@ -1,7 +1,7 @@
 #pragma once
 
-// The bytes of a trace file: a header, frames and, while it is being written, a journal. A flight recording has two
-// such parts, which are written in turn.
+// The bytes of a trace file: a header, frames and, while it is being written, a spool and a journal. A flight recording
+// has two such parts, which are written in turn.
 
 #include <bit>
 
@@ -11,10 +11,8 @@ namespace clr {
 
 static_assert(std::endian::native == std::endian::little, "headers are copied to and from the file as they are");
 
-/// The latest. A trace that holds a whole run needs nothing of it, and is marked as format 1 for older readers.
+/// The one that is written. All earlier ones are read.
 inline constexpr uint32_t format_version = 2;
-inline constexpr uint32_t format_of_whole_runs = 1;
-inline constexpr uint32_t format_of_windows = 2;
 inline constexpr std::array<uint8_t, 8> file_magic{0x89, 'C', 'L', 'T', 'R', '\r', '\n', 0x1a};
 /// No frame unpacks to more than this, whatever its header says.
 inline constexpr uint32_t largest_frame = 256U << 20;
@@ -34,7 +32,7 @@ enum class Ending : uint8_t {
 
 struct FileHeader {
   std::array<uint8_t, 8> magic = file_magic;
-  uint32_t version = format_of_whole_runs;
+  uint32_t version = format_version;
   uint32_t ended = 0;  ///< 1 if the run ended in order.
   uint64_t journal_offset = 0;
   uint64_t index_offset = 0;
@@ -42,7 +40,7 @@ struct FileHeader {
   uint32_t checksum = 0;
 
   /// Zero if the file has one part.
-  uint64_t second_part_offset() const { return version >= format_of_windows ? second_part * part_alignment : 0; }
+  uint64_t second_part_offset() const { return version > 1 ? second_part * part_alignment : 0; }
 };
 
 enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3 };
@@ -76,18 +74,24 @@ struct FrameHeader {
   uint64_t size_in_file() const { return sizeof(FrameHeader) + stored_size; }
 };
 
-/// Each field is changed by one store, so that it is valid whenever the process dies.
-struct JournalHeader {
+struct FramePlaces {
   uint64_t frames_end = 0;  ///< The frames before this offset are whole.
   uint64_t last_index = 0;  ///< The offset of one of the latest index frames, or zero.
-  uint64_t sequence = 0;    ///< The journal's records come after this many record frames.
-  uint64_t commit = 0;      ///< Their length in the low half, and their chained checksum in the high half.
+  Range spool;              ///< Whole frames that come after those, and wait to be compressed and moved there.
+};
+
+/// Whatever is in force changes by one store, so that it is valid whenever the process dies.
+struct JournalHeader {
+  std::array<FramePlaces, 2> places;
+  uint64_t current = 0;   ///< Which of them is in force.
+  uint64_t sequence = 0;  ///< The journal's records come after this many record frames.
+  uint64_t commit = 0;    ///< Their length in the low half, and their chained checksum in the high half.
 };
 
 inline constexpr size_t journal_size = 256U << 10;
 inline constexpr size_t journal_capacity = journal_size - sizeof(JournalHeader);
 
-static_assert(sizeof(FileHeader) == 40 && sizeof(FrameHeader) == 56 && sizeof(JournalHeader) == 32);
+static_assert(sizeof(FileHeader) == 40 && sizeof(FrameHeader) == 56 && sizeof(JournalHeader) == 88);
 
 template <class Plain>
 ByteSpan raw_bytes(const Plain& value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "trace/blob.hpp"
 #include "trace/error.hpp"
 #include "trace/journal.hpp"
 #include "trace/packing.hpp"
@@ -12,8 +13,9 @@ class PartIsFull : public Error {
   PartIsFull() : Error("the trace has reached its limit") {}
 };
 
-/// The layout of a trace that is being written: frames, an index after every few thousand of them, and beyond a hole
-/// the journal, so that sealing gives its space back by truncation. The file is valid between any two instructions.
+/// The layout of a trace that is being written: frames with an index after every few thousand of them, and then, each
+/// beyond a hole, the spool and the journal. Sealing gives the space of those two back by truncation. The spool is a
+/// queue of frames, which the others grow into as it is emptied. The file is valid between any two instructions.
 class FrameFile {
  public:
   struct Part {
@@ -21,6 +23,10 @@ class FrameFile {
     uint64_t begin = 0;
     uint64_t size = 0;  ///< Zero for the only part, which has no limit.
   };
+  enum class Lane : uint8_t { in_place, spool };
+
+  /// There is always room to take this much out of the spool at once.
+  static constexpr uint64_t largest_move = 9U << 20;
 
   /// What the part held before is lost.
   explicit FrameFile(Part part);
@@ -29,29 +35,40 @@ class FrameFile {
   File& file() { return *part_.file; }
   /// For further frames, in a part with a limit.
   uint64_t room() const;
-  void require_version(uint32_t version);
   /// Null once the file is sealed, until room is made again.
   Journal* journal() { return journal_ ? &*journal_ : nullptr; }
-  bool has_room(const FrameBatch& batch) const;
+  const FramePlaces& places() const { return places_; }
+  /// Whether room cannot be made until the spool has been emptied.
+  bool is_blocked(const FrameBatch& batch, Lane lane) const;
+  bool has_room(const FrameBatch& batch, Lane lane) const;
   /// May move the journal, so nothing may be appending to it.
-  void make_room(const FrameBatch& batch);
-  /// There has to be room. A frame of records stands for those in the journal, which is emptied.
-  void write(const FrameBatch& batch);
+  void make_room(const FrameBatch& batch, Lane lane);
+  /// There has to be room. A frame of records stands for those in the journal, which is emptied. It may not overtake
+  /// the frames in the spool.
+  void write(const FrameBatch& batch, Lane lane);
+  /// Writes the batches in place of the first `size` bytes of the spool, whose frames they hold.
+  void unspool(std::span<const FrameBatch> batches, uint64_t size);
+  /// The spool has to be empty.
   void seal(Ending ending);
 
  private:
-  uint64_t room_needed(const FrameBatch& batch) const;
+  uint64_t end_in_place(const FrameBatch& batch) const;
+  uint64_t room_needed(const FrameBatch& batch, Lane lane) const;
+  Range spool_to_extend() const;
+  void write_frames(uint64_t offset, const FrameBatch& batch, Lane lane);
   void write_header(FileHeader header);
+  void put_in_place(std::span<const FrameBatch> batches, Range spool);
   void write_index();
   uint64_t next_journal_offset(uint64_t needed);
 
   Part part_;
-  uint32_t version_;
   std::optional<Journal> journal_;
+  FramePlaces places_;
   Bytes unindexed_;  ///< Entries for the frames since the last index.
-  uint64_t last_index_ = 0;
-  uint64_t frames_end_;
   uint64_t record_frames_ = 0;
+  uint64_t spooled_frames_ = 0;
+  uint64_t furthest_spool_end_ = 0;
+  std::array<uint64_t, 2> allocated_ends_{};  ///< By lane.
 };
 
 }  // namespace clr

@@ -6,6 +6,19 @@
 #include "trace/invariant.hpp"
 
 namespace clr {
+namespace {
+
+/// Returns its size, or zero if the file ends first.
+size_t read_journal_header(const File& file, uint64_t offset, uint32_t version, JournalHeader& header) {
+  if (offset > file.size()) return 0;
+  if (version > 1) return file.read_at(offset, writable_bytes(header)) ? sizeof header : 0;
+  std::array<uint64_t, 4> words{};
+  if (!file.read_at(offset, writable_bytes(words))) return 0;
+  header = {.places = {FramePlaces{words[0], words[1]}}, .sequence = words[2], .commit = words[3]};
+  return sizeof words;
+}
+
+}  // namespace
 
 Journal::Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* previous)
     : mapping_(file, offset, journal_size), offset_(offset) {
@@ -21,7 +34,7 @@ Journal::Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* 
 }
 
 void Journal::append(ByteSpan record) {
-  std::memcpy(free_space(), record.data(), record.size());
+  std::memcpy(free_space().data(), record.data(), record.size());
   length_ += static_cast<uint32_t>(record.size());
   if (record[0] != SetArg::record_kind) {
     checksum_ = checksum_of(records().subspan(checksummed_length_), checksum_);
@@ -30,9 +43,10 @@ void Journal::append(ByteSpan record) {
   commit();
 }
 
-void Journal::set_frames(uint64_t end, uint64_t last_index) {
-  publish(header().frames_end, end);
-  publish(header().last_index, last_index);
+void Journal::set_places(const FramePlaces& places) {
+  const uint64_t other = header().current == 0 ? 1 : 0;
+  header().places[other] = places;
+  publish(header().current, other);
 }
 
 void Journal::restart(uint64_t sequence) {
@@ -42,13 +56,15 @@ void Journal::restart(uint64_t sequence) {
   publish(header().sequence, sequence);
 }
 
-std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offset) {
-  RecoveredJournal journal;
-  if (offset > file.size() || !file.read_at(offset, writable_bytes(journal.header))) return std::nullopt;
-  const auto length = static_cast<uint32_t>(journal.header.commit);
-  if (length > journal_capacity) return journal;
+std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offset, uint32_t version) {
+  JournalHeader header;
+  const size_t header_size = read_journal_header(file, offset, version, header);
+  if (header_size == 0) return std::nullopt;
+  RecoveredJournal journal{header.places[header.current % 2], header.sequence};
+  const auto length = static_cast<uint32_t>(header.commit);
+  if (length > journal_size - header_size || header.current > 1) return journal;
   journal.records.resize(length);
-  if (!file.read_at(offset + sizeof(JournalHeader), journal.records)) return std::nullopt;
+  if (!file.read_at(offset + header_size, journal.records)) return std::nullopt;
   uint32_t checksum = 0;
   try {
     ByteSpan unchecked = journal.records;
@@ -61,7 +77,7 @@ std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offse
   } catch (const Error&) {
     return journal;
   }
-  journal.intact = checksum == journal.header.commit >> 32;
+  journal.intact = checksum == header.commit >> 32;
   return journal;
 }
 

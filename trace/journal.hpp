@@ -19,15 +19,15 @@ class Journal {
   ByteSpan records() const { return mapping_.bytes().subspan(sizeof(JournalHeader), length_); }
   bool fits(size_t size) const { return size <= journal_capacity - length_; }
   void append(ByteSpan record);
-  /// An argument can be written in place, and then added. It has no effect until another kind of record follows, so it
-  /// enters the checksum only with that one.
-  uint8_t* free_space() const { return mapping_.bytes().data() + sizeof(JournalHeader) + length_; }
-  void add_argument(size_t size) {
+  /// Arguments can be written in place, and then added. They have no effect until another kind of record follows, so
+  /// they enter the checksum only with that one.
+  std::span<uint8_t> free_space() const { return mapping_.bytes().subspan(sizeof(JournalHeader) + length_); }
+  void add_arguments(size_t size) {
     length_ += static_cast<uint32_t>(size);
     commit();
   }
   /// Unlike the rest, this may run at the same time as append().
-  void set_frames(uint64_t end, uint64_t last_index);
+  void set_places(const FramePlaces& places);
   /// Empties the journal once its records are in a frame.
   void restart(uint64_t sequence);
   void sync() const { mapping_.sync(); }
@@ -48,13 +48,14 @@ class Journal {
 };
 
 struct RecoveredJournal {
-  JournalHeader header;
+  FramePlaces places;
+  uint64_t sequence = 0;
   Bytes records;
   size_t checksummed_size = 0;  ///< The arguments after this many bytes are under no checksum.
   bool intact = false;
 };
 
 /// Nothing if the file ends before the journal's records do.
-std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offset);
+std::optional<RecoveredJournal> recover_journal(const File& file, uint64_t offset, uint32_t version);
 
 }  // namespace clr

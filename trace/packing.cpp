@@ -84,6 +84,7 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
 struct Method {
   PlaneFilter filter;
   int level = usual_level;
+  bool is_slow = true;  ///< zstd passes quickly over noise, and over what is nearly all the same.
 };
 
 size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shortest_separate) {
@@ -106,14 +107,15 @@ Method choose_method(Workspace& work, ByteSpan raw) {
   const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
   const auto sample_size_with = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
   const size_t plain = sample_size_with({});
-  if (plain < length / 32) return {};
+  if (plain < length / 32) return {.is_slow = false};
   const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
   const PlaneFilter shuffled{smooth.stride, 0};
   const size_t smooth_size = sample_size_with(smooth);
   const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fast_level : usual_level};
+  if (best >= length || best > plain + plain / 32)
+    return {{}, plain > length * 7 / 8 ? fast_level : usual_level, plain < length};
   const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
   // The fast level saves about a third of the time. It costs size where matches are nearly everything, and in smooth
   // floats, which have little to lose.
@@ -170,6 +172,13 @@ size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw, Effort
   return compress_planes(work, method, raw, shortest_separate_plane);
 }
 
+FrameHeader unpacked_header(FrameKind kind, ByteSpan raw) {
+  const auto size = static_cast<uint32_t>(raw.size());
+  FrameHeader header{.kind = kind, .stored_size = size, .raw_size = size, .content = hash_of(raw)};
+  header.stored_checksum = static_cast<uint32_t>(header.content.low);
+  return header;
+}
+
 bool decompress(Workspace& work, ByteSpan stored, uint8_t* to, size_t size) {
   if (!work.decompressor) work.decompressor.reset(ZSTD_createDCtx());
   if (!work.decompressor) throw std::bad_alloc();
@@ -215,29 +224,52 @@ void ReturnToPool::operator()(Workspace* workspace) const {
     pool.idle.push_back(std::move(owned));
 }
 
-Hash FrameBatch::add(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
-  if (raw.size() > largest_frame) throw Error("a record is too large for the trace format");
+ByteSpan FrameBatch::copy_in(ByteSpan bytes) {
+  if (bytes.size() > largest_frame) throw Error("a record is too large for the trace format");
   if (!workspace_) workspace_ = borrow_workspace();
+  const size_t start = size_ + sizeof(FrameHeader);
+  uint8_t* body = at_least(workspace_->frames, start + bytes.size() + record_padding) + start;
+  std::copy(bytes.begin(), bytes.end(), body);
+  return {body, bytes.size()};
+}
+
+void FrameBatch::pack(FrameHeader& header, ByteSpan raw) {
   Workspace& work = *workspace_;
-  uint8_t* frame = at_least(work.frames, size_ + sizeof(FrameHeader) + raw.size() + record_padding) + size_;
-  uint8_t* body = frame + sizeof(FrameHeader);
-  std::copy(raw.begin(), raw.end(), body);
-  const ByteSpan copy(body, raw.size());
-  const auto size = static_cast<uint32_t>(raw.size());
-  FrameHeader header{kind, Packing::stored, 0, 0, size, size, counts, hash_of(copy), refers_back};
-  header.stored_checksum = static_cast<uint32_t>(header.content.low);
   FrameHeader packed = header;
-  if (const size_t packed_size = compress_frame(work, packed, copy, effort_); packed_size < size - size / 64) {
-    header = packed;
-    header.stored_size = static_cast<uint32_t>(packed_size);
-    header.stored_checksum = static_cast<uint32_t>(hash_of({work.packed.data(), packed_size}).low);
-    std::memcpy(body, work.packed.data(), packed_size);
-  }
+  const size_t packed_size = compress_frame(work, packed, raw, effort_);
+  if (packed_size >= raw.size() - raw.size() / 64) return;
+  header = packed;
+  header.stored_size = static_cast<uint32_t>(packed_size);
+  header.stored_checksum = static_cast<uint32_t>(hash_of({work.packed.data(), packed_size}).low);
+  std::memcpy(&work.frames[size_ + sizeof(FrameHeader)], work.packed.data(), packed_size);
+}
+
+Hash FrameBatch::close_frame(FrameHeader header) {
   header.checksum = header_checksum(header);
-  std::memcpy(frame, &header, sizeof header);
+  std::memcpy(&workspace_->frames[size_], &header, sizeof header);
   headers_.push_back(header);
   size_ += header.size_in_file();
   return header.content;
+}
+
+Hash FrameBatch::add(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
+  const ByteSpan copy = copy_in(raw);
+  FrameHeader header = unpacked_header(kind, copy);
+  header.counts = counts;
+  header.refers_back = refers_back;
+  pack(header, copy);
+  return close_frame(header);
+}
+
+Hash FrameBatch::add_unpacked_chunk(ByteSpan raw) {
+  return close_frame(unpacked_header(FrameKind::chunk, copy_in(raw)));
+}
+
+void FrameBatch::add_packed(const FrameHeader& header, ByteSpan stored) {
+  const ByteSpan copy = copy_in(stored);
+  FrameHeader packed = header;
+  if (header.kind == FrameKind::chunk && header.packing == Packing::stored) pack(packed, copy);
+  close_frame(packed);
 }
 
 void FrameBatch::remove_if(const std::function<bool(const FrameHeader&)>& unwanted) {
@@ -256,6 +288,8 @@ void FrameBatch::remove_if(const std::function<bool(const FrameHeader&)>& unwant
 }
 
 ByteSpan FrameBatch::bytes() const { return workspace_ ? ByteSpan(workspace_->frames).first(size_) : ByteSpan(); }
+
+bool is_slow_to_pack(ByteSpan chunk) { return choose_method(*borrow_workspace(), chunk).is_slow; }
 
 bool is_valid(const FrameHeader& header) {
   if (header.stored_size > header.raw_size || header.raw_size > largest_frame) return false;

@@ -18,8 +18,9 @@ struct ReturnToPool {
 using BorrowedWorkspace = std::unique_ptr<Workspace, ReturnToPool>;
 
 enum class Effort : uint8_t {
-  usual,   ///< Quick enough for an application to wait for.
-  utmost,  ///< About a hundred times slower.
+  usual,     ///< Quick enough for an application to wait for.
+  deferred,  ///< The same, but what takes long is done after the call, by a thread of the writer's own.
+  utmost,    ///< About a hundred times slower.
 };
 
 /// Frames end to end, each compressed as far as is worthwhile, ready for one write.
@@ -30,18 +31,29 @@ class FrameBatch {
 
   /// Returns the name of a copy, since a device or another thread may be changing the original.
   Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
+  /// The same, but it stays as it is until it goes through add_packed().
+  Hash add_unpacked_chunk(ByteSpan raw);
+  /// Adds a frame of another batch, and compresses it if it is an unpacked chunk.
+  void add_packed(const FrameHeader& header, ByteSpan stored);
   void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);
 
   const std::vector<FrameHeader>& headers() const { return headers_; }
   ByteSpan bytes() const;
 
  private:
+  /// Copies the bytes to where the next frame has its body.
+  ByteSpan copy_in(ByteSpan bytes);
+  void pack(FrameHeader& header, ByteSpan raw);
+  Hash close_frame(FrameHeader header);
+
   Effort effort_ = Effort::usual;
   BorrowedWorkspace workspace_;
   std::vector<FrameHeader> headers_;
   size_t size_ = 0;
 };
 
+/// Whether a chunk like this one is worth compressing, and takes much longer for that than for being written as it is.
+bool is_slow_to_pack(ByteSpan chunk);
 /// Whether the kind, the packing and the sizes are possible together. Nothing else may be given to unpack_frame().
 bool is_valid(const FrameHeader& header);
 bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored);

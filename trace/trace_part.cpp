@@ -41,6 +41,9 @@ TracePart::TracePart(const File& file, uint64_t begin)
 }
 
 void TracePart::damaged(uint64_t offset, std::string_view what) const {
+  // What waits in the spool is moved, and its place used again.
+  if (spool_.size() != 0 && file_.is_being_written())
+    throw Error(formatted("{} has changed while it was read: wait until its recording has ended", path()));
   throw Error(formatted("{} is damaged at byte {}: {}", path(), offset, what));
 }
 
@@ -75,13 +78,13 @@ TracePart::PlacedFrame TracePart::listed_frame(uint64_t offset, FrameKind kind) 
   return *frame;
 }
 
-void TracePart::add(const IndexEntry& entry) {
-  if (entry.kind == FrameKind::chunk) chunks_.push_back({entry.key, frames_end_});
+void TracePart::add(const IndexEntry& entry, uint64_t& offset) {
+  if (entry.kind == FrameKind::chunk) chunks_.push_back({entry.key, offset});
   if (entry.kind == FrameKind::records) {
-    blocks_.push_back({framed_commands_ + 1, entry.oldest_annotated, frames_end_});
+    blocks_.push_back({framed_commands_ + 1, entry.oldest_annotated, offset});
     framed_commands_ += entry.commands;
   }
-  frames_end_ += sizeof(FrameHeader) + entry.stored_size;
+  offset += sizeof(FrameHeader) + entry.stored_size;
 }
 
 void TracePart::read_indexes(const PlacedFrame& last) {
@@ -94,7 +97,8 @@ void TracePart::read_indexes(const PlacedFrame& last) {
   for (auto index = chain.rbegin(); index != chain.rend(); ++index) {
     unpack(*index, entries);
     try {
-      for (ByteSpan rest = entries; !rest.empty() && frames_end_ <= index->offset;) add(take_index_entry(rest));
+      for (ByteSpan rest = entries; !rest.empty() && frames_end_ <= index->offset;)
+        add(take_index_entry(rest), frames_end_);
     } catch (const Error&) {
       damaged(index->offset, "an index is not valid");
     }
@@ -113,13 +117,25 @@ void TracePart::scan_frames(uint64_t end) {
       if (ending_ != Ending::truncated || header_.journal_offset == 0) throw;
     }
     if (!frame) return;
-    add(IndexEntry::of(frame->header));
+    add(IndexEntry::of(frame->header), frames_end_);
   }
   if (frames_end_ != end) damaged(end, "the frames do not end where they should");
 }
 
+void TracePart::read_spool(Range spool) {
+  if (spool.begin == spool.end) return;
+  if (spool.begin < frames_end_ || spool.end < spool.begin || spool.end > header_.journal_offset)
+    damaged(header_.journal_offset, "the spool is not where it can be");
+  spool_ = spool;
+  for (uint64_t offset = spool.begin; offset != spool.end;) {
+    const std::optional<PlacedFrame> frame = frame_at(offset);
+    if (!frame || offset + frame->header.size_in_file() > spool.end) damaged(offset, "a frame is cut short");
+    add(IndexEntry::of(frame->header), offset);
+  }
+}
+
 void TracePart::recover() {
-  std::optional<RecoveredJournal> journal = recover_journal(file_, header_.journal_offset);
+  std::optional<RecoveredJournal> journal = recover_journal(file_, header_.journal_offset, header_.version);
   if (!journal) {
     ending_ = Ending::truncated;
     // Only the journal tells this part's frames from those of the earlier part that it was written over.
@@ -127,18 +143,19 @@ void TracePart::recover() {
     return scan_frames(header_.journal_offset);
   }
   if (!journal->intact) damaged(header_.journal_offset, "the journal's checksum is wrong");
-  if (journal->header.last_index != 0) read_indexes(listed_frame(journal->header.last_index, FrameKind::index));
-  scan_frames(journal->header.frames_end);
-  if (frames_end_ != journal->header.frames_end || frames_end_ > header_.journal_offset)
+  if (journal->places.last_index != 0) read_indexes(listed_frame(journal->places.last_index, FrameKind::index));
+  scan_frames(journal->places.frames_end);
+  if (frames_end_ != journal->places.frames_end || frames_end_ > header_.journal_offset)
     damaged(frames_end_, "the frames do not end where they should");
-  if (journal->header.sequence == blocks_.size()) {
+  read_spool(journal->places.spool);
+  if (journal->sequence == blocks_.size()) {
     journal_ = std::move(journal->records);
     journal_.resize(journal->checksummed_size);
     blocks_.push_back({framed_commands_ + 1, 1, header_.journal_offset});
     return;
   }
   // The writer can die between making a frame of the journal and emptying it.
-  const bool just_framed = !blocks_.empty() && journal->header.sequence == blocks_.size() - 1 &&
+  const bool just_framed = !blocks_.empty() && journal->sequence == blocks_.size() - 1 &&
                            (journal->records.empty() || read_block(blocks_.size() - 1) == journal->records);
   if (!just_framed) damaged(header_.journal_offset, "the journal does not follow the frames");
 }
@@ -186,7 +203,8 @@ bool TracePart::read_chunk(const Hash& name, Bytes& into) const {
 void TracePart::verify() const {
   Bytes stored;
   auto block = blocks_.begin();
-  for (uint64_t offset = begin_ + sizeof(FileHeader); offset < frames_end_;) {
+  for (uint64_t offset = begin_ + sizeof(FileHeader); offset < std::max(frames_end_, spool_.end);) {
+    if (offset == frames_end_) offset = spool_.begin;
     const std::optional<PlacedFrame> frame = frame_at(offset);
     if (!frame) damaged(offset, "a frame is cut short");
     const FrameHeader& header = frame->header;

@@ -53,7 +53,9 @@ class TracePart {
   /// Nothing if the file ends inside the frame.
   std::optional<PlacedFrame> frame_at(uint64_t offset) const;
   PlacedFrame listed_frame(uint64_t offset, FrameKind kind) const;
-  void add(const IndexEntry& entry);
+  void read_spool(Range spool);
+  /// Advances `offset` past the frame.
+  void add(const IndexEntry& entry, uint64_t& offset);
   void read_stored(const PlacedFrame& frame, std::span<uint8_t> into) const;
   void unpack(const PlacedFrame& frame, Bytes& into) const;
 
@@ -66,6 +68,7 @@ class TracePart {
   std::vector<PlacedChunk> chunks_;  ///< Sorted.
   Bytes journal_;
   uint64_t frames_end_;
+  Range spool_;
   CommandNumber framed_commands_ = 0;
 };
 

@@ -3,108 +3,43 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
-#include <thread>
-#include <unordered_set>
 
-#include "trace/frame_file.hpp"
-#include "trace/helper_threads.hpp"
+#include "trace/frame_store.hpp"
+#include "trace/recent_chunks.hpp"
 
 namespace clr {
 namespace {
 
-constexpr size_t most_chunks_in_a_write = 8;
 /// Waking another thread for less costs more than it saves.
 constexpr uint64_t least_shared_size = 2 * chunk_size;
 
 constexpr uint64_t first_frame_size = 1024;
 constexpr uint64_t most_unframed_data = 32U << 10;
 constexpr uint64_t most_unframed_data_when_packed = 1U << 20;
-constexpr size_t longest_short_value = 64;
-constexpr size_t longest_short_argument = 2 + 6 * longest_varint + longest_short_value;
+constexpr size_t longest_short_argument = 2 + 6 * longest_varint + ShortArgument::longest_value;
 static_assert(longest_short_argument - 2 < 0x80, "the length has to fit in one byte");
 
-/// The bytes that Encoder would give, at a fraction of the cost: a driver sets an argument in about 20 ns.
-size_t put_short_argument(uint8_t* record, const SetArg& argument, ByteSpan value) {
-  uint8_t* end = record + 2;
-  const auto put = [&]<class Member>(const Member& member) {
-    if constexpr (std::is_same_v<Member, Bytes>) {
-      end = put_varint(end, value.size());
-      // A copy of a known size is one instruction.
-      if (value.size() == 4) {
-        std::memcpy(end, value.data(), 4);
-      } else {
-        std::copy(value.begin(), value.end(), end);
-      }
-      end += value.size();
-    } else {
-      end = put_varint(end, static_cast<uint64_t>(member));
-    }
-  };
-  std::apply([&](const auto&... members) { (put(members), ...); }, argument.fields());
+/// The bytes that Encoder would give, at a fraction of the cost. Returns their end.
+uint8_t* put_short_argument(uint8_t* record, const ShortArgument& argument) {
+  uint8_t* end = put_varint(put_varint(record + 2, argument.kernel), argument.index);
+  *end++ = static_cast<uint8_t>(argument.kind);
+  end = put_varint(put_varint(end, argument.object), argument.amount);
+  const uint8_t size = argument.value_size;
+  *end++ = size;
+  std::memcpy(end, argument.value.data(), argument.value.size());
+  end += size;
   record[0] = SetArg::record_kind;
   record[1] = static_cast<uint8_t>(end - record - 2);
-  return static_cast<size_t>(end - record);
+  return end;
 }
-
-/// A lock that costs one atomic operation and no call. Its waiters poll, at first eagerly: it is held for nanoseconds,
-/// but for the moments when a frame is written.
-class SpinLock {
- public:
-  void lock() {
-    if (held_.exchange(true, std::memory_order_acquire)) wait_and_lock();
-  }
-  bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  [[gnu::noinline]] void wait_and_lock() {
-    for (uint64_t tries = 0; held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire);
-         ++tries) {
-      if (tries >= 2000) std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-  }
-
-  std::atomic<bool> held_{false};
-};
-
-/// The names of the chunks met lately: at least the last 8 GiB of full ones. One that is forgotten is stored again.
-class RecentChunks {
- public:
-  bool holds(const Hash& name) {
-    const std::lock_guard lock(mutex_);
-    if (newer_.contains(name)) return true;
-    if (!older_.contains(name)) return false;
-    remember(name);
-    return true;
-  }
-  void add(const Hash& name) {
-    const std::lock_guard lock(mutex_);
-    remember(name);
-  }
-
- private:
-  static constexpr size_t generation_size = 65536;
-
-  void remember(const Hash& name) {
-    if (newer_.size() == generation_size) {
-      older_.swap(newer_);
-      newer_.clear();
-    }
-    newer_.insert(name);
-  }
-
-  std::mutex mutex_;
-  std::unordered_set<Hash, HashHasher> newer_;
-  std::unordered_set<Hash, HashHasher> older_;
-};
 
 }  // namespace
 
-// `records_mutex` guards the journal's records and `frames_mutex` the frames. Moving the journal takes both, in that
-// order.
+// `records_mutex` guards the journal's records, and its place in the file.
 class Writer::State {
  public:
-  State(FrameFile::Part part, Effort chosen) : effort(chosen), frames(std::move(part)), room(frames.room()) {}
+  State(FrameFile::Part part, Effort chosen)
+      : effort(chosen), frames(std::move(part), chosen == Effort::deferred, helper_threads) {}
 
   /// Needs `records_mutex`.
   CommandNumber append(ByteSpan record) {
@@ -113,10 +48,6 @@ class Writer::State {
     const Envelope envelope = take_envelope(whole);
     if (journal == nullptr || !journal->fits(record.size()) || (envelope.takes_number() && is_frame_due(*journal)))
       journal = emptied_journal();
-    if (envelope.kind == WindowStart::record_kind) {
-      const std::lock_guard lock(frames_mutex);
-      frames.require_version(format_of_windows);
-    }
     count(envelope);
     if (journal->fits(record.size())) {
       journal->append(record);
@@ -127,13 +58,17 @@ class Writer::State {
   }
 
   /// Needs `records_mutex`.
-  void append_argument(const SetArg& argument, ByteSpan value) {
-    Journal* journal = frames.journal();
-    if (journal != nullptr && value.size() <= longest_short_value && journal->fits(longest_short_argument)) {
-      ++counts_.commands;
-      return journal->add_argument(put_short_argument(journal->free_space(), argument, value));
+  void append_arguments(std::span<const ShortArgument> arguments) {
+    while (!arguments.empty()) {
+      Journal* journal = frames.journal();
+      if (journal == nullptr || !journal->fits(longest_short_argument)) journal = emptied_journal();
+      const size_t count = std::min(arguments.size(), journal->free_space().size() / longest_short_argument);
+      uint8_t* end = journal->free_space().data();
+      for (const ShortArgument& argument : arguments.first(count)) end = put_short_argument(end, argument);
+      journal->add_arguments(static_cast<size_t>(end - journal->free_space().data()));
+      counts_.commands += static_cast<uint32_t>(count);
+      arguments = arguments.subspan(count);
     }
-    append_any_argument(argument, value);
   }
 
   /// Needs `records_mutex`.
@@ -142,39 +77,30 @@ class Writer::State {
     return frames.journal();
   }
 
-  /// Adds a chunk to the batch unless the trace has it already.
-  Hash gather(FrameBatch& batch, ByteSpan bytes) {
-    const Hash name = hash_of(bytes);
-    const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
-    if (chunks.holds(name) || std::any_of(batch.headers().begin(), batch.headers().end(), is_same)) return name;
-    return batch.add(FrameKind::chunk, bytes);
-  }
-
-  void write_chunks(FrameBatch& batch) {
-    if (batch.headers().empty()) return;
-    std::unique_lock frames_lock(frames_mutex);
-    if (!frames.has_room(batch)) {
-      frames_lock.unlock();
-      const std::lock_guard records_lock(records_mutex);
-      frames_lock.lock();
-      frames.make_room(batch);
+  /// Stores those of some chunks that the trace lacks, in one write. `chunk(index)` gives the bytes of each.
+  template <class Chunk>
+  void store_chunks(std::span<Hash> names, const Chunk& chunk) {
+    FrameBatch batch(effort);
+    bool defers = false;
+    for (size_t index = 0; index < names.size(); ++index) {
+      const ByteSpan bytes = chunk(index);
+      const Hash name = names[index] = hash_of(bytes);
+      const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
+      if (chunks.holds(name) || std::ranges::any_of(batch.headers(), is_same)) continue;
+      if (batch.headers().empty()) defers = frames.can_defer() && is_slow_to_pack(bytes);
+      names[index] = defers ? batch.add_unpacked_chunk(bytes) : batch.add(FrameKind::chunk, bytes);
     }
-    // Another thread may have stored the same bytes meanwhile.
-    batch.remove_if([&](const FrameHeader& header) { return chunks.holds(header.content); });
-    frames.write(batch);
-    room = frames.room();
+    if (batch.headers().empty()) return;
+    frames.write_chunks(batch, defers, chunks, records_mutex);
     data_since_records_.fetch_add(batch.bytes().size(), std::memory_order_relaxed);
-    for (const FrameHeader& header : batch.headers()) chunks.add(header.content);
   }
 
   const Effort effort;
   SpinLock records_mutex;
-  std::mutex frames_mutex;
-  FrameFile frames;
-  std::atomic<uint64_t> room;
+  HelperThreads helper_threads;
+  FrameStore frames;
   Encoder encoder;
   RecentChunks chunks;
-  HelperThreads helper_threads;
 
  private:
   /// A file that loses its end loses the records that were not yet in a frame there, and all the data that they name.
@@ -183,12 +109,6 @@ class Writer::State {
     const uint64_t data = data_since_records_.load(std::memory_order_relaxed);
     if (effort == Effort::utmost) return data >= most_unframed_data_when_packed;
     return data >= most_unframed_data || journal.records().size() >= std::max(first_frame_size, framed_bytes_ / 4);
-  }
-
-  [[gnu::noinline]] void append_any_argument(const SetArg& argument, ByteSpan value) {
-    SetArg whole = argument;
-    whole.value.assign(value.begin(), value.end());
-    append(encoder.encode_command(std::move(whole)));
   }
 
   void count(const Envelope& record) {
@@ -208,10 +128,7 @@ class Writer::State {
   void write_records(ByteSpan records) {
     FrameBatch batch(effort);
     if (!records.empty()) batch.add(FrameKind::records, records, counts_, oldest_annotated_);
-    const std::lock_guard lock(frames_mutex);
-    frames.make_room(batch);
-    frames.write(batch);
-    room = frames.room();
+    frames.write_records(batch);
     framed_bytes_ += records.size();
     data_since_records_.store(0, std::memory_order_relaxed);
     framed_commands_ += counts_.commands;
@@ -244,7 +161,7 @@ std::unique_ptr<Writer> Writer::start_other_part() const {
   return std::unique_ptr<Writer>(new Writer(std::make_unique<State>(std::move(other), state_->effort)));
 }
 
-uint64_t Writer::room() const { return state_->room; }
+uint64_t Writer::room() const { return state_->frames.room(); }
 
 const std::string& Writer::path() const { return state_->frames.file().path(); }
 
@@ -258,15 +175,14 @@ CommandNumber Writer::append_command(const Command& command) {
   return state_->append(state_->encoder.encode_command(command));
 }
 
-[[gnu::flatten]] void Writer::append_argument(const SetArg& argument, ByteSpan value) {
+void Writer::append_arguments(std::span<const ShortArgument> arguments) {
   const std::lock_guard lock(state_->records_mutex);
-  state_->append_argument(argument, value);
+  state_->append_arguments(arguments);
 }
 
 Hash Writer::store_chunk(ByteSpan bytes) {
-  FrameBatch batch(state_->effort);
-  const Hash name = state_->gather(batch, bytes);
-  state_->write_chunks(batch);
+  Hash name;
+  state_->store_chunks({&name, 1}, [&](size_t) { return bytes; });
   return name;
 }
 
@@ -278,13 +194,12 @@ Blob Writer::store(const HostRegion& region) {
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
   const size_t per_task = std::clamp<size_t>(count / (4 * state_->helper_threads.width()), 1, most_chunks_in_a_write);
   state_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
-    FrameBatch batch(state_->effort);
+    const size_t first = task * per_task;
     Bytes scratch;
-    for (size_t index = task * per_task; index < std::min(count, (task + 1) * per_task); ++index) {
-      const Range range{index * chunk_size, std::min((index + 1) * chunk_size, size)};
-      blob.chunks[index] = state_->gather(batch, region.view(range, scratch));
-    }
-    state_->write_chunks(batch);
+    state_->store_chunks(std::span(blob.chunks).subspan(first, std::min(per_task, count - first)), [&](size_t index) {
+      const uint64_t begin = (first + index) * chunk_size;
+      return region.view({begin, std::min(begin + chunk_size, size)}, scratch);
+    });
   });
   return blob;
 }
@@ -308,15 +223,13 @@ void Writer::sync() {
 }
 
 bool Writer::is_busy() {
-  return !std::unique_lock(state_->records_mutex, std::try_to_lock) ||
-         !std::unique_lock(state_->frames_mutex, std::try_to_lock);
+  return !std::unique_lock(state_->records_mutex, std::try_to_lock) || state_->frames.is_busy();
 }
 
 void Writer::seal(Ending ending) {
   const std::lock_guard records_lock(state_->records_mutex);
   if (state_->frames.journal() == nullptr) return;
   state_->emptied_journal();
-  const std::lock_guard frames_lock(state_->frames_mutex);
   state_->frames.seal(ending);
 }
 

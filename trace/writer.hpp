@@ -6,6 +6,7 @@
 #include "trace/container.hpp"
 #include "trace/os/file.hpp"
 #include "trace/packing.hpp"
+#include "trace/short_argument.hpp"
 
 namespace clr {
 
@@ -31,8 +32,7 @@ class Writer {
   CommandNumber append(const Record& record);
   /// The same, for the calls that come by the million: nothing has to be copied into a Record first.
   CommandNumber append_command(const Command& command);
-  /// With `value` in place of the argument's own.
-  void append_argument(const SetArg& argument, ByteSpan value);
+  void append_arguments(std::span<const ShortArgument> arguments);
   /// Stores the bytes for a record to refer to. They are hashed and compressed under no lock, with the help of any
   /// spare cores, and records can be appended while they are written.
   Blob store(const HostRegion& region);
@@ -40,8 +40,8 @@ class Writer {
   /// Stores chunks of another trace. With the utmost effort, several threads read from `source` at once.
   void import(std::span<const Hash> names, const ChunkSource& source);
   void sync();
-  /// Writes the index and gives the journal's space back. Adding more opens the trace again. The file reads back as
-  /// `interrupted` after any ending but `complete`.
+  /// Compresses what was deferred, writes the index and gives the journal's space back. Adding more opens the trace
+  /// again. The file reads back as `interrupted` after any ending but `complete`.
   void seal(Ending ending);
   /// Whether a thread is in the middle of writing.
   bool is_busy();

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -68,6 +69,14 @@ bool is_private_and_nameless(Range addresses) {
   return addresses.size() == 0;
 }
 
+uint64_t page_faults() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return static_cast<uint64_t>(usage.ru_minflt + usage.ru_majflt);
+}
+
+/// A scan takes as long as its range is, however little was written. But each written page has cost the process a
+/// fault, so the search starts where the last one found something, and ends once every fault is accounted for.
 class ProtectedPages final : public WrittenPages {
  public:
   ProtectedPages(PageTables& tables, Range memory, Range pages) : tables_(tables), memory_(memory), pages_(pages) {}
@@ -86,32 +95,59 @@ class ProtectedPages final : public WrittenPages {
   std::vector<Range> take(Range range) override {
     // The memory shares its first and last page with whatever lies beside it.
     std::vector<Range> written{{0, pages_.begin - memory_.begin}, {pages_.end - memory_.begin, memory_.size()}};
-    const uint64_t end = std::min(pages_.end, (memory_.begin + range.end + page_size - 1) / page_size * page_size);
-    std::array<PageRun, 64> runs{};
-    for (uint64_t at = std::max(pages_.begin, (memory_.begin + range.begin) / page_size * page_size); at < end;) {
-      PageScan scan{.size = sizeof scan,
-                    .flags = scan_protects_again | scan_needs_protection,
-                    .start = at,
-                    .end = end,
-                    .runs = reinterpret_cast<uintptr_t>(runs.data()),
-                    .run_count = runs.size(),
-                    .required = page_is_written,
-                    .returned = page_is_written};
-      const int count = ioctl(tables_.map, scan_request, &scan);
-      if (count < 0 || scan.walk_end <= at) return {{0, memory_.size()}};
-      for (const PageRun& run : std::span(runs).first(static_cast<size_t>(count)))
-        written.push_back({run.start - memory_.begin, run.end - memory_.begin});
-      at = scan.walk_end;
+    const Range wanted{std::max(pages_.begin, (memory_.begin + range.begin) / page_size * page_size),
+                       std::min(pages_.end, (memory_.begin + range.end + page_size - 1) / page_size * page_size)};
+    const uint64_t faults = page_faults();
+    const uint64_t start = std::clamp(last_found_, wanted.begin, std::max(wanted.begin, wanted.end));
+    Range scanned{start, start};
+    for (uint64_t step = first_step; !scanned.covers(wanted); step *= 4) {
+      if (explained_faults_ == page_faults()) return written;
+      const Range wider{start - std::min(step, start - wanted.begin),
+                        std::max(start, std::min(start + step, wanted.end))};
+      if (!scan({wider.begin, scanned.begin}, written) || !scan({scanned.end, wider.end}, written)) {
+        explained_faults_.reset();
+        return {{0, memory_.size()}};
+      }
+      scanned = wider;
     }
+    if (wanted == pages_) explained_faults_ = faults;
     return written;
   }
 
   static inline const auto page_size = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
 
  private:
+  static constexpr uint64_t first_step = 1U << 20;
+
+  bool scan(Range addresses, std::vector<Range>& written) {
+    std::array<PageRun, 64> runs{};
+    for (uint64_t at = addresses.begin; at < addresses.end;) {
+      PageScan request{.size = sizeof request,
+                       .flags = scan_protects_again | scan_needs_protection,
+                       .start = at,
+                       .end = addresses.end,
+                       .runs = reinterpret_cast<uintptr_t>(runs.data()),
+                       .run_count = runs.size(),
+                       .required = page_is_written,
+                       .returned = page_is_written};
+      const int count = ioctl(tables_.map, scan_request, &request);
+      if (count < 0 || request.walk_end <= at) return false;
+      for (const PageRun& run : std::span(runs).first(static_cast<size_t>(count))) {
+        written.push_back({run.start - memory_.begin, run.end - memory_.begin});
+        if (explained_faults_) *explained_faults_ += (run.end - run.start) / page_size;
+        last_found_ = run.end;
+      }
+      at = request.walk_end;
+    }
+    return true;
+  }
+
   PageTables& tables_;
   Range memory_;  ///< In addresses, like the next.
   Range pages_;
+  /// The count of faults before the last whole scan, and one for each page that has been found since.
+  std::optional<uint64_t> explained_faults_;
+  uint64_t last_found_ = 0;
 };
 
 }  // namespace

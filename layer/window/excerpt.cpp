@@ -108,9 +108,9 @@ CommandNumber Excerpt::emit(const Record& record) {
   return 0;
 }
 
-void Excerpt::emit_argument(const SetArg& argument, ByteSpan value) {
-  with_writer([&](Writer& writer) { writer.append_argument(argument, value); });
-  ledger_.follow_argument(argument, value);
+void Excerpt::emit_arguments(std::span<const ShortArgument> arguments) {
+  with_writer([&](Writer& writer) { writer.append_arguments(arguments); });
+  ledger_.follow_arguments(arguments);
 }
 
 Blob Excerpt::store(const HostRegion& region) {

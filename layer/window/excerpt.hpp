@@ -23,7 +23,7 @@ class Excerpt {
 
   CommandNumber emit(const Record& record);
   CommandNumber emit_command(const Command& command);
-  void emit_argument(const SetArg& argument, ByteSpan value);
+  void emit_arguments(std::span<const ShortArgument> arguments);
   Blob store(const HostRegion& region);
   void sync();
   /// The process is exiting in order. Later calls are still recorded.

@@ -46,12 +46,11 @@ void Ledger::add_step(Id id, const Command& command, CommandNumber number) {
   has_objects_ = true;
 }
 
-void Ledger::set_argument(const SetArg& argument, ByteSpan value) {
+void Ledger::set_argument(const SetArg& argument) {
   History* kernel = find(argument.kernel);
   if (kernel == nullptr) return;
   Argument& kept = kernel->arguments[argument.index];
   kept.command = argument;
-  kept.command.value.assign(value.begin(), value.end());
   const History* object = argument.object != 0 ? find(argument.object) : nullptr;
   kept.may_be_null = object != nullptr && is_pointed_to(object->steps.begin()->second);
 }
@@ -112,7 +111,7 @@ void Ledger::follow_command(const Command& command, CommandNumber number) {
                    add_to(each.id);
                    kernels_[number] = each.id;
                  },
-                 [&](const SetArg& each) { set_argument(each, each.value); },
+                 [&](const SetArg& each) { set_argument(each); },
                  [&](const SetExecInfo& each) {
                    if (History* kernel = find(each.kernel)) kernel->exec_info[each.name] = each;
                  },
@@ -122,9 +121,16 @@ void Ledger::follow_command(const Command& command, CommandNumber number) {
       command);
 }
 
-void Ledger::follow_argument(const SetArg& argument, ByteSpan value) {
+void Ledger::follow_arguments(std::span<const ShortArgument> arguments) {
   const std::lock_guard lock(mutex_);
-  set_argument(argument, value);
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    const ShortArgument& each = arguments[at];
+    const bool is_replaced =
+        at + 1 < arguments.size() && arguments[at + 1].kernel == each.kernel && arguments[at + 1].index == each.index;
+    if (is_replaced) continue;
+    each.copy_to(reused_argument_);
+    set_argument(reused_argument_);
+  }
 }
 
 void Ledger::follow(const Record& record, CommandNumber number) {

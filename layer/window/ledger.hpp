@@ -5,6 +5,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "trace/short_argument.hpp"
 #include "trace/step.hpp"
 
 namespace clr::layer {
@@ -21,7 +22,7 @@ class Ledger {
 
   void follow(const Record& record, CommandNumber number);
   void follow_command(const Command& command, CommandNumber number);
-  void follow_argument(const SetArg& argument, ByteSpan value);
+  void follow_arguments(std::span<const ShortArgument> arguments);
 
   Objects objects() const;
   bool has_objects() const { return has_objects_; }
@@ -47,7 +48,7 @@ class Ledger {
 
   History* find(Id id) const;
   void add_step(Id id, const Command& command, CommandNumber number);
-  void set_argument(const SetArg& argument, ByteSpan value);
+  void set_argument(const SetArg& argument);
   void clone(const CloneKernel& command);
   void forget(Id id);
   void end_build(const Outcome& outcome);
@@ -61,6 +62,7 @@ class Ledger {
   /// The builds and the kernels whose annotations may still come, with their objects.
   std::unordered_map<CommandNumber, Id> builds_;
   std::unordered_map<CommandNumber, Id> kernels_;
+  SetArg reused_argument_;
   uint64_t steps_so_far_ = 0;
   std::atomic<bool> has_objects_{false};
   std::atomic<uint64_t> memory_bytes_{0};

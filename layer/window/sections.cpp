@@ -43,6 +43,7 @@ bool Sections::is_nearly_full(uint64_t bytes) const {
 }
 
 Obstacle Sections::start(uint64_t first_launch) {
+  const ArgumentsHeld no_new_arguments;
   Excerpt& records = excerpt();
   if (records.is_open()) prepare_for_sequel();
   const bool is_sequel = records.is_open();

@@ -61,6 +61,7 @@ std::string main_page(const std::vector<CommandPage>& commands) {
          ".TP\n.B XDG_CACHE_HOME\nThe drivers' caches, one for each trace, are kept in its folder clreplay.\n"
          ".TP\n.BR CLREPLAY_SANDBOX_READ \", \" CLREPLAY_SANDBOX_WRITE\nPaths, separated by colons, that a trace's "
          "code may read, or read and write.\n"
+         ".TP\n.B CLREPLAY_WHOLE_TRANSFERS\nIf 1, a read or write of over 256 MiB is replayed as one call.\n"
          ".TP\n.B CLREPLAY_SSH\nThe command that reaches a device ssh://HOST/D, in place of ssh.\n"
          ".TP\n.B CLREPLAY_REMOTE_PROGRAM\nWhat starts clreplay on that machine, if it is not on the path there.\n";
 }

@@ -67,6 +67,7 @@ LocalSession::LocalSession(const Driver& driver, std::optional<size_t> device, S
   }
   worker_.emplace(launching);
   if (options_.on_time) append_bytes(outgoing_, raw_bytes(MessageHeader{MessageKind::timing}));
+  if (options_.groups_launches) append_bytes(outgoing_, raw_bytes(MessageHeader{MessageKind::grouping}));
 }
 
 void LocalSession::prepare_folders(Launching& launching) {

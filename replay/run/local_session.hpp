@@ -16,6 +16,7 @@ class LocalSession final : public Session {
   bool drain() override;
   void finish_wrapped() override;
   bool blame_is_doubtful() const override { return progress_->other_launches > 0; }
+  bool stopped_in_group() const override { return progress_->has_open_group; }
   std::string output() const override { return os::read_log(output_, longest_text); }
   std::string diagnostics() const override { return os::read_log(errors_, longest_text); }
   std::string take_diagnostics() override;

@@ -26,6 +26,7 @@ enum class MessageKind : uint32_t {
   error,            ///< Text: the job cannot be done.
   timing,           ///< To the worker: tell the time of every enqueued command from now on. From it: a CommandTime.
   library,          ///< Text: the path of a library that the worker has loaded. The driver's own comes with command 1.
+  grouping,         ///< To the worker: quick launches may go without an event each.
 };
 
 /// In nanoseconds.
@@ -73,6 +74,7 @@ struct WorkerProgress {
   std::atomic<uint64_t> ticks;           ///< Rises whenever the worker gets anywhere.
   std::atomic<CommandNumber> command;    ///< What it is issuing or waiting for.
   std::atomic<uint64_t> other_launches;  ///< Launches besides that command that may be running.
+  std::atomic<bool> has_open_group;  ///< Some of those have no event, so their hang or failure shows at a later one.
 };
 
 /// The device lacks something that the trace needs.

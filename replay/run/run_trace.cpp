@@ -45,14 +45,15 @@ void feed(const OpenTrace& trace, const Configuration& configuration, const Byte
   }
 }
 
-/// Launches run behind the host's back, so a crash can come while anything is being issued. One command at a time,
-/// it comes at the culprit.
-Stop pin_down_crash(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop stop) {
+/// Launches run behind the host's back, so a crash or a failure can come while anything is being issued. One command at
+/// a time, it comes at the culprit.
+Stop pin_down(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, Stop stop) {
   const auto session = start_session(configuration.target, {{trace.file.path()}, options.timeout});
   Remarks repeated;
   feed(trace, configuration, options.fill, serialise(), *session, repeated, [](const Step&) {});
-  if (const auto& again = session->stop(); again && again->kind == StopKind::crashed) return *again;
-  stop.reason += "; other launches were in flight, and one command at a time it did not crash";
+  if (const auto& again = session->stop(); again && again->kind == stop.kind) return *again;
+  stop.reason += formatted("; other launches were in flight, and one command at a time it did not {}",
+                           stop.kind == StopKind::crashed ? "crash" : "fail");
   return stop;
 }
 
@@ -94,19 +95,31 @@ void require_device_suffices(const OpenTrace& trace, const Target& target) {
 Run::Run(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options) {
   require_device_suffices(trace, configuration.target);
   const std::string path = options.save.empty() ? scratch_.file("result.cltrace") : options.save;
-  PendingFile output(path);
+  const auto attempt = [&](bool groups_launches) {
+    PendingFile output(path);
+    facts_ = {};
+    const bool is_done = execute(trace, configuration, options, output.create(), groups_launches);
+    if (is_done) output.commit();
+    return is_done;
+  };
   try {
-    execute(trace, configuration, options, output.create());
+    const bool is_watched = options.timed || (options.wrapper != nullptr && *options.wrapper);
+    if (!attempt(!is_watched) && attempt(false) && !facts_.stop) {
+      remarks_.add(
+          formatted("in a first replay, a group of launches did not finish within {} s; each of them did so "
+                    "when it was waited for alone, and those results are the ones compared",
+                    options.timeout));
+    }
   } catch (const MissingFeatureAt& missing) {
     refuse_to_run(configuration.target,
                   {formatted("{}, first needed by {}", missing.what(), describe_command(trace.file, missing.command))});
   }
-  output.commit();
   result_ = std::make_unique<TraceFile>(path);
   chunks_ = std::make_unique<ChunkSources>(std::vector<const ChunkSource*>{result_.get(), &trace.file});
 }
 
-void Run::execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output) {
+bool Run::execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output,
+                  bool groups_launches) {
   const Target& target = configuration.target;
   const bool stands_alone = !options.save.empty();
   Writer writer(std::move(output));
@@ -124,6 +137,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   Progress progress("replaying on " + target.device.name, trace.survey.commands);
   SessionOptions session_options{{trace.file.path()}, options.timeout};
   session_options.wrapper = options.wrapper;
+  session_options.groups_launches = groups_launches;
   const bool is_wrapped = session_options.is_wrapped();
   session_options.on_progress = [&](CommandNumber command) {
     if (!is_wrapped && options.shows_progress) progress.show(command);
@@ -157,8 +171,9 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   facts_.stop = session->stop();
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, configuration, *facts_.stop);
-    if (facts_.stop->kind == StopKind::crashed && session->blame_is_doubtful())
-      facts_.stop = pin_down_crash(trace, configuration, options, *facts_.stop);
+    if (facts_.stop->kind == StopKind::hung && session->stopped_in_group()) return false;
+    if (facts_.stop->kind == StopKind::crashed ? session->blame_is_doubtful() : session->stopped_in_group())
+      facts_.stop = pin_down(trace, configuration, options, *facts_.stop);
     writer.append(*facts_.stop);
   }
   remark_on_environment(trace, target, facts_.origin, remarks_);
@@ -171,6 +186,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     facts_.notes.push_back({NoteKind::output, std::move(printed)});
   for (const Note& note : facts_.notes) writer.append(note);
   writer.seal(trace.file.ending());
+  return true;
 }
 
 }  // namespace clr

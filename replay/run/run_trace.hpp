@@ -54,7 +54,9 @@ class Run {
   const std::vector<CommandTime>& times() const { return times_; }
 
  private:
-  void execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output);
+  /// Returns false if it has to be done again without groups.
+  bool execute(const OpenTrace& trace, const Configuration& configuration, const RunOptions& options, File output,
+               bool groups_launches);
 
   ScratchFolder scratch_;
   std::unique_ptr<TraceFile> result_;

@@ -39,6 +39,8 @@ struct SessionOptions {
   /// At the far end of a connection, these two stand in for the traces.
   std::string chunk_file;
   std::string cache_name;
+  /// Lets a worker on this machine leave most events out of a long run of quick launches.
+  bool groups_launches = false;
 
   bool is_wrapped() const { return wrapper != nullptr && *wrapper; }
 };
@@ -62,6 +64,8 @@ class Session {
   const std::optional<Stop>& stop() const { return stop_; }
   /// After a crash: whether another launch than the one named was in flight, and could be the culprit.
   virtual bool blame_is_doubtful() const = 0;
+  /// After a hang or a failure: whether the culprit could be an earlier launch, which had no event of its own.
+  virtual bool stopped_in_group() const { return false; }
   /// What kernels have printed.
   virtual std::string output() const = 0;
   /// What the driver has written to standard error.

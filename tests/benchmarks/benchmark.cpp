@@ -32,7 +32,7 @@ struct Load {
   std::string name;
   const char* unit;
   uint64_t count;
-  bool stores_all = false;  ///< Its floor is the unrecorded time and a plain write of its bytes.
+  bool stores_all = false;  ///< All its data is new. Its floor is the unrecorded time and a plain write of its bytes.
 };
 
 const std::array<Load, 10> all_loads{{{"start-up", "run", 1},
@@ -41,7 +41,7 @@ const std::array<Load, 10> all_loads{{{"start-up", "run", 1},
                                       {"same-noise", "upload", 32},
                                       {"new-noise", "upload", 32, true},
                                       {"small-changes", "upload", 32},
-                                      {"smooth", "upload", 8},
+                                      {"smooth", "upload", 8, true},
                                       {"eight-threads", "upload", 32, true},
                                       {"host-pointer", "launch", 8},
                                       {"tiles", "tile", 640}}};

@@ -140,7 +140,9 @@ TEST_F(Container, NoFlippedBitOrCutGoesUnnoticed) {
 TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
   constexpr uint32_t turns = 50'000;
   for (uint32_t turn = 0; turn < turns; ++turn) {
-    writer.append_argument({7, 1}, raw_bytes(turn));
+    ShortArgument argument{7, 1};
+    argument.set_value(raw_bytes(turn));
+    writer.append_arguments({&argument, 1});
     writer.append_command(Launch{{3, {}, 100 + turn}, 7, 1, {}, {64}});
   }
   writer.seal(Ending::complete);
@@ -171,8 +173,10 @@ TEST_F(Container, ArgumentsWrittenInPlaceAreThoseOfTheEncoder) {
   for (size_t size = 0; size < 140; ++size) {
     const uint64_t wide = UINT64_MAX >> size % 64;
     SetArg argument{wide, static_cast<uint32_t>(wide), ArgKind::object, wide, wide};
-    writer.append_argument(argument, noise(size));
-    argument.value = noise(size);
+    argument.value = noise(size % (ShortArgument::longest_value + 1));
+    ShortArgument brief{wide, argument.index, argument.kind, 0, wide, wide};
+    brief.set_value(argument.value);
+    writer.append_arguments({&brief, 1});
     const ByteSpan bytes = encoder.encode(argument);
     expected.insert(expected.end(), bytes.begin(), bytes.end());
   }

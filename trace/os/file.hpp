@@ -33,6 +33,8 @@ class File {
   /// Returns false if the file ends first.
   bool read_at(uint64_t offset, std::span<uint8_t> into) const;
   void write_at(uint64_t offset, ByteSpan bytes);
+  /// Says that a hole is about to be written. Where the file system can allocate it at once, the writes are quicker.
+  void expect_writes(Range hole);
   void truncate(uint64_t size);
   /// Waits until the data is on the disk.
   void sync();

@@ -173,6 +173,11 @@ void File::write_at(uint64_t offset, ByteSpan bytes) {
   }
 }
 
+void File::expect_writes(Range hole) {
+  require_writable_up_to(hole.end);
+  fallocate(descriptor_of(handle_), 0, static_cast<off_t>(hole.begin), static_cast<off_t>(hole.size()));
+}
+
 void File::truncate(uint64_t size) {
   require_writable_up_to(size);
   if (ftruncate(descriptor_of(handle_), static_cast<off_t>(size)) != 0) fail("shorten", errno);

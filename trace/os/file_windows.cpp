@@ -148,6 +148,8 @@ void File::write_at(uint64_t offset, ByteSpan bytes) {
   }
 }
 
+void File::expect_writes(Range) {}
+
 void File::truncate(uint64_t size) {
   FILE_END_OF_FILE_INFO end{};
   end.EndOfFile.QuadPart = static_cast<LONGLONG>(size);

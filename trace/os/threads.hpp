@@ -15,6 +15,8 @@ void start_background_thread(const char* name, std::function<void()> run);
 
 /// Windows ends a process's other threads, wherever they are, before it lets its libraries clean up.
 bool other_threads_are_dead();
+/// Whether this is not such a system.
+bool threads_run_during_exit();
 
 /// While one exists, a request to cancel this thread has to wait. It does nothing on a system without such requests.
 class CancellationGuard {

@@ -44,6 +44,7 @@ void start_background_thread(const char* name, std::function<void()> run) {
 }
 
 bool other_threads_are_dead() { return false; }
+bool threads_run_during_exit() { return true; }
 
 CancellationGuard::CancellationGuard() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_before_); }
 CancellationGuard::~CancellationGuard() { pthread_setcancelstate(state_before_, nullptr); }

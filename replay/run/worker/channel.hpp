@@ -26,10 +26,12 @@ class Channel {
 
   /// A command that a rewrite added leaves the blame with the one before it.
   void working_on(CommandNumber command, uint64_t other_launches);
+  void set_has_open_group(bool has) { progress_->has_open_group.store(has, std::memory_order_relaxed); }
   void tick() { ++progress_->ticks; }
   CommandNumber current() const { return progress_->command; }
 
   bool wants_times = false;
+  bool allows_groups = false;
 
  private:
   bool fill(size_t size);

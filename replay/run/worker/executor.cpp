@@ -84,7 +84,7 @@ JobRef Executor::enqueue(const Enqueue& on, const Issue& issue) {
   const auto is_held = [](const auto& entry) { return !entry.second->gates.empty(); };
   const bool blocking = step_->returned && job->gates.empty() && !job->aborted &&
                         (queue->in_order || std::ranges::none_of(queue->open, is_held));
-  if (blocking) jobs_.approach(job);
+  if (blocking) jobs_.approach(*job);
   cl_event event = nullptr;
   try {
     const auto count = static_cast<cl_uint>(list.size());
@@ -155,7 +155,7 @@ void Executor::run(const Wait& command) {
   jobs_.wait(jobs);
 }
 
-void Executor::run(const Await& command) { jobs_.wait({jobs_.find(command.command)}); }
+void Executor::run(const Await& command) { jobs_.wait_for_command(command.command); }
 void Executor::run(const FailedCall&) {}
 void Executor::run(const UnsupportedCall&) {}
 void Executor::run(const WindowStart&) {}

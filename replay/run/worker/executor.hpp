@@ -103,6 +103,13 @@ class Executor {
   HostRegion stage_transfer(Job& job, const Place& place, const Shape& shape, const HostPitch& pitch);
   void enqueue_upload(const Ordering& on, Job& job, const Place& to, const Shape& shape, const HostPitch& pitch);
 
+  /// Whether the transfer is so large that it goes in pieces, of which the host holds one at a time.
+  bool is_streamed(const Job& job, const Place& place, const Shape& shape) const;
+  void stream(Direction direction, const Ordering& on, Job& job, const Place& place, const Shape& shape,
+              const HostPitch& pitch);
+  /// Returns the chunk's name.
+  Hash send_unless_expected(CommandNumber number, std::span<const Hash> expected, size_t index, ByteSpan chunk);
+
   void conclude_build(cl_program program, cl_int status, std::string_view function);
   Kernel& make_kernel(Id id, const Owned<cl_program>& program, const std::string& name);
   void set_argument(Kernel& kernel, const SetArg& argument);

@@ -126,13 +126,19 @@ void Executor::run(const Launch& command) {
                             kernel.name));
     set_argument(kernel, SetArg(argument));
   }
-  enqueue(command.on, [&](const Ordering& on, Job&) {
+  const auto launch = [&](const Ordering& on) {
     const cl_int status = api.clEnqueueNDRangeKernel(
         on.queue, kernel.handle.get(), command.dimensions, command.offset == Size3{} ? nullptr : command.offset.data(),
         command.global.data(), command.local == Size3{} ? nullptr : command.local.data(), on.count, on.list, on.event);
     if (status != CL_SUCCESS) explain_refused_launch(kernel, command);
     require_success(status, "clEnqueueNDRangeKernel");
-  });
+  };
+  const QueueRef& queue = queues_.at(command.on.queue);
+  if (command.on.event == 0 && command.on.wait.empty() && !step_->returned && jobs_.may_join_group(*queue)) {
+    launch({queue->handle.get(), CL_FALSE, 0, nullptr, nullptr});
+    return jobs_.submitted_to_group(step_->number, queue);
+  }
+  enqueue(command.on, [&](const Ordering& on, Job&) { launch(on); });
 }
 
 }  // namespace clr::worker

@@ -20,6 +20,17 @@ void Executor::load_upload(const HostRegion& into, uint64_t offset) {
   channel_.tick();
 }
 
+Hash Executor::send_unless_expected(CommandNumber number, std::span<const Hash> expected, size_t index,
+                                    ByteSpan chunk) {
+  const Hash name = hash_of(chunk);
+  if (index < expected.size() && expected[index] == name) return name;
+  // A racing kernel may still be changing a mapping, and the name has to be that of what is sent.
+  const Bytes fixed(chunk.begin(), chunk.end());
+  const Hash fixed_name = hash_of(fixed);
+  channel_.send(MessageKind::chunk, number, raw_bytes(fixed_name), fixed);
+  return fixed_name;
+}
+
 std::function<void()> Executor::readback_of(const HostRegion& region, uint64_t offset) {
   std::vector<Hash> known = step_->readback ? step_->readback->chunks : std::vector<Hash>();
   return [this, region, offset, known = std::move(known), number = step_->number] {
@@ -29,13 +40,7 @@ std::function<void()> Executor::readback_of(const HostRegion& region, uint64_t o
       relocation_.to_recorded(restored, offset);
     }
     const auto send_if_new = [&](size_t index, ByteSpan bytes) {
-      const Hash name = hash_of(bytes);
-      if (index < known.size() && known[index] == name) return name;
-      // A racing kernel may still be changing a mapping, and the name has to be that of what is sent.
-      const Bytes fixed(bytes.begin(), bytes.end());
-      const Hash fixed_name = hash_of(fixed);
-      channel_.send(MessageKind::chunk, number, raw_bytes(fixed_name), fixed);
-      return fixed_name;
+      return send_unless_expected(number, known, index, bytes);
     };
     const HostRegion source = restored.empty() ? region : HostRegion(restored.data(), restored.size());
     channel_.send(Payload{number, PayloadRole::readback, make_blob(source, send_if_new)});
@@ -88,12 +93,17 @@ void Executor::enqueue_upload(const Ordering& on, Job& job, const Place& to, con
 }
 
 void Executor::run(const Write& command) {
-  enqueue(command.on,
-          [&](const Ordering& on, Job& job) { enqueue_upload(on, job, command.to, command.shape, command.host); });
+  enqueue(command.on, [&](const Ordering& on, Job& job) {
+    if (step_->upload && is_streamed(job, command.to, command.shape))
+      return stream(Direction::write, on, job, command.to, command.shape, command.host);
+    enqueue_upload(on, job, command.to, command.shape, command.host);
+  });
 }
 
 void Executor::run(const Read& command) {
   enqueue(command.on, [&](const Ordering& on, Job& job) {
+    if (is_streamed(job, command.from, command.shape))
+      return stream(Direction::read, on, job, command.from, command.shape, command.host);
     const HostRegion destination = stage_transfer(job, command.from, command.shape, command.host);
     job.on_completion = readback_of(destination, command.from.origin[0]);
     transfer(Direction::read, on, command.from, command.shape, command.host, destination.base);

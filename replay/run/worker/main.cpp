@@ -85,6 +85,8 @@ void describe_devices(Channel& channel) {
         executor.execute(step);
       } else if (header.kind == MessageKind::timing) {
         channel.wants_times = true;
+      } else if (header.kind == MessageKind::grouping) {
+        channel.allows_groups = true;
       } else {
         executor.drain();
         std::fflush(nullptr);

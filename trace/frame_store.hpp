@@ -1,0 +1,69 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+
+#include "trace/frame_file.hpp"
+#include "trace/helper_threads.hpp"
+#include "trace/recent_chunks.hpp"
+#include "trace/spin_lock.hpp"
+
+namespace clr {
+
+inline constexpr size_t most_chunks_in_a_write = 8;
+
+/// Lets many threads write frames to a FrameFile. Chunks may be left unpacked in its spool, and a thread then
+/// compresses them and moves them into place. Locks are taken in this order: the journal's, `moving_` or
+/// `next_in_line_`, `mutex_`.
+class FrameStore {
+ public:
+  FrameStore(FrameFile::Part part, bool may_defer, HelperThreads& helpers);
+  FrameStore(const FrameStore&) = delete;
+  FrameStore& operator=(const FrameStore&) = delete;
+  /// Leaves the spool as it is.
+  ~FrameStore();
+
+  const FrameFile::Part& part() const { return frames_.part(); }
+  File& file() { return frames_.file(); }
+  uint64_t room() const { return room_; }
+  bool is_busy() { return !std::unique_lock(mutex_, std::try_to_lock); }
+  /// Not for a small trace, nor while the spool is far behind.
+  bool can_defer() const { return can_defer_; }
+  /// Drops those that are `known`, and adds the others there. The journal's lock is taken if the journal has to move.
+  void write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock);
+
+  // The rest needs the journal's lock.
+
+  Journal* journal() { return frames_.journal(); }
+  void write_records(const FrameBatch& batch);
+  void seal(Ending ending);
+
+ private:
+  using Lane = FrameFile::Lane;
+  using Lock = std::unique_lock<std::mutex>;
+
+  Lock lock_in_turn();
+  Lane lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const;
+  void write(const FrameBatch& batch, Lane lane);
+  void take_stock();
+  /// Moves up to so many pieces from the spool, each with a thread.
+  void move_pieces(size_t most);
+  void empty_spool(Lock& lock);
+  void move_in_background();
+
+  HelperThreads& helpers_;
+  std::mutex moving_;
+  std::mutex next_in_line_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  FrameFile frames_;
+  std::deque<uint64_t> pieces_;  ///< The sizes of the runs of frames that the spool is made of.
+  uint64_t written_ = 0;
+  bool may_defer_;
+  bool has_thread_ = false;
+  bool is_closing_ = false;
+  std::atomic<bool> can_defer_{false};
+  std::atomic<uint64_t> room_{0};
+};
+
+}  // namespace clr
