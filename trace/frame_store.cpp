@@ -17,6 +17,7 @@ constexpr size_t most_pieces_in_a_move = FrameFile::largest_move / largest_piece
 constexpr uint64_t least_deferring_size = 1U << 20;
 /// How far the spool may reach beyond the frames. It bounds both the extra disk space and the wait at exit.
 constexpr uint64_t longest_reach = 512U << 20;
+constexpr uint64_t lasting_noise = 16U << 20;
 constexpr auto longest_idle = 1s;
 constexpr auto longest_spin = 1ms;
 /// More than this in that time is more than a core can compress.
@@ -53,11 +54,23 @@ FrameStore::~FrameStore() {
   changed_.wait(lock, [this] { return !has_thread_; });
 }
 
-void FrameStore::take_stock() {
+bool FrameStore::can_defer() const {
   const FramePlaces& places = frames_.places();
+  return may_defer_ && places.frames_end >= least_deferring_size &&
+         (pieces_.empty() || places.spool.end - places.frames_end < longest_reach);
+}
+
+void FrameStore::learn_from_packed(const FrameBatch& batch) {
+  for (const FrameHeader& header : batch.headers()) {
+    if (header.kind != FrameKind::chunk) continue;
+    noise_in_a_row_ = header.packing == Packing::stored ? noise_in_a_row_ + header.raw_size : 0;
+  }
+}
+
+void FrameStore::take_stock() {
   room_ = frames_.room();
-  can_defer_ = may_defer_ && places.frames_end >= least_deferring_size &&
-               (pieces_.empty() || places.spool.end - places.frames_end < longest_reach);
+  is_spooling_ = !pieces_.empty();
+  wants_unpacked_chunks_ = can_defer() && noise_in_a_row_ < std::min(lasting_noise, frames_.places().frames_end / 2);
 }
 
 // The writes are what limits the speed, and waking a thread takes a good part of the time of one. So one waiter stays
@@ -72,7 +85,7 @@ FrameStore::Lock FrameStore::lock_in_turn() {
 }
 
 FrameFile::Lane FrameStore::lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const {
-  const bool must_wait = can_defer_ && frames_.is_blocked(batch, Lane::in_place);
+  const bool must_wait = can_defer() && frames_.is_blocked(batch, Lane::in_place);
   return may_defer_ && (is_unpacked || must_wait) ? Lane::spool : Lane::in_place;
 }
 
@@ -91,12 +104,13 @@ void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks&
       } else {
         // Another thread may have stored the same bytes meanwhile.
         batch.remove_if([&](const FrameHeader& header) { return known.holds(header.content); });
+        if (!is_unpacked) learn_from_packed(batch);
         write(batch, lane);
         is_written = true;
       }
     } catch (const Error&) {
       // The disk may have room for the trace, though not for a spool besides.
-      if (lane != Lane::spool || !lock) throw;
+      if (lane != Lane::spool) throw;
       may_defer_ = false;
       empty_spool(lock);
     }
@@ -104,10 +118,10 @@ void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks&
   for (const FrameHeader& header : batch.headers()) known.add(header.content);
 }
 
-void FrameStore::write_records(const FrameBatch& batch) {
+void FrameStore::write_records(const FrameBatch& batch, bool is_unpacked) {
   Lock lock(mutex_);
   if (batch.bytes().size() > largest_piece || frames_.is_blocked(batch, Lane::spool)) empty_spool(lock);
-  const Lane lane = pieces_.empty() ? Lane::in_place : Lane::spool;
+  const Lane lane = pieces_.empty() && !is_unpacked ? Lane::in_place : Lane::spool;
   frames_.make_room(batch, lane);
   write(batch, lane);
 }
@@ -118,7 +132,7 @@ void FrameStore::write(const FrameBatch& batch, Lane lane) {
   written_ += size;
   if (lane == Lane::spool && size > 0) {
     pieces_.push_back(size);
-    if (pieces_.size() == 1) changed_.notify_all();
+    if (thread_is_idle_) changed_.notify_all();
   }
   take_stock();
   if (pieces_.empty() || has_thread_ || !may_defer_) return;
@@ -130,58 +144,71 @@ void FrameStore::write(const FrameBatch& batch, Lane lane) {
   }
 }
 
-void FrameStore::move_pieces(size_t most) {
-  const os::CancellationGuard no_cancellation;
-  const std::lock_guard only_mover(moving_);
-  Lock lock(mutex_);
+void FrameStore::move_pieces(Lock& lock, HelperThreads& helpers) {
   std::vector<Range> taken;
   size_t count = 0;
   for (uint64_t at = frames_.places().spool.begin; count < pieces_.size(); at += pieces_[count++]) {
     if (taken.empty() || taken.back().size() + pieces_[count] > largest_piece) {
-      if (taken.size() == std::min(most, most_pieces_in_a_move)) break;
+      if (taken.size() == std::min(helpers.width(), most_pieces_in_a_move)) break;
       taken.push_back({at, at});
     }
     taken.back().end += pieces_[count];
   }
-  if (taken.empty()) return;
-  lock.unlock();
+  const uint64_t earlier_moves = moves_;
   std::vector<FrameBatch> batches(taken.size());
-  helpers_.share(taken.size(), [&](size_t index) { batches[index] = packed_piece(file(), taken[index]); });
-  lock.lock();
+  lock.unlock();
+  try {
+    helpers.share(taken.size(), [&](size_t index) { batches[index] = packed_piece(file(), taken[index]); });
+    lock.lock();
+  } catch (const std::exception&) {
+    lock.lock();
+    if (moves_ == earlier_moves) throw;
+  }
+  if (moves_ != earlier_moves) return;
   frames_.unspool(batches, taken.back().end - taken.front().begin);
+  ++moves_;
+  for (const FrameBatch& batch : batches) learn_from_packed(batch);
   pieces_.erase(pieces_.begin(), pieces_.begin() + static_cast<ptrdiff_t>(count));
   take_stock();
 }
 
 void FrameStore::empty_spool(Lock& lock) {
-  while (!pieces_.empty()) {
-    lock.unlock();
-    move_pieces(most_pieces_in_a_move);
-    lock.lock();
-  }
+  if (pieces_.empty()) return;
+  const os::CancellationGuard no_cancellation;
+  lock.unlock();
+  const std::lock_guard only_one(emptying_);
+  lock.lock();
+  is_being_emptied_ = true;
+  const auto reset = [this](FrameStore*) { is_being_emptied_ = false; };
+  const std::unique_ptr<FrameStore, decltype(reset)> at_end(this, reset);
+  while (!pieces_.empty()) move_pieces(lock, helpers_);
+}
+
+void FrameStore::wait_for_spooled_frames(Lock& lock) {
+  thread_is_idle_ = true;
+  changed_.wait_for(lock, longest_idle, [this] { return is_closing_ || !pieces_.empty(); });
+  thread_is_idle_ = false;
 }
 
 void FrameStore::move_in_background() {
+  os::use_only_idle_cores();
+  HelperThreads idle_helpers;
   Lock lock(mutex_);
-  uint64_t seen = 0;
-  while (changed_.wait_for(lock, longest_idle, [this] { return is_closing_ || !pieces_.empty(); }) && !is_closing_) {
-    // The application is waiting for those that store its data, so a burst has the cores and the file to itself.
-    const FramePlaces& places = frames_.places();
-    const uint64_t before = std::exchange(seen, written_);
-    if (written_ - before >= least_burst && places.spool.end - places.frames_end < longest_reach / 2) {
-      changed_.wait_for(lock, burst_time, [this] { return is_closing_; });
-      continue;
+  try {
+    for (uint64_t seen = 0; !is_closing_ && !pieces_.empty(); wait_for_spooled_frames(lock)) {
+      const FramePlaces& places = frames_.places();
+      // The application is waiting for those that store its data, so a burst has the file to itself.
+      const bool is_burst = written_ - seen >= least_burst && places.spool.end - places.frames_end < longest_reach / 2;
+      seen = written_;
+      const bool waits = is_burst || is_being_emptied_;
+      if (!waits) move_pieces(lock, idle_helpers);
+      // Small frames are left to gather, since waking this thread for each would cost the application more.
+      if (waits || frames_.places().spool.size() < largest_piece)
+        changed_.wait_for(lock, burst_time, [this] { return is_closing_; });
     }
-    lock.unlock();
-    try {
-      move_pieces(std::max<size_t>(helpers_.width() / 2, 1));
-      lock.lock();
-    } catch (const std::exception&) {
-      // Nothing is lost. Whoever needs the spool empty meets the same failure, and can report it.
-      lock.lock();
-      may_defer_ = can_defer_ = false;
-      break;
-    }
+  } catch (const std::exception&) {
+    // Nothing is lost. Whoever needs the spool empty meets the same failure, and can report it.
+    may_defer_ = wants_unpacked_chunks_ = false;
   }
   has_thread_ = false;
   changed_.notify_all();

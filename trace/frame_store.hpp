@@ -12,8 +12,8 @@ namespace clr {
 
 inline constexpr size_t most_chunks_in_a_write = 8;
 
-/// Lets many threads write frames to a FrameFile. Chunks may be left unpacked in its spool, and a thread then
-/// compresses them and moves them into place. Locks are taken in this order: the journal's, `moving_` or
+/// Lets many threads write frames to a FrameFile. Frames may be left unpacked in its spool, and a thread then
+/// compresses them and moves them into place. Locks are taken in this order: the journal's, `emptying_` or
 /// `next_in_line_`, `mutex_`.
 class FrameStore {
  public:
@@ -27,15 +27,16 @@ class FrameStore {
   File& file() { return frames_.file(); }
   uint64_t room() const { return room_; }
   bool is_busy() { return !std::unique_lock(mutex_, std::try_to_lock); }
-  /// Not for a small trace, nor while the spool is far behind.
-  bool can_defer() const { return can_defer_; }
+  /// Not for a small trace, nor while the spool is far behind, nor while the data is noise that would be written twice.
+  bool wants_unpacked_chunks() const { return wants_unpacked_chunks_; }
+  bool is_spooling() const { return is_spooling_; }
   /// Drops those that are `known`, and adds the others there. The journal's lock is taken if the journal has to move.
   void write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock);
 
   // The rest needs the journal's lock.
 
   Journal* journal() { return frames_.journal(); }
-  void write_records(const FrameBatch& batch);
+  void write_records(const FrameBatch& batch, bool is_unpacked);
   void seal(Ending ending);
 
  private:
@@ -45,24 +46,34 @@ class FrameStore {
   Lock lock_in_turn();
   Lane lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const;
   void write(const FrameBatch& batch, Lane lane);
+  bool can_defer() const;
+  void learn_from_packed(const FrameBatch& batch);
   void take_stock();
-  /// Moves up to so many pieces from the spool, each with a thread.
-  void move_pieces(size_t most);
+  /// Moves about a write's worth from the spool for each thread. It lets go of the lock while it compresses, and its
+  /// work is dropped if another has moved the same frames meanwhile. So nobody has to wait for a thread that gets no
+  /// core.
+  void move_pieces(Lock& lock, HelperThreads& helpers);
+  void wait_for_spooled_frames(Lock& lock);
   void empty_spool(Lock& lock);
   void move_in_background();
 
   HelperThreads& helpers_;
-  std::mutex moving_;
+  std::mutex emptying_;
   std::mutex next_in_line_;
   std::mutex mutex_;
   std::condition_variable changed_;
   FrameFile frames_;
   std::deque<uint64_t> pieces_;  ///< The sizes of the runs of frames that the spool is made of.
   uint64_t written_ = 0;
+  uint64_t moves_ = 0;
+  uint64_t noise_in_a_row_ = 0;  ///< The bytes that have failed to compress since any did.
   bool may_defer_;
   bool has_thread_ = false;
+  bool thread_is_idle_ = false;
+  bool is_being_emptied_ = false;
   bool is_closing_ = false;
-  std::atomic<bool> can_defer_{false};
+  std::atomic<bool> wants_unpacked_chunks_{false};
+  std::atomic<bool> is_spooling_{false};
   std::atomic<uint64_t> room_{0};
 };
 

@@ -84,7 +84,6 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
 struct Method {
   PlaneFilter filter;
   int level = usual_level;
-  bool is_slow = true;  ///< zstd passes quickly over noise, and over what is nearly all the same.
 };
 
 size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shortest_separate) {
@@ -107,15 +106,14 @@ Method choose_method(Workspace& work, ByteSpan raw) {
   const ByteSpan sample = raw.subspan((raw.size() - length) / 2, length);
   const auto sample_size_with = [&](PlaneFilter filter) { return compress_planes(work, {filter}, sample, SIZE_MAX); };
   const size_t plain = sample_size_with({});
-  if (plain < length / 32) return {.is_slow = false};
+  if (plain < length / 32) return {};
   const PlaneFilter smooth = smoothest_filter(sample.first(std::min<size_t>(length, 1024)));
   const PlaneFilter shuffled{smooth.stride, 0};
   const size_t smooth_size = sample_size_with(smooth);
   const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32)
-    return {{}, plain > length * 7 / 8 ? fast_level : usual_level, plain < length};
+  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fast_level : usual_level};
   const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
   // The fast level saves about a third of the time. It costs size where matches are nearly everything, and in smooth
   // floats, which have little to lose.
@@ -172,9 +170,9 @@ size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw, Effort
   return compress_planes(work, method, raw, shortest_separate_plane);
 }
 
-FrameHeader unpacked_header(FrameKind kind, ByteSpan raw) {
+FrameHeader unpacked_header(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
   const auto size = static_cast<uint32_t>(raw.size());
-  FrameHeader header{.kind = kind, .stored_size = size, .raw_size = size, .content = hash_of(raw)};
+  FrameHeader header{kind, Packing::stored, 0, 0, size, size, counts, hash_of(raw), refers_back};
   header.stored_checksum = static_cast<uint32_t>(header.content.low);
   return header;
 }
@@ -254,21 +252,19 @@ Hash FrameBatch::close_frame(FrameHeader header) {
 
 Hash FrameBatch::add(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
   const ByteSpan copy = copy_in(raw);
-  FrameHeader header = unpacked_header(kind, copy);
-  header.counts = counts;
-  header.refers_back = refers_back;
+  FrameHeader header = unpacked_header(kind, copy, counts, refers_back);
   pack(header, copy);
   return close_frame(header);
 }
 
-Hash FrameBatch::add_unpacked_chunk(ByteSpan raw) {
-  return close_frame(unpacked_header(FrameKind::chunk, copy_in(raw)));
+Hash FrameBatch::add_unpacked(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
+  return close_frame(unpacked_header(kind, copy_in(raw), counts, refers_back));
 }
 
 void FrameBatch::add_packed(const FrameHeader& header, ByteSpan stored) {
   const ByteSpan copy = copy_in(stored);
   FrameHeader packed = header;
-  if (header.kind == FrameKind::chunk && header.packing == Packing::stored) pack(packed, copy);
+  if (header.packing == Packing::stored) pack(packed, copy);
   close_frame(packed);
 }
 
@@ -288,8 +284,6 @@ void FrameBatch::remove_if(const std::function<bool(const FrameHeader&)>& unwant
 }
 
 ByteSpan FrameBatch::bytes() const { return workspace_ ? ByteSpan(workspace_->frames).first(size_) : ByteSpan(); }
-
-bool is_slow_to_pack(ByteSpan chunk) { return choose_method(*borrow_workspace(), chunk).is_slow; }
 
 bool is_valid(const FrameHeader& header) {
   if (header.stored_size > header.raw_size || header.raw_size > largest_frame) return false;

@@ -32,8 +32,8 @@ class FrameBatch {
   /// Returns the name of a copy, since a device or another thread may be changing the original.
   Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
   /// The same, but it stays as it is until it goes through add_packed().
-  Hash add_unpacked_chunk(ByteSpan raw);
-  /// Adds a frame of another batch, and compresses it if it is an unpacked chunk.
+  Hash add_unpacked(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
+  /// Adds a frame of another batch, and compresses it if it is unpacked.
   void add_packed(const FrameHeader& header, ByteSpan stored);
   void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);
 
@@ -52,8 +52,6 @@ class FrameBatch {
   size_t size_ = 0;
 };
 
-/// Whether a chunk like this one is worth compressing, and takes much longer for that than for being written as it is.
-bool is_slow_to_pack(ByteSpan chunk);
 /// Whether the kind, the packing and the sizes are possible together. Nothing else may be given to unpack_frame().
 bool is_valid(const FrameHeader& header);
 bool stored_bytes_intact(const FrameHeader& header, ByteSpan stored);

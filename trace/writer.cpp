@@ -81,14 +81,13 @@ class Writer::State {
   template <class Chunk>
   void store_chunks(std::span<Hash> names, const Chunk& chunk) {
     FrameBatch batch(effort);
-    bool defers = false;
+    const bool defers = frames.wants_unpacked_chunks();
     for (size_t index = 0; index < names.size(); ++index) {
       const ByteSpan bytes = chunk(index);
       const Hash name = names[index] = hash_of(bytes);
       const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
       if (chunks.holds(name) || std::ranges::any_of(batch.headers(), is_same)) continue;
-      if (batch.headers().empty()) defers = frames.can_defer() && is_slow_to_pack(bytes);
-      names[index] = defers ? batch.add_unpacked_chunk(bytes) : batch.add(FrameKind::chunk, bytes);
+      names[index] = defers ? batch.add_unpacked(FrameKind::chunk, bytes) : batch.add(FrameKind::chunk, bytes);
     }
     if (batch.headers().empty()) return;
     frames.write_chunks(batch, defers, chunks, records_mutex);
@@ -127,8 +126,10 @@ class Writer::State {
 
   void write_records(ByteSpan records) {
     FrameBatch batch(effort);
-    if (!records.empty()) batch.add(FrameKind::records, records, counts_, oldest_annotated_);
-    frames.write_records(batch);
+    const bool defers = frames.is_spooling() && records.size() <= journal_capacity;
+    const auto add = defers ? &FrameBatch::add_unpacked : &FrameBatch::add;
+    if (!records.empty()) (batch.*add)(FrameKind::records, records, counts_, oldest_annotated_);
+    frames.write_records(batch, defers);
     framed_bytes_ += records.size();
     data_since_records_.store(0, std::memory_order_relaxed);
     framed_commands_ += counts_.commands;

@@ -53,7 +53,7 @@ TEST_F(Spool, FileIsWholeAfterEveryMove) {
   for (Id number = 1; number <= pieces.size(); ++number) {
     FrameBatch& batch = pieces[number - 1];
     const Bytes bytes = data_of(number);
-    const auto keep = [&](size_t, ByteSpan chunk) { return batch.add_unpacked_chunk(chunk); };
+    const auto keep = [&](size_t, ByteSpan chunk) { return batch.add_unpacked(FrameKind::chunk, chunk); };
     const Blob blob = make_blob({bytes.data(), bytes.size()}, keep);
     Bytes records;
     for (const Record& record : {Record(Write{{number}}), Record(Payload{number, PayloadRole::upload, blob})})

@@ -13,6 +13,9 @@ size_t usable_cores();
 /// Throws std::exception if there can be no more threads.
 void start_background_thread(const char* name, std::function<void()> run);
 
+/// From now on this thread, and those that it starts, run only on cores that nothing else wants.
+void use_only_idle_cores();
+
 /// Windows ends a process's other threads, wherever they are, before it lets its libraries clean up.
 bool other_threads_are_dead();
 /// Whether this is not such a system.

@@ -43,6 +43,11 @@ void start_background_thread(const char* name, std::function<void()> run) {
   }).detach();
 }
 
+void use_only_idle_cores() {
+  const sched_param none{};
+  pthread_setschedparam(pthread_self(), SCHED_IDLE, &none);
+}
+
 bool other_threads_are_dead() { return false; }
 bool threads_run_during_exit() { return true; }
 

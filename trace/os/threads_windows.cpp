@@ -15,6 +15,8 @@ size_t usable_cores() { return std::max(std::thread::hardware_concurrency(), 1U)
 
 void start_background_thread(const char*, std::function<void()> run) { std::thread(std::move(run)).detach(); }
 
+void use_only_idle_cores() { SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_IDLE); }
+
 bool other_threads_are_dead() { return is_shutting_down() != 0; }
 bool threads_run_during_exit() { return false; }
 
