@@ -21,6 +21,8 @@ namespace clr {
 namespace {
 
 constexpr int first_spare_descriptor = 100;
+/// For a child that cannot be waited for, which must not pass for a success.
+constexpr int unknown_status = 255;
 
 std::vector<std::string> environment_with(const Environment& changes) {
   std::vector<std::string> all;
@@ -42,6 +44,13 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 
 os::Handle moved_aside(const os::Handle& handle) {
   return os::Handle(fcntl(handle.native(), F_DUPFD_CLOEXEC, first_spare_descriptor));
+}
+
+/// While SIGCHLD is ignored, the system drops the status of each child that ends. Returns whether this process was
+/// started so.
+bool stop_ignoring_children() {
+  static const bool was_ignoring = std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+  return was_ignoring;
 }
 
 volatile std::sig_atomic_t application = 0;
@@ -87,8 +96,11 @@ Process::Process(const Launching& launching) : helper_(launching.helper) {
   const os::Handle failure(ends[0]);
   os::Handle report = moved_aside(os::Handle(ends[1]));
 
+  const bool was_ignoring_children = stop_ignoring_children();
   id_ = fork();
   if (id_ == 0) {
+    // An application inherits what it would have without us. A helper's driver waits for its compiler.
+    if (was_ignoring_children && !helper_) std::signal(SIGCHLD, SIG_IGN);
     // Whatever this process inherited, a log or a connection, is none of a helper's business.
     if (helper_) close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     for (const auto& [number, descriptor] : passed) dup2(descriptor.native(), number);
@@ -120,6 +132,7 @@ std::optional<Exit> Process::reap(int flags) {
     if (ended == 0) break;
     if (ended < 0 && errno == EINTR) continue;
     exit_ = WIFSIGNALED(status) ? Exit{0, WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+    if (ended < 0) exit_->code = unknown_status;
     if (helper_) ::kill(-id_, SIGKILL);
   }
   return exit_;
