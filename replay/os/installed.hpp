@@ -29,6 +29,8 @@ std::string package_of(Software software);
 /// As in "Debian's libclang-dev".
 std::string source_of(Software software);
 
+/// A place for the `run` below, from which the system can load a library.
+std::string place_for_recording();
 /// Gets the recorder into an application and its children, in the way that --via names. Links may be made in `run`.
 void add_recorder(Launching& application, const std::string& via, const ScratchFolder& run);
 /// Keeps out a recorder that a user has left set up in the shell.

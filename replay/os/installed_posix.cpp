@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "replay/os/installed.hpp"
+#include "trace/error.hpp"
 #include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 
@@ -17,10 +18,19 @@ std::string default_loader(const char* name) {
 
 bool loads_layers(const std::string& loader) { return contains(read_whole_file(loader).value_or(""), "clInitLayer"); }
 
-/// Lists of libraries have no quoting, so an installation under an awkward name is reached through a link.
+/// Lists of libraries have no quoting.
+bool can_be_listed(const std::string& path) { return path.find_first_of(" :;$") == std::string::npos; }
+
+/// An installation under an awkward name is reached through a link.
 std::string library_folder(const ScratchFolder& run) {
   const std::string folder = std::filesystem::path(installed_path("lib/libclrecord.so")).parent_path();
-  if (folder.find_first_of(" :;$") == std::string::npos) return folder;
+  if (can_be_listed(folder)) return folder;
+  if (!can_be_listed(run.path())) {
+    throw Error(
+        formatted("the recorder cannot be loaded from {}, whose name has a space, colon, semicolon or dollar sign; "
+                  "set TMPDIR to a folder that has none",
+                  folder));
+  }
   std::filesystem::create_directory_symlink(folder, run.file("lib"));
   return run.file("lib");
 }
@@ -115,6 +125,14 @@ std::string source_of(Software software) { return "Debian's " + package_of(softw
 
 void remove_recorder(Environment& environment) {
   for (const char* name : {"OPENCL_LAYERS", "LD_PRELOAD"}) environment.emplace(name, without_recorder(name));
+}
+
+std::string place_for_recording() {
+  for (const std::string& place : std::initializer_list<std::string>{
+           scratch_place_with_room(), environment_variable("XDG_RUNTIME_DIR"), "/tmp", "/dev/shm", "/var/tmp"}) {
+    if (!why_unwritable(place) && !is_nearly_full(place) && can_be_listed(fs::absolute(place))) return place;
+  }
+  return scratch_place_with_room();
 }
 
 void add_recorder(Launching& application, const std::string& via, const ScratchFolder& run) {

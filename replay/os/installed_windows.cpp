@@ -62,6 +62,8 @@ std::string source_of(Software software) {
   return software == Software::cpu_driver ? package_of(software) : "LLVM's installer";
 }
 
+std::string place_for_recording() { return scratch_place_with_room(); }
+
 void add_recorder(Launching& application, const std::string& via, const ScratchFolder&) {
   const std::string recorder = narrow(long_path(installed_path("lib/clrecord.dll")));
   if (const std::string others = environment_variable("OPENCL_LAYERS"); via != "preload")

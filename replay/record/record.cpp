@@ -52,7 +52,7 @@ Recorded record_application(const std::vector<std::string>& application, Recordi
   for (const std::string& word : application) refuse_to_overwrite(word, recording.file);
   refuse_to_overwrite(find_program(application[0]), recording.file);
   // For the notes that the application's processes leave. A full disk must not keep it from running.
-  const ScratchFolder run(scratch_place_with_room());
+  const ScratchFolder run(os::place_for_recording());
   Launching launching{application, recording_environment(recording, run)};
   os::add_recorder(launching, recording.via, run);
   const os::Handle errors = os::standard_error();
