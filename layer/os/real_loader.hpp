@@ -26,6 +26,8 @@ class RealLoader {
 void* function_in_preloaded_copy(const char* name);
 /// The library that holds the address stays, even if the application frees it.
 void keep_loaded(const void* address);
+/// Has child processes load this layer too, whatever the loader has done to OPENCL_LAYERS.
+void stay_among_layers();
 /// Whether the address is in any copy of this library.
 bool is_in_recorder(const void* address);
 

@@ -1,17 +1,21 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "layer/os/real_loader.hpp"
 #include "trace/recording_contract.hpp"
+#include "trace/text.hpp"
 
 namespace clr::os {
 namespace {
 
 constexpr const char* loader_name = "libOpenCL.so.1";
+constexpr const char* layers_variable = "OPENCL_LAYERS";
 
 const void* library_of(const void* address) {
   Dl_info info{};
@@ -19,6 +23,15 @@ const void* library_of(const void* address) {
 }
 
 const void* this_library() { return library_of(reinterpret_cast<const void*>(&library_of)); }
+
+/// Null unless a copy of this library has been loaded from that path.
+const void* recorder_named(const char* path) {
+  void* library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+  if (library == nullptr) return nullptr;
+  const void* recorder = library_of(dlsym(library, "clRecordVersion"));
+  dlclose(library);
+  return recorder;
+}
 
 /// Null for the stand-in that `clreplay record` puts in the loader's place, which leads back here.
 void* open_loader(const std::string& path) {
@@ -85,12 +98,22 @@ void keep_loaded(const void*) {}
 
 bool is_in_recorder(const void* address) {
   Dl_info info{};
-  if (dladdr(address, &info) == 0) return false;
-  void* library = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return false;
-  const bool marked = library_of(dlsym(library, "clRecordVersion")) == info.dli_fbase;
-  dlclose(library);
-  return marked;
+  return dladdr(address, &info) != 0 && recorder_named(info.dli_fname) == info.dli_fbase;
+}
+
+// ocl-icd ends each name of the list in place, which leaves the variable with only the first. The layers between that
+// and this one stay lost, as they are when the application is not recorded.
+void stay_among_layers() {
+  const char* value = std::getenv(layers_variable);
+  Dl_info self{};
+  if (value == nullptr || dladdr(this_library(), &self) == 0) return;
+  std::vector<std::string> layers = split(value, ':');
+  if (std::ranges::any_of(layers, [](const std::string& each) { return recorder_named(each.c_str()) != nullptr; }))
+    return;
+  std::error_code ignored;
+  layers.push_back(std::filesystem::absolute(self.dli_fname, ignored));
+  // The variable exists, so only its pointer is replaced, and the loader can go on reading the old text.
+  setenv(layers_variable, joined(layers, ":").c_str(), 1);
 }
 
 }  // namespace clr::os

@@ -47,6 +47,9 @@ void* function_in_preloaded_copy(const char* name) {
 
 void keep_loaded(const void* address) { module_of(address, GET_MODULE_HANDLE_EX_FLAG_PIN); }
 
+// No loader here changes the variable.
+void stay_among_layers() {}
+
 bool is_in_recorder(const void* address) { return address != nullptr && is_recorder(module_of(address)); }
 
 }  // namespace clr::os
