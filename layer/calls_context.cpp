@@ -186,6 +186,7 @@ void wrap_context_calls(cl_icd_dispatch& table, Extensions& extensions) {
   CLR_WRAP(table, clCreateSamplerWithProperties, create_sampler_from_list);
   CLR_WRAP(table, clRetainSampler, record_retain<ObjectKind::sampler, cl_sampler>);
   CLR_WRAP(table, clReleaseSampler, record_release<ObjectKind::sampler, cl_sampler>);
+  add_extension<create_sub_devices<cl_device_partition_property_ext>>(extensions, "clCreateSubDevicesEXT");
   add_extension<create_queue_from_list>(extensions, "clCreateCommandQueueWithPropertiesKHR");
 }
 

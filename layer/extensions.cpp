@@ -11,6 +11,7 @@ struct Tables {
 
 const Tables& tables();
 
+/// Null also if the loader lacks the function, as the Khronos loader does those of extensions.
 void* core_wrapper(std::string_view wanted) {
   static constexpr std::array slots{
 #define CLR_ENTRY(name, ...) std::string_view(#name),
@@ -20,11 +21,21 @@ void* core_wrapper(std::string_view wanted) {
 #undef CLR_WINDOWS_ENTRY
   };
   const auto* found = std::find(slots.begin(), slots.end(), wanted);
-  return found == slots.end() ? nullptr : reinterpret_cast<void* const*>(&tables().core)[found - slots.begin()];
+  if (found == slots.end()) return nullptr;
+  const auto slot_in = [&](const cl_icd_dispatch& table) {
+    return reinterpret_cast<void* const*>(&table)[found - slots.begin()];
+  };
+  return slot_in(next) != nullptr ? slot_in(tables().core) : nullptr;
+}
+
+/// Any other "clGet" may hand out an address, through which the application can then change what kernels see.
+bool is_query(std::string_view name) {
+  constexpr std::array answers{"Info", "IDs", "Supported", "Suggested", "Count", "Timer"};
+  return name.starts_with("clGet") && std::ranges::any_of(answers, [&](auto word) { return contains(name, word); });
 }
 
 bool changes_nothing(std::string_view name) {
-  return name.starts_with("clGet") || name.starts_with("clIcd") || name.starts_with("clUnload") ||
+  return is_query(name) || name.starts_with("clIcd") || name.starts_with("clUnload") ||
          name.starts_with("clRetainDevice") || name.starts_with("clReleaseDevice");
 }
 

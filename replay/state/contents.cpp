@@ -47,10 +47,11 @@ bool has_unknown_reach(const Step& step) {
   if (call == nullptr) return false;
   const std::string& name = call->function;
   // A buffer with properties may be shared with another API, or be reached by its address.
-  constexpr std::array far_reaching{"clCreateBufferWithProperties", "clEnqueueWaitSemaphoresKHR",
-                                    "clEnqueueSignalSemaphoresKHR", "clUpdateMutableCommandsKHR",
-                                    "clSetKernelArgDevicePointerEXT"};
-  if (std::ranges::count(far_reaching, name) > 0) return true;
+  constexpr std::array far_reaching{"clCreateBufferWithProperties",   "clEnqueueWaitSemaphoresKHR",
+                                    "clEnqueueSignalSemaphoresKHR",   "clUpdateMutableCommandsKHR",
+                                    "clSetKernelArgDevicePointerEXT", "clEnqueueWriteGlobalVariableINTEL"};
+  // A "clGet" that is no query hands out an address.
+  if (std::ranges::count(far_reaching, name) > 0 || name.starts_with("clGet")) return true;
   static const std::set<std::string_view> core_functions{
 #define CLR_ENTRY(function, ...) #function,
 #define CLR_WINDOWS_ENTRY(function)
