@@ -157,6 +157,14 @@ void Tracker::follow(const Copy& command) {
     return memory != nullptr && (*memory)->image ? (*memory)->image->pixel_size : 1;
   };
   access(command.from, command.shape, {.reads = true}, pixel_size_of(command.to));
+  const auto* target = find<MemoryRef>(command.to.memory);
+  if (command.from.memory == 0 && !command.shape.rectangular && target != nullptr && !(*target)->image) {
+    // What was not recorded may be an image, with pixels of any size.
+    const Size3& extent = command.shape.extent;
+    const uint64_t rest = (*target)->size - std::min((*target)->size, command.to.origin[0]);
+    return access(command.to, Shape::linear(std::min(rest, extent[0] * extent[1] * extent[2] * largest_pixel)),
+                  {.writes = true});
+  }
   access(command.to, command.shape, {.writes = true}, pixel_size_of(command.from));
   if (effects_.accesses.size() != 2) return;
   if (!command.shape.rectangular) require_one_row(command.shape);
@@ -271,8 +279,14 @@ void Tracker::follow(const HostStore& command) {
 }
 
 void Tracker::follow(const HostLoad& command) {
-  access({command.memory, {command.range.begin, 0, 0}}, Shape::linear(command.range.size()), {.reads = true});
-  if (!effects_.accesses.empty() && !effects_.accesses[0].memory->allocation) obstruct("its memory is no allocation");
+  const auto* found = need<MemoryRef>(command.memory);
+  if (found == nullptr) return;
+  const MemoryInfo& memory = **found;
+  if (memory.image && command.range != Range{0, memory.size}) return obstruct("it takes only part of an image");
+  access({command.memory, {command.range.begin, 0, 0}},
+         memory.image ? memory.whole() : Shape::linear(command.range.size()), {.reads = true});
+  if (!memory.allocation && (memory.flags & CL_MEM_USE_HOST_PTR) == 0)
+    obstruct("its memory is no allocation, and has no host pointer");
 }
 
 void Tracker::follow(const UnsupportedCall& command) {

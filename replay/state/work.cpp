@@ -116,7 +116,10 @@ void WorkReader::lower(Step& step, const Effects& effects, std::vector<Work>& wo
     const Map mapped = map_commands_.extract(unmap->map).mapped();
     command = Write{{}, mapped.from, mapped.shape};
   } else if (const auto* load = std::get_if<HostLoad>(&command)) {
-    command = Read{{}, {load->memory, {load->range.begin, 0, 0}}, Shape::linear(load->range.size())};
+    const MemoryInfo& memory = *effects.accesses[0].memory;
+    command = Read{{},
+                   {load->memory, {load->range.begin, 0, 0}},
+                   memory.image ? memory.whole() : Shape::linear(load->range.size())};
   } else if (enqueue_of(command) == nullptr) {
     if (!work.step.upload) return;
     command = Write{{}, {effects.accesses[0].memory->id}, effects.accesses[0].memory->whole()};
@@ -208,6 +211,10 @@ void WorkReader::retry_held(const SetUserEvent& set) {
 
 void WorkReader::release(Item& item) {
   Timing timing{.after = host_};
+  // Results in a host pointer were recorded once their commands had ended, whether or not the host had asked.
+  if (!item.on && item.works[0].step.as<Read>() != nullptr && !item.works[0].effects.accesses[0].memory->allocation) {
+    for (const auto& [id, queue] : queues_) join(timing.after, queue.all);
+  }
   if (item.on) {
     timing.queue = item.on->queue;
     QueueState& queue = queues_[timing.queue];

@@ -35,6 +35,13 @@ cl_image_desc description_of(const CreateImage& image, cl_mem parent) {
   return description;
 }
 
+cl_command_queue private_queue(auto& context, cl_device_id device) {
+  auto& [handle, queue] = context;
+  constexpr cl_command_queue_properties plain = 0;
+  if (!queue) queue = own(CLR_CREATE(clCreateCommandQueue, handle.get(), device, plain), api.clReleaseCommandQueue);
+  return queue.get();
+}
+
 }  // namespace
 
 bool Executor::Memory::host_can_touch() const {
@@ -148,11 +155,7 @@ void Executor::run(const EnqueueFree& command) {
 
 void Executor::run(const Prefill& command) {
   const Memory& memory = memories_.at(command.memory);
-  auto& [context, queue] = *memory.context;
-  constexpr cl_command_queue_properties plain = 0;
-  if (!queue)
-    queue = own(CLR_CREATE(clCreateCommandQueue, context.get(), device_.device, plain), api.clReleaseCommandQueue);
-  const Ordering on{queue.get(), CL_TRUE, 0, nullptr, nullptr};
+  const Ordering on{private_queue(*memory.context, device_.device), CL_TRUE, 0, nullptr, nullptr};
   // Plain writes, because fills are among the commands that drivers get wrong or lack.
   constexpr uint64_t largest_piece = 4U << 20;
   const Bytes& pattern = command.pattern;
@@ -193,9 +196,19 @@ void Executor::run(const HostStore& command) {
 
 void Executor::run(const HostLoad& command) {
   const Memory& memory = memories_.at(command.memory);
-  if (!memory.allocation || !memory.host_can_touch())
-    throw Error("the trace is damaged: the host loads from memory that it cannot reach");
-  readback_of({memory.host.base + command.range.begin, command.range.size()}, command.range.begin)();
+  const auto [begin, end] = command.range;
+  if (memory.allocation) {
+    if (!memory.host_can_touch()) throw Error("the trace is damaged: the host loads from memory that it cannot reach");
+    return readback_of({memory.host.base + begin, end - begin}, begin)();
+  }
+  // This driver may keep a copy of the host pointer, so the results are fetched with a call.
+  jobs_.drain();
+  jobs_.working_on(step_->number);
+  const std::shared_ptr<void> results = os::zeroed_memory(end - begin, os::Density::full);
+  const Ordering on{private_queue(*memory.context, device_.device), CL_TRUE, 0, nullptr, nullptr};
+  const Shape shape = memory.image ? Shape{memory.image->extent} : Shape::linear(end - begin);
+  transfer(Direction::read, on, {command.memory, {begin, 0, 0}}, shape, {}, results.get());
+  readback_of({results.get(), end - begin}, begin)();
 }
 
 }  // namespace clr::worker
