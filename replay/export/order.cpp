@@ -163,6 +163,8 @@ Plan Order::follow(const Step& step) {
     maps_.erase(unmap->map);
   } else if (const auto* store = step.as<HostStore>()) {
     wait_for_map(store->memory);
+  } else if (const auto* load = step.as<HostLoad>()) {
+    if (!allocations_.contains(load->memory)) drain(plan.before);
   } else if (const auto* flush = step.as<Flush>()) {
     // Oclgrind's flush runs the queue to its end.
     plan.left_out = queues_.at(flush->queue).held > 0;

@@ -241,8 +241,20 @@ void Translator::add(const HostStore& command) {
 
 void Translator::add(const HostLoad& command) {
   const Memory& memory = memories_.at(command.memory);
-  if (!memory.info->allocation) throw Inexpressible{"the host loads from memory that it cannot reach"};
-  comparison_of({script_.from_byte(memory.host, command.range.begin), command.range.size()}, command.range.begin)();
+  const auto [begin, end] = command.range;
+  if (memory.info->allocation) return comparison_of({script_.from_byte(memory.host, begin), end - begin}, begin)();
+  // The driver may keep a copy of the host pointer, so the results are fetched with a call.
+  const Id context = objects_.at(command.memory).context;
+  const Id idle = order_.idle_queue(context);
+  const std::string queue = idle != 0 ? name(idle) : script_.variable("", "reading_queue", "cl_command_queue");
+  if (idle == 0) script_.say(phrase::create_queue, {queue, name(context), "0"});
+  const Rows rows = Rows::linear(end - begin);
+  const HostData host = staging(rows);
+  transfer(Direction::to_host, {.queue = queue, .blocking = true}, {command.memory, {begin, 0, 0}},
+           memory.info->image ? memory.info->whole() : Shape::linear(end - begin), {}, host.expression);
+  comparison_of(region(host.expression, rows), begin)();
+  script_.free_host_data(host);
+  if (idle == 0) release(queue, "CommandQueue");
 }
 
 }  // namespace clr::repro
