@@ -100,13 +100,14 @@ DeviceWork launch(cl_kernel kernel, cl_uint dimensions, const size_t* offset, co
   return launch_work(known, launch_of(known, dimensions, offset, global, local));
 }
 
-void add(Handle handle, DeviceWork work) {
+void add(Handle handle, cl_command_queue queue, DeviceWork work) {
   const auto buffer = find<CommandBuffer>(handle);
   if (!buffer) return;
   if (auto* launched = std::get_if<Launch>(&work.command)) {
     auto clone = std::make_shared<Kernel>();
     clone->id = new_id();
-    emit(CloneKernel{clone->id, launched->kernel});
+    emit(CloneKernel{
+        clone->id, work.kernel != nullptr ? kernel_id_in(*work.kernel, queue != nullptr ? queue : buffer->queue) : 0});
     launched->kernel = clone->id;
     buffer->clones.push_back(std::move(clone));
   }
@@ -124,7 +125,7 @@ struct Adder<describe, DeviceWork (*)(Args...), Properties...> {
                        Handle handle, cl_command_queue queue, Properties... properties, Args... args, cl_uint count,
                        const SyncPoint* list, SyncPoint* point, void* mutable_handle) {
     const cl_int status = real(handle, queue, properties..., args..., count, list, point, mutable_handle);
-    if (status == CL_SUCCESS) add(handle, describe(args...));
+    if (status == CL_SUCCESS) add(handle, queue, describe(args...));
     return status;
   }
 };

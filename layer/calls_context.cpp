@@ -33,6 +33,14 @@ void wrap_context_callback(ContextNotify& notify, void*& data) {
   data = registered;
 }
 
+clGetMemAllocInfoINTEL_fn allocation_query_of(cl_device_id device) {
+  const InfoQuery query = query_of(next.clGetDeviceInfo, device);
+  if (!has_extension({.extensions = query_text(query, CL_DEVICE_EXTENSIONS)}, "cl_intel_unified_shared_memory"))
+    return nullptr;
+  return reinterpret_cast<clGetMemAllocInfoINTEL_fn>(next.clGetExtensionFunctionAddressForPlatform(
+      query_value<cl_platform_id>(query, CL_DEVICE_PLATFORM), "clGetMemAllocInfoINTEL"));
+}
+
 cl_context record_context(cl_context handle) {
   if (handle == nullptr) return nullptr;
   const auto context = adopt<Context>(handle, nullptr);
@@ -46,6 +54,7 @@ cl_context record_context(cl_context handle) {
     const auto type = query_value<cl_device_type>(query_of(next.clGetDeviceInfo, device), CL_DEVICE_TYPE);
     // Other devices write to the host's memory past its page tables.
     if ((type & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) != CL_DEVICE_TYPE_CPU) Shadow::distrust_pages();
+    if (context->allocation_query == nullptr) context->allocation_query = allocation_query_of(device);
     context->api_version =
         api_version({.version = query_text(query_of(next.clGetDeviceInfo, device), CL_DEVICE_VERSION)});
   }
@@ -86,6 +95,7 @@ cl_command_queue record_queue(cl_command_queue handle, cl_context context, cl_de
     return handle;
   }
   const auto queue = adopt<Queue>(handle, find<Context>(context));
+  queue->device = device;
   queue->in_order = (command.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
   command.id = queue->id;
   command.context = id_of(queue->owner);

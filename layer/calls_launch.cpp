@@ -41,6 +41,7 @@ cl_int launch_and_read(const EnqueueArgs& enqueue_args, DeviceWork work, const D
 
 template <class Driver>
 cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& command, const Driver& driver) {
+  if (kernel != nullptr && !kernel->twins.empty()) command.kernel = kernel_id_in(*kernel, enqueue_args.queue);
   if (is_windowed) {
     before_launches(1);
     expose_to_launch(kernel);

@@ -77,7 +77,7 @@ void expose_to_launch(const Kernel* kernel) {
 }
 
 DeviceWork launch_work(const Kernel* kernel, Launch&& launch) {
-  DeviceWork work{std::move(launch), {}};
+  DeviceWork work{std::move(launch), {}, kernel};
   if (kernel == nullptr) {
     work.uses.push_back({});
     return work;

@@ -16,6 +16,7 @@ struct DeviceWork {
 
   Command command;
   std::vector<Use> uses;
+  const Kernel* kernel = nullptr;  ///< Valid during the call that describes a launch.
 
   void announce(Submission& submission) const {
     for (const Use& use : uses) submission.device_uses(use.memory, use.access, use.range);

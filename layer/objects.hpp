@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "layer/memory_tracking.hpp"
+#include "layer/program_variants.hpp"
 #include "layer/user_events.hpp"
 #include "trace/opencl.hpp"
 #include "trace/records.hpp"
@@ -42,6 +43,7 @@ struct ObjectOf : Object {
 struct Context : ObjectOf<ObjectKind::context> {
   std::vector<cl_device_id> devices;
   int api_version = 0;
+  clGetMemAllocInfoINTEL_fn allocation_query = nullptr;  ///< Null if no device has USM.
 };
 
 struct Sampler : ObjectOf<ObjectKind::sampler> {};
@@ -52,6 +54,7 @@ struct Queue : ObjectOf<ObjectKind::queue> {
       continue;
   }
 
+  cl_device_id device = nullptr;
   bool in_order = true;
   /// Held from a command's record to its enqueue, so that both have one order. Never held while blocking.
   std::recursive_mutex mutex;
@@ -130,7 +133,10 @@ struct Memory : ObjectOf<ObjectKind::memory> {
 using MemoryRef = std::shared_ptr<Memory>;
 
 struct Program : ObjectOf<ObjectKind::program> {
+  ~Program() override;
+
   std::string source;
+  ProgramVariants variants;
   std::atomic<bool> has_run{false};  ///< Of use to windows alone.
 };
 
@@ -142,6 +148,9 @@ struct KernelArguments {
 };
 
 struct Kernel : ObjectOf<ObjectKind::kernel> {
+  ~Kernel() override;
+
+  std::vector<KernelTwin> twins;
   KernelArguments arguments;
   /// Whether it has been given memory since its last launch.
   mutable std::atomic<bool> has_new_memory{true};

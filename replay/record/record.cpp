@@ -28,6 +28,8 @@ Environment recording_environment(const Recording& recording, const ScratchFolde
   }
   if (recording.prefer_source) {
     environment[contract::prefer_source_variable] = "1";
+    // It has to outlast the cache folder below.
+    if (const auto store = contract::source_store()) environment[contract::source_store_variable] = *store;
     std::filesystem::create_directory(run.file("cache"));
     environment["XDG_CACHE_HOME"] = run.file("cache");
   }

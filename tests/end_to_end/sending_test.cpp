@@ -203,7 +203,8 @@ TEST_F(Sending, ScrubSaysWhatItCannotRemove) {
   record(program("given_source", {"kernel void bump(global uint* d) { d[0] = 0x7370616c; d[1] = 0x676e; }"}));
   EXPECT_TRUE(has(clreplay({"scrub", trace, "-o", "out", "--hide", "Lapsng"}).err,
                   "the name \"lapsng\", first in the data of command"));
-  for (int run = 0; run < 2; ++run) record(program("cached_binary", {file("cache.bin")}));
+  run(program("cached_binary", {file("cache.bin")}));
+  record(program("cached_binary", {file("cache.bin")}));
   EXPECT_TRUE(has(clreplay({"scrub", trace, "-o", "out"}).err, "held only as binaries"));
 }
 

@@ -107,8 +107,8 @@ TEST_F(Step, RefusesWhatDoesNotExist) {
   for (const char* item : {"x", "-1", "1,", "1,0,0,0"})
     EXPECT_TRUE(has(refusal({"--launch", "1", "--item", item}), "give a global id such as 7")) << item;
 
-  for (int turn = 0; turn < 2; ++turn)
-    ASSERT_EQ(record(program("cached_binary", {file("cache")}), {}, {{"SAMPLE_PLATFORM", "Portable"}}).status(), 0);
+  ASSERT_EQ(run(program("cached_binary", {file("cache")}), {{"SAMPLE_PLATFORM", "Portable"}}).status(), 0);
+  ASSERT_EQ(record(program("cached_binary", {file("cache")}), {}, {{"SAMPLE_PLATFORM", "Portable"}}).status(), 0);
   EXPECT_TRUE(has(refusal({"--launch", "1"}), "only in compiled form, and stepping needs its source"));
 }
 

@@ -71,6 +71,7 @@ EndToEnd::EndToEnd() {
                  // The tests trust their own traces, and share one cache for speed.
                  {"POCL_CACHE_DIR", built("tests/cache/pocl")},
                  {"XDG_CACHE_HOME", built("tests/cache")},
+                 {"CLRECORD_SOURCE_STORE", file(".sources")},
                  {"CLREPLAY_SANDBOX_WRITE", built("tests/cache")},
                  // A driver's compiler touches much fresh memory, and huge pages save most of those page faults.
                  {"GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"},
