@@ -11,15 +11,15 @@ namespace {
 void record_kernel(cl_kernel handle, cl_program program) {
   const auto kernel = adopt<Kernel>(handle, find<Program>(program));
   const InfoQuery query = query_of(next.clGetKernelInfo, handle);
-  const CommandNumber command =
-      emit(CreateKernel{kernel->id, id_of(kernel->owner), query_text(query, CL_KERNEL_FUNCTION_NAME)});
+  const auto commands = record_kernel_creation(*kernel, query_text(query, CL_KERNEL_FUNCTION_NAME));
   const auto context = kernel->owner ? std::static_pointer_cast<Context>(kernel->owner->owner) : nullptr;
   // A driver older than OpenCL 1.2 has no such slot in its table.
   if (!context || context->api_version < 120) return;
   kernel->arguments.parameters =
       describe_parameters(query_value<cl_uint>(query, CL_KERNEL_NUM_ARGS),
                           [&](uint32_t index) { return query_of(next.clGetKernelArgInfo, handle, index); });
-  if (!kernel->arguments.parameters.empty()) emit(Signature{command, kernel->arguments.parameters});
+  if (kernel->arguments.parameters.empty()) return;
+  for (const CommandNumber command : commands) emit(Signature{command, kernel->arguments.parameters});
 }
 
 cl_kernel create_kernel(cl_program program, const char* name, cl_int* status) {
@@ -45,6 +45,7 @@ cl_kernel clone_kernel(cl_kernel source_handle, cl_int* status) {
   const auto kernel = adopt<Kernel>(handle, source ? source->owner : nullptr);
   if (source) kernel->arguments = source->arguments;
   emit(CloneKernel{kernel->id, id_of(source)});
+  if (source) clone_twins(*source, *kernel);
   return handle;
 }
 
@@ -89,6 +90,10 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
     if (bytes.size() == sizeof(void*)) recognise_object(*kernel, argument, bytes);
   }
   emit_argument(argument, bytes);
+  if (kernel != nullptr && !kernel->twins.empty()) {
+    argument.value.assign(bytes.begin(), bytes.end());
+    repeat_for_twins(*kernel, argument);
+  }
   return status;
 }
 
@@ -109,8 +114,10 @@ cl_int set_pointer(decltype(next.clSetKernelArgSVMPointer) real, cl_kernel handl
   const auto kernel = find<Kernel>(handle);
   const Located located = pointer != nullptr ? locate_argument(pointer) : Located();
   if (kernel) kernel->arguments.memories[index] = located.memory;
-  emit(SetArg{id_of(kernel), index, pointer != nullptr ? ArgKind::pointer : ArgKind::null_pointer,
-              id_of(located.memory), located.offset});
+  const SetArg argument{id_of(kernel), index, pointer != nullptr ? ArgKind::pointer : ArgKind::null_pointer,
+                        id_of(located.memory), located.offset};
+  emit(argument);
+  if (kernel) repeat_for_twins(*kernel, argument);
   return status;
 }
 
@@ -142,6 +149,7 @@ cl_int set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size, co
     }
   }
   emit(command);
+  repeat_for_twins(*kernel, command);
   return status;
 }
 
