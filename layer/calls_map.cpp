@@ -18,6 +18,9 @@ cl_int map(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape
   }
   Submission submission(enqueue_args);
   submission.uses(from.memory, from.place, shape, Access::read_write);
+  submission.may_refresh_host_pointer(from.memory);
+  // No flags at all means reading and writing.
+  if (flags == 0 || (flags & CL_MAP_READ) != 0) submission.shows_to_host(from.memory);
   submission.follow_completion();
   const Id id = new_id();
   if (!submission.issue(Map{{}, id, from.place, shape, flags}, driver) || id_of(from.memory) == 0 ||
@@ -30,7 +33,6 @@ cl_int map(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape
   mapping->place = from.place;
   mapping->shape = shape;
   mapping->region = {pointer, host_rows(from.memory->as_image(), shape, pitch)};
-  // No flags at all means reading and writing.
   mapping->writable = flags != CL_MAP_READ;
   mapping->in_root = from.memory->in_root(from.place, shape);
   mapping->pending = submission.pending();
@@ -39,7 +41,7 @@ cl_int map(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape
   destination->in_order_queue = submission.in_order_queue();
   destination->overwritten = (flags & CL_MAP_WRITE_INVALIDATE_REGION) != 0;
   if (root.watch && mapping->writable)
-    mapping->write = root.watch->begin_write(mapping->in_root, submission.user_events());
+    mapping->write = root.watch->begin_write(mapping->in_root, submission.user_events(), WriteCause::hand_over);
   capture_readback(submission, destination);
   {
     const std::lock_guard lock(root.mutex);

@@ -14,6 +14,36 @@ auto usm_copy_function(const Context& context) {
       next.clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueMemcpyINTEL"));
 }
 
+/// Without concurrent access, a driver moves the whole allocation to whichever side touches it.
+HostWatch::Kind kind_of_watch(const Memory& memory) {
+  const auto* context = static_cast<const Context*>(memory.owner.get());
+  if (memory.allocation != AllocationKind::usm_shared || context == nullptr) return HostWatch::Kind::fine_grained;
+  const auto is_concurrent = [](cl_device_id device) {
+    const auto capabilities = query_value<cl_device_unified_shared_memory_capabilities_intel>(
+        query_of(next.clGetDeviceInfo, device), CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL);
+    return (capabilities & CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL) != 0;
+  };
+  return std::ranges::all_of(context->devices, is_concurrent) ? HostWatch::Kind::fine_grained
+                                                              : HostWatch::Kind::migrating;
+}
+
+void start_watch(Memory& memory) {
+  memory.watch = std::make_shared<HostWatch>(memory.id, HostRegion(memory.handle, memory.size), kind_of_watch(memory));
+}
+
+void* flag_properties(void* pointer, const cl_mem_properties_intel* properties) {
+  if (pointer == nullptr) return nullptr;
+  bool has_unknown = false;
+  for (const auto& [key, value] : property_pairs(properties)) {
+    const bool is_hint = key == CL_MEM_ALLOC_FLAGS_INTEL || key == CL_MEM_ALLOC_BUFFER_LOCATION_INTEL;
+    has_unknown |= !is_hint;
+    if (is_hint && value != 0)
+      note(NoteKind::warning, "a USM allocation has properties that say where to place it, which a replay leaves out");
+  }
+  if (has_unknown) flag_call({id_of(locate(pointer).memory)});
+  return pointer;
+}
+
 void* record_allocation(void* pointer, cl_context context_handle, AllocationKind kind, uint64_t flags, size_t size,
                         cl_uint alignment) {
   if (pointer == nullptr) return nullptr;
@@ -38,8 +68,7 @@ void* record_allocation(void* pointer, cl_context context_handle, AllocationKind
          "an SVM allocation allows atomics: what the host stores there while a kernel runs is not recorded");
   }
   try {
-    if (memory->fine_grained)
-      memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(pointer, size), HostWatch::Kind::fine_grained);
+    if (memory->fine_grained) start_watch(*memory);
   } catch (const std::bad_alloc&) {
     stop_recording("there is no memory for a copy of a fine-grained allocation");
   }
@@ -68,15 +97,15 @@ void svm_free(cl_context context, void* pointer) {
 
 void* host_alloc(clHostMemAllocINTEL_fn real, cl_context context, const cl_mem_properties_intel* properties,
                  size_t size, cl_uint alignment, cl_int* status) {
-  return record_allocation(real(context, properties, size, alignment, status), context, AllocationKind::usm_host, 0,
-                           size, alignment);
+  void* pointer = real(context, properties, size, alignment, status);
+  return flag_properties(record_allocation(pointer, context, AllocationKind::usm_host, 0, size, alignment), properties);
 }
 
 template <AllocationKind kind>
 void* device_alloc(clDeviceMemAllocINTEL_fn real, cl_context context, cl_device_id device,
                    const cl_mem_properties_intel* properties, size_t size, cl_uint alignment, cl_int* status) {
-  return record_allocation(real(context, device, properties, size, alignment, status), context, kind, 0, size,
-                           alignment);
+  void* pointer = real(context, device, properties, size, alignment, status);
+  return flag_properties(record_allocation(pointer, context, kind, 0, size, alignment), properties);
 }
 
 cl_int usm_free(clMemFreeINTEL_fn real, cl_context context, void* pointer) {
@@ -128,9 +157,7 @@ cl_int enqueue_free(cl_command_queue queue, cl_uint pointer_count, void** pointe
   });
   if (status != CL_SUCCESS) {
     for (const MemoryRef& memory : freed) {
-      if (memory->watch)
-        memory->watch = std::make_shared<HostWatch>(memory->id, HostRegion(memory->handle, memory->size),
-                                                    HostWatch::Kind::fine_grained);
+      if (memory->watch) start_watch(*memory);
       add_allocation(memory);
     }
   }

@@ -55,7 +55,8 @@ class ScanTimer {
 
 }  // namespace
 
-HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind) : id_(id), region_(region), kind_(kind) {
+HostWatch::HostWatch(Id id, const HostRegion& region, Kind kind, const CreateImage* image)
+    : id_(id), region_(region), kind_(kind), is_image_(image != nullptr) {
   if (capturing()) start_copy();
 }
 
@@ -74,6 +75,9 @@ void HostWatch::resume() {
   const std::lock_guard lock(mutex_);
   if (!retired_) start_copy();
   unreported_writers_.clear();
+  unreported_.reset();
+  unrefreshed_.reset();
+  host_pointer_.forget_results();
 }
 
 void HostWatch::record_copy() {
@@ -120,7 +124,12 @@ void HostWatch::scan_before_setting(const UserEvents& user_events) {
   }
 }
 
+bool HostWatch::has_running_writer() const {
+  return std::ranges::any_of(writers_, [](const WatchedWrite* each) { return !each->user_events.any_unset(); });
+}
+
 std::vector<Range> HostWatch::idle_ranges() const {
+  if (kind_ == Kind::migrating && has_running_writer()) return {};
   std::vector<Range> busy;
   for (const WatchedWrite* writer : writers_) {
     if (writer->user_events.any_unset()) continue;
@@ -141,7 +150,7 @@ std::vector<Range> HostWatch::idle_ranges() const {
 // Whole words are recorded: another device's result may differ in just the bytes that this store left as they were.
 // Fine-grained memory may hold pointers, which must stay whole to be relocated.
 void HostWatch::collect_changes(Range range, uint8_t* copy, HostStore& stores, Bytes& data) {
-  const uint64_t word = kind_ == Kind::fine_grained ? 8 : 4;
+  const uint64_t word = is_allocation() ? 8 : 4;
   region_.rows.for_each_piece(range, [&](uint64_t offset, uint64_t packed, uint64_t length) {
     const uint8_t* now = region_.base + offset;
     uint8_t* before = copy + (packed - range.begin);
@@ -203,42 +212,26 @@ void HostWatch::emit_stores(HostStore& stores, Bytes& data) const {
   }
 }
 
-std::shared_ptr<WatchedWrite> HostWatch::begin_write(Range range, const UserEvents& user_events) {
-  auto write = std::make_shared<WatchedWrite>(WatchedWrite{shared_from_this(), range, user_events, {}});
-  const std::lock_guard lock(mutex_);
-  if (!has_copy_) record_stores();
-  write->position = writers_.insert(writers_.end(), write.get());
-  return write;
-}
-
-void HostWatch::end_write(const WatchedWrite& write, CommandNumber command, uint64_t order) {
-  const std::lock_guard lock(mutex_);
-  writers_.erase(write.position);
-  scanned_at_ = 0;
-  if (!is_active()) return;
-  if (command != 0) {
-    // A later writer of the same range will refresh it anyway.
-    const bool covered =
-        !writers_.empty() && !writers_.back()->user_events.any_unset() && writers_.back()->range.covers(write.range);
-    if (const ScanTimer timer(kind_); !covered) copy_->refresh(write.range);
-    if (kind_ != Kind::fine_grained) return;
-    unreported_ = unreported_writers_.empty() ? write.range
-                                              : Range{std::min(unreported_.begin, write.range.begin),
-                                                      std::max(unreported_.end, write.range.end)};
-    unreported_writers_[order] = std::max(unreported_writers_[order], command);
+void HostWatch::refresh_after_write(Range range) {
+  const ScanTimer timer(kind_);
+  if (kind_ == Kind::host_pointer && host_pointer_.awaits_proof()) {
+    if (refresh_and_tell_change(range)) host_pointer_.prove_shared();
+  } else {
+    copy_->refresh(range);
   }
-  const bool quiet = std::all_of(writers_.begin(), writers_.end(),
-                                 [](const WatchedWrite* each) { return each->user_events.any_unset(); });
-  if (quiet && !unreported_writers_.empty()) record_load();
 }
 
-void HostWatch::record_load() {
-  // Polling can find a command complete that the application has not waited for; a replay has to.
-  for (const auto& [order, command] : unreported_writers_) emit(Await{command});
-  unreported_writers_.clear();
-  record_stores();
-  Blob seen = copy_->store_part(unreported_);
-  emit_payload(emit(HostLoad{id_, unreported_}), PayloadRole::readback, std::move(seen));
+bool HostWatch::refresh_and_tell_change(Range range) {
+  bool has_changed = false;
+  copy_->visit(range, Shadow::Pieces::changed, [&](Range piece, uint8_t* copy) {
+    region_.rows.for_each_piece(piece, [&](uint64_t offset, uint64_t packed, uint64_t length) {
+      uint8_t* before = copy + (packed - piece.begin);
+      if (std::memcmp(before, region_.base + offset, length) == 0) return;
+      std::memcpy(before, region_.base + offset, length);
+      has_changed = true;
+    });
+  });
+  return has_changed;
 }
 
 void HostWatch::retire() {

@@ -68,7 +68,10 @@ Object::~Object() {
 
 Memory::~Memory() {
   if (retains_parent) next.clReleaseMemObject(parent->mem());
-  if (watch) watch->retire();
+  if (watch) {
+    watch->record_last_results();
+    watch->retire();
+  }
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
     if (mapping->write) mapping->write->watch->end_write(*mapping->write, 0, 0);

@@ -16,6 +16,18 @@ constexpr auto time_to_enqueue = std::chrono::milliseconds(50);
 bool may_read(Access access) { return access != Access::write; }
 bool may_write(Access access) { return access != Access::read; }
 
+template <class... Kinds>
+bool has(std::span<const Command> commands) {
+  return std::ranges::any_of(commands,
+                             [](const Command& each) { return (std::holds_alternative<Kinds>(each) || ...); });
+}
+
+WriteCause cause_of_writes(std::span<const Command> commands) {
+  if (has<Launch>(commands)) return has<Copy, Fill>(commands) ? WriteCause::device_work : WriteCause::launch;
+  if (has<Copy>(commands)) return WriteCause::device_work;
+  return has<Write, Fill>(commands) ? WriteCause::upload : WriteCause::hand_over;
+}
+
 }  // namespace
 
 Submission::Submission(const EnqueueArgs& given) : given_(given), passed_(given), queue_(find<Queue>(given.queue)) {
@@ -40,8 +52,23 @@ void Submission::uses(const MemoryRef& memory, Access access, Range range) {
     unknown_object_ = true;
   } else if (memory->root().watch || may_write(access)) {
     if (may_write(access)) memory->root().written.add(range);
-    uses_.push_back({memory, memory->root().watch, access, range});
+    const std::shared_ptr<HostWatch>& watch = memory->root().watch;
+    uses_.push_back({memory, watch, access, range});
+    // Whatever the command does, the watch has to look before it, and cannot look again until it has ended.
+    if (watch && watch->is_migrating() && access != Access::read_write)
+      uses_.push_back({.memory = memory, .watch = watch, .access = Access::read_write, .is_side_effect = true});
   }
+}
+
+void Submission::may_refresh_host_pointer(const MemoryRef& memory) {
+  const std::shared_ptr<HostWatch> watch = memory ? memory->root().watch : nullptr;
+  if (const std::optional<Range> stale = watch ? watch->stale_part() : std::nullopt)
+    uses_.push_back(
+        {.memory = memory, .watch = watch, .access = Access::read_write, .range = *stale, .is_side_effect = true});
+}
+
+void Submission::shows_to_host(const MemoryRef& memory) {
+  if (memory && memory->root().watch) memory->root().watch->show_by_call();
 }
 
 void Submission::uses(const MemoryRef& memory, const Place& place, const Shape& shape, Access access,
@@ -111,7 +138,7 @@ void Submission::order_after_layer_reads(Memory& root) {
   }
 }
 
-void Submission::prepare_memory(const Command& command) {
+void Submission::prepare_memory(std::span<const Command> commands) {
   for (const Use& use : uses_) {
     if (!use.watch || !may_read(use.access)) continue;
     use.watch->scan_if_due(use.range);
@@ -119,10 +146,10 @@ void Submission::prepare_memory(const Command& command) {
   }
   for (const Use& use : uses_) {
     if (!may_write(use.access)) continue;
-    order_after_layer_reads(use.memory->root());
+    if (!use.is_side_effect) order_after_layer_reads(use.memory->root());
     if (!use.watch) continue;
-    if (!std::holds_alternative<Map>(command)) invalidate_destinations(use.watch->span_of(use.range));
-    watched_writes_.push_back(use.watch->begin_write(use.range, user_events_));
+    if (!use.is_side_effect && !has<Map>(commands)) invalidate_destinations(use.watch->span_of(use.range));
+    watched_writes_.push_back(use.watch->begin_write(use.range, user_events_, cause_of_writes(commands)));
   }
   wants_event_ |= !watched_writes_.empty();
 }
@@ -153,12 +180,13 @@ const EnqueueArgs& Submission::begin_issue(std::span<Command> commands) {
   const auto* marker = std::get_if<Marker>(&commands.back());
   const bool holds_back_later = in_order_queue() != 0 || (marker != nullptr && marker->barrier);
   const bool risky = std::holds_alternative<Launch>(commands.back()) || commands.size() > 1;
-  // A blocking write may return as soon as its source is free.
-  return_means_complete_ = !std::holds_alternative<Write>(commands.back());
+  // A blocking write may return as soon as its source is free, except to an allocation, which the host may then use.
+  return_means_complete_ =
+      !std::holds_alternative<Write>(commands.back()) || (!uses_.empty() && uses_.front().memory->allocation);
   if (queue_) {
     lock_queue();
     inherit_user_events(commands.back());
-    if (!uses_.empty()) prepare_memory(commands.back());
+    if (!uses_.empty()) prepare_memory(commands);
     position_ = queue_->enqueued + commands.size();
     queue_->enqueued.store(position_, std::memory_order_release);
     queue_->all_user_events.add(user_events_);

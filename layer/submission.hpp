@@ -33,6 +33,10 @@ class Submission {
   void uses(const MemoryRef& memory, const Place& place, const Shape& shape, Access access, uint32_t pixel_size = 1);
   /// As uses(), for work done by the device itself, which sees the host's stores to an open mapping on some drivers.
   void device_uses(const MemoryRef& memory, Access access, Range range);
+  /// A driver that keeps a copy of a host pointer may bring more of it up to date than the command names.
+  void may_refresh_host_pointer(const MemoryRef& memory);
+  /// The application reads the memory with this call.
+  void shows_to_host(const MemoryRef& memory);
   /// Needed before issue() if on_completion() or a layer read will follow.
   void follow_completion() { wants_event_ = true; }
 
@@ -72,13 +76,14 @@ class Submission {
     std::shared_ptr<HostWatch> watch;
     Access access;
     Range range;
+    bool is_side_effect = false;  ///< It only keeps the watch away: the content of the memory object stays.
   };
 
   const EnqueueArgs& begin_issue(std::span<Command> commands);
   bool end_issue(cl_int status);
   void lock_queue();
   void inherit_user_events(const Command& command);
-  void prepare_memory(const Command& command);
+  void prepare_memory(std::span<const Command> commands);
   void order_after_layer_reads(Memory& root);
   void record(std::span<Command> commands);
 

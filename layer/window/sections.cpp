@@ -1,5 +1,6 @@
 #include "layer/window/sections.hpp"
 
+#include "layer/host_watch.hpp"
 #include "layer/output_file.hpp"
 #include "layer/recorder.hpp"
 #include "layer/window/memory_reader.hpp"
@@ -80,6 +81,7 @@ Obstacle Sections::start(uint64_t first_launch) {
 }
 
 void Sections::end() {
+  record_last_results();
   const bool has_overflowed = excerpt().has_overflowed();
   const Excerpt::Section ended = excerpt().switch_to({});
   if (ended.writer) seal(*ended.writer, has_overflowed ? Ending::interrupted : Ending::complete);
