@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "layer/host_watch.hpp"
 #include "layer/intercept.hpp"
 #include "layer/os/process.hpp"
 #include "layer/output_file.hpp"
@@ -49,7 +50,9 @@ void seal(Recorder& state) {
 
 // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
 void seal_at_exit() {
-  if (Call::current() == nullptr) seal(recorder());
+  if (Call::current() != nullptr) return;
+  record_last_results();
+  seal(recorder());
 }
 
 Writer& open_writer(Recorder& state) {
