@@ -1,7 +1,7 @@
 // Creating and releasing buffers, images and pipes.
 
 #include "layer/calls.hpp"
-#include "layer/host_watch.hpp"
+#include "layer/host_pointers.hpp"
 #include "layer/output_file.hpp"
 #include "layer/references.hpp"
 #include "trace/image.hpp"
@@ -13,6 +13,25 @@ constexpr uint64_t page_size = 4096;
 constexpr cl_mem_flags host_data_flags = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 constexpr cl_mem_flags device_access_flags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 constexpr cl_mem_flags host_access_flags = CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY;
+
+/// With these, the host pointer leads to a description of memory, and not to the data. The last is Xilinx's.
+constexpr cl_mem_flags description_flags = CL_MEM_USE_GRALLOC_PTR_IMG | CL_MEM_EXT_HOST_PTR_QCOM | 1U << 31;
+constexpr std::array<cl_channel_order, 3> planar_orders{CL_NV12_INTEL, CL_NV21_IMG, CL_YV12_IMG};
+
+/// Whether the layer can take a new object's content from its host pointer.
+bool is_plain_data(cl_context context, cl_mem_flags flags, const void* host) {
+  if (host == nullptr) return true;
+  const MemoryRef allocation = locate(host).memory;
+  return (flags & description_flags) == 0 && !(allocation && allocation->allocation == AllocationKind::usm_device) &&
+         !is_foreign_allocation(find<Context>(context).get(), host);
+}
+
+/// A replay leaves out every command that uses it.
+cl_mem leave_unrecorded(cl_mem handle) {
+  bind_handle(handle, std::make_shared<Memory>());
+  flag_call();
+  return handle;
+}
 
 void make_alias(Memory& alias, const MemoryRef& parent, uint64_t origin) {
   if (!parent) return;
@@ -40,7 +59,7 @@ void record_creation(Memory& memory, const Command& command, const HostRegion& h
                 "CL_MEM_USE_HOST_PTR memory without mapping it");
   }
   try {
-    memory.watch = std::make_shared<HostWatch>(memory.id, host, HostWatch::Kind::host_pointer);
+    memory.watch = std::make_shared<HostWatch>(memory.id, host, HostWatch::Kind::host_pointer, memory.as_image());
   } catch (const std::bad_alloc&) {
     stop_recording("there is no memory for a copy of a CL_MEM_USE_HOST_PTR buffer");
   }
@@ -53,18 +72,20 @@ void flag_properties(cl_mem handle, const cl_mem_properties* properties) {
 
 cl_mem record_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, size_t size, void* host) {
   if (handle == nullptr) return nullptr;
+  const Located backing = (flags & CL_MEM_USE_HOST_PTR) != 0 ? locate(host) : Located();
+  const bool is_view =
+      backing.memory && size <= backing.memory->size - backing.offset && (flags & description_flags) == 0;
+  if (!is_view && !is_plain_data(context, flags, host)) return leave_unrecorded(handle);
   if (is_windowed && host != nullptr) before_data(size);
   const auto buffer = adopt<Memory>(handle, find<Context>(context));
   buffer->flags = flags;
   buffer->size = size;
   CreateBuffer command{buffer->id, id_of(buffer->owner), flags, size};
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0)
     command.page_offset = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(host) % page_size);
-    const Located backing = locate(host);
-    if (backing.memory && size <= backing.memory->size - backing.offset) {
-      command.backing = {backing.memory->id, backing.offset};
-      make_alias(*buffer, backing.memory, backing.offset);
-    }
+  if (is_view) {
+    command.backing = {backing.memory->id, backing.offset};
+    make_alias(*buffer, backing.memory, backing.offset);
   }
   record_creation(*buffer, command, {host, size});
   return handle;
@@ -111,13 +132,12 @@ cl_mem record_image(cl_mem handle, cl_context context, cl_mem_flags flags, const
                     const cl_image_desc* description, void* host) {
   if (handle == nullptr) return nullptr;
   const MemoryRef parent = find<Memory>(description->buffer);
-  if (description->num_mip_levels > 1 || description->num_samples > 0 ||
-      (description->buffer != nullptr && id_of(parent) == 0)) {
-    bind_handle(handle, std::make_shared<Memory>());
-    flag_call();
-    return handle;
-  }
   const auto pixel_size = query_value<size_t>(query_of(next.clGetImageInfo, handle), CL_IMAGE_ELEMENT_SIZE);
+  // The trace describes an image as one array of pixels.
+  const bool is_one_array = description->num_mip_levels <= 1 && description->num_samples == 0 && pixel_size != 0 &&
+                            std::ranges::count(planar_orders, format->image_channel_order) == 0;
+  if (!is_one_array || (description->buffer != nullptr && id_of(parent) == 0) || !is_plain_data(context, flags, host))
+    return leave_unrecorded(handle);
   const Size3 extent = extent_of(*description);
   if (is_windowed && host != nullptr) before_data(extent[0] * extent[1] * extent[2] * pixel_size);
   const auto memory = adopt<Memory>(handle, find<Context>(context));

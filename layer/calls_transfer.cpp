@@ -2,13 +2,11 @@
 
 #include "layer/calls.hpp"
 #include "layer/capture.hpp"
-#include "layer/device_work.hpp"
+#include "layer/host_pointers.hpp"
 #include "trace/image.hpp"
 
 namespace clr::layer {
 namespace {
-
-using Driver = std::function<cl_int(const EnqueueArgs&)>;
 
 /// The host's side of a transfer.
 struct HostSide {
@@ -24,27 +22,11 @@ struct HostSide {
   }
 };
 
-/// The allocation that a "host" pointer leads into, unless that is mapped and so is ordinary host memory for now.
-Located allocation_at(const void* pointer) {
-  Located located = locate(pointer);
-  if (!located.memory) return {};
-  const std::lock_guard lock(located.memory->mutex);
-  const auto holds_it = [&](const auto& entry) { return entry.second->region.overlaps({pointer, 1}); };
-  return std::any_of(located.memory->mappings.begin(), located.memory->mappings.end(), holds_it) ? Located() : located;
-}
-
-/// A plain transfer to or from an allocation is really a copy on the device.
-std::optional<Side> as_allocation(const Side& device, const Shape& shape, const HostSide& host) {
-  if (shape.rectangular || !device.memory || device.memory->image) return std::nullopt;
-  const Located located = allocation_at(host.pointer);
-  return located.memory ? std::optional(Side::allocation(located)) : std::nullopt;
-}
-
 cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shape, const HostSide& host,
               const Driver& driver) {
-  if (const auto from = as_allocation(to, shape, host))
-    return submit(enqueue_args, copy_work(*from, to, shape), driver);
   const HostRegion source = host.region(to, shape);
+  if (const auto status = transfer_on_device(enqueue_args, Direction::upload, to, shape, source, driver))
+    return *status;
   if (is_windowed) before_data(source.size());
   Submission submission(enqueue_args);
   submission.uses(to.memory, to.place, shape, Access::write);
@@ -62,19 +44,20 @@ cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shap
 
 cl_int download(const EnqueueArgs& enqueue_args, const Side& from, const Shape& shape, const HostSide& host,
                 const Driver& driver) {
-  if (const auto to = as_allocation(from, shape, host))
-    return submit(enqueue_args, copy_work(from, *to, shape), driver);
-  if (is_windowed) before_data(host.region(from, shape).size());
+  const HostRegion target = host.region(from, shape);
+  if (const auto status = transfer_on_device(enqueue_args, Direction::download, from, shape, target, driver))
+    return *status;
+  if (is_windowed) before_data(target.size());
   Submission submission(enqueue_args);
   // A read into the buffer's own host pointer is how an application refreshes that memory.
   const bool refreshes = from.memory && from.memory->root().watch && from.memory->root().watch->holds(host.pointer);
   submission.uses(from.memory, from.place, shape, refreshes ? Access::read_write : Access::read);
+  if (refreshes) submission.may_refresh_host_pointer(from.memory);
+  submission.shows_to_host(from.memory);
   submission.follow_completion();
-  const auto destination = announce_overwrite(host.region(from, shape), submission.dependencies());
-  if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0) {
+  const auto destination = announce_overwrite(target, submission.dependencies());
+  if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0)
     capture_readback(submission, destination);
-    if (const Located target = allocation_at(host.pointer); target.memory) flag_call({target.memory->id});
-  }
   return submission.finish();
 }
 
@@ -133,6 +116,8 @@ cl_int copy_between_pointers(decltype(next.clEnqueueSVMMemcpy) real, cl_command_
   if (size > 0 && from.memory && to.memory) return submit(enqueue_args, copy_work(from, to, shape), driver);
   if (size > 0 && to.memory) return upload(enqueue_args, to, shape, {from_pointer}, driver);
   if (size > 0 && from.memory) return download(enqueue_args, from, shape, {to_pointer}, driver);
+  if (size > 0 && (is_foreign_allocation(queue, to_pointer) || is_foreign_allocation(queue, from_pointer)))
+    return flag_transfer(enqueue_args, nullptr, driver);
 
   // Between two host addresses only the ordering matters, and that the destination is about to change.
   Submission submission(enqueue_args);
@@ -235,6 +220,7 @@ cl_int migrate(cl_command_queue queue, cl_uint memory_count, const cl_mem* memor
   for (cl_uint index = 0; memories != nullptr && index < memory_count; ++index) {
     const MemoryRef memory = find<Memory>(memories[index]);
     submission.uses(memory, Access::read_write, memory ? memory->whole() : Range{});
+    submission.may_refresh_host_pointer(memory);
     command.memories.push_back(id_of(memory));
   }
   submission.issue(std::move(command), [&](const EnqueueArgs& on) {
