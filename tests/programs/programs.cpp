@@ -49,7 +49,7 @@ PROGRAM(source_in_pieces) {
   run_bump(host, program);
 }
 
-PROGRAM(compile_and_link) {
+static cl_program compiled_and_linked(const Fixture& host) {
   cl_program header = host.program(salted + "uint scaled(uint value);\n");
   const char* name = "sub/scaled.h";
   std::array<cl_program, 2> parts{
@@ -57,8 +57,10 @@ PROGRAM(compile_and_link) {
       host.program("#include \"sub/scaled.h\"\nkernel void bump(global uint* d) { d[get_global_id(0)] = "
                    "scaled(d[get_global_id(0)]); }")};
   for (cl_program part : parts) check(clCompileProgram(part, 1, &host.device, "", 1, &header, &name, nullptr, nullptr));
-  run_bump(host, clLinkProgram(host.context, 1, &host.device, "", 2, parts.data(), nullptr, nullptr, Checked()));
+  return clLinkProgram(host.context, 1, &host.device, "", 2, parts.data(), nullptr, nullptr, Checked());
 }
+
+PROGRAM(compile_and_link) { run_bump(host, compiled_and_linked(host)); }
 
 PROGRAM(own_binary) {
   cl_program original = host.build(common_source);
@@ -67,7 +69,7 @@ PROGRAM(own_binary) {
   run_bump(host, from_binary(host, binary));
 }
 
-// Argument: the file in which it caches its binary.
+// Arguments: the file in which it caches its binary, and "linked" if that is to have several parts.
 PROGRAM(cached_binary) {
   const std::string path = host.arguments.at(0);
   cl_program program = nullptr;
@@ -76,7 +78,7 @@ PROGRAM(cached_binary) {
     program = from_binary(host, load(path));
   }
   if (program == nullptr) {
-    program = host.build(common_source);
+    program = host.arguments.size() > 1 ? compiled_and_linked(host) : host.build(common_source);
     const std::string binary = binary_of(program);
     std::FILE* cache = std::fopen(path.c_str(), "wb");
     std::fwrite(binary.data(), 1, binary.size(), cache);

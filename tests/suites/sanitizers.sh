@@ -7,11 +7,11 @@ build=$(realpath "$2")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # Leaks are not looked for: the layer keeps its state to the end on purpose, and the programs release little.
-export OCL_ICD_VENDORS=pocl.icd ASAN_OPTIONS=detect_leaks=0
+export OCL_ICD_VENDORS=pocl.icd CLRECORD_SOURCE_STORE=$work/sources ASAN_OPTIONS=detect_leaks=0
 
 # These need arguments, do not end by themselves, or cannot be replayed.
 left_out='^(given_source|planted|kernel_file|cached_binary|dies|many_small_launches|two_jobs|exits_in|launches_for_ever|killed_|fills_|random_calls|takes_over|new_data_|busy_|launches_on_demand'
-left_out+='|constant_table|repeats_kernel|source_of_write)'
+left_out+='|constant_table|repeats_kernel|starts_child|source_of_write)'
 mapfile -t runs < <("$build/tests/test-programs" | grep -Ev "$left_out"; seq -f 'random_calls %g' 0 39; echo busy_threads 8 2)
 # A run may start with a variable for the layer.
 mapfile -t -O ${#runs[@]} runs < <(seq -f 'CLRECORD_LAUNCHES=9- random_calls %g' 0 19
