@@ -1,6 +1,7 @@
 #include "layer/recipe.hpp"
 
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <optional>
 
 #include "layer/intercept.hpp"
 #include "layer/per_process.hpp"
