@@ -3,6 +3,7 @@
 #include <set>
 
 #include "layer/argument_queue.hpp"
+#include "layer/host_watch.hpp"
 #include "layer/intercept.hpp"
 #include "layer/os/process.hpp"
 #include "layer/output_file.hpp"
@@ -69,7 +70,9 @@ void seal(Recorder& state) {
 
 // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
 void seal_at_exit() {
-  if (Call::current() == nullptr) seal(recorder());
+  if (Call::current() != nullptr) return;
+  record_last_results();
+  seal(recorder());
 }
 
 /// `use` takes the writer of the whole run, and `use_excerpt` what stands in for it.
