@@ -101,8 +101,10 @@ struct Registration {
 void CL_CALLBACK compiled(cl_program handle, void* registration) {
   const InCallback callback;
   Compilation& compilation = *static_cast<Registration*>(registration)->compilation;
-  compilation.name(handle);
-  compilation.end(handle, CL_SUCCESS, BuildInfo::available);
+  or_stop([&] {
+    compilation.name(handle);
+    compilation.end(handle, CL_SUCCESS, BuildInfo::available);
+  });
   compilation.notify(handle, compilation.data);
 }
 

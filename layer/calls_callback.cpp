@@ -21,7 +21,8 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
   const InCallback callback;
   const std::unique_ptr<EventCallback> owned(static_cast<EventCallback*>(registered));
   // For the earlier states drivers call back with locks held, under which nothing may be asked of them.
-  if (owned->on_completion) {
+  or_stop([&] {
+    if (!owned->on_completion) return;
     if (owned->event) {
       if (status == CL_COMPLETE) {
         emit(Wait{{owned->event->id}});
@@ -32,7 +33,7 @@ void CL_CALLBACK run_event_callback(cl_event handle, cl_int status, void* regist
         pending->complete(status == CL_COMPLETE ? Completion::succeeded : Completion::aborted);
     }
     poll_pending();
-  }
+  });
   owned->function(handle, status, owned->data);
 }
 
@@ -54,7 +55,7 @@ struct Destructor {
   static void CL_CALLBACK run(Handle handle, void* registered) {
     const std::unique_ptr<Destructor> owned(static_cast<Destructor*>(registered));
     const InCallback callback;
-    if constexpr (std::is_same_v<Handle, cl_mem>) poll_pending();
+    if constexpr (std::is_same_v<Handle, cl_mem>) or_stop(poll_pending);
     owned->function(handle, owned->data);
   }
 

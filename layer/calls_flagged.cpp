@@ -62,15 +62,19 @@ struct Stubs<std::index_sequence<index...>> {
     const auto real = reinterpret_cast<Function>(unknown.real);
     if (Call::current() != nullptr || !recording()) return real(words...);
     const Call call(unknown.name.c_str());
-    std::vector<Id> memories;
-    for (const uintptr_t word : {words...}) add_memory(memories, std::bit_cast<void*>(word));
-    flag_call(std::move(memories));
+    or_stop([&] {
+      std::vector<Id> memories;
+      for (const uintptr_t word : {words...}) add_memory(memories, std::bit_cast<void*>(word));
+      flag_call(std::move(memories));
+    });
     const uintptr_t result = real(words...);
-    if (unknown.name.starts_with("clCreate") || unknown.name.starts_with("clImport")) {
-      remember_foreign_memory(std::bit_cast<void*>(result));
-    }
-    // For all we know, it waited.
-    poll_pending();
+    or_stop([&] {
+      if (unknown.name.starts_with("clCreate") || unknown.name.starts_with("clImport")) {
+        remember_foreign_memory(std::bit_cast<void*>(result));
+      }
+      // For all we know, it waited.
+      poll_pending();
+    });
     return result;
   }
 

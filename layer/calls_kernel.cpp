@@ -104,7 +104,7 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
 }
 
 [[gnu::noinline]] cl_int set_any_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  return intercept<set_argument>("clSetKernelArg", next.clSetKernelArg, handle, index, size, value);
+  return intercept<set_argument>("clSetKernelArg", beyond.clSetKernelArg, handle, index, size, value);
 }
 
 /// The entry point. A number that cannot be a handle is only put into the queue.
@@ -118,10 +118,10 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
   if (kernel == nullptr || !kernel->twins.empty()) return set_any_argument(handle, index, size, value);
   const cl_int status = [&] {
     const Call call(Call::Ungated(), "clSetKernelArg", current);
-    return next.clSetKernelArg(handle, index, size, value);
+    return beyond.clSetKernelArg(handle, index, size, value);
   }();
   if (status != CL_SUCCESS) {
-    if (recording()) Call("clSetKernelArg").finish(status);
+    if (recording()) or_stop([&] { Call("clSetKernelArg").finish(status); });
     return status;
   }
   forget_memory(*kernel, index);
@@ -195,6 +195,7 @@ void wrap_kernel_calls(cl_icd_dispatch& table, Extensions& extensions) {
   CLR_WRAP(table, clCloneKernel, clone_kernel);
   CLR_WRAP(table, clRetainKernel, record_retain<ObjectKind::kernel, cl_kernel>);
   CLR_WRAP(table, clReleaseKernel, record_release<ObjectKind::kernel, cl_kernel>);
+  CLR_WRAP(table, clSetKernelArg, set_argument);
   table.clSetKernelArg = enter_set_argument;
   CLR_WRAP(table, clSetKernelArgSVMPointer, set_pointer);
   CLR_WRAP(table, clSetKernelExecInfo, set_exec_info);

@@ -92,19 +92,23 @@ void CL_CALLBACK run_native(void* block) {
   const std::unique_ptr<NativeKernel> native(*static_cast<NativeKernel**>(block));
   uint8_t* arguments = static_cast<uint8_t*>(block) + native_prefix;
   const InCallback callback;
-  poll_pending();
   std::vector<std::pair<ByteSpan, Hash>> before;
-  for (const NativeKernel::Buffer& buffer : native->buffers) {
-    const uint8_t* bytes = nullptr;
-    std::memcpy(&bytes, arguments + buffer.position, sizeof bytes);
-    before.emplace_back(ByteSpan(bytes, buffer.size), hash_of({bytes, buffer.size}));
-  }
+  or_stop([&] {
+    poll_pending();
+    for (const NativeKernel::Buffer& buffer : native->buffers) {
+      const uint8_t* bytes = nullptr;
+      std::memcpy(&bytes, arguments + buffer.position, sizeof bytes);
+      before.emplace_back(ByteSpan(bytes, buffer.size), hash_of({bytes, buffer.size}));
+    }
+  });
   native->function(native->has_arguments ? arguments : nullptr);
-  for (size_t index = 0; index < before.size(); ++index) {
-    const auto& [bytes, old_content] = before[index];
-    if (hash_of(bytes) != old_content)
-      emit_payload(native->writes[index], PayloadRole::upload, store({bytes.data(), bytes.size()}));
-  }
+  or_stop([&] {
+    for (size_t index = 0; index < before.size(); ++index) {
+      const auto& [bytes, old_content] = before[index];
+      if (hash_of(bytes) != old_content)
+        emit_payload(native->writes[index], PayloadRole::upload, store({bytes.data(), bytes.size()}));
+    }
+  });
 }
 
 cl_int launch_native(cl_command_queue queue, NativeFunction function, void* arguments, size_t size,

@@ -127,7 +127,7 @@ struct FreeCallback {
 void CL_CALLBACK run_free_callback(cl_command_queue queue, cl_uint count, void** pointers, void* registered) {
   const std::unique_ptr<FreeCallback> owned(static_cast<FreeCallback*>(registered));
   const InCallback callback;
-  poll_pending();
+  or_stop(poll_pending);
   owned->function(queue, count, pointers, owned->data);
 }
 

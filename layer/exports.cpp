@@ -23,17 +23,22 @@ cl_icd_dispatch loader;
 thread_local bool initialising = false;
 
 /// Chains the layer's table in front of `target`. Slots that the layer does not wrap lead straight there.
-const cl_icd_dispatch* chain_before(const cl_icd_dispatch* target, cl_uint count) {
+const cl_icd_dispatch* chain_before(const cl_icd_dispatch* target, cl_uint count) try {
   static cl_icd_dispatch table;
-  std::memcpy(&next, target, count * sizeof(void*));
-  table = next;
+  std::memcpy(&beyond, target, count * sizeof(void*));
+  table = next = beyond;
   auto* slots = reinterpret_cast<void**>(&table);
   const auto* wrapped = reinterpret_cast<void* const*>(&wrappers());
   for (cl_uint slot = 0; slot < count; ++slot) {
-    if (slots[slot] != nullptr && wrapped[slot] != nullptr) slots[slot] = wrapped[slot];
+    if (slots[slot] == nullptr || wrapped[slot] == nullptr) continue;
+    slots[slot] = wrapped[slot];
+    reinterpret_cast<void**>(&next)[slot] = reinterpret_cast<void**>(&watched_functions)[slot];
   }
   start_layer();
   return &table;
+} catch (const std::exception& error) {
+  stop_recording(error);
+  return target;
 }
 
 const cl_icd_dispatch* connect_exports() {

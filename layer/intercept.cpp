@@ -1,6 +1,7 @@
 #include "layer/intercept.hpp"
 
 #include <atomic>
+#include <new>
 #include <utility>
 
 #include "trace/text.hpp"
@@ -18,14 +19,22 @@ std::atomic<ThreadState*> newest_thread;
 thread_local ThreadState* this_thread = nullptr;
 
 [[gnu::noinline]] ThreadState& add_this_thread() {
-  this_thread = new ThreadState;
+  this_thread = new (std::nothrow) ThreadState;
+  if (this_thread == nullptr) {
+    // Threads may share it, since no call is entered in it any more.
+    static ThreadState unrecorded;
+    stop_recording("out of memory");
+    return *(this_thread = &unrecorded);
+  }
   this_thread->older = newest_thread.exchange(this_thread);
   return *this_thread;
 }
 
 }  // namespace
 
+cl_icd_dispatch beyond;
 cl_icd_dispatch next;
+cl_icd_dispatch watched_functions;
 
 [[gnu::noinline]] Call*& current_call() { return (this_thread != nullptr ? *this_thread : add_this_thread()).call; }
 
@@ -51,6 +60,13 @@ InCallback::InCallback() : interrupted_(std::exchange(current_call(), nullptr)) 
 InCallback::~InCallback() {
   if (is_windowed) leave_gate(Visitor::callback);
   current_call() = interrupted_;
+}
+
+bool give_up_call(const char* function, const Forwarding& forwarding, const std::exception& error) {
+  if (forwarding.stage == Forwarding::Stage::in_driver) throw;
+  stop_recording(error);
+  // The layer asks the same questions for itself, and a second answer does no harm.
+  return forwarding.stage == Forwarding::Stage::not_yet || std::string_view(function).starts_with("clGet");
 }
 
 void flag_call(std::vector<Id> memories) {

@@ -121,9 +121,11 @@ void ProgramVariants::undo_build(const std::vector<ProgramVariant>& before) {
 }
 
 Program::~Program() {
-  for (const ProgramVariant& variant : variants.all()) {
-    if (variant.id != id) emit(Release{variant.id});
-  }
+  or_stop([&] {
+    for (const ProgramVariant& variant : variants.all()) {
+      if (variant.id != id) emit(Release{variant.id});
+    }
+  });
 }
 
 Kernel::~Kernel() {

@@ -64,14 +64,14 @@ void seal(Recorder& state) {
     if (is_windowed) excerpt().seal();
     if (Writer* writer = state.writer) writer->seal(Ending::complete);
   } catch (const std::exception& error) {
-    stop_recording(error.what());
+    stop_recording(error);
   }
 }
 
 // A signal handler that calls exit() may have interrupted this very thread while it held the writer's locks.
 void seal_at_exit() {
   if (Call::current() != nullptr) return;
-  record_last_results();
+  or_stop(record_last_results);
   seal(recorder());
 }
 
@@ -97,7 +97,7 @@ Result with_trace(Use use, UseExcerpt use_excerpt) {
     }
     return write();
   } catch (const std::exception& error) {
-    stop_recording(error.what());
+    stop_recording(error);
     return Result();
   }
 }
@@ -198,15 +198,24 @@ void sync_if_asked() {
   if (options().sync) with_trace<void>([](Writer& writer) { writer.sync(); }, [](Excerpt& window) { window.sync(); });
 }
 
-void stop_recording(std::string_view reason) {
+void stop_recording(const std::exception& error) noexcept {
+  stop_recording(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory" : error.what());
+}
+
+void stop_recording(std::string_view reason) noexcept try {
   if (recorder().stopped.exchange(true)) return;
   tell_user(formatted("{}; recording has stopped, and the application carries on", reason));
   mark_run(contract::stopped_marker);
   if (is_windowed) give_up_windows();
+} catch (const std::bad_alloc&) {
+  os::write_to_standard_error("clrecord: out of memory; recording has stopped, and the application carries on\n");
 }
 
 void start_layer() {
   static const bool started = [] {
+    // Made now, since the quickest calls have no way to fail.
+    recorder();
+    per_process<ArgumentQueue>();
     mark_run(contract::called_marker);
     if (!options().problem.empty()) stop_recording(options().problem);
     is_windowed = recording() && options().window.any();

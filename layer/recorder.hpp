@@ -43,7 +43,15 @@ void emit_payload(CommandNumber command, PayloadRole role, Blob data);
 void note(NoteKind kind, const std::string& text);
 /// Called before the driver is given work that could take the machine down.
 void sync_if_asked();
-void stop_recording(std::string_view reason);
+void stop_recording(std::string_view reason) noexcept;
+void stop_recording(const std::exception& error) noexcept;
+/// For the layer's work in a callback or a destructor, from which no exception may leave.
+template <class Work>
+void or_stop(const Work& work) try {
+  work();
+} catch (const std::exception& error) {
+  stop_recording(error);
+}
 /// Called once, when the layer is first used.
 void start_layer();
 
@@ -53,7 +61,7 @@ inline bool expect_or_stop(bool holds, const char* invariant) {
   try {
     expect(holds, invariant);
   } catch (const std::exception& error) {
-    stop_recording(error.what());
+    stop_recording(error);
   }
   return holds;
 }

@@ -69,13 +69,15 @@ Object::~Object() {
 Memory::~Memory() {
   if (retains_parent) next.clReleaseMemObject(parent->mem());
   if (watch) {
-    watch->record_last_results();
+    or_stop([&] { watch->record_last_results(); });
     watch->retire();
   }
   for (const auto& [key, mapping] : mappings) {
     if (mapping->watch) mapping->watch->retire();
-    if (mapping->write) mapping->write->watch->end_write(*mapping->write, 0, 0);
-    invalidate_destinations(mapping->region);
+    or_stop([&left = *mapping] {
+      if (left.write) left.write->watch->end_write(*left.write, 0, 0);
+      invalidate_destinations(left.region);
+    });
   }
 }
 

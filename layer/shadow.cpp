@@ -74,11 +74,13 @@ void Shadow::follow_pages() {
 void Shadow::distrust_pages() { trusts_pages = false; }
 
 Shadow::~Shadow() {
-  std::vector<uint64_t> file_offsets;
-  for (const Block& block : blocks_) {
-    if (block.file_offset != UINT64_MAX) file_offsets.push_back(block.file_offset);
-  }
-  per_process<ShadowSpace>().give_back(in_memory_.size(), file_offsets);
+  or_stop([&] {
+    std::vector<uint64_t> file_offsets;
+    for (const Block& block : blocks_) {
+      if (block.file_offset != UINT64_MAX) file_offsets.push_back(block.file_offset);
+    }
+    per_process<ShadowSpace>().give_back(in_memory_.size(), file_offsets);
+  });
 }
 
 void Shadow::visit(Range range, Pieces pieces, const Visit& visit) {
@@ -109,7 +111,7 @@ void Shadow::visit_all(Range range, Pieces pieces, const Visit& visit) {
   try {
     if (recording()) visit_blocks(range, pieces, visit);
   } catch (const std::exception& error) {
-    stop_recording(error.what());
+    stop_recording(error);
   }
 }
 

@@ -44,7 +44,11 @@ Submission::Submission(const EnqueueArgs& given) : given_(given), passed_(given)
 }
 
 Submission::~Submission() {
-  for (const auto& write : watched_writes_) write->watch->end_write(*write, 0, 0);
+  for (const auto& write : watched_writes_) or_stop([&] { write->watch->end_write(*write, 0, 0); });
+  // The layer has failed in between, and the application still expects its call to have blocked.
+  if (!owes_wait_) return;
+  if (queue_lock_) queue_lock_.unlock();
+  next.clWaitForEvents(1, passed_.event);
 }
 
 void Submission::uses(const MemoryRef& memory, Access access, Range range) {
@@ -205,6 +209,7 @@ const EnqueueArgs& Submission::begin_issue(std::span<Command> commands) {
 
 bool Submission::end_issue(cl_int status) {
   status_ = status;
+  owes_wait_ = status == CL_SUCCESS && blocking() && passed_.blocking == CL_FALSE;
   if (is_windowed && launches_ > 0) after_launches(launches_, status == CL_SUCCESS);
   if (queue_ && passed_.blocking != CL_FALSE) queue_->blocked_since = Clock::time_point();
   if (status != CL_SUCCESS) {
@@ -258,7 +263,7 @@ cl_int Submission::finish() {
   for (const auto& follower : followers_) track(follower);
   if (queue_lock_) queue_lock_.unlock();
   if (!blocking()) return status_;
-  if (status_ == CL_SUCCESS && passed_.blocking == CL_FALSE) {
+  if (std::exchange(owes_wait_, false)) {
     cl_event event = pending_->event();
     status_ = next.clWaitForEvents(1, &event);
     Call::current()->recorded_as(0);

@@ -107,6 +107,7 @@ class Submission {
   cl_event own_event_ = nullptr;
   cl_int status_ = CL_SUCCESS;
   bool wants_event_ = false;
+  bool owes_wait_ = false;
   bool unknown_object_ = false;
   bool return_means_complete_ = true;
 };

@@ -22,6 +22,9 @@ if(CLR_SANITIZER MATCHES address)
   target_link_options(clreplay-reader PRIVATE LINKER:--wrap=setrlimit)
 endif()
 
+add_library(scarce_memory MODULE faults/scarce_memory.cpp)
+target_link_libraries(scarce_memory PRIVATE clr_settings clr_own_runtime)
+
 add_executable(without-landlock faults/without_landlock.cpp)
 target_link_libraries(without-landlock PRIVATE clr_settings)
 
@@ -62,7 +65,8 @@ clr_add_test_program(clreplay-unit-tests unit)
 clr_add_test_program(clreplay-tests end_to_end)
 clr_add_test_program(clreplay-windows-tests windows)
 add_dependencies(clreplay-windows-tests fault_layer)
-add_dependencies(clreplay-tests samples test-programs plugin opener fault_layer plain_loader core_loader without-landlock)
+add_dependencies(clreplay-tests samples test-programs plugin opener fault_layer plain_loader core_loader scarce_memory
+  without-landlock)
 
 find_package(Python3 REQUIRED)
 foreach(script layers run_tests)

@@ -82,7 +82,7 @@ class Control {
       if (!wants_end_ && (wants_start_ || needs_new_part(bytes))) try_to_start(pause);
       has_wish_ = wants_start_ || wants_end_;
     } catch (const std::exception& error) {
-      stop_recording(error.what());
+      stop_recording(error);
     }
   }
 

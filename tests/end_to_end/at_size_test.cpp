@@ -1,4 +1,4 @@
-// What changes in a replay when launches are many, or transfers are huge.
+// What changes when launches are many, transfers are huge, or memory runs out.
 
 #include "tests/support/harness.hpp"
 
@@ -25,6 +25,22 @@ TEST_F(AtSize, HugeTransfersGiveTheSameResultsInPieces) {
   const Result changed = replay({"--flags", "-DSALT=2"});
   EXPECT_EQ(changed["readbacks.different"], "1") << changed;
   EXPECT_EQ(changed["first.offset"], "0");
+}
+
+TEST_F(AtSize, ApplicationCarriesOnWhereverTheRecorderRunsOutOfMemory) {
+  for (const char* name : {"maps", "host_pointer_stored_to_bare"}) {
+    const Result plain = run(program(name));
+    int stops = 0;
+    for (int first = 2; first < 100'000; first += first / 3 + 1, ++stops) {
+      const Result starved = run(program(name), {{"OPENCL_LAYERS", built("lib/libclrecord.so")},
+                                                 {"LD_PRELOAD", built("tests/libscarce_memory.so")},
+                                                 {"FAULT_NO_MEMORY_FROM", std::to_string(first)}});
+      ASSERT_EQ(starved.status(), 0) << name << " from allocation " << first << starved;
+      ASSERT_EQ(starved.out, plain.out) << name << " from allocation " << first;
+      if (!contains(starved.err, "out of memory; recording has stopped")) break;
+    }
+    EXPECT_GT(stops, 10) << name;
+  }
 }
 
 }  // namespace
