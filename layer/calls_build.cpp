@@ -131,10 +131,15 @@ cl_int compile(const std::shared_ptr<Compilation>& compilation, cl_program& hand
   return status;
 }
 
-Build describe_build(const std::shared_ptr<Program>& program, const char* options,
-                     std::vector<std::string_view> sources) {
+struct DescribedBuild {
+  Build command;
+  bool lacks_files = false;
+};
+
+DescribedBuild describe_build(const std::shared_ptr<Program>& program, const char* options,
+                              std::vector<std::string_view> sources) {
   Build build{.program = id_of(program), .options = portable_options(options != nullptr ? options : "")};
-  if (!program || program->source.empty()) return build;
+  if (!program || program->source.empty()) return {build};
   sources.push_back(program->source);
   const Includes includes = find_includes(sources, build.options);
   for (const auto& [path, content] : includes.files) build.files.push_back({path, Blob::holding(bytes_of(content))});
@@ -145,20 +150,22 @@ Build describe_build(const std::shared_ptr<Program>& program, const char* option
     note(NoteKind::gap,
          formatted("the file of \"#include {}\" could not be worked out, and may be missing", directive));
   }
-  return build;
+  return {std::move(build), !includes.limit_met.empty() || !includes.unresolved.empty()};
 }
 
 template <class Driver>
-cl_int build(const std::shared_ptr<Program>& program, const DeviceList& devices, const Build& command,
+cl_int build(const std::shared_ptr<Program>& program, const DeviceList& devices, const DescribedBuild& described,
              const Recipe& headers, cl_program handle, Notify notify, void* data, const Driver& driver) {
   const auto compilation = std::make_shared<Compilation>();
   if (!program) {
-    compilation->record(command, {});
+    compilation->record(described.command, {});
     return compile(compilation, handle, notify, data, driver);
   }
   compilation->program = program;
   const std::vector<ProgramVariant> before = program->variants.all();
-  for (const Command& part : program->variants.begin_build(devices, command, headers))
+  // A later trace that was given this source in place of the binary would not know of the gap.
+  const Recipe* kept_headers = described.lacks_files ? nullptr : &headers;
+  for (const Command& part : program->variants.begin_build(devices, described.command, kept_headers))
     compilation->record(part, program->variants.all());
   const cl_int status = compile(compilation, handle, notify, data, driver);
   if (!compiler_ran(status)) program->variants.undo_build(before);
@@ -187,10 +194,10 @@ cl_int compile_program(cl_program handle, cl_uint count, const cl_device_id* dev
     making_headers.emplace_back(CreateProgram{.id = header->id, .content = Blob::holding(bytes_of(header->source))});
   }
   const auto program = find<Program>(handle);
-  Build command = describe_build(program, options, std::move(sources));
-  command.compile_only = true;
-  command.headers = std::move(embedded);
-  return build(program, listed(count, devices), command, making_headers, handle, notify, data,
+  DescribedBuild described = describe_build(program, options, std::move(sources));
+  described.command.compile_only = true;
+  described.command.headers = std::move(embedded);
+  return build(program, listed(count, devices), described, making_headers, handle, notify, data,
                [&](Notify function, void* argument) {
                  return next.clCompileProgram(handle, count, devices, options, header_count, headers, names, function,
                                               argument);

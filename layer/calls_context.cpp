@@ -1,6 +1,7 @@
 // Contexts, sub-devices, queues and samplers.
 
 #include "layer/calls.hpp"
+#include "layer/host_pointer_state.hpp"
 #include "layer/pending.hpp"
 #include "layer/references.hpp"
 #include "layer/shadow.hpp"
@@ -54,6 +55,10 @@ cl_context record_context(cl_context handle) {
     const auto type = query_value<cl_device_type>(query_of(next.clGetDeviceInfo, device), CL_DEVICE_TYPE);
     // Other devices write to the host's memory past its page tables.
     if ((type & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) != CL_DEVICE_TYPE_CPU) Shadow::distrust_pages();
+    if ((type & CL_DEVICE_TYPE_CPU) != 0 ||
+        query_value<cl_bool>(query_of(next.clGetDeviceInfo, device), CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE) {
+      has_unified_memory = true;
+    }
     if (context->allocation_query == nullptr) context->allocation_query = allocation_query_of(device);
     context->api_version =
         api_version({.version = query_text(query_of(next.clGetDeviceInfo, device), CL_DEVICE_VERSION)});

@@ -108,24 +108,27 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
 }
 
 /// The entry point. A number that cannot be a handle is only put into the queue.
-[[gnu::flatten]] cl_int enter_set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+[[gnu::flatten, gnu::hot]] cl_int enter_set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   Call*& current = current_call();
   auto& queue = per_process<ArgumentQueue>();
   const bool is_number = value != nullptr && size != sizeof(void*) && size <= ShortArgument::longest_value;
-  if (!is_number || current != nullptr || !queue.belongs_to(&current) || queue.is_full())
+  if (!is_number || current != nullptr || !queue.belongs_to(&current) || queue.is_full()) [[unlikely]]
     return set_any_argument(handle, index, size, value);
   Kernel* kernel = find_kernel(handle);
-  if (kernel == nullptr || !kernel->twins.empty()) return set_any_argument(handle, index, size, value);
+  if (kernel == nullptr || !kernel->twins.empty()) [[unlikely]]
+    return set_any_argument(handle, index, size, value);
   const cl_int status = [&] {
     const Call call(Call::Ungated(), "clSetKernelArg", current);
     return beyond.clSetKernelArg(handle, index, size, value);
   }();
-  if (status != CL_SUCCESS) {
+  if (status != CL_SUCCESS) [[unlikely]] {
     if (recording()) or_stop([&] { Call("clSetKernelArg").finish(status); });
     return status;
   }
   forget_memory(*kernel, index);
-  ShortArgument& argument = queue.next() = {kernel->id, index};
+  ShortArgument& argument = queue.next();
+  std::tie(argument.kernel, argument.index, argument.kind, argument.object, argument.amount) =
+      std::tuple(kernel->id, index, ArgKind::value, 0, 0);
   argument.set_value({static_cast<const uint8_t*>(value), size});
   queue.add_next();
   return status;

@@ -163,12 +163,14 @@ void record_export(cl_program handle, std::span<unsigned char* const> binaries) 
   if (!program) return;
   const auto sizes = for_each_device<size_t>(handle, CL_PROGRAM_BINARY_SIZES);
   const auto devices = for_each_device<cl_device_id>(handle, CL_PROGRAM_DEVICES);
+  // Some drivers list binaries only for the devices of the last build, and nothing says whose they are.
+  if (sizes.size() < devices.size() && program->variants.built().size() > 1) return;
   std::map<Id, Id> by_variant;
   for (size_t index = 0; index < std::min({binaries.size(), sizes.size(), devices.size()}); ++index) {
     if (binaries[index] == nullptr || sizes[index] == 0) continue;
     const ByteSpan binary(binaries[index], sizes[index]);
     ProgramVariant variant = program->variants.on(devices[index]);
-    // Some drivers list binaries only for the devices of the last build, so the places need not match.
+    // The places then need not match.
     if (const auto built = program->variants.built(); !variant.is_built && !built.empty() && built[0].is_built)
       variant = built[0];
     const auto [exported, is_new] = by_variant.try_emplace(variant.id);

@@ -33,9 +33,10 @@ cl_int upload(const EnqueueArgs& enqueue_args, const Side& to, const Shape& shap
   const bool ambiguous = source_is_ambiguous(submission, source);
   const bool watches = !ambiguous && !submission.blocking() && capturing();
   if (watches) submission.follow_completion();
+  SourceCapture capture(source, to.memory, submission.blocking(), !ambiguous);
   if (submission.issue(Write{{}, to.place, shape, host.pitch}, driver) && id_of(to.memory) != 0) {
     if (ambiguous) enqueue_layer_read(submission, to.memory, to.place, shape, submission.number(), PayloadRole::upload);
-    Blob data = store(source);
+    Blob data = capture.take();
     emit_payload(submission.number(), ambiguous ? PayloadRole::provisional_upload : PayloadRole::upload, data);
     if (watches) watch_source(submission, source, std::move(data));
   }
@@ -54,6 +55,7 @@ cl_int download(const EnqueueArgs& enqueue_args, const Side& from, const Shape& 
   submission.uses(from.memory, from.place, shape, refreshes ? Access::read_write : Access::read);
   if (refreshes) submission.may_refresh_host_pointer(from.memory);
   submission.shows_to_host(from.memory);
+  if (!refreshes && MemoryTrackingToken::any_held()) HostPointerPlace::note_read_into(target.addresses());
   submission.follow_completion();
   const auto destination = announce_overwrite(target, submission.dependencies());
   if (submission.issue(Read{{}, from.place, shape, host.pitch}, driver) && id_of(from.memory) != 0)

@@ -4,11 +4,14 @@
 
 #include "layer/os/process.hpp"
 #include "trace/image.hpp"
+#include "trace/os/threads.hpp"
 
 namespace clr::layer {
 namespace {
 
 constexpr Size3 corner{};
+/// With fewer, the driver and the writer's threads only take turns.
+constexpr size_t least_cores_to_overlap = 4;
 
 cl_uint count_of(std::span<const cl_event> events) { return static_cast<cl_uint>(events.size()); }
 
@@ -50,6 +53,30 @@ bool has_changed(const HostRegion& source, const Blob& data) {
 }
 
 }  // namespace
+
+SourceCapture::SourceCapture(const HostRegion& source, const MemoryRef& target, bool blocks, bool is_final)
+    : source_(source) {
+  constexpr uint64_t least_size = 4U << 20;
+  if (!blocks || !is_final || source.size() < least_size || id_of(target) == 0 || !capturing()) return;
+  // The driver may yet refuse the call, and its pointer then need not lead anywhere.
+  std::array<uint8_t, 1> byte{};
+  const auto is_there = [&](uint64_t at) { return os::peek(source.base + at, byte) == os::Peeked::copied; };
+  if (!source.rows.contiguous() || source.size() > target->size || !is_there(0) || !is_there(source.size() - 1)) return;
+  if (os::other_threads_are_dead() || os::usable_cores() < least_cores_to_overlap) return;
+  const auto task = std::make_shared<std::packaged_task<Blob()>>([source] { return store(source); });
+  std::future<Blob> stored = task->get_future();
+  try {
+    os::start_background_thread("clreplay-pack", [task] { (*task)(); });
+    early_ = std::move(stored);
+  } catch (const std::system_error&) {
+    return;  // It is stored after the call.
+  }
+}
+
+SourceCapture::~SourceCapture() {
+  const os::CancellationGuard no_cancellation;
+  if (early_.valid()) early_.wait();
+}
 
 cl_int enqueue_read(const LayerRead& read, cl_event* done) {
   const Memory& memory = read.memory;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "trace/types.hpp"
@@ -10,6 +11,10 @@ namespace clr::layer {
 inline void widen(std::optional<Range>& hull, Range range) {
   hull = hull ? Range{std::min(hull->begin, range.begin), std::max(hull->end, range.end)} : range;
 }
+
+/// Whether any device of the application's could work in the host's memory. On others, a change there is never a
+/// kernel's.
+inline std::atomic<bool> has_unified_memory{false};
 
 enum class WriteCause : uint8_t {
   launch,
@@ -29,7 +34,7 @@ class HostPointerState {
     if (cause == WriteCause::launch || cause == WriteCause::device_work) widen(unseen_results_, range);
   }
   /// Whether a change that is found now would be the first to prove that the device works in the host's memory.
-  bool awaits_proof() const { return !is_shared_ && !has_other_writers_; }
+  bool awaits_proof() const { return !is_shared_ && !has_other_writers_ && has_unified_memory; }
   void prove_shared() { is_shared_ = true; }
   void end_last_write() { has_other_writers_ = false; }
   void show_by_call() { is_read_by_calls_ = true; }

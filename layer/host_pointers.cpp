@@ -19,24 +19,28 @@ class Detour {
   Detour(const Located& allocation, const Rows& rows)
       : context_(id_of(allocation.memory->owner)), allocation_(allocation.place()), rows_(rows) {}
 
-  std::vector<Command> commands(Direction direction, const Place& device, const Shape& shape) {
+  std::vector<Command> upload(const Place& device, const Shape& shape) {
     const Place packed = new_buffer(rows_.packed_size());
     const Place spread = rows_.contiguous() ? packed : new_buffer(rows_.span());
-    const Shape span = Shape::linear(rows_.span());
-    std::vector<Command> all;
-    // What lies between the rows has to survive a download.
-    if (direction == Direction::upload || !rows_.contiguous()) all.emplace_back(Copy{{}, allocation_, spread, span});
-    if (direction == Direction::download) all.emplace_back(Copy{{}, device, packed, shape});
+    std::vector<Command> all{Copy{{}, allocation_, spread, Shape::linear(rows_.span())}};
     // Slice by slice, since the slice pitch of a rectangle has to be a multiple of its row pitch.
     const Shape slice = Shape::rectangle({rows_.extent[0], rows_.extent[1], 1});
     for (uint64_t index = 0; !rows_.contiguous() && index < rows_.extent[2]; ++index) {
       const Place tight{packed.memory, {0, index * rows_.extent[1], 0}};
-      const Place padded{spread.memory, {index * rows_.slice_pitch, 0, 0}, rows_.row_pitch};
-      all.emplace_back(direction == Direction::upload ? Copy{{}, padded, tight, slice}
-                                                      : Copy{{}, tight, padded, slice});
+      all.emplace_back(Copy{{}, {spread.memory, {index * rows_.slice_pitch, 0, 0}, rows_.row_pitch}, tight, slice});
     }
-    all.emplace_back(direction == Direction::upload ? Copy{{}, packed, device, shape}
-                                                    : Copy{{}, spread, allocation_, span});
+    all.emplace_back(Copy{{}, packed, device, shape});
+    return all;
+  }
+
+  /// Row by row, since another queue may be writing what lies between them.
+  std::vector<Command> download(const Place& device, const Shape& shape) {
+    const Place packed = new_buffer(rows_.packed_size());
+    std::vector<Command> all{Copy{{}, device, packed, shape}};
+    rows_.for_each_piece({0, rows_.packed_size()}, [&](uint64_t offset, uint64_t at, uint64_t length) {
+      const Place row{allocation_.memory, {allocation_.origin[0] + offset, 0, 0}};
+      all.emplace_back(Copy{{}, {packed.memory, {at, 0, 0}}, row, Shape::linear(length)});
+    });
     return all;
   }
 
@@ -68,7 +72,7 @@ cl_int copy_rows(const EnqueueArgs& enqueue_args, Direction direction, const Sid
   // The host's stores between the rows are recorded first, since the copy's cannot be told from them afterwards.
   submission.device_uses(allocation.memory, uploads ? Access::read : Access::read_write,
                          {allocation.offset, allocation.offset + rows.span()});
-  submission.issue_all(detour.commands(direction, device.place, shape), driver);
+  submission.issue_all(uploads ? detour.upload(device.place, shape) : detour.download(device.place, shape), driver);
   return submission.finish();
 }
 

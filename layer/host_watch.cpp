@@ -214,7 +214,7 @@ void HostWatch::emit_stores(HostStore& stores, Bytes& data) const {
 
 void HostWatch::refresh_after_write(Range range) {
   const ScanTimer timer(kind_);
-  if (kind_ == Kind::host_pointer && host_pointer_.awaits_proof()) {
+  if (kind_ == Kind::host_pointer && host_pointer_.awaits_proof() && !place_.has_been_read_into()) {
     if (refresh_and_tell_change(range)) host_pointer_.prove_shared();
   } else {
     copy_->refresh(range);

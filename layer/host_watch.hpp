@@ -3,6 +3,7 @@
 #include <list>
 #include <map>
 
+#include "layer/host_pointer_place.hpp"
 #include "layer/host_pointer_state.hpp"
 #include "layer/memory_tracking.hpp"
 #include "layer/shadow.hpp"
@@ -95,6 +96,7 @@ class HostWatch : public std::enable_shared_from_this<HostWatch> {
   std::optional<Range> unreported_;
   std::map<uint64_t, CommandNumber> unreported_writers_;
   HostPointerState host_pointer_;
+  HostPointerPlace place_{kind_ == Kind::host_pointer ? region_.addresses() : Range()};
 };
 
 /// Of every host pointer, at the end of a run or a window.

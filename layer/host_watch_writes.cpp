@@ -85,7 +85,8 @@ void HostWatch::record_load(Range range) {
 }
 
 std::optional<Range> HostWatch::results_to_record() const {
-  if (kind_ != Kind::host_pointer || !is_active() || !writers_.empty()) return std::nullopt;
+  if (kind_ != Kind::host_pointer || !is_active() || !writers_.empty() || place_.has_been_read_into())
+    return std::nullopt;
   std::optional<Range> range = host_pointer_.unseen_results();
   // Part of an image need not be a box of pixels.
   if (range && is_image_) range = {0, region_.size()};

@@ -81,7 +81,7 @@ std::shared_ptr<const Recipe> ProgramVariants::recipe_of(const ProgramOrigin& or
 }
 
 std::vector<Command> ProgramVariants::begin_build(const DeviceList& devices, const Build& build,
-                                                  const Recipe& headers) {
+                                                  const Recipe* headers) {
   const std::lock_guard lock(mutex_);
   std::vector<std::pair<std::shared_ptr<const ProgramOrigin>, DeviceList>> by_origin;
   for (const ProgramVariant& variant : variants_) {
@@ -101,7 +101,7 @@ std::vector<Command> ProgramVariants::begin_build(const DeviceList& devices, con
       for (ProgramVariant& variant : variants_)
         std::erase_if(variant.devices, [&taken = group](cl_device_id device) { return has(taken, device); });
       chosen.devices = group;
-      chosen.recipe = recipe_of(*origin, build, headers);
+      chosen.recipe = headers != nullptr ? recipe_of(*origin, build, *headers) : nullptr;
     }
     chosen.is_built = true;
     std::get<Build>(builds.emplace_back(build)).program = chosen.id;

@@ -45,8 +45,8 @@ class ProgramVariants {
 
   void set_constant(SetSpecConstant constant);
   /// Gives the devices variants that no other device uses, and returns a copy of `build` for each. Without devices, it
-  /// is for all of the program's. `headers` makes the embedded headers.
-  std::vector<Command> begin_build(const DeviceList& devices, const Build& build, const Recipe& headers);
+  /// is for all of the program's. `headers` makes the embedded headers; if it is null, the build gets no recipe.
+  std::vector<Command> begin_build(const DeviceList& devices, const Build& build, const Recipe* headers);
   void fail_build(Id variant);
   /// After a call that was refused, the devices go back to the variants that they had in `before`.
   void undo_build(const std::vector<ProgramVariant>& before);

@@ -35,6 +35,11 @@ bool decode_if(uint64_t kind, CompactInput& archive, Variant& into) {
   }
 }
 
+/// A long trace is nearly all these two.
+[[gnu::flatten]] bool decode_commonest(uint64_t kind, CompactInput& archive, Command& into) {
+  return decode_if<Launch>(kind, archive, into) || decode_if<SetArg>(kind, archive, into);
+}
+
 [[noreturn]] void refuse_kind(uint64_t kind) {
   throw Error(formatted("a record is of kind {}, which only a newer clreplay knows", kind));
 }
@@ -81,7 +86,8 @@ Record Decoder::decode(ByteSpan& input) {
 void Decoder::decode_command(ByteSpan& input, Command& into) {
   const Envelope envelope = take_envelope(input);
   archive_->body.rest = envelope.body;
-  if (!decode_any(envelope.kind, archive_->body, into)) refuse_kind(envelope.kind);
+  if (!decode_commonest(envelope.kind, archive_->body, into) && !decode_any(envelope.kind, archive_->body, into))
+    refuse_kind(envelope.kind);
 }
 
 }  // namespace clr

@@ -105,14 +105,12 @@ void FrameFile::write(const FrameBatch& batch, Lane lane) {
     put_in_place({&batch, 1}, places_.spool);
   }
   if (holds_records) journal()->restart(++record_frames_);
-  if (unindexed_.size() >= full_index) write_index();
 }
 
 void FrameFile::unspool(std::span<const FrameBatch> batches, uint64_t size) {
   expect(size <= std::min(largest_move, places_.spool.size()), "no more leaves the spool than there is room for");
   put_in_place(batches, {places_.spool.begin + size, places_.spool.end});
   for (const FrameBatch& batch : batches) spooled_frames_ -= batch.headers().size();
-  if (unindexed_.size() >= full_index) write_index();
 }
 
 void FrameFile::put_in_place(std::span<const FrameBatch> batches, Range spool) {
@@ -130,6 +128,10 @@ void FrameFile::put_in_place(std::span<const FrameBatch> batches, Range spool) {
   places_.frames_end = end;
   places_.spool = spool;
   journal()->set_places(places_);
+}
+
+void FrameFile::write_index_if_due() {
+  if (unindexed_.size() >= full_index) write_index();
 }
 
 void FrameFile::write_index() {

@@ -48,6 +48,8 @@ class FrameFile {
   void write(const FrameBatch& batch, Lane lane);
   /// Writes the batches in place of the first `size` bytes of the spool, whose frames they hold.
   void unspool(std::span<const FrameBatch> batches, uint64_t size);
+  /// Follows each of those two. It is apart, so that either of them has happened wholly or not at all.
+  void write_index_if_due();
   /// The spool has to be empty.
   void seal(Ending ending);
 

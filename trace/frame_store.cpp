@@ -1,6 +1,7 @@
 #include "trace/frame_store.hpp"
 
 #include <cstring>
+#include <future>
 #include <utility>
 
 #include "trace/os/threads.hpp"
@@ -37,6 +38,12 @@ FrameBatch packed_piece(const File& file, Range piece) {
     rest = rest.subspan(header.size_in_file());
   }
   return batch;
+}
+
+std::vector<FrameBatch> packed_pieces(const File& file, std::span<const Range> pieces, HelperThreads& helpers) {
+  std::vector<FrameBatch> batches(pieces.size());
+  helpers.share(pieces.size(), [&](size_t index) { batches[index] = packed_piece(file, pieces[index]); });
+  return batches;
 }
 
 }  // namespace
@@ -135,6 +142,7 @@ void FrameStore::write(const FrameBatch& batch, Lane lane) {
     if (thread_is_idle_) changed_.notify_all();
   }
   take_stock();
+  if (lane == Lane::in_place) frames_.write_index_if_due();
   if (pieces_.empty() || has_thread_ || !may_defer_) return;
   try {
     os::start_background_thread("clreplay-spool", [this] { move_in_background(); });
@@ -144,32 +152,33 @@ void FrameStore::write(const FrameBatch& batch, Lane lane) {
   }
 }
 
-void FrameStore::move_pieces(Lock& lock, HelperThreads& helpers) {
+void FrameStore::move_pieces(Lock& lock, const Pack& pack) {
   std::vector<Range> taken;
   size_t count = 0;
   for (uint64_t at = frames_.places().spool.begin; count < pieces_.size(); at += pieces_[count++]) {
     if (taken.empty() || taken.back().size() + pieces_[count] > largest_piece) {
-      if (taken.size() == std::min(helpers.width(), most_pieces_in_a_move)) break;
+      if (taken.size() == std::min(helpers_.width(), most_pieces_in_a_move)) break;
       taken.push_back({at, at});
     }
     taken.back().end += pieces_[count];
   }
   const uint64_t earlier_moves = moves_;
-  std::vector<FrameBatch> batches(taken.size());
+  std::vector<FrameBatch> batches;
   lock.unlock();
   try {
-    helpers.share(taken.size(), [&](size_t index) { batches[index] = packed_piece(file(), taken[index]); });
+    batches = pack(taken);
     lock.lock();
   } catch (const std::exception&) {
     lock.lock();
     if (moves_ == earlier_moves) throw;
   }
-  if (moves_ != earlier_moves) return;
+  if (moves_ != earlier_moves || batches.empty()) return;
   frames_.unspool(batches, taken.back().end - taken.front().begin);
   ++moves_;
   for (const FrameBatch& batch : batches) learn_from_packed(batch);
   pieces_.erase(pieces_.begin(), pieces_.begin() + static_cast<ptrdiff_t>(count));
   take_stock();
+  frames_.write_index_if_due();
 }
 
 void FrameStore::empty_spool(Lock& lock) {
@@ -181,7 +190,8 @@ void FrameStore::empty_spool(Lock& lock) {
   is_being_emptied_ = true;
   const auto reset = [this](FrameStore*) { is_being_emptied_ = false; };
   const std::unique_ptr<FrameStore, decltype(reset)> at_end(this, reset);
-  while (!pieces_.empty()) move_pieces(lock, helpers_);
+  while (!pieces_.empty())
+    move_pieces(lock, [this](const std::vector<Range>& taken) { return packed_pieces(file(), taken, helpers_); });
 }
 
 void FrameStore::wait_for_spooled_frames(Lock& lock) {
@@ -190,9 +200,22 @@ void FrameStore::wait_for_spooled_frames(Lock& lock) {
   thread_is_idle_ = false;
 }
 
+// A thread that may get no core for seconds must hold no lock of ours, and nothing may have to wait for it.
+std::vector<FrameBatch> FrameStore::pack_on_idle_cores(const std::vector<Range>& pieces) {
+  const auto task = std::make_shared<std::packaged_task<std::vector<FrameBatch>()>>(
+      [file = part().file, pieces, helpers = idle_helpers_]() mutable {
+        os::use_only_idle_cores();
+        return packed_pieces(*std::exchange(file, nullptr), pieces, helpers);
+      });
+  auto packed = task->get_future();
+  os::start_background_thread("clreplay-pack", [task] { (*task)(); });
+  while (packed.wait_for(burst_time) != std::future_status::ready) {
+    if (is_closing_) return {};
+  }
+  return packed.get();
+}
+
 void FrameStore::move_in_background() {
-  os::use_only_idle_cores();
-  HelperThreads idle_helpers;
   Lock lock(mutex_);
   try {
     for (uint64_t seen = 0; !is_closing_ && !pieces_.empty(); wait_for_spooled_frames(lock)) {
@@ -201,10 +224,10 @@ void FrameStore::move_in_background() {
       const bool is_burst = written_ - seen >= least_burst && places.spool.end - places.frames_end < longest_reach / 2;
       seen = written_;
       const bool waits = is_burst || is_being_emptied_;
-      if (!waits) move_pieces(lock, idle_helpers);
+      if (!waits) move_pieces(lock, [this](const std::vector<Range>& taken) { return pack_on_idle_cores(taken); });
       // Small frames are left to gather, since waking this thread for each would cost the application more.
       if (waits || frames_.places().spool.size() < largest_piece)
-        changed_.wait_for(lock, burst_time, [this] { return is_closing_; });
+        changed_.wait_for(lock, burst_time, [this] { return is_closing_.load(); });
     }
   } catch (const std::exception&) {
     // Nothing is lost. Whoever needs the spool empty meets the same failure, and can report it.

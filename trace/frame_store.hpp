@@ -42,6 +42,8 @@ class FrameStore {
  private:
   using Lane = FrameFile::Lane;
   using Lock = std::unique_lock<std::mutex>;
+  /// Reads and compresses those parts of the spool, or gives up and returns nothing.
+  using Pack = std::function<std::vector<FrameBatch>(const std::vector<Range>&)>;
 
   Lock lock_in_turn();
   Lane lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const;
@@ -52,12 +54,14 @@ class FrameStore {
   /// Moves about a write's worth from the spool for each thread. It lets go of the lock while it compresses, and its
   /// work is dropped if another has moved the same frames meanwhile. So nobody has to wait for a thread that gets no
   /// core.
-  void move_pieces(Lock& lock, HelperThreads& helpers);
+  void move_pieces(Lock& lock, const Pack& pack);
+  std::vector<FrameBatch> pack_on_idle_cores(const std::vector<Range>& pieces);
   void wait_for_spooled_frames(Lock& lock);
   void empty_spool(Lock& lock);
   void move_in_background();
 
   HelperThreads& helpers_;
+  HelperThreads idle_helpers_;
   std::mutex emptying_;
   std::mutex next_in_line_;
   std::mutex mutex_;
@@ -71,7 +75,7 @@ class FrameStore {
   bool has_thread_ = false;
   bool thread_is_idle_ = false;
   bool is_being_emptied_ = false;
-  bool is_closing_ = false;
+  std::atomic<bool> is_closing_{false};
   std::atomic<bool> wants_unpacked_chunks_{false};
   std::atomic<bool> is_spooling_{false};
   std::atomic<uint64_t> room_{0};

@@ -108,6 +108,11 @@ TEST_F(Fidelity, ResultsThatTheHostReadsBareAreCompared) {
   EXPECT_EQ(repro("sed -i 's/SALT 1/SALT 2/' *.cl").status(), 1);
 }
 
+TEST_F(Fidelity, WhatAReadPutsIntoAHostPointerIsNoKernelsResult) {
+  record_on("pocl", program("results_read_into_the_inputs_host_pointer"));
+  expect_faithful(1);
+}
+
 TEST_F(Fidelity, BareResultsReplayOnADriverThatKeepsACopy) {
   NEEDS_DRIVER("rusticl");
   record_on("pocl", program("host_image_read_bare"));

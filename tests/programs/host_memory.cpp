@@ -96,6 +96,17 @@ PROGRAM(host_pointer_read_bare) {
   }
 }
 
+PROGRAM(results_read_into_the_inputs_host_pointer) {
+  static Words memory = noise(count);
+  cl_mem out = host.buffer(bytes);
+  cl_program program = host.build(
+      salted +
+      "kernel void k(global uint* out, global uint* in) { out[get_global_id(0)] = in[get_global_id(0)] + SALT; }");
+  host.launch(kernel_of(program, "k", out, host.buffer(bytes, CL_MEM_USE_HOST_PTR, memory.data())), count);
+  check(clEnqueueReadBuffer(host.queue, out, CL_TRUE, 0, bytes, memory.data(), 0, nullptr, nullptr));
+  show(memory);
+}
+
 PROGRAM(host_image_read_bare) {
   static Words memory(count);
   paint(host, square_image(host, CL_MEM_USE_HOST_PTR, memory.data()));

@@ -21,7 +21,7 @@ size_t outermost_axis(const Shape& shape) { return shape.extent[2] > 1 ? 2 : sha
 
 bool Executor::is_streamed(const Job& job, const Place& place, const Shape& shape) const {
   const CreateImage* image = memories_.at(place.memory).as_image();
-  if (host_rows(image, shape, {}).packed_size() <= largest_whole_transfer) return false;
+  if (host_rows(image, shape, {}).packed_size() <= largest_whole_transfer || channel_.wants_times) return false;
   const bool is_linear = image == nullptr && !shape.rectangular;
   // A piece may not end inside a pointer.
   if (relocation_.active() && (!is_linear || place.origin[0] % sizeof(void*) != 0)) return false;
