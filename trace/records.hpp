@@ -57,8 +57,13 @@ struct Origin {
   std::string application;  ///< The executable's name, without its folder or arguments.
   std::string system;
   std::vector<Variable> environment;
-  bool replayed = false;  ///< The read-backs are a replay's, not the application's.
-  CLR_RECORD(4, "origin", tool_version, application, system, environment, replayed)
+  bool replayed = false;      ///< The read-backs are a replay's, not the application's.
+  bool holds_output = false;  ///< A note has what each launch printed, or there is none and no launch printed.
+  bool confirmed = false;     ///< The read-backs are those of a device that was named as the reference.
+  std::string note;           ///< The sender's.
+  std::string ending;         ///< How the application ended, if it failed: "exited with status 3".
+  CLR_RECORD(4, "origin", tool_version, application, system, environment, replayed, holds_output, confirmed, note,
+             ending)
 };
 
 struct Limit {
@@ -99,10 +104,20 @@ enum class NoteKind : uint8_t {
   count
 };
 
+/// What one launch printed.
+struct LaunchOutput {
+  CommandNumber command = 0;
+  std::string text;
+  bool in_pieces = false;      ///< A line may come from several calls, which work-items interleave as they like.
+  bool has_addresses = false;  ///< Its program prints pointers.
+  CLR_FIELDS(command, text, in_pieces, has_addresses)
+};
+
 struct Note {
   NoteKind kind = NoteKind::warning;
   std::string text;
-  CLR_RECORD(6, "note", kind, text)
+  std::vector<LaunchOutput> launches;  ///< Of kernels' output, in rising order.
+  CLR_RECORD(6, "note", kind, text, launches)
 };
 
 enum class StopKind : uint8_t { failed, crashed, hung, count };
@@ -132,8 +147,11 @@ struct FaultSummary {
   std::vector<std::string> wrong_on;  ///< Likewise, beside the suspect.
   std::vector<std::string> ruled_out;
   std::string workaround;
+  std::vector<Variable> comparing;  ///< The options, such as --ulp, under which the fault shows.
+  std::string diagnosis;            ///< One sentence.
+  bool keeps_values = false;        ///< The read-backs and the devices are still the original's, and no reference's.
   CLR_RECORD(8, "dossier", suspect, cause, symptom, place, type, expected, actual, log, attempts, failures, right_on,
-             wrong_on, ruled_out, workaround)
+             wrong_on, ruled_out, workaround, comparing, diagnosis, keeps_values)
 };
 
 using Record = std::variant<Command, Payload, Outcome, Signature, Origin, Device, Note, Stop, FaultSummary>;
