@@ -3,11 +3,14 @@
 // What an application did. A command carries meaning, not the spelling of a call: the kind of memory that a Read
 // names decides whether it is a buffer read, an image read or an SVM copy. docs/format.md specifies every field.
 
+#include <memory>
 #include <variant>
 
 #include "trace/blob.hpp"
 
 namespace clr {
+
+struct Device;
 
 struct CreateContext {
   Id id = 0;
@@ -162,6 +165,9 @@ struct Build {
   std::string directory;  ///< The working directory, where there are files.
   std::string prelude;    ///< Lines that a rewrite puts before the source.
   CLR_RECORD(32, "build", program, compile_only, options, headers, files, directory, prelude)
+
+  /// Not stored: the reader fills it in, since the device's macros decide what the source means. It may be null.
+  std::shared_ptr<const Device> compiled_for;
 };
 
 struct Link {

@@ -69,12 +69,33 @@ void StepReader::skip_to_command() {
   for (ByteSpan after = rest_; !after.empty() && !take_envelope(after).is_command();) rest_ = after;
 }
 
+void StepReader::follow_devices(Step& step) {
+  const auto device_of = [this](Id object) {
+    const auto found = first_devices_.find(object);
+    return found != first_devices_.end() ? found->second : nullptr;
+  };
+  if (const auto* context = step.as<CreateContext>(); context != nullptr && !context->devices.empty()) {
+    const auto device = std::ranges::find(facts_.devices, context->devices[0], &Device::id);
+    if (device == facts_.devices.end()) return;
+    // A device's own id leads to its one copy.
+    if (!device_of(device->id)) first_devices_[device->id] = std::make_shared<const Device>(*device);
+    first_devices_[context->id] = device_of(device->id);
+  } else if (const auto* program = step.as<CreateProgram>()) {
+    first_devices_[program->id] = device_of(program->context);
+  } else if (auto* build = step.as<Build>()) {
+    build->compiled_for = device_of(build->program);
+  } else if (const auto* release = step.as<Release>()) {
+    first_devices_.erase(release->id);
+  }
+}
+
 void StepReader::take_step(Step& step) {
   step.drop_annotations();
   decoder_.decode_command(rest_, step.command);
   skip_to_command();
   step.number = step.as<Await>() != nullptr ? 0 : next_number_++;
   if (step.number == 0) return;
+  follow_devices(step);
   for (; !annotations_.empty() && annotations_.front().first == step.number; annotations_.pop_front())
     annotate(step, decoder_.decode(annotations_.front().second));
   for (auto late = late_.begin(); late != late_.end() && late->first.first <= step.number; late = late_.erase(late)) {

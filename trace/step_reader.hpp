@@ -39,6 +39,7 @@ class StepReader {
   void look_ahead(const Envelope& envelope, CommandNumber end);
   void skip_to_command();
   void take_step(Step& step);
+  void follow_devices(Step& step);
 
   const TraceFile& trace_;
   Decoder decoder_;
@@ -54,6 +55,7 @@ class StepReader {
   /// By command, then by block, so that a later annotation replaces an earlier one.
   std::multimap<std::pair<CommandNumber, size_t>, Bytes> late_;
   uint64_t late_size_ = 0;
+  std::map<Id, std::shared_ptr<const Device>> first_devices_;  ///< Of the live contexts and programs.
 };
 
 }  // namespace clr
