@@ -56,4 +56,12 @@ std::string joined(const std::vector<std::string>& pieces, std::string_view sepa
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+std::string plain_text(std::string_view text) {
+  std::string plain(text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  for (size_t at = plain.find('\r'); at != std::string::npos; at = plain.find('\r', at + 1)) {
+    if (plain.c_str()[at + 1] != '\n') plain[at] = '\n';
+  }
+  return plain;
+}
+
 }  // namespace clr

@@ -25,6 +25,9 @@ std::string_view trimmed(std::string_view text);
 /// The pieces between separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& pieces, std::string_view separator);
+/// A text as compilers read it: without a byte-order mark, and with a line feed for each carriage return that has none.
+std::string plain_text(std::string_view text);
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 bool contains(std::string_view text, std::string_view part);
 
 }  // namespace clr

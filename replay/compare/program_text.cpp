@@ -47,7 +47,9 @@ void add_portable_options(const Build& build, ProgramText& into) {
 void add_portable_text(const ProgramInfo& program, const ChunkSource& chunks, ProgramText& into) {
   const Build build = program.build.value_or(Build());
   const Blob& content = program.creation.content;
-  const auto text_of = [&](const Blob& blob) { return without_directive_paths(build, read_text(blob, chunks)); };
+  const auto text_of = [&](const Blob& blob) {
+    return without_directive_paths(build, plain_text(read_text(blob, chunks)));
+  };
   if (program.inputs.empty() && program.creation.form == ProgramForm::source) {
     into.pieces.push_back({"", text_of(content)});
   } else if (program.inputs.empty()) {

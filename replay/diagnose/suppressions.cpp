@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "replay/diagnose/stepping.hpp"
+#include "replay/text/users_text.hpp"
 #include "trace/numbers.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
@@ -21,12 +22,9 @@ Cause cause_named(std::string_view name, std::span<const Cause> among, std::stri
 
 Suppressions::Suppressions(const std::string& path) : path_(path) {
   if (path.empty()) return;
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   const std::optional<std::string> text = read_whole_file(path);
   if (!text) throw Error(formatted("cannot read the suppressions in {}", path));
-  if (contains(*text, {"\0", 1}))
-    throw Error(formatted("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path));
-  std::istringstream lines(text->substr(text->starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  std::istringstream lines(users_text(*text, path));
   size_t number = 0;
   for (std::string line; std::getline(lines, line);) try {
       Rule rule{++number};

@@ -14,11 +14,8 @@ namespace {
 
 /// Without what an editor adds unasked: a byte-order mark, carriage returns, a last newline.
 std::string without_editor_marks(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r' || !text.substr(at).starts_with("\r\n")) plain += text[at] == '\r' ? '\n' : text[at];
-  }
+  std::string plain = plain_text(text);
+  std::erase(plain, '\r');
   return plain.substr(0, plain.find_last_not_of('\n') + 1);
 }
 

@@ -110,7 +110,7 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
   std::vector<SourceLine> unplaced = lines;
   for (const ShownFile& file : files) {
     if (!lines.empty() && unplaced.empty()) break;
-    const std::string text = read_text(*file.content, chunks);
+    const std::string text = plain_text(read_text(*file.content, chunks));
     if (const auto found = lines.empty() ? definitions_in(text, kernel) : std::vector<uint32_t>(); !found.empty()) {
       SourceLine mark{.line = found[0]};
       mark.label =
@@ -128,7 +128,8 @@ Markup source_markup(const ProgramRef& program, const std::string& kernel, const
   }
   for (const SourceLine& line : unplaced)
     result += markup("<p>Line {} of {}: {}</p>\n", line.line, line.file.value_or("the program's source"), line.label);
-  return !lines.empty() ? result : file_markup(files[0], read_text(*files[0].content, chunks), {}, 0, budget);
+  return !lines.empty() ? result
+                        : file_markup(files[0], plain_text(read_text(*files[0].content, chunks)), {}, 0, budget);
 }
 
 }  // namespace clr

@@ -16,7 +16,7 @@ Markup listing_markup(const Stepping& stepping, std::span<const SeenStep> steps,
   for (const SeenStep& step : steps) lines[{step.place.file, step.place.line}] = step.place.text;
   const std::map<LineKey, std::string> with_steps = lines;
   for (const ShownFile& file : files_of(stepping.kernel->program)) {
-    const std::string text = read_text(*file.content, chunks);
+    const std::string text = plain_text(read_text(*file.content, chunks));
     const std::vector<std::string_view> held = source_lines(text);
     for (const auto& [key, own] : with_steps) {
       const uint32_t line = key.second;

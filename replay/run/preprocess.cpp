@@ -112,7 +112,7 @@ std::string run_preprocessor(const ProgramInfo& program, std::vector<std::string
 }  // namespace
 
 std::string preprocessed(const ProgramInfo& program, const BenchContext& benches, const Configuration& device) {
-  std::string text = read_text(program.creation.content, benches.pool);
+  std::string text = plain_text(read_text(program.creation.content, benches.pool));
   if (!needs_preprocessing(*program.build, tokenise(text))) return text;
   const std::vector<std::string> macros = predefined_macros(
       names_to_probe(program, benches.pool), without_preprocessing(*program.build).options, Bench(benches, device));

@@ -156,7 +156,7 @@ std::string CaseSize::text() const {
 CaseSize size_of(const TestCase& test, const ChunkSource& chunks) {
   CaseSize size;
   const auto count_text = [&](const Blob& blob) {
-    const std::string text = read_text(blob, chunks);
+    const std::string text = plain_text(read_text(blob, chunks));
     size.lines += std::ranges::count(text, '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
     size.tokens += tokenise(text).size();
   };

@@ -95,8 +95,10 @@ void stage_files(const Build& build, const ChunkSource& chunks, const StagedBuil
 
 }  // namespace
 
-std::string StagedBuild::redirect(std::string_view source) const {
-  if (paths.empty()) return std::string(source);
+std::string StagedBuild::redirect(std::string_view given) const {
+  if (paths.empty()) return std::string(given);
+  const std::string plain = plain_text(given);
+  std::string_view source = plain;
   std::string result;
   for (bool continued = false; !source.empty();) {
     const std::string_view line = source.substr(0, std::min(source.find('\n'), source.size() - 1) + 1);
@@ -110,7 +112,8 @@ std::string StagedBuild::redirect(std::string_view source) const {
 }
 
 std::string StagedBuild::program_text(std::string_view source) const {
-  return prelude.empty() ? redirect(source) : redirect(prelude) + "#line 1\n" + redirect(source);
+  // A compiler passes over a byte-order mark only at the very start.
+  return prelude.empty() ? redirect(source) : redirect(prelude) + "#line 1\n" + redirect(plain_text(source));
 }
 
 std::string stage_file(const std::string& folder, const std::string& name, std::string_view content) {

@@ -64,7 +64,10 @@ std::pair<TokenKind, size_t> first_token(std::string_view text, bool starts_line
 
 }  // namespace
 
-Tokens tokenise(std::string_view text) {
+Tokens tokenise(std::string_view given) {
+  const std::string plain = plain_text(given);
+  const std::string_view text = plain;
+  const size_t mark = given.size() - text.size();
   Tokens tokens;
   bool starts_line = true;
   bool spaced = false;
@@ -78,14 +81,16 @@ Tokens tokenise(std::string_view text) {
       continue;
     }
     const auto [kind, length] = first_token(rest, starts_line);
-    tokens.push_back({kind, std::string(trimmed(rest.substr(0, length))), at, spaced});
+    tokens.push_back({kind, std::string(trimmed(rest.substr(0, length))), mark + at, spaced});
     starts_line = spaced = false;
     at += length;
   }
   return tokens;
 }
 
-std::string without_comments(std::string_view text) {
+std::string without_comments(std::string_view given) {
+  const std::string plain = plain_text(given);
+  std::string_view text = plain;
   std::string result;
   size_t line = 0;  // Where the present one starts in the result, at its first letter.
   bool is_blank = true;
@@ -156,7 +161,6 @@ bool is_literal_include(const Tokens& words) {
 }
 
 std::string bare_source(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const std::string code = without_comments(text.substr(0, text.find('\0')));
   std::string result;
   size_t copied = 0;

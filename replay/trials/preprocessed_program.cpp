@@ -58,7 +58,7 @@ SourcePlace in_users_files(const SourcePlace& reported, const std::vector<Progra
                            const ChunkSource& chunks) {
   const auto in = [&](std::optional<std::string> file, const Blob& content) {
     return SourcePlace{std::move(file), reported.line, reported.column,
-                       line_of(read_text(content, chunks), reported.line)};
+                       line_of(plain_text(read_text(content, chunks)), reported.line)};
   };
   const std::string name = Path(reported.file.value_or("input.cl")).filename().string();
   if (name == "input.cl" || name == ".program.cl") {
