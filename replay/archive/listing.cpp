@@ -21,6 +21,7 @@ class ArchiveFinder {
   }
 
   std::vector<ArchivedTrace> finish(Remarks& warnings) {
+    find_misnamed_sidecars();
     for (const ArchivedTrace& trace : traces_) sidecars_.erase(identity(sidecar_path(trace.path)));
     for (const auto& [same, path] : sidecars_)
       warnings.add(formatted("{} is not used: the file for NAME.cltrace is NAME.toml", one_line(path)));
@@ -33,8 +34,31 @@ class ArchiveFinder {
     return fs::canonical(fs::absolute(file).parent_path()) / file.filename();
   }
 
+  static bool is_sidecar(const fs::path& path) { return lower_case(path.extension().string()) == sidecar_extension; }
+
+  /// Beside a trace that has none: NAME.toml.txt, as some editors save it, or NAME.cltrace.toml.
+  void find_misnamed_sidecars() {
+    std::map<fs::path, std::set<std::string>> lacking;  // By folder.
+    std::error_code error;
+    for (const ArchivedTrace& trace : traces_) {
+      const fs::path path = trace.path;
+      if (!fs::exists(sidecar_path(trace.path), error))
+        lacking[path.parent_path()].insert(lower_case(path.stem().string()));
+    }
+    for (const auto& [folder, stems] : lacking) {
+      for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+        const fs::path path = folder / entry.path().filename();
+        const std::string name = lower_case(path.filename().string());
+        const size_t extension = name.rfind(sidecar_extension);
+        if (extension != std::string::npos && !seen_.contains(identity(path)) &&
+            stems.contains(name.substr(0, std::min(extension, name.rfind(".cltrace")))))
+          sidecars_[identity(path)] = path.generic_string();
+      }
+    }
+  }
+
   void add_file(const fs::path& path, const fs::path& name) {
-    if (path.extension() == sidecar_extension) {
+    if (is_sidecar(path)) {
       sidecars_[identity(path)] = path.generic_string();
     } else if (seen_.insert(identity(path)).second) {
       traces_.push_back({path.generic_string(), name.generic_string()});
@@ -52,7 +76,7 @@ class ArchiveFinder {
     for (const fs::path& child : children) {
       if (fs::is_directory(child, error)) {
         add_folder(child, below / child.filename());
-      } else if (is_trace(child) || (has_traces && child.extension() == sidecar_extension)) {
+      } else if (is_trace(child) || (has_traces && is_sidecar(child))) {
         add_file(child, below / child.filename());
       }
     }

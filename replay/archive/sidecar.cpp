@@ -6,6 +6,7 @@
 
 #include "replay/archive/toml.hpp"
 #include "replay/text/suggestion.hpp"
+#include "replay/text/users_text.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -151,7 +152,17 @@ bool KnownFailure::covers(const Device& on, const std::string& flag_set) const {
 }
 
 std::string sidecar_path(const std::string& trace) {
-  return std::filesystem::path(trace).replace_extension(sidecar_extension).string();
+  const std::string stem = std::filesystem::path(trace).replace_extension().string();
+  // Each bit says whether one letter of the extension is a capital.
+  for (unsigned capitals = 0; capitals < 1U << (sidecar_extension.size() - 1); ++capitals) {
+    std::string extension(sidecar_extension);
+    for (size_t at = 1; at < extension.size(); ++at) {
+      if ((capitals >> (at - 1) & 1) != 0) extension[at] = static_cast<char>(std::toupper(extension[at]));
+    }
+    if (std::error_code absent; exists(std::filesystem::symlink_status(stem + extension, absent)))
+      return stem + extension;
+  }
+  return stem + std::string(sidecar_extension);
 }
 
 Sidecar read_sidecar(const std::string& trace) {
@@ -160,7 +171,7 @@ Sidecar read_sidecar(const std::string& trace) {
   if (path == trace || !std::filesystem::exists(std::filesystem::symlink_status(path, absent))) return {};
   const std::optional<std::string> content = read_whole_file(path);
   if (!content) throw Error(formatted("{} is not a file that can be read", path));
-  return parse_sidecar(*content, path);
+  return parse_sidecar(users_text(*content, path), path);
 }
 
 Sidecar parse_sidecar(const std::string& text, const std::string& path) try {

@@ -32,6 +32,7 @@ struct Sidecar {
 
 inline constexpr std::string_view sidecar_extension = ".toml";
 
+/// The one that is there, whatever the letter case of its extension, or else the usual name.
 std::string sidecar_path(const std::string& trace);
 /// The defaults if the trace has none. Throws Error, which names the line.
 Sidecar read_sidecar(const std::string& trace);

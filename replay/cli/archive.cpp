@@ -3,6 +3,7 @@
 #include "replay/archive/admit.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
+#include "replay/os/output_folder.hpp"
 #include "replay/report/json_report.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
@@ -23,7 +24,7 @@ struct ArchiveArguments : Options {
 std::string archived_path(const ArchiveArguments& arguments) {
   if (arguments.output.empty()) throw Error("archive needs -o OUT: the archive's folder, or a .cltrace file in it");
   std::filesystem::path path = arguments.output;
-  if (path.extension() != ".cltrace")
+  if (lower_case(path.extension().string()) != ".cltrace")
     path /= std::filesystem::path(arguments.trace).filename().replace_extension(".cltrace");
   for (const std::string& file : {path.generic_string(), sidecar_path(path.generic_string())}) {
     std::error_code absent;
@@ -60,10 +61,9 @@ int run_archive(const ArchiveArguments& arguments, const Invocation& invocation)
   const AdmitOptions options{arguments.reference, arguments.device, comparing.judge_options()};
   const std::string path = archived_path(arguments);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
-  std::error_code error;
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  if (!folder.empty()) create_directories(folder, error);
-  if (error) throw Error(formatted("cannot make the folder {}: {}", folder.string(), error.message()));
+  // It removes the folders that it has made, unless the entry gets written.
+  const std::string parent = std::filesystem::path(path).parent_path().string();
+  OutputFolder folder(parent.empty() ? "." : parent, OutputFolder::Existing::replace);
   PendingFile output(path);
   const Admission admission = admit_trace(*trace, options, output.create());
 
@@ -72,6 +72,7 @@ int run_archive(const ArchiveArguments& arguments, const Invocation& invocation)
   if (admission.known_failure) sidecar.known_failures.push_back(*admission.known_failure);
   write_output(sidecar_path(path), sidecar_text(sidecar));
   output.commit();
+  folder.commit();
   print((invocation.json ? admission_json : admission_text)(admission, path));
   print_warnings(admission.warnings.all());
   return 0;

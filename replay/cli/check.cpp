@@ -7,6 +7,7 @@
 #include "replay/archive/formats.hpp"
 #include "replay/cli/comparing.hpp"
 #include "replay/cli/outputs.hpp"
+#include "replay/text/users_text.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -83,7 +84,7 @@ int run_merge(const MergeArguments& arguments, const Invocation& invocation) {
   for (const std::string& file : files) {
     const std::optional<std::string> text = read_whole_file(file);
     if (!text) throw Error(formatted("{} is not a file that can be read", file));
-    parts.emplace_back(file, parse_archive_json(*text, file));
+    parts.emplace_back(file, parse_archive_json(users_text(*text, file), file));
   }
   return arguments.outputs.deliver(merge_reports(parts), invocation);
 }

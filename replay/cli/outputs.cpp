@@ -29,6 +29,7 @@ void require_writable_outputs(const std::vector<std::string>& inputs, const std:
 void write_output(const std::string& path, const std::string& content) {
   PendingFile output(path);
   output.create().write_at(0, bytes_of(content));
+  give_usual_permissions(output.draft_path());
   output.commit();
 }
 

@@ -38,6 +38,7 @@ void deliver_times(const ReplayArguments& arguments, const TraceFile& trace, con
   if (arguments.timeline.empty()) return;
   PendingFile output(arguments.timeline);
   write_timeline(output.create(), trace, runs);
+  give_usual_permissions(output.draft_path());
   output.commit();
 }
 

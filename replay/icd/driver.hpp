@@ -21,7 +21,8 @@ struct Driver {
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
   RemotePlace remote;
-  CLR_FIELDS(library, environment, devices, file, loaded, cache, remote)
+  std::string flaw;  ///< Why its .icd file names no library. `library` is then that file.
+  CLR_FIELDS(library, environment, devices, file, loaded, cache, remote, flaw)
 
   bool is_remote() const { return !remote.machine.empty(); }
   /// Its library, and for a remote one its machine.

@@ -4,12 +4,15 @@
 #include <filesystem>
 
 #include "replay/os/installed.hpp"
+#include "replay/text/users_text.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
 
 namespace fs = std::filesystem;
+
+bool is_icd_file(const std::string& path) { return lower_case(path).ends_with(".icd"); }
 
 bool Driver::is_named(std::string_view implementation) const {
   return contains(lower_case(fs::path(library).filename().string()), implementation);
@@ -21,14 +24,19 @@ std::vector<Driver> drivers_at(const std::string& path) {
   if (fs::is_directory(path, error)) {
     files.clear();
     for (const auto& entry : fs::directory_iterator(path, error)) {
-      if (entry.path().extension() == ".icd") files.push_back(entry.path().generic_string());
+      if (is_icd_file(entry.path().string())) files.push_back(entry.path().generic_string());
     }
     std::ranges::sort(files);
   }
   std::vector<Driver> drivers;
   for (const std::string& file : files) {
     std::string library = file;
-    if (file.ends_with(".icd")) library = trimmed(read_whole_file(file).value_or(""));
+    try {
+      if (is_icd_file(file)) library = trimmed(users_text(read_whole_file(file).value_or(""), "it"));
+    } catch (const Error& flaw) {
+      drivers.push_back({.library = file, .flaw = flaw.what()});
+      continue;
+    }
     if (fs::path(library).has_parent_path() || (library == file && fs::exists(file, error)))
       library = fs::absolute(library).generic_string();
     if (!library.empty()) drivers.push_back({library, {}});

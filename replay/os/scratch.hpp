@@ -15,6 +15,8 @@ bool is_nearly_full(const std::string& path);
 std::error_code why_unwritable(const std::string& folder);
 /// Makes a new folder for its owner alone, and puts its name in place of the "XXXXXX" that the path ends in.
 std::error_code make_unique_folder(std::string& path);
+/// Gives a file the permissions that any other program's new file would have. It fails in silence.
+void give_usual_permissions(const std::string& path);
 /// Also the folders in it that were made without permissions. It fails in silence.
 void remove_tree(const std::string& path);
 

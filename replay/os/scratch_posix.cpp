@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -34,6 +35,13 @@ bool is_nearly_full(const std::string& path) {
 
 std::error_code why_unwritable(const std::string& folder) {
   return {access(folder.c_str(), W_OK | X_OK) == 0 ? 0 : errno, std::generic_category()};
+}
+
+void give_usual_permissions(const std::string& path) {
+  // The mask can only be read by setting it, and a strict one does no harm meanwhile.
+  const mode_t mask = umask(0077);
+  umask(mask);
+  chmod(path.c_str(), 0666 & ~mask);
 }
 
 }  // namespace clr

@@ -45,4 +45,7 @@ std::error_code why_unwritable(const std::string& folder) {
                                                                     : std::errc::no_such_file_or_directory);
 }
 
+// A new file inherits its folder's.
+void give_usual_permissions(const std::string&) {}
+
 }  // namespace clr

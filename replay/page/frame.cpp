@@ -17,7 +17,7 @@ Markup escaped(std::string_view text, size_t longest) {
     const size_t special = std::string_view("&<>\"'").find(letter);
     result.html += special == std::string_view::npos ? std::string_view(&letter, 1) : entities[special];
   }
-  if (cut) result.html += "&hellip;";
+  if (cut) result.html += "&#8230;";  // XML has no name for it.
   return result;
 }
 

@@ -92,6 +92,8 @@ Catalog::Catalog() {
 
 const std::vector<Target>& Catalog::targets_of(Entry& entry) {
   if (entry.targets) return *entry.targets;
+  entry.problem = entry.driver.flaw;
+  if (!entry.problem.empty()) return entry.targets.emplace();
   announce_missing_sandbox();
   std::vector<Target> targets = ask(entry.driver, entry.problem);
   // rusticl shows no device until one is asked for by name.
@@ -201,7 +203,7 @@ Target Catalog::choose(const std::string& name) {
     if (const auto number = whole_number(name); number && *number < targets.size()) return targets[*number];
     throw Error(formatted("there is no device {}{}", name, listing(targets)));
   }
-  const bool names_file = name.ends_with(".icd") || contains(name, ".so") || lower.ends_with(".dll");
+  const bool names_file = is_icd_file(name) || contains(name, ".so") || lower.ends_with(".dll");
   if (std::filesystem::path(name).has_parent_path() || (names_file && std::filesystem::exists(name)))
     return choose_by_path(name);
   const std::vector<Target> targets = all();

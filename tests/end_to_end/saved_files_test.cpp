@@ -36,5 +36,66 @@ TEST_F(SavedFiles, CarriageReturnsAloneEndCommentsAndCountAsLines) {
   }
 }
 
+TEST_F(SavedFiles, ASidecarIsUsedInAnyLetterCaseOrElseNamedInAWarning) {
+  record_kernel(kernel("out[i] = i;"));
+  write("t.TOML", mark + "description = \"found\"\r\n");
+  for (const char* path : {".", "t.cltrace"})
+    EXPECT_EQ(clreplay({"check", path, "--json"})["results.0.description"], "found") << path;
+  std::filesystem::rename(file("t.TOML"), file("t.toml.txt"));
+  for (const char* path : {".", "t.cltrace"})
+    EXPECT_TRUE(has(clreplay({"check", path}).err, "t.toml.txt is not used")) << path;
+  write("t.toml", {"\xff\xfe#\0\n\0", 6});
+  EXPECT_TRUE(has(clreplay({"check", "."}).err, "t.toml is not UTF-8 text"));
+}
+
+TEST_F(SavedFiles, AnIcdFileWorksAsWindowsSavesItOrElseTheCauseIsNamed) {
+  record_kernel(kernel("out[i] = i;"));
+  write("other/POCL.ICD", mark + std::string(trimmed(*read_whole_file(driver("pocl")))) + "\r\n");
+  for (const char* path : {"other/POCL.ICD", "./other"}) {
+    const Result result = replay({"--device", path});
+    EXPECT_EQ(result["verdict"], "identical") << result;
+  }
+  write("vendors/wide.icd", {"\xff\xfel\0i\0b\0", 8});
+  EXPECT_TRUE(has(replay({"--device", "vendors/wide.icd"}).err, "wide.icd: it is not UTF-8 text"));
+  EXPECT_TRUE(has(clreplay({"devices"}).out, "wide.icd: it is not UTF-8 text"));
+}
+
+TEST_F(SavedFiles, AnArchiveThatFailsOrIsInterruptedLeavesNoFolder) {
+  record_kernel(kernel("out[i] = i;"));
+  EXPECT_EQ(clreplay({"archive", trace, "-o", "new/archive", "--reference", "pocl"}).status(), 2);
+  EXPECT_FALSE(std::filesystem::exists(file("new")));
+  const std::string script =
+      "$0 archive t.cltrace -o other/archive --reference rusticl & until [ -d other/archive ]; do :; done; "
+      "kill -TERM $!; wait $!";
+  EXPECT_EQ(run({"sh", "-c", script, built("bin/clreplay")}).status(), 143);
+  EXPECT_FALSE(std::filesystem::exists(file("other")));
+}
+
+TEST_F(SavedFiles, ReportsAndExportedFilesFollowTheUmask) {
+  write("include/step.h", "#define STEP 1\n");
+  record_kernel(kernel("out[i] = STEP;", "#include \"step.h\"\n"), "-I include");
+  const Result result =
+      run({"sh", "-ec", "umask 027; $0 export t.cltrace -o out; $0 check t.cltrace --junit out/j.xml --html out/p.html",
+           built("bin/clreplay")});
+  ASSERT_EQ(result.status(), 0) << result;
+  size_t files = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(file("out"))) {
+    if (!entry.is_regular_file() || entry.path().extension() == ".cltrace") continue;
+    EXPECT_EQ(entry.status().permissions(), std::filesystem::perms{0640}) << entry.path();
+    ++files;
+  }
+  EXPECT_GE(files, 6U);
+}
+
+TEST_F(SavedFiles, JunitIsWellFormedWhereLongMessagesAreCut) {
+  record_kernel(kernel("out[i] = i;"));
+  write("t.toml", "description = \"" + std::string(40'000, 'x') + "\"\n");
+  ASSERT_EQ(clreplay({"check", trace, "--junit", "results.xml"}).status(), 0);
+  const Result parsed = run({"python3", "-c",
+                             "import xml.etree.ElementTree as tree\n"
+                             "print(ascii(tree.parse('results.xml').findtext('.//system-out')[-2:]))"});
+  EXPECT_EQ(parsed.out, "'x\\u2026'\n") << parsed;
+}
+
 }  // namespace
 }  // namespace clr::test
