@@ -6,6 +6,7 @@
 #include "replay/state/tracker.hpp"
 #include "trace/invariant.hpp"
 #include "trace/step_reader.hpp"
+#include "trace/text.hpp"
 
 namespace clr {
 namespace {
@@ -105,6 +106,29 @@ struct Counterparts {
   }
 };
 
+/// A source can choose its types by the macros of each device, whose results then cannot agree.
+void warn_of_other_types(const Counterparts& both, TypeChoice& types, Comparison& comparison) {
+  const auto type_in = [&](const Readback& side) -> const ValueType* {
+    const auto typed =
+        std::ranges::find_if(side.segments, [](const auto& each) { return each.provenance.typing.kernel != nullptr; });
+    return typed == side.segments.end()
+               ? nullptr
+               : types.pointee(typed->provenance.typing.kernel, typed->provenance.typing.argument);
+  };
+  const ValueType* expected = type_in(both.expected);
+  const ValueType* actual = type_in(both.actual);
+  if (expected == nullptr || actual == nullptr) return;
+  const auto text_of = [](const ValueType& type) {
+    return type.components.size() == 1 ? type.components[0].scalar.name()
+                                       : formatted("{} of {} bytes", type.name, type.size);
+  };
+  if (text_of(*expected) == text_of(*actual)) return;
+  comparison.warnings.push_back(formatted(
+      "{} holds {} on the expected side and {} on the actual one: the source takes its types from macros or options "
+      "that differ, while the host's data stays as recorded",
+      both.actual.access.memory->label(), text_of(*expected), text_of(*actual)));
+}
+
 /// The largest result of a kernel, and among equals the last.
 bool is_better_example(const Comparison& comparison, const Mismatch& candidate, const Readback& readback) {
   const auto from_kernel = [](const Contents::Segment& segment) { return segment.provenance.writer.kernel != nullptr; };
@@ -194,6 +218,7 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
     }
   }
   comparison.unverified += expected_side.count_all() - paired;
+  if (comparison.first && telling) warn_of_other_types(*telling, types, comparison);
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
   if (telling) telling_place->values.map = map_values(telling->pair(options), telling_place->values, types, options);
   return comparison;

@@ -115,10 +115,18 @@ std::optional<ValueType> value_type_of(CXType type) {
   return ValueType{plain_spelling(type), size, std::move(flattener.components)};
 }
 
+/// An error inside a function does no harm to the types of parameters.
+bool has_valid_declarations(const ParsedSource& parsed) {
+  const auto visit = [](CXCursor cursor, CXCursor, CXClientData) {
+    return libclang()->isInvalidDeclaration(cursor) != 0 ? CXChildVisit_Break : CXChildVisit_Continue;
+  };
+  return parsed.errors().empty() || libclang()->visitChildren(parsed.root(), visit, nullptr) == 0;
+}
+
 }  // namespace
 
 const ParsedSource& KernelTypes::parsed(const ProgramRef& unit) {
-  if (parsed_program_ != unit) parsed_ = std::make_shared<const ParsedSource>(*unit, chunks_, nullptr);
+  if (parsed_program_ != unit) parsed_ = parse_as_compiled(*unit, chunks_, has_valid_declarations);
   parsed_program_ = unit;
   return *parsed_;
 }

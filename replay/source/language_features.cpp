@@ -205,9 +205,10 @@ KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) 
   }
   named.observes_groups |= units.empty() || requires_group || named.local_memory;
   if (units.size() != 1) return named;
-  const ParsedSource parsed(*units[0], chunks, nullptr);
-  const std::optional<CXCursor> start = parsed.function(kernel.name);
-  if (!start || !parsed.errors().empty()) return named;
+  const auto parsed =
+      parse_as_compiled(*units[0], chunks, [](const ParsedSource& each) { return each.errors().empty(); });
+  const std::optional<CXCursor> start = parsed->function(kernel.name);
+  if (!start || !parsed->errors().empty()) return named;
   KernelFeatures features = FeatureFinder().from(*start);
   note_tokens(tokenise_into_directives(device_dependent_part(whole_text(*units[0], chunks))), features);
   // libclang does not tell which operator an expression has.

@@ -10,6 +10,7 @@
 #include "replay/source/staged_program.hpp"
 #include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
+#include "trace/opencl.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
@@ -67,6 +68,11 @@ std::vector<std::string> language_arguments(const std::vector<BuildOption>& opti
     }
     if (has_extension(*device, "cl_khr_fp64")) extensions += ",+__opencl_c_fp64";
     arguments.insert(arguments.end(), {"-Xclang", extensions});
+    if (const int version = api_version(*device); version > 0)
+      arguments.insert(arguments.end(), {"-U__OPENCL_VERSION__", formatted("-D__OPENCL_VERSION__={}", version)});
+    arguments.emplace_back("-U__IMAGE_SUPPORT__");
+    if (limit_of(*device, CL_DEVICE_IMAGE_SUPPORT) != 0) arguments.emplace_back("-D__IMAGE_SUPPORT__=1");
+    if (limit_of(*device, CL_DEVICE_ADDRESS_BITS) == 32) arguments.insert(arguments.end(), {"-target", "spir"});
   }
   for (const BuildOption& option : options) {
     if (option.flag.starts_with("-cl-std=") || option.flag == "-cl-fast-relaxed-math") arguments.push_back(option.flag);
@@ -107,11 +113,12 @@ ParsedSource::ParsedSource(const ProgramInfo& program, const ChunkSource& chunks
   if (libclang() == nullptr) return;
   const ScratchFolder scratch;
   const StagedProgram staged = stage_program(program, chunks, scratch.path());
-  std::vector<std::string> arguments = language_arguments(parse_build_options(program.build->options), device);
+  const std::vector<std::string> language = language_arguments(parse_build_options(program.build->options), device);
+  std::vector<std::string> arguments = language;
   arguments.insert(arguments.end(), staged.arguments.begin(), staged.arguments.end());
   // The staged folder is named after the included files.
   std::vector<std::string> parts{staged.path.substr(scratch.path().size()), read_whole_file(staged.path).value_or(""),
-                                 program.build->options, device != nullptr ? device->extensions : ""};
+                                 program.build->options, joined(language, " ")};
   for (const auto& [name, content] : program.headers) parts.insert(parts.end(), {name, read_text(content, chunks)});
   parse(staged.path, arguments, scratch, parts);
 }
@@ -157,6 +164,15 @@ void ParsedSource::parse(const std::string& path, const std::vector<std::string>
     diagnostics_.insert(is_error ? errors_.back() : clang->text(clang->getDiagnosticOption(diagnostic, nullptr)));
     clang->disposeDiagnostic(diagnostic);
   }
+}
+
+std::shared_ptr<const ParsedSource> parse_as_compiled(const ProgramInfo& program, const ChunkSource& chunks,
+                                                      const std::function<bool(const ParsedSource&)>& suffices) {
+  if (const Device* device = program.build->compiled_for.get(); device != nullptr && !device->extensions.empty()) {
+    auto parsed = std::make_shared<const ParsedSource>(program, chunks, device);
+    if (!parsed->is_parsed() || suffices(*parsed)) return parsed;
+  }
+  return std::make_shared<const ParsedSource>(program, chunks, nullptr);
 }
 
 ParsedSource::~ParsedSource() {

@@ -83,4 +83,9 @@ class ParsedSource {
   std::set<std::string> diagnostics_;
 };
 
+/// With the macros of the device that it was built for. Compilers accept more than their devices announce, so if that
+/// does not suffice, or the device is not known, it is parsed with every extension.
+std::shared_ptr<const ParsedSource> parse_as_compiled(const ProgramInfo& program, const ChunkSource& chunks,
+                                                      const std::function<bool(const ParsedSource&)>& suffices);
+
 }  // namespace clr
