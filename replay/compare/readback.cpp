@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "replay/source/pixels.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -187,7 +188,8 @@ class Comparer {
     const uint8_t* expected = expected_.at(stretch.packed) + at;
     const uint8_t* actual = actual_.at(stretch.packed) + at;
     ++result_.values;
-    const bool equal = std::memcmp(expected, actual, scalar.size) == 0;
+    const bool equal = scalar.packing != 0 ? packed_distance(scalar, expected, actual) == 0
+                                           : std::memcmp(expected, actual, scalar.size) == 0;
     const Provenance& provenance = stretch.segment.provenance;
     // An equal value hides a dropped store only if it is the fill.
     const bool could_be_unwritten = !provenance.initialised && (!equal || scalar.bits(actual) == plain_fill);
@@ -250,6 +252,7 @@ class Comparer {
 
 double error_between(Scalar scalar, const uint8_t* first, const uint8_t* second) {
   if (scalar.bits(first) == scalar.bits(second)) return 0;
+  if (scalar.packing != 0) return static_cast<double>(packed_distance(scalar, first, second));
   const double error = std::abs(scalar.value(first) - scalar.value(second));
   if (std::isnan(error)) return std::isnan(scalar.value(first)) && std::isnan(scalar.value(second)) ? 0 : INFINITY;
   // A double cannot tell neighbouring 64-bit integers apart.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "replay/compare/default_tolerance.hpp"
+#include "replay/source/pixels.hpp"
 
 namespace clr {
 
@@ -28,13 +29,19 @@ bool is_ordinary(Scalar scalar, double value) {
 
 double pixel_steps(const Tolerance& tolerance, Scalar scalar) {
   constexpr double most_of_range = 1.0 / 32;
-  return std::min(tolerance.ulp.value_or(1), std::ldexp(most_of_range, static_cast<int>(8 * scalar.size)));
+  // The second field of a packed pixel is among its widest.
+  const uint32_t bits = scalar.packing != 0 ? scalar.packing >> 8 & 0xff : 8 * scalar.size;
+  return std::min(tolerance.ulp.value_or(1), std::ldexp(most_of_range, static_cast<int>(bits)));
 }
 
 Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
                 double scale) {
   using enum Closeness;
   if (scalar.bits(expected) == scalar.bits(actual)) return identical;
+  if (scalar.packing != 0) {
+    const auto steps = static_cast<double>(packed_distance(scalar, expected, actual));
+    return steps == 0 ? identical : !tolerance.exact && steps <= pixel_steps(tolerance, scalar) ? close : different;
+  }
   if (tolerance.exact || scalar.is_integer()) return different;
   const double first = scalar.value(expected);
   const double second = scalar.value(actual);

@@ -1,6 +1,7 @@
 #include "replay/compare/type_choice.hpp"
 
 #include "replay/source/libclang.hpp"
+#include "replay/source/pixels.hpp"
 #include "replay/source/signatures.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/error.hpp"
@@ -40,7 +41,8 @@ const ValueType* TypeChoice::overridden(const MemoryInfo& memory, const Typing& 
 const ValueType& TypeChoice::type_of(const MemoryInfo& memory, const Typing& typing) {
   if (const ValueType* chosen = overridden(memory, typing)) return *chosen;
   if (const ImageFormat& format = typing.format; typing.pixel_size != 0)
-    return pixels_.try_emplace({format.order, format.type}, pixel_type(format, typing.pixel_size)).first->second;
+    return pixels_.try_emplace({format.order, format.type}, defined_pixel_type(format, typing.pixel_size))
+        .first->second;
   if (!typing.kernel) return bytes_;
   if (const ValueType* type = kernel_types_.pointee(typing.kernel, typing.argument)) return *type;
   unknown_[formatted("{} of kernel {}", describe_argument(*typing.kernel, typing.argument), typing.kernel->name)] =

@@ -198,8 +198,9 @@ class Mapper {
   uint64_t count_error(const JudgedValue& value) {
     if (value.state != ValueState::close && value.state != ValueState::different) return 0;
     const Scalar scalar = value.scalar;
-    const double first = scalar.value(value.expected);
-    const double second = scalar.value(value.actual);
+    const double first = scalar.packing != 0 ? 0 : scalar.value(value.expected);
+    const double second =
+        scalar.packing != 0 ? error_between(scalar, value.expected, value.actual) : scalar.value(value.actual);
     const bool is_float = scalar.kind == ScalarKind::floating;
     const bool finite = std::isfinite(first) && std::isfinite(second);
     const uint64_t ahead = scalar.bits(value.expected) - scalar.bits(value.actual);

@@ -94,6 +94,7 @@ class CLanguage final : public Language {
   std::string type_name(Scalar scalar) const override {
     if (scalar.kind == ScalarKind::signed_normalized) scalar.kind = ScalarKind::signed_integer;
     if (scalar.kind == ScalarKind::unsigned_normalized) scalar.kind = ScalarKind::unsigned_integer;
+    scalar.packing = 0;
     return "cl_" + scalar.name();
   }
 
@@ -189,6 +190,7 @@ class CLanguage final : public Language {
 
   /// The condition under which `a` is wrong beside `e`. It follows judge().
   std::string wrong_if(Scalar scalar, const std::string& expected, const std::string& actual) const {
+    if (scalar.packing != 0) return "packed_distance(e, a, values.packing) > values.absolute";
     if (scalar.is_integer()) return "a != e";
     if (scalar.kind != ScalarKind::floating) return "abs(a - e) > values.absolute";
     std::string differs = "memcmp(&a, &e, sizeof a) != 0";

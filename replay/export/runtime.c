@@ -272,6 +272,7 @@ static unsigned long long compared, wrong;
 struct span {
     size_t count, offset, stride; /* how many values, the byte of the first, and the bytes between them if spaced */
     size_t index, command;        /* for messages: the first one's index, and the command that read them */
+    size_t packing;               /* of packed pixels */
     double relative, absolute, ulp;
 };
 
@@ -321,6 +322,18 @@ static double ulp_apart(const void *first, const void *second, size_t size)
     memcpy(&a, first, size);
     memcpy(&b, second, size);
     return (double)((a ^ b) & sign ? (a & ~sign) + (b & ~sign) : a > b ? a - b : b - a);
+}
+
+/*: packed_distance */
+/* The most steps by which a channel differs. `widths` has a byte for each; the bits above them are undefined. */
+static double packed_distance(cl_uint first, cl_uint second, size_t widths)
+{
+    cl_uint most = 0;
+    for (; widths != 0; first >>= widths & 255, second >>= widths & 255, widths >>= 8) {
+        cl_uint mask = (1u << (widths & 255)) - 1, a = first & mask, b = second & mask;
+        if ((a > b ? a - b : b - a) > most) most = a > b ? a - b : b - a;
+    }
+    return most;
 }
 
 /*: compare_$0 */

@@ -178,11 +178,16 @@ totals = {"compared": 0, "wrong": 0}
 
 #: compare
 def compare(name: str, member: str, actual: Bytes, expected: Bytes, dtype: Any, count: int, offset: int = 0,
-            stride: int = 0, index: int = 0, command: int = 0, **tolerance: float) -> None:
+            stride: int = 0, index: int = 0, command: int = 0, packing: int = 0, **tolerance: float) -> None:
     """Compares `count` values that start at byte `offset`. `index` and `command` are for messages."""
     size = np.dtype(dtype).itemsize
     a, e = (np.ndarray(count, dtype, data, offset, stride or size).copy() for data in (actual, expected))
     wrong = np.flatnonzero((a.view(f"u{size}") != e.view(f"u{size}")) & ~is_close(e, a, **tolerance))
+    if packing:  # It has a byte for the width of each channel. The bits above them are undefined.
+        widths = [width for width in packing.to_bytes(4, "little") if width]
+        first, second = ([x.astype(int) >> sum(widths[:i]) & (1 << w) - 1 for i, w in enumerate(widths)]
+                         for x in (a, e))
+        wrong = np.flatnonzero(abs(np.array(first) - second).max(axis=0) > tolerance.get("absolute", 0))
     for i in wrong[:max(0, 10 - totals["wrong"])]:
         print(f"command {command}: " * (command != 0) + f"{name}[{index + i}]{member}: expected {e[i]!s}, "
               f"actual {a[i]!s}")

@@ -99,7 +99,7 @@ double scale_of(const Span& span, const Bytes& data) {
 }
 
 std::vector<std::pair<std::string, double>> bounds_for(Scalar scalar, const Tolerance& tolerance, double scale) {
-  if (tolerance.exact || scalar.is_integer()) return {};
+  if (tolerance.exact || (scalar.is_integer() && scalar.packing == 0)) return {};
   if (scalar.kind != ScalarKind::floating) return {{"absolute", pixel_steps(tolerance, scalar)}};
   const DefaultTolerance& defaults = default_tolerance(scalar);
   if (tolerance.is_default()) return {{"relative", defaults.relative}, {"absolute", defaults.of_scale * scale}};
@@ -146,8 +146,11 @@ std::vector<Span> spans_of(Expected& expected, const Access& access, TypeChoice&
 /// The helper's optional arguments.
 std::string settings_of(const Span& span, CommandNumber command, const Script& script) {
   Words settings{script.spell(phrase::setting, {"count", number(span.count)})};
-  for (const auto& [name, value] :
-       {std::pair{"offset", span.offset}, {"stride", span.stride}, {"index", span.index}, {"command", command}}) {
+  for (const auto& [name, value] : {std::pair{"offset", span.offset},
+                                    {"stride", span.stride},
+                                    {"index", span.index},
+                                    {"command", command},
+                                    {"packing", uint64_t{span.scalar.packing}}}) {
     if (value != 0) settings.push_back(script.spell(phrase::setting, {name, number(value)}));
   }
   for (const auto& [name, value] : span.bounds)

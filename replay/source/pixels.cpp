@@ -70,4 +70,28 @@ PixelDecoder::Colour PixelDecoder::colour(const uint8_t* pixel) const {
   return colour;
 }
 
+ValueType defined_pixel_type(const ImageFormat& format, uint32_t pixel_size) {
+  ValueType type = pixel_type(format, pixel_size);
+  const std::optional<PixelDecoder> decoder = PixelDecoder::of(format, pixel_size);
+  if (decoder && decoder->is_packed()) {
+    for (const uint32_t width : std::ranges::find(packings, format.type, &PackedPixel::type)->widths) {
+      uint32_t& packing = type.components[0].scalar.packing;
+      if (width != 0) packing = packing << 8 | width;
+    }
+  } else if (decoder && decoder->channels().ends_with('x')) {
+    type.components.pop_back();
+  }
+  return type;
+}
+
+uint64_t packed_distance(Scalar scalar, const uint8_t* first, const uint8_t* second) {
+  uint64_t most = 0;
+  for (uint32_t widths = scalar.packing, shift = 0; widths != 0; shift += widths & 0xff, widths >>= 8) {
+    const uint64_t mask = (uint64_t{1} << (widths & 0xff)) - 1;
+    const auto [low, high] = std::minmax({scalar.bits(first) >> shift & mask, scalar.bits(second) >> shift & mask});
+    most = std::max(most, high - low);
+  }
+  return most;
+}
+
 }  // namespace clr

@@ -32,4 +32,10 @@ class PixelDecoder {
   uint32_t packing_ = 0;  ///< The channel type, if it is a packed one.
 };
 
+/// As pixel_type(), but without what OpenCL leaves undefined: the x of a channel order, and a packed pixel's spare
+/// bits.
+ValueType defined_pixel_type(const ImageFormat& format, uint32_t pixel_size);
+/// The most steps by which a channel of two packed pixels differs.
+uint64_t packed_distance(Scalar scalar, const uint8_t* first, const uint8_t* second);
+
 }  // namespace clr

@@ -38,6 +38,7 @@ const std::map<uint32_t, Scalar> channels{
 }  // namespace
 
 std::string Scalar::name() const {
+  if (packing != 0) return formatted("packed{}", 8 * size);
   if (kind == signed_normalized || kind == unsigned_normalized)
     return formatted("{}norm{}", kind == signed_normalized ? 's' : 'u', 8 * size);
   for (const auto& [text, scalar] : scalars) {

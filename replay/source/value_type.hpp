@@ -11,6 +11,8 @@ enum class ScalarKind : uint8_t { signed_integer, unsigned_integer, floating, si
 struct Scalar {
   ScalarKind kind = ScalarKind::unsigned_integer;
   uint32_t size = 1;
+  /// For a pixel whose channels are bit fields: their widths, a byte each, from bit 0 up. Higher bits are undefined.
+  uint32_t packing = 0;
 
   bool is_signed() const { return kind == ScalarKind::signed_integer || kind == ScalarKind::signed_normalized; }
   bool is_integer() const { return kind == ScalarKind::signed_integer || kind == ScalarKind::unsigned_integer; }

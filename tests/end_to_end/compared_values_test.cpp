@@ -23,5 +23,36 @@ TEST_F(ComparedValues, ATypedefFollowsTheMacrosOfItsDevice) {
   EXPECT_TRUE(has(replay({"--device", "pocl"}).err, "holds float on the expected side and double on the actual one"));
 }
 
+/// No driver here has these formats, so the traces only hold what two others could have read back.
+TEST_F(ComparedValues, TheUndefinedBitsOfPixelsAreIgnored) {
+  const auto verdict = [&](ImageFormat format, const Bytes& expected, const Bytes& actual, const Words& options = {}) {
+    for (const auto& [name, pixel] : {std::pair{"a.cltrace", expected}, {"b.cltrace", actual}}) {
+      ForgedTrace forged(file(name));
+      const auto size = static_cast<uint32_t>(pixel.size());
+      const CreateImage image{forged.buffer, forged.context, CL_MEM_COPY_HOST_PTR, CL_MEM_OBJECT_IMAGE2D, format,
+                              size,          {1, 1, 1}};
+      forged.add(Payload{forged.add(image), PayloadRole::upload, Blob::holding(Bytes(size))});
+      forged.add_build("kernel void k(write_only image2d_t out) {}");
+      forged.add(CreateKernel{forged.kernel, forged.first_program, "k"});
+      forged.add(SetArg{forged.kernel, 0, ArgKind::object, forged.buffer});
+      forged.add(Launch{{forged.queue}, forged.kernel, 1, {}, {1, 1, 1}});
+      forged.add(Payload{forged.add(Read{{forged.queue}, {forged.buffer}, {{1, 1, 1}}}), PayloadRole::readback,
+                         Blob::holding(pixel)});
+    }
+    return clreplay(Words{"diff", "a.cltrace", "b.cltrace", "--json"} + options)["verdict"];
+  };
+  const ImageFormat short_555{CL_RGB, CL_UNORM_SHORT_555};
+  EXPECT_EQ(verdict(short_555, {1, 0}, {1, 0x80}, {"--exact"}), "identical");
+  EXPECT_EQ(verdict(short_555, {1, 0}, {1, 0x04}), "close");
+  EXPECT_EQ(verdict(short_555, {1, 0}, {1, 0x04}, {"--exact"}), "different");
+  EXPECT_EQ(verdict(short_555, {0x1f, 0}, {0x20, 0}), "different");
+  EXPECT_EQ(verdict({CL_RGB, CL_UNORM_SHORT_565}, {1, 0}, {1, 0x80}), "different");
+  EXPECT_EQ(verdict({CL_RGB, CL_UNORM_INT_101010}, {1, 2, 3, 0}, {1, 2, 3, 0xc0}), "identical");
+  EXPECT_EQ(verdict({CL_RGB, CL_UNORM_INT_101010}, {1, 2, 3, 0}, {1, 2, 3, 0x20}), "different");
+  EXPECT_EQ(verdict({CL_RGBA, CL_UNORM_INT_101010_2}, {1, 2, 3, 0}, {1, 2, 3, 0xc0}), "different");
+  EXPECT_EQ(verdict({CL_sRGBx, CL_UNORM_INT8}, {1, 2, 3, 0}, {1, 2, 3, 255}), "identical");
+  EXPECT_EQ(verdict({CL_sRGBx, CL_UNORM_INT8}, {1, 2, 3, 0}, {1, 2, 9, 0}), "different");
+}
+
 }  // namespace
 }  // namespace clr::test
