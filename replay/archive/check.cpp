@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "replay/archive/entry.hpp"
+#include "replay/compare/settings.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
@@ -22,10 +23,7 @@ ReportedDevice reported_device(const Target& target) {
 
 /// The options of a replay that say how values are compared.
 std::string comparing_words(const Tolerance& tolerance, const std::vector<std::string>& types) {
-  std::string words = tolerance.exact ? " --exact" : "";
-  if (tolerance.ulp) words += formatted(" --ulp {}", *tolerance.ulp);
-  if (tolerance.relative) words += formatted(" --rel {}", *tolerance.relative);
-  if (tolerance.absolute) words += formatted(" --abs {}", *tolerance.absolute);
+  std::string words = settings_text(settings_of({tolerance}));
   for (const std::string& type : types) words += " --type " + shell_word(type);
   return words;
 }

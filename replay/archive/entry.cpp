@@ -65,10 +65,11 @@ void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
                               joined(other_verdicts, " or "));
 }
 
-void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, EntryResult& result) {
+void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog, EntryResult& result) {
   const Sidecar& sidecar = entry.sidecar;
   JudgeOptions options{{sidecar.tolerance, {}}, sidecar.timeout.value_or(default_timeout)};
   for (const std::string& type : sidecar.types) options.compare.types.push_back(TypeOverride::parse(type));
+  inherit_comparing(options, trace);
 
   require_device_suffices(trace, entry.target);
   Side expected = recorded_side(trace, "the trace");
@@ -99,7 +100,7 @@ void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& ca
 void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
   EntryResult& result = entry.result;
   try {
-    const OpenTrace trace(result.trace);
+    OpenTrace trace(result.trace);
     trace.file.verify();
     // What is left of a file could pass, or look like a fix, without the part that goes wrong.
     if (trace.file.ending() == Ending::truncated) throw Error(result.trace + " has lost its end");

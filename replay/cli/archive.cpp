@@ -58,9 +58,10 @@ std::string admission_json(const Admission& admission, const std::string& path) 
 
 int run_archive(const ArchiveArguments& arguments, const Invocation& invocation) {
   const ComparingArguments& comparing = arguments.comparing;
-  const AdmitOptions options{arguments.reference, arguments.device, comparing.judge_options()};
+  AdmitOptions options{arguments.reference, arguments.device, comparing.judge_options()};
   const std::string path = archived_path(arguments);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options.judge, *trace);
   // It removes the folders that it has made, unless the entry gets written.
   const std::string parent = std::filesystem::path(path).parent_path().string();
   OutputFolder folder(parent.empty() ? "." : parent, OutputFolder::Existing::replace);

@@ -40,6 +40,7 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options.judge, *trace);
   const Diagnosis diagnosis = diagnose(*trace, options);
   if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));

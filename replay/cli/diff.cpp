@@ -19,6 +19,7 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   const std::unique_ptr<OpenTrace> expected = open_verified(arguments.expected);
   const std::unique_ptr<OpenTrace> actual = open_verified(arguments.actual);
+  inherit_comparing(options, *expected);
   if (const uint64_t a = expected->survey.launches.first, b = actual->survey.launches.first; a != b) {
     throw Error(
         formatted("{} starts at launch {} of its run and {} at launch {}, so their results do not correspond; "

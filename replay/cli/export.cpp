@@ -31,6 +31,7 @@ int run_export(const ExportArguments& arguments, const Invocation&) {
   ExportOptions options{arguments.output, arguments.python, std::nullopt, arguments.comparing.judge_options()};
   if (arguments.output.empty()) throw Error("export needs -o DIR, the folder to write");
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options.judging, *trace);
   Catalog catalog;
   if (!arguments.reference.empty()) options.reference = catalog.choose(arguments.reference);
   const Exported exported = export_trace(*trace, options, catalog);

@@ -25,12 +25,14 @@ int run_reduction(const ReduceArguments& arguments, const Invocation& invocation
   const double budget = seconds_of("--budget", arguments.budget, default_reduce_budget);
   const size_t jobs = jobs_or_default(arguments.jobs);
   const DiagnoseOptions diagnosis{arguments.device, arguments.reference, arguments.comparing.judge_options(), budget};
-  const ReduceOptions options{diagnosis, jobs, arguments.output, fault_summary_of};
+  ReduceOptions options{diagnosis, jobs, arguments.output, fault_summary_of};
   refuse_to_overwrite(arguments.trace, options.output);
   // A path that cannot be written should not take minutes to find out.
   PendingFile(options.output).create();
+  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options.diagnosis.judge, *trace);
   try {
-    const Reduction reduction = reduce(*open_verified(arguments.trace), options);
+    const Reduction reduction = reduce(*trace, options);
     print(invocation.json ? reduction_json(reduction, options.output) : reduction_text(reduction, options.output));
     print_warnings(reduction_warnings(reduction).all());
   } catch (const NothingToReduce& nothing) {

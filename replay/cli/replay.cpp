@@ -52,7 +52,9 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   Remarks remarks;
   Edits edits{arguments.edits.source, arguments.edits.values, arguments.stop_at};
   edits.reads_last_launch = !arguments.reference.empty();
-  const EditedTrace versions(open_for_one_pass(arguments.trace), edits, remarks);
+  std::unique_ptr<OpenTrace> opened = open_for_one_pass(arguments.trace);
+  inherit_comparing(options, *opened);
+  const EditedTrace versions(std::move(opened), edits, remarks);
   const OpenTrace& trace = versions.edited();
   Catalog catalog;
   const Configuration suspect{chosen_or_recorded(arguments.device, trace.survey, catalog, remarks),

@@ -41,6 +41,7 @@ int run_step(const StepArguments& arguments, const Invocation& invocation) {
   options.filter.name = arguments.watch;
   require_writable_outputs({arguments.trace}, {arguments.html});
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options.judge, *trace);
   const Stepping stepping = step_through(*trace, options);
   if (!arguments.html.empty()) write_output(arguments.html, stepping_page(stepping, *trace));
   print(invocation.json ? stepping_json(stepping) : stepping_text(stepping));

@@ -18,10 +18,11 @@ struct TrimArguments : Options {
 };
 
 int run_trim(const TrimArguments& arguments, const Invocation& invocation) {
-  const JudgeOptions options = arguments.comparing.judge_options();
+  JudgeOptions options = arguments.comparing.judge_options();
   if (arguments.launches.empty() || arguments.output.empty()) throw Error("trim needs --launch N[-M] and -o OUT");
   refuse_to_overwrite(arguments.trace, arguments.output);
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
+  inherit_comparing(options, *trace);
   const NumberRange range = launches_to_keep(arguments.launches, trace->survey.launches);
   Catalog catalog;
   Remarks remarks;

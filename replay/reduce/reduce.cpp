@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "replay/checks/case_checks.hpp"
+#include "replay/compare/settings.hpp"
 #include "replay/diagnose/diagnose.hpp"
 #include "replay/diagnose/stages.hpp"
 #include "replay/diagnose/stepping.hpp"
@@ -139,9 +140,10 @@ class Reducer {
     Device reference = result_.devices.reference.target.device;
     reference.id = Rebuilder::device;
     reference.formats.clear();
+    FaultSummary summary = options_.summarise(result_);
+    summary.comparing = settings_of(options_.diagnosis.judge.compare);
     PendingFile output(options_.output);
-    write_case(search_->best, search_->shown.expected, {origin, reference, options_.summarise(result_)}, testbed_.pool,
-               output.create());
+    write_case(search_->best, search_->shown.expected, {origin, reference, summary}, testbed_.pool, output.create());
     output.commit();
   }
 

@@ -107,6 +107,11 @@ class Scrubber {
     if (auto& summary = facts.fault_summary) {
       drop_log(summary->log);
       for (std::string* text : {&summary->symptom, &summary->place, &summary->type}) *text = renaming_.words(*text);
+      for (Variable& setting : summary->comparing) {
+        const size_t equals = setting.value.find('=');
+        if (equals != std::string::npos)
+          setting.value.replace(0, equals, renaming_.words(setting.value.substr(0, equals)));
+      }
     }
     for (Note& note : facts.notes) {
       if (note.kind != NoteKind::output) note.text = renamed_after("kernel ", renamed_after("#include ", note.text));

@@ -1,6 +1,7 @@
 #include "replay/verdict/verdict.hpp"
 
 #include "replay/compare/line_up.hpp"
+#include "replay/compare/settings.hpp"
 #include "replay/os/stopwatch.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/look_up.hpp"
@@ -75,6 +76,14 @@ void repeat_replay(const Side& replayed, const Run& run, const JudgeOptions& opt
       "race from an order of atomics that OpenCL permits",
       mismatch->description,
       writer.kernel ? formatted(", which launch {} of kernel {} wrote", writer.launch, writer.kernel->name) : ""));
+}
+
+void inherit_comparing(JudgeOptions& options, OpenTrace& trace) {
+  const std::optional<FaultSummary>& summary = trace.survey.facts.fault_summary;
+  const std::string taken = summary ? settings_text(inherit_settings(options.compare, summary->comparing)) : "";
+  if (!taken.empty())
+    trace.survey.warnings.push_back(
+        formatted("values are compared with{}, as they were when the fault was found", taken));
 }
 
 Side recorded_side(const OpenTrace& trace, std::string_view name) {

@@ -49,6 +49,10 @@ struct JudgeOptions {
   double timeout = default_timeout;
 };
 
+/// A trace keeps the options under which its fault shows. This takes over those that the user has left open, and says
+/// so among the trace's warnings.
+void inherit_comparing(JudgeOptions& options, OpenTrace& trace);
+
 /// Compares two sides. Where bytes that differ may never have been written, it runs the trace again to find out.
 Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog);
 

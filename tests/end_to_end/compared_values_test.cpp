@@ -54,5 +54,24 @@ TEST_F(ComparedValues, TheUndefinedBitsOfPixelsAreIgnored) {
   EXPECT_EQ(verdict({CL_sRGBx, CL_UNORM_INT8}, {1, 2, 3, 0}, {1, 2, 9, 0}), "different");
 }
 
+TEST_F(ComparedValues, AReducedTraceKeepsTheOptionsThatItWasReducedWith) {
+  const std::string source = "kernel void k(global uint* out) { out[get_global_id(0)] = as_uint(1.25f); }";
+  ASSERT_EQ(record(program("fills_buffer", {source, "256"})).status(), 0);
+  environment.merge(miscompiling("1.25f=>1.2500005f"));
+  // Without libclang the source is left as it is, which takes less time.
+  const Result reduced = clreplay({"reduce", trace, "-o", "bug.cltrace", "--type", "float", "--ulp", "2"},
+                                  {{"CLREPLAY_LIBCLANG", "none"}});
+  ASSERT_EQ(reduced.status(), 0) << reduced;
+  trace = "bug.cltrace";
+  const Result kept = replay();
+  EXPECT_EQ(kept["verdict"], "different") << kept;
+  EXPECT_EQ(kept["first.type"], "float") << kept;
+  EXPECT_TRUE(has(kept.err, "compared with --ulp 2 --type float"));
+  EXPECT_EQ(replay({"--ulp", "8"})["verdict"], "close");
+  EXPECT_EQ(clreplay({"check", trace}).status(), 1);
+  ASSERT_EQ(clreplay({"export", trace, "-o", "out"}).status(), 0);
+  EXPECT_TRUE(has(*read_whole_file(file("out/repro.c")), ".ulp = 2"));
+}
+
 }  // namespace
 }  // namespace clr::test
