@@ -67,7 +67,7 @@ class Admitter {
 
  private:
   Report replay_on(const OpenTrace& confirmed, const Target& target) {
-    const Run run(confirmed, {target}, {options_.judge.timeout});
+    const Run run(confirmed, {target}, {.timeout = options_.judge.timeout, .gathers_output = true});
     return judge_sides(recorded_side(confirmed, "the reference"), replayed_side(confirmed, run, {target}),
                        options_.judge, catalog_);
   }
@@ -77,7 +77,9 @@ class Admitter {
     const std::string label = reference.public_label();
     if (suspect_ && same_driver_and_device(reference.target.device, *suspect_))
       throw Error(label + " is the device under suspicion; name another as --reference, or the faulty one as --device");
-    const Run run(trace_, reference, {.timeout = options_.judge.timeout, .save = scratch_.file("reference.cltrace")});
+    const Run run(
+        trace_, reference,
+        {.timeout = options_.judge.timeout, .save = scratch_.file("reference.cltrace"), .gathers_output = true});
     if (const auto& stop = run.facts().stop)
       throw Error(formatted("the reference, {}, stops at command {}: {}", label, stop->command, stop->reason));
     admission_.warnings.add(run.remarks());

@@ -73,13 +73,15 @@ void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog,
 
   require_device_suffices(trace, entry.target);
   Side expected = recorded_side(trace, "the trace");
+  const RunOptions running{.timeout = options.timeout,
+                           .gathers_output = entry.reference || trace.survey.facts.origin.holds_output};
   std::optional<Run> reference_run;
   if (entry.reference) {
     const Configuration reference{*entry.reference};
-    expected = replayed_side(trace, reference_run.emplace(trace, reference, RunOptions{options.timeout}), reference);
+    expected = replayed_side(trace, reference_run.emplace(trace, reference, running), reference);
   }
   const Configuration configuration{entry.target, {result.flags, ""}};
-  const Run run(trace, configuration, {options.timeout});
+  const Run run(trace, configuration, running);
   Report report = judge_sides(expected, replayed_side(trace, run, configuration), options, catalog);
   report.warnings.add(run.remarks());
   result.warnings = report.warnings.all();

@@ -66,13 +66,19 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   }
 
   const bool timed = arguments.profile || !arguments.timeline.empty();
+  const bool gathers = reference || !arguments.save.empty() || trace.survey.facts.origin.holds_output;
   const Run run(trace, suspect,
-                {.timeout = options.timeout, .save = arguments.save, .timed = timed, .wrapper = &wrapper});
+                {.timeout = options.timeout,
+                 .save = arguments.save,
+                 .timed = timed,
+                 .wrapper = &wrapper,
+                 .gathers_output = gathers});
   remarks.add(run.remarks());
   Side expected = recorded_side(versions.unedited(), "the recording");
   std::optional<Run> reference_run;
   if (reference) {
-    reference_run.emplace(trace, *reference, RunOptions{.timeout = options.timeout, .timed = timed});
+    reference_run.emplace(trace, *reference,
+                          RunOptions{.timeout = options.timeout, .timed = timed, .gathers_output = true});
     expected = replayed_side(trace, *reference_run, *reference);
     expected.label += versions.label();
     for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);

@@ -133,4 +133,52 @@ void replay_as_recorded(Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis
     Replays{testbed.trace, testbed, diagnosis}.examine(catalog);
 }
 
+void compare_printed_text(Testbed& testbed, Diagnosis& diagnosis, ReferenceSpeed speed) {
+  if (!testbed.devices.suspect || diagnosis.knows(&Finding::stops_replay) ||
+      diagnosis.knows([](const Finding& each) { return !is_harmless(each.cause); }))
+    return;
+  const OpenTrace& trace = testbed.trace;
+  const Facts& natural = testbed.natural_replay.wait(INFINITY)->facts();
+  const bool has_printed = std::ranges::count(natural.notes, NoteKind::output, &Note::kind) > 0;
+  // Without read-backs, a kernel that is silent here may have lost its only result.
+  if (!has_printed && trace.survey.readbacks > 0) return;
+  if (speed == ReferenceSpeed::too_slow) {
+    if (has_printed)
+      diagnosis.warnings.add("what kernels print is not compared, since the reference is too slow for the whole trace");
+    return;
+  }
+  testbed.doing("comparing what kernels print");
+  RunOptions options = testbed.run_options();
+  options.gathers_output = true;
+  const Configuration& reference = testbed.devices.references[0];
+  PrintedComparison printed;
+  try {
+    const Run expected(trace, reference, options);
+    std::optional<Run> actual;
+    Facts silent = natural;
+    silent.origin.holds_output = true;
+    const Facts& facts =
+        has_printed ? actual.emplace(trace, Configuration{*testbed.devices.suspect}, options).facts() : silent;
+    printed = compare_output(expected.facts(), facts, diagnosis.options.judge.compare.tolerance);
+    if (has_printed && expected.facts().stop) printed.why_unverified = "the reference does not get through the trace";
+  } catch (const MissingFeature&) {
+    if (has_printed) printed.why_unverified = "the reference cannot run the whole trace";
+  }
+  if (!printed.why_unverified.empty())
+    diagnosis.warnings.add("what kernels print is unverified: " + printed.why_unverified);
+  if (!printed.first) return;
+  const FoundCommand found = find_command(trace.file, printed.first->command);
+  if (diagnosis.knows([](const Finding&) { return true; }))
+    return diagnosis.warnings.add(found.description +
+                                  " prints other text on the reference, which a permitted difference may explain");
+  Finding finding{.conclusion = Conclusion::prints_other_text,
+                  .launch = found.launch,
+                  .command = printed.first->command,
+                  .kernel = found.kernel};
+  if (const auto& lines = printed.first->expected; !lines.empty())
+    finding.add(printed_by_reference, {.device = reference.label(), .quote = lines[0]});
+  if (const auto& lines = printed.first->actual; !lines.empty()) finding.add(printed_by_suspect, {.quote = lines[0]});
+  diagnosis.add(std::move(finding));
+}
+
 }  // namespace clr

@@ -99,6 +99,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
     if (options.selection.is_all()) {
       if (auto finding = vary_fresh_memory(testbed, diagnosis, speed).finding) diagnosis.add(std::move(*finding));
       replay_as_recorded(testbed, catalog, diagnosis);
+      compare_printed_text(testbed, diagnosis, speed);
     }
   } catch (const OutOfTime&) {
     diagnosis.ran_out_of_time = true;

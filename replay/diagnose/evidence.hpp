@@ -96,6 +96,8 @@ struct Evidence {
     readback_differs,
     readback_depends_on_kernel,
     only_readbacks,
+    printed_by_reference,
+    printed_by_suspect,
     // The statement.
     no_statement,
     // A value that is not finite.
@@ -176,6 +178,7 @@ enum class Conclusion : uint8_t {
   transfer_differs,
   replay_stops,
   recording_differs,
+  prints_other_text,
   recording_wrong_by_command,
   recording_wrong_in_launches,
 };

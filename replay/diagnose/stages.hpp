@@ -34,6 +34,9 @@ FreshMemory vary_fresh_memory(Testbed& testbed, Diagnosis& diagnosis,
 /// `complete` if it has to leave something open.
 void trace_nan(Testbed& testbed, Diagnosis& diagnosis);
 
+/// Holds what kernels print on the suspect against the reference, if nothing that was found explains a difference.
+void compare_printed_text(Testbed& testbed, Diagnosis& diagnosis, ReferenceSpeed speed);
+
 /// Replays the trace as it was recorded, for what the search's single queue cannot show.
 void replay_as_recorded(Testbed& testbed, Catalog& catalog, Diagnosis& diagnosis);
 

@@ -67,6 +67,8 @@ std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut&
   Facts facts = trace.survey.facts;
   facts.fault_summary.reset();
   if (facts.stop && facts.stop->command > cut.last) facts.stop.reset();
+  for (Note& note : facts.notes)
+    std::erase_if(note.launches, [&](const LaunchOutput& each) { return each.command > cut.last; });
   PendingFile output(path);
   Writer writer(output.create());
   write_opening_facts(writer, facts);

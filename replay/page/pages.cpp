@@ -214,6 +214,9 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
   if (const std::optional<Profile>& profile = report.profile)
     body += section_markup("Time per kernel",
                            facts_markup(profile_legend(*profile)) + table_markup(profile_table(*profile), "figures"));
+  if (const auto& first = report.printed.first)
+    body += section_markup("First difference in printed text",
+                           markup("<p>In {}.</p>\n{}", report.printed_first_at, facts_markup(printed_rows(*first))));
   body += section_markup("What kernels printed", log_markup(report.kernel_output));
   body += command_lists(report, expected, actual, shown ? &*shown : nullptr);
   body += section_markup("Devices", devices_markup({"expected", report.expected_device, expected.facts->origin},

@@ -116,6 +116,8 @@ const char* pattern_of(Evidence::Kind kind) {
     case ordering_ruled_out: return "ruled out: memory that the program uses with nothing to order the uses";
     case replay_is_right:
       return "in the replay no launch goes wrong, so the fault depends on timing or on the application's environment";
+    case printed_by_reference: return "only {device} prints: {quote}";
+    case printed_by_suspect: return "only the suspect prints: {quote}";
     case recording_is_expected: return "expected is the recording, and actual the replay";
     case readback_differs: return "what {command} returned differs from {device}";
     case readback_depends_on_kernel: return "what {command} returned differs from {device}, and depends on this kernel";

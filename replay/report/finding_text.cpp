@@ -150,6 +150,9 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
     case recording_differs:
       return {"The application got other results from {command} than a replay on the same device does.",
               "Record again with --every-launch, which shows the first launch that the application got wrong."};
+    case prints_other_text:
+      return {"Kernel {kernel} prints other text on the suspect than on the reference.",
+              "The experiments follow values in memory. Store what it prints in a buffer, and diagnose again."};
     case recording_wrong_by_command:
       return {"The recording went wrong by {command}, with no launch to blame.", go_there};
     case recording_wrong_in_launches:

@@ -40,6 +40,23 @@ void add_correspondence(Json& result, const Correspondence& lined, const Compari
   }
 }
 
+void add_printed(Json& result, const PrintedComparison& printed) {
+  if (printed.compared == 0 && printed.why_unverified.empty()) return;
+  result["printed"] = {{"compared", printed.compared},
+                       {"different", printed.different},
+                       {"close", printed.close},
+                       {"unverified", printed.unverified},
+                       {"reason", printed.why_unverified.empty() ? Json() : Json(printed.why_unverified)}};
+  if (!printed.first) return;
+  const auto line_of = [](const std::vector<std::string>& lines) { return lines.empty() ? "" : lines[0]; };
+  result["printed"]["first"] = {{"command", printed.first->command},
+                                {"offset", 0},
+                                {"type", "printf"},
+                                {"expected", line_of(printed.first->expected)},
+                                {"actual", line_of(printed.first->actual)}};
+  if (!result.contains("first")) result["first"] = Json(result["printed"]["first"]);
+}
+
 Json profile_json(const Profile& profile) {
   Json result;
   for (size_t side = 0; side < profile.sides.size(); ++side) {
@@ -106,6 +123,7 @@ std::string report_json(const Report& report) {
                        {"type", "command"},
                        {"expected", ""},
                        {"actual", ""}};
+  add_printed(result, report.printed);
   if (report.correspondence) add_correspondence(result, *report.correspondence, comparison);
   if (report.profile) result["profile"] = profile_json(*report.profile);
   if (report.stop)

@@ -26,12 +26,21 @@ std::string outcome_text(const Report& report) {
   if (comparison.different > 0)
     return formatted("{} of {} {}{}", comparison.different, compared, differ(comparison.different),
                      report.varies.value_or(false) ? ", and the result varies from run to run" : "");
+  const PrintedComparison& printed = report.printed;
+  const std::string printing = counted(printed.compared, "launch", "launches");
+  if (printed.different > 0) return formatted("the printed text differs in {} of {}", printed.different, printing);
   if (report.stop_follows_gap) return "the replay stops, but the trace has gaps that could explain it";
   if (!comparison.other_work.empty()) return "the two runs did different work";
+  if (report.verdict == Verdict::close && comparison.close == 0)
+    return formatted("the printed text differs only by rounding, in {} of {}", printed.close, printing);
+  if (report.verdict == Verdict::identical && comparison.compared == 0)
+    return formatted("the printed text of {} compared, with no difference", printing);
   if (report.verdict == Verdict::close)
     return formatted("{} of {} {} only by rounding", comparison.close, compared, differ(comparison.close));
   if (report.verdict == Verdict::identical) return formatted("{} compared, with no difference", compared);
   if (comparison.excused > 0) return "results differ, but the trace has gaps that could explain it";
+  if (comparison.unverified == 0 && !printed.why_unverified.empty())
+    return "it ran, but has no read-backs to compare, and its printed text proves nothing";
   return comparison.unverified > 0 ? "it ran, but none of its read-backs could be compared"
                                    : "it ran, but has no read-backs to compare";
 }
@@ -128,6 +137,13 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
   std::vector<std::vector<std::string>> rows{
       {"expected", report.expected_label}, {"actual", report.actual_label}, {"work", work}};
+  if (const PrintedComparison& printed = report.printed; printed.compared + printed.unverified > 0) {
+    std::string text = formatted("the text of {} compared", counted(printed.compared, "launch", "launches"));
+    if (printed.unverified > 0) text += formatted(", {} unverified: {}", printed.unverified, printed.why_unverified);
+    rows.push_back({"printf", text});
+  } else if (!printed.why_unverified.empty()) {
+    rows.push_back({"printf", "not compared: " + printed.why_unverified});
+  }
   if (const uint64_t bytes = comparison.unwritten_bytes; bytes > 0)
     rows.push_back({"unwritten", byte_size(bytes) + " that nothing ever wrote: read back, but no difference"});
   if (comparison.least_close && !comparison.first) {
@@ -135,6 +151,18 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
     rows.push_back(
         {"rounding", formatted("at most {}: {} against {}, at {} in {}", error_text(values), values.largest.expected,
                                values.largest.actual, values.largest.place, comparison.least_close->description)});
+  }
+  return rows;
+}
+
+std::vector<std::vector<std::string>> printed_rows(const PrintedDifference& difference) {
+  constexpr size_t most_lines = 6;
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [name, lines] :
+       {std::pair{"only expected", &difference.expected}, {"only actual", &difference.actual}}) {
+    for (size_t at = 0; at < std::min(lines->size(), most_lines); ++at)
+      rows.push_back({at == 0 ? name : "", (*lines)[at].substr(0, 200)});
+    if (lines->size() > most_lines) rows.push_back({"", formatted("(and {} more)", lines->size() - most_lines)});
   }
   return rows;
 }
@@ -148,6 +176,9 @@ std::string report_text(const Report& report) {
                       indented(trimmed(report.stop->log)));
   if (report.correspondence) text += correspondence_text(*report.correspondence, comparison);
   if (comparison.first) text += mismatch_text(*comparison.first);
+  if (const auto& first = report.printed.first)
+    text +=
+        formatted("\nFirst difference in printed text: {}\n{}", report.printed_first_at, table(printed_rows(*first)));
   if (const auto& profile = report.profile)
     text += formatted("\nTime per kernel:\n{}\n{}", table(profile_legend(*profile)), table(profile_table(*profile)));
   if (!report.kernel_output.empty()) {

@@ -11,6 +11,8 @@ std::string report_text(const Report& report);
 std::string headline(const Report& report);
 /// The sides, the work and so on, each as a name and a value.
 std::vector<std::vector<std::string>> summary_rows(const Report& report);
+/// The first few lines that only one side has printed, likewise.
+std::vector<std::vector<std::string>> printed_rows(const PrintedDifference& difference);
 /// "last written by launch 3 (command 14), kernel blur, argument 0 (out)".
 std::string writer_text(const LastWriter& writer);
 /// "2 of 64 values differ; the largest error is 10, at [9]".

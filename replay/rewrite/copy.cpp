@@ -6,7 +6,9 @@
 namespace clr {
 
 void write_opening_facts(Writer& writer, const Facts& facts) {
-  writer.append(facts.origin);
+  Origin origin = facts.origin;
+  origin.holds_output = false;  // Until the notes are there too.
+  writer.append(origin);
   for (const Device& device : facts.devices) writer.append(device);
   if (facts.fault_summary) writer.append(*facts.fault_summary);
 }
@@ -28,6 +30,7 @@ void write_step(Writer& writer, Step step, const ChunkSource& chunks) {
 
 void write_closing_facts(Writer& writer, const Facts& facts) {
   for (const Note& note : facts.notes) writer.append(note);
+  if (facts.origin.holds_output) writer.append(facts.origin);
   if (facts.stop) writer.append(*facts.stop);
 }
 

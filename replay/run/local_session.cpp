@@ -198,6 +198,12 @@ void LocalSession::worker_died() {
   stop_ = Stop{StopKind::crashed, blamed(), "the driver's process " + worker_->wait().text(), std::move(log)};
 }
 
+std::string LocalSession::take_output() {
+  std::string text = output();
+  if (!text.empty()) os::empty_log(output_);
+  return text;
+}
+
 std::string LocalSession::take_diagnostics() {
   std::string text = diagnostics();
   if (!text.empty()) os::empty_log(errors_);

@@ -17,6 +17,7 @@ class LocalSession final : public Session {
   void finish_wrapped() override;
   bool blame_is_doubtful() const override { return progress_->other_launches > 0; }
   std::string output() const override { return os::read_log(output_, longest_text); }
+  std::string take_output() override;
   std::string diagnostics() const override { return os::read_log(errors_, longest_text); }
   std::string take_diagnostics() override;
 

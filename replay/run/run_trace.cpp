@@ -4,6 +4,7 @@
 #include "replay/rewrite/runnable.hpp"
 #include "replay/run/missing_features.hpp"
 #include "replay/run/oclgrind_log.hpp"
+#include "replay/run/output_gatherer.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/terminal.hpp"
@@ -54,6 +55,18 @@ Stop pin_down_crash(const OpenTrace& trace, const Configuration& configuration, 
   if (const auto& again = session->stop(); again && again->kind == StopKind::crashed) return *again;
   stop.reason += "; other launches were in flight, and one command at a time it did not crash";
   return stop;
+}
+
+std::optional<std::vector<LaunchOutput>> output_by_launch(const OpenTrace& trace, const Configuration& configuration,
+                                                          const RunOptions& options) {
+  SessionOptions session_options{{trace.file.path()}, options.timeout};
+  if (options.heartbeat) session_options.on_progress = [&](CommandNumber) { options.heartbeat(); };
+  const auto session = start_session(configuration.target, std::move(session_options));
+  OutputGatherer gatherer(*session, trace.file);
+  Remarks repeated;
+  feed(trace, configuration, options.fill, serialise(), *session, repeated,
+       [&](const Step& step) { gatherer.approach(step); });
+  return gatherer.finish();
 }
 
 void remark_on_environment(const OpenTrace& trace, const Target& target, const Origin& now, Remarks& remarks) {
@@ -167,9 +180,17 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   for (const Note& note : trace.survey.facts.notes) {
     if (note.kind != NoteKind::output) facts_.notes.push_back(note);
   }
-  if (std::string printed = session->output(); !printed.empty())
-    facts_.notes.push_back({NoteKind::output, std::move(printed)});
+  Note printed{NoteKind::output, session->output()};
+  if (options.gathers_output && !facts_.stop && !is_wrapped) {
+    auto launches =
+        printed.text.empty() ? std::vector<LaunchOutput>() : output_by_launch(trace, configuration, options);
+    facts_.origin.holds_output = launches.has_value();
+    if (launches) printed.launches = std::move(*launches);
+  }
+  if (!printed.text.empty()) facts_.notes.push_back(std::move(printed));
   for (const Note& note : facts_.notes) writer.append(note);
+  // Only now, so that a file which loses its end does not claim to hold the output.
+  if (facts_.origin.holds_output) writer.append(facts_.origin);
   writer.seal(trace.file.ending());
 }
 

@@ -37,6 +37,8 @@ struct RunOptions {
   bool timed = false;
   const Wrapper* wrapper = nullptr;
   bool shows_progress = true;
+  /// If kernels print, the trace is run once more, to learn which launch prints what.
+  bool gathers_output = false;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.

@@ -64,6 +64,8 @@ class Session {
   virtual bool blame_is_doubtful() const = 0;
   /// What kernels have printed.
   virtual std::string output() const = 0;
+  /// The same, since this was last called.
+  virtual std::string take_output() = 0;
   /// What the driver has written to standard error.
   virtual std::string diagnostics() const = 0;
   /// The same, since this was last called.

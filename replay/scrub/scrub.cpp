@@ -113,7 +113,10 @@ class Scrubber {
           setting.value.replace(0, equals, renaming_.words(setting.value.substr(0, equals)));
       }
     }
+    // The copy's kernels may print other text.
+    facts.origin.holds_output = false;
     for (Note& note : facts.notes) {
+      note.launches.clear();
       if (note.kind != NoteKind::output) note.text = renamed_after("kernel ", renamed_after("#include ", note.text));
     }
   }

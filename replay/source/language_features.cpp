@@ -156,6 +156,23 @@ class FeatureFinder {
   KernelFeatures features_;
 };
 
+bool formats_pointer(std::string_view literal) {
+  for (size_t at = literal.find('%'); at != std::string_view::npos; at = literal.find('%', at + 1)) {
+    at = literal.find_first_not_of("-+ #0123456789.", at + 1);
+    if (at == std::string_view::npos) break;
+    if (literal[at] == 'p') return true;
+  }
+  return false;
+}
+
+/// `name` is the place of a call's first token.
+bool prints_whole_lines(const Tokens& tokens, size_t name) {
+  size_t end = name + 2;
+  while (end < tokens.size() && tokens[end].kind == TokenKind::quoted) ++end;
+  return end < tokens.size() && tokens[name + 1] == "(" && is_one_of(tokens[end].text, {",", ")"}) &&
+         tokens[end - 1].text.ends_with("\\n\"");
+}
+
 bool is_built_source(const ProgramInfo& program) {
   return program.creation.form == ProgramForm::source && program.inputs.empty() && program.build;
 }
@@ -190,6 +207,21 @@ bool needs_sub_groups(const ProgramInfo& program, const ChunkSource& chunks, con
   if (!is_built_source(program)) return false;
   const ParsedSource parsed(program, chunks, &device);
   return parsed.is_parsed() && FeatureFinder().from(parsed.root()).sub_groups;
+}
+
+Printing printing_of(const ProgramRef& program, const ChunkSource& chunks) {
+  const std::vector<ProgramRef> units = source_units(program);
+  Printing printing{.prints = units.empty(), .in_pieces = units.empty()};
+  for (const ProgramRef& unit : units) {
+    const Tokens tokens = tokenise_into_directives(whole_text(*unit, chunks));
+    for (size_t at = 0; at < tokens.size(); ++at) {
+      printing.has_addresses |= tokens[at].kind == TokenKind::quoted && formats_pointer(tokens[at].text);
+      if (tokens[at].text != "printf") continue;
+      printing.prints = true;
+      printing.in_pieces |= !prints_whole_lines(tokens, at);
+    }
+  }
+  return printing;
 }
 
 KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks) {

@@ -38,6 +38,14 @@ inline constexpr std::array approximated_functions{"cos", "sin",  "tan",   "exp"
 /// whole program name counts; and with no source at all, floats do.
 KernelFeatures features_of(const KernelInfo& kernel, const ChunkSource& chunks);
 
+/// How a program calls printf, in any branch of any #if. One without source may do anything but print pointers.
+struct Printing {
+  bool prints = false;
+  bool in_pieces = false;  ///< Some format is no literal, or does not end its line.
+  bool has_addresses = false;
+};
+Printing printing_of(const ProgramRef& program, const ChunkSource& chunks);
+
 /// Whether a macro of this name may be a compiler's own.
 inline bool is_compilers_name(std::string_view name) {
   return name.starts_with("__") || name.starts_with("cl_") || name.starts_with("CL_");

@@ -16,9 +16,11 @@ Verdict verdict_of(const Report& report) {
   if (report.stop && report.stop->kind == StopKind::failed) return Verdict::failed;
   if (report.stop) return report.stop->kind == StopKind::crashed ? Verdict::crashed : Verdict::hung;
   const Comparison& comparison = report.comparison;
-  if (comparison.different > 0 || !comparison.other_work.empty()) return Verdict::different;
-  if (comparison.compared == 0 || comparison.excused > 0 || report.stop_follows_gap) return Verdict::unverified;
-  return comparison.close > 0 ? Verdict::close : Verdict::identical;
+  const PrintedComparison& printed = report.printed;
+  if (comparison.different + printed.different > 0 || !comparison.other_work.empty()) return Verdict::different;
+  if (comparison.compared == 0 && (printed.compared == 0 || printed.unverified > 0)) return Verdict::unverified;
+  if (comparison.excused > 0 || report.stop_follows_gap) return Verdict::unverified;
+  return comparison.close + printed.close > 0 ? Verdict::close : Verdict::identical;
 }
 
 std::optional<Device> device_of(const Side& side) {
@@ -34,7 +36,39 @@ bool runs_differently(const Side& expected, const Side& actual) {
          actual.configuration->flags.text() != (expected.configuration ? expected.configuration->flags.text() : "");
 }
 
+bool has_printed(const Facts& facts) { return std::ranges::count(facts.notes, NoteKind::output, &Note::kind) > 0; }
+
+PrintedText printed_text(const Facts& facts) {
+  PrintedText text;
+  for (const Note& note : facts.notes) {
+    for (const LaunchOutput& launch : note.launches) text[launch.command] = &launch;
+  }
+  return text;
+}
+
 }  // namespace
+
+PrintedComparison compare_output(const Facts& expected, const Facts& actual, const Tolerance& tolerance,
+                                 const LineUp* lined) {
+  if (expected.stop || actual.stop || !(has_printed(expected) || has_printed(actual))) return {};
+  if (!expected.origin.replayed || !actual.origin.replayed)
+    return {.why_unverified = "a recording does not hold the text; --reference compares it with another replay's"};
+  if (!expected.origin.holds_output || !actual.origin.holds_output)
+    return {
+        .why_unverified =
+            "one side does not hold the text of each launch; --reference compares two replays that print up to 32 MiB"};
+  if (lined == nullptr) return compare_printed(printed_text(expected), printed_text(actual), tolerance);
+  const std::array sides{printed_text(expected), printed_text(actual)};
+  std::array<PrintedText, 2> paired;
+  for (const Lined::Node& launch : lined->actual.launches) {
+    if (launch.partner == no_partner) continue;
+    const std::array commands{lined->expected.launches[launch.partner].command, launch.command};
+    for (size_t side = 0; side < 2; ++side) {
+      if (sides[side].contains(commands[side])) paired[side][launch.command] = sides[side].at(commands[side]);
+    }
+  }
+  return compare_printed(paired[0], paired[1], tolerance);
+}
 
 std::string_view verdict_name(Verdict verdict) {
   using enum Verdict;
@@ -147,6 +181,9 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   for (const Note& note : actual.facts->notes) {
     if (note.kind == NoteKind::output) report.kernel_output += note.text;
   }
+  report.printed = compare_output(*expected.facts, *actual.facts, compare.tolerance, lined ? &*lined : nullptr);
+  if (report.printed.first)
+    report.printed_first_at = describe_command(*actual.view.file, report.printed.first->command);
   report.verdict = verdict_of(report);
   return report;
 }

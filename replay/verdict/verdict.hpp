@@ -1,6 +1,7 @@
 #pragma once
 
 #include "replay/compare/discrepancy.hpp"
+#include "replay/compare/printed.hpp"
 #include "replay/profile/profile.hpp"
 #include "replay/run/catalog.hpp"
 #include "replay/run/run_trace.hpp"
@@ -38,6 +39,8 @@ struct Report {
   /// Whether further replays on the recorded device give yet other results. Nothing if none was made.
   std::optional<bool> varies;
   std::string kernel_output;
+  PrintedComparison printed;
+  std::string printed_first_at;  ///< The launch whose text is the first to differ.
   Remarks warnings;
   /// Only where neither side is a replay made just now.
   std::optional<Correspondence> correspondence;
@@ -55,6 +58,10 @@ void inherit_comparing(JudgeOptions& options, OpenTrace& trace);
 
 /// Compares two sides. Where bytes that differ may never have been written, it runs the trace again to find out.
 Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions& options, Catalog& catalog);
+
+/// Says why not, if only one of the two knows what each launch printed. `lined` is for separate recordings.
+PrintedComparison compare_output(const Facts& expected, const Facts& actual, const Tolerance& tolerance,
+                                 const LineUp* lined = nullptr);
 
 /// The first read-back in which two replays of one trace differ.
 std::optional<Mismatch> first_mismatch(const Run& expected, const Run& actual, const CompareOptions& options);

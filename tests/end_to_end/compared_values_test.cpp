@@ -73,5 +73,60 @@ TEST_F(ComparedValues, AReducedTraceKeepsTheOptionsThatItWasReducedWith) {
   EXPECT_TRUE(has(*read_whole_file(file("out/repro.c")), ".ulp = 2"));
 }
 
+/// Its kernel is launched twice with four work-items, and nothing is read back.
+class PrintedText : public Diagnosing {
+ protected:
+  void forge(const std::string& body) const {
+    ForgedTrace forged(file(trace));
+    forged.add_build("#ifndef X\n#define X 0\n#endif\nkernel void k(int n) { int i = get_global_id(0); " + body + " }");
+    forged.add(CreateKernel{forged.kernel, forged.first_program, "k"});
+    for (const uint8_t number : Bytes{0, 1}) {
+      forged.add(SetArg{forged.kernel, 0, ArgKind::value, 0, 0, {number, 0, 0, 0}});
+      forged.add(Launch{{forged.queue}, forged.kernel, 1, {}, {4, 1, 1}});
+    }
+  }
+  Result with(const std::string& value, const Words& options = {}) const {
+    return replay(Words{"--device", "pocl", "--reference", "pocl", "--flags", "-DX=" + value} + options);
+  }
+};
+
+TEST_F(PrintedText, IsComparedAsTheLinesOfEachLaunch) {
+  forge(R"(printf("%d of %d\n", X == 1 ? 3 - i : X == 3 ? i | 1 : i, X == 2 ? 1 - n : n);)");
+  const Result alone = replay();
+  EXPECT_EQ(alone["verdict"], "unverified") << alone;
+  EXPECT_TRUE(has(alone["printed.reason"], "--reference"));
+  const Result reordered = with("1", {"--save", "same.cltrace"});
+  EXPECT_EQ(reordered["verdict"], "identical") << reordered;
+  EXPECT_EQ(reordered["printed.compared"], "2");
+  const Result swapped = with("2", {"--save", "swapped.cltrace"});
+  EXPECT_EQ(swapped.status(), 1) << swapped;
+  EXPECT_EQ(swapped["first.expected"], "0 of 0");
+  EXPECT_EQ(swapped["first.actual"], "0 of 1");
+  EXPECT_EQ(with("3")["printed.different"], "2");
+  EXPECT_EQ(clreplay({"diff", "same.cltrace", "swapped.cltrace", "--json"})["first.type"], "printf");
+  EXPECT_EQ(clreplay({"same.cltrace", "--device", "rusticl", "--json"})["verdict"], "identical");
+}
+
+TEST_F(PrintedText, AllowsForRoundingAndSaysWhatItCannotTell) {
+  forge(R"(printf("%d: %9f %.1f\n", i, 0.0123454f + X * 2e-7f, X == 2 ? 0.26f : 0.24f);)");
+  EXPECT_EQ(with("1")["verdict"], "close");
+  EXPECT_EQ(with("1", {"--exact"})["verdict"], "different");
+  EXPECT_TRUE(has(with("2")["printed.reason"], "too few digits"));
+  EXPECT_EQ(with("100")["verdict"], "different");
+  forge(R"(printf("%d ", X == 1 ? 3 - i : i + X);)");
+  const Result interleaved = with("1");
+  EXPECT_EQ(interleaved["verdict"], "unverified") << interleaved;
+  EXPECT_EQ(with("2")["verdict"], "different");
+}
+
+TEST_F(PrintedText, GuardsAnArchiveAndIsDiagnosed) {
+  forge(R"(printf("%d\n", i * 3 + n);)");
+  const Environment fault = miscompiling("i * 3=>i * 5");
+  ASSERT_EQ(clreplay({"archive", trace, "--reference", "rusticl", "--device", "pocl", "-o", "kept"}).status(), 0);
+  EXPECT_EQ(clreplay({"check", "kept", "--device", "pocl", "--json"})["passed"], "1");
+  EXPECT_EQ(clreplay({"check", "kept", "--device", "pocl", "--json"}, fault)["failed"], "1");
+  EXPECT_TRUE(concludes(diagnose({"--device", "pocl"}, fault), "undetermined", "only the suspect prints: 5"));
+}
+
 }  // namespace
 }  // namespace clr::test

@@ -67,8 +67,7 @@ class Relay {
   }
 
   void conclude() {
-    const std::string output = session_.output();
-    news_.output = output.substr(std::min(std::exchange(output_told_, output.size()), output.size()));
+    news_.output = session_.take_output();
     news_.diagnostics = session_.take_diagnostics();
     news_.blame_is_doubtful = session_.blame_is_doubtful();
     news_.drained = true;
@@ -96,7 +95,6 @@ class Relay {
   Decoder decoder_;
   News news_;
   Stopwatch since_told_;
-  size_t output_told_ = 0;
   LocalSession session_;
 };
 

@@ -77,6 +77,7 @@ class RemoteSession final : public Session {
   void finish_wrapped() override { expect(false, "a remote worker has no wrapper"); }
   bool blame_is_doubtful() const override { return blame_is_doubtful_; }
   std::string output() const override { return output_; }
+  std::string take_output() override { return std::exchange(output_, {}); }
   std::string diagnostics() const override { return diagnostics_; }
   std::string take_diagnostics() override { return std::exchange(diagnostics_, {}); }
 
