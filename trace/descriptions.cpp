@@ -6,6 +6,7 @@
 
 #include "trace/opencl.hpp"
 #include "trace/os/system.hpp"
+#include "trace/recording_contract.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -158,6 +159,7 @@ Origin describe_origin(std::string application) {
   for (const std::string& name : driver_variables()) {
     if (const auto value = os::variable(name.c_str())) origin.environment.push_back({name, *value});
   }
+  origin.note = os::variable(contract::note_variable).value_or("");
   return origin;
 }
 

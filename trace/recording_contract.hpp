@@ -12,6 +12,7 @@ inline constexpr const char* host_stores_variable = "CLRECORD_HOST_STORES";
 inline constexpr const char* launches_variable = "CLRECORD_LAUNCHES";
 inline constexpr const char* paused_variable = "CLRECORD_PAUSED";
 inline constexpr const char* keep_last_variable = "CLRECORD_KEEP_LAST";
+inline constexpr const char* note_variable = "CLRECORD_NOTE";
 /// The real ICD loader, for when the layer stands in for it by name.
 inline constexpr const char* loader_variable = "CLRECORD_LOADER";
 /// On Windows, the copy of the layer that has been loaded into the application, and is to divert its calls.

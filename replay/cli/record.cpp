@@ -6,6 +6,7 @@
 #include "replay/os/interrupt.hpp"
 #include "replay/os/scratch.hpp"
 #include "replay/report/text_report.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -32,6 +33,7 @@ struct RecordArguments : Options {
       text("--keep-last", "SIZE", "Keep the trace within this size, such as 256M, by dropping its oldest part");
   Text host_stores = choice("--host-stores", {"auto", "compare", "ignore"},
                             "How stores to CL_MEM_USE_HOST_PTR memory that is not mapped are found");
+  Text note = text("--note", "TEXT", "What went wrong, in your own words, for whoever opens the trace");
   Texts application = positionals("APP", "The application and its arguments, after \"--\"");
 };
 
@@ -73,6 +75,7 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
   Recording recording{arguments.file,         arguments.via,    arguments.prefer_source,
                       arguments.every_launch, arguments.sync,   arguments.launches,
                       arguments.keep_last,    arguments.paused, arguments.host_stores};
+  recording.note = arguments.note;
   const fs::path program = application[0];
   const std::string name = (os::has_drive_letters() ? program.stem() : program.filename()).string();
   recording.file =
@@ -89,6 +92,8 @@ int record(const RecordArguments& arguments, const Invocation& invocation) {
     if (write_empty_trace(recording.file, name)) traces.push_back(recording.file);
   }
   if (exit.killed_by != 0) print_to_stderr(formatted("clreplay: {} {}\n", name, exit.text()));
+  for (const std::string& trace : exit.succeeded() ? std::vector<std::string>() : traces)
+    note_ending(trace, exit.text());
   for (const std::string& trace : traces) summarise(trace);
   if (exit.killed_by != 0) throw Interrupted{exit.killed_by};
   return exit.code;

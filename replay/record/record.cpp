@@ -17,6 +17,7 @@ Environment recording_environment(const Recording& recording, const ScratchFolde
   if (recording.sync) environment[contract::sync_variable] = "1";
   if (recording.every_launch) environment[contract::every_launch_variable] = "1";
   if (recording.host_stores != "auto") environment[contract::host_stores_variable] = recording.host_stores;
+  if (!recording.note.empty()) environment[contract::note_variable] = recording.note;
   if (recording.paused) environment[contract::paused_variable] = "1";
   if (!recording.launches.empty()) {
     NumberRange::parse("--launches", recording.launches);

@@ -14,6 +14,7 @@ struct Recording {
   std::string keep_last;
   bool paused = false;
   std::string host_stores = "auto";
+  std::string note;
 };
 
 enum class ApplicationOutput : uint8_t { own, to_errors };

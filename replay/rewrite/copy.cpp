@@ -1,6 +1,9 @@
 #include "replay/rewrite/copy.hpp"
 
+#include <filesystem>
+
 #include "replay/os/interrupt.hpp"
+#include "replay/os/scratch.hpp"
 #include "replay/text/progress.hpp"
 
 namespace clr {
@@ -48,6 +51,28 @@ void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::
     facts.notes.emplace_back(Note{NoteKind::gap}).text = "this is a copy of a file that was cut short";
   write_closing_facts(writer, facts);
   writer.seal(trace.file.ending());
+}
+
+void note_ending(const std::string& path, const std::string& ending) try {
+  constexpr uint64_t largest_copied = 64U << 20;
+  if (std::error_code error;
+      std::filesystem::is_symlink(path, error) || std::filesystem::file_size(path, error) > largest_copied)
+    return;
+  PendingFile output(path);
+  {
+    const OpenTrace trace(path);
+    // An interrupted recording already says so, and stays as the application left it.
+    if (trace.file.ending() != Ending::complete) return;
+    Facts facts = trace.survey.facts;
+    facts.origin.ending = ending;
+    Writer writer(output.create());
+    copy_trace(trace, std::move(facts), writer);
+  }
+  output.commit();
+} catch (const Error&) {
+  // The recording matters more than this remark.
+} catch (const Interrupted&) {
+  // Likewise, and the caller is about to end.
 }
 
 }  // namespace clr

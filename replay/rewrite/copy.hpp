@@ -17,4 +17,8 @@ void write_closing_facts(Writer& writer, const Facts& facts);
 /// Every step, through `edit` if there is one, between the given facts. The copy says what the original lacks.
 void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::function<void(Step&)>& edit = {});
 
+/// Says in a recording how its application failed. That takes a copy, so a large trace is left as it is, and so is one
+/// that cannot be copied.
+void note_ending(const std::string& path, const std::string& ending);
+
 }  // namespace clr

@@ -40,6 +40,7 @@ class Scrubber {
   static void for_each_text(Facts& facts, const std::function<void(std::string&)>& visit) {
     visit(facts.origin.application);
     visit(facts.origin.system);
+    visit(facts.origin.note);
     for (Variable& variable : facts.origin.environment) visit(variable.value);
     for (Note& note : facts.notes) visit(note.text);
     if (facts.stop) visit(facts.stop->reason);
