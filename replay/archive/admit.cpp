@@ -39,7 +39,8 @@ class Admitter {
   Admitter(const OpenTrace& trace, const AdmitOptions& options) : trace_(trace), options_(options) {
     if (!options.device.empty()) {
       target_ = catalog_.choose(options.device);
-    } else if (const Device* own = trace.survey.suspected_device()) {
+    } else if (const Device* own = trace.survey.suspected_device();
+               own != nullptr && (summary_ || !trace.survey.facts.origin.confirmed)) {
       suspect_ = *own;
       target_ = catalog_.find_recorded(*own);
       if (target_ && !same_driver_and_device(target_->device, *own)) target_.reset();
@@ -51,7 +52,7 @@ class Admitter {
     admission_.warnings.add(trace_.survey.warnings);
     if (!options_.reference.empty()) {
       take_values();
-    } else if (!trace_.survey.facts.fault_summary) {
+    } else if (!trace_.survey.has_confirmed_values()) {
       throw Error("archive needs --reference D, the device whose values are right");
     }
     const OpenTrace& confirmed = saved_ ? *saved_ : trace_;
@@ -59,6 +60,8 @@ class Admitter {
     if (suspect_) try_suspect(confirmed);
     Facts facts = confirmed.survey.facts;
     facts.fault_summary = summary_;
+    facts.origin.confirmed = true;
+    if (facts.fault_summary) facts.fault_summary->keeps_values = false;
     facts.stop.reset();
     Writer writer(std::move(output));
     copy_trace(confirmed, std::move(facts), writer);
@@ -92,7 +95,8 @@ class Admitter {
                     label, headline(again)));
     if (again.verdict == Verdict::unverified)
       admission_.warnings.add("the trace has no values to compare, so it guards only against a refusal, crash or hang");
-    if (options_.device.empty() && !trace_.survey.facts.fault_summary) {
+    const std::optional<Device>& recorded = trace_.survey.device;
+    if (options_.device.empty() && suspect_ && recorded && same_driver_and_device(*recorded, *suspect_)) {
       recording_ = judge_sides(replayed_side(trace_, run, reference), recorded_side(trace_, "the recording"),
                                options_.judge, catalog_);
     }
@@ -103,7 +107,8 @@ class Admitter {
     admission_.suspect = device_label(*suspect_);
     const std::optional<Report> seen = target_ ? replay_on(confirmed, *target_) : recording_;
     if (!seen) {
-      if (summary_) admission_.known_failure = failure_seen_on(*suspect_, summary_->place.empty() ? "" : "different");
+      if (summary_ && !summary_->keeps_values)
+        admission_.known_failure = failure_seen_on(*suspect_, summary_->place.empty() ? "" : "different");
     } else if (exit_status(seen->verdict) != 0) {
       admission_.known_failure = failure_seen_on(*suspect_, verdict_name(seen->verdict));
       if (!summary_ || !same_driver_and_device(summary_->suspect, *suspect_))

@@ -56,7 +56,8 @@ class ArchiveCheck {
     if (options_.timeout) sidecar.timeout = options_.timeout;
     sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
     std::vector<std::pair<std::string, Target>> targets = named_;
-    if (targets.empty()) targets.emplace_back("", own_target(trace.path));
+    std::optional<Device> suspect;
+    if (targets.empty()) targets.emplace_back("", own_target(trace.path, suspect));
     for (const std::string& flags : sidecar.flag_sets) {
       for (const auto& [name, target] : targets) {
         std::string command = "clreplay replay " + shell_word(trace.path);
@@ -66,6 +67,7 @@ class ArchiveCheck {
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
         EntryResult result{trace.path, flags, report_.add_device(reported_device(target)), sidecar.description};
         result.command = command;
+        result.lacks_suspect = suspect && !same_driver_and_device(*suspect, target.device);
         entries_.push_back({sidecar, target, reference_, result});
         if (reference_ && flags.empty() && reported_device(*reference_) == reported_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
@@ -101,13 +103,15 @@ class ArchiveCheck {
   }
 
  private:
-  Target own_target(const std::string& path) {
+  /// Sets `suspect` if the trace names one.
+  Target own_target(const std::string& path, std::optional<Device>& suspect) {
     std::optional<Survey> survey;
     try {
       survey = skim_trace(TraceFile(path));
     } catch (const std::exception&) {
       // Its entry will fail, and say why.
     }
+    if (survey && survey->facts.fault_summary) suspect = survey->facts.fault_summary->suspect;
     if (const Device* device = survey ? survey->suspected_device() : nullptr) {
       if (const std::optional<Target> target = catalog_.find_recorded(*device)) return *target;
       warnings_.add(formatted("{} is not here, so its traces run on another device", device_label(*device)));

@@ -6,6 +6,7 @@
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -84,6 +85,14 @@ void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog,
   const Run run(trace, configuration, running);
   Report report = judge_sides(expected, replayed_side(trace, run, configuration), options, catalog);
   report.warnings.add(run.remarks());
+  // Whoever lists wrong values as a known failure vouches for the trace's. Older archives mark theirs in no other way.
+  const auto is_about_values = [](const KnownFailure& each) {
+    return each.verdict.empty() || each.verdict == "different";
+  };
+  result.is_confirmed = entry.reference || trace.survey.has_confirmed_values() ||
+                        std::ranges::any_of(sidecar.known_failures, is_about_values) ||
+                        (trace.survey.facts.origin.replayed && std::filesystem::exists(sidecar_path(result.trace)));
+  report.is_unconfirmed = !result.is_confirmed;
   result.warnings = report.warnings.all();
   if (report.expected_side_stopped) {
     result.reason = formatted("the reference gave no values to compare with: {}", headline(report));
@@ -108,7 +117,9 @@ void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
     if (trace.file.ending() == Ending::truncated) throw Error(result.trace + " has lost its end");
     entry.gaps = trace.survey.warnings;
     if (const auto& fault_summary = trace.survey.facts.fault_summary; fault_summary && result.description.empty())
-      result.description = formatted("Found on {}: {}", device_label(fault_summary->suspect), fault_summary->symptom);
+      result.description =
+          formatted("Found on {}: {}", device_label(fault_summary->suspect),
+                    fault_summary->symptom.empty() ? fault_summary->diagnosis : fault_summary->symptom);
     replay_entry(entry, trace, catalog, result);
   } catch (const MissingFeature& missing) {
     result.status = EntryStatus::skipped;

@@ -20,7 +20,9 @@ Json result_json(const ArchiveReport& report, const EntryResult& result) {
           {"details", result.details},
           {"command", result.command},
           {"warnings", result.warnings},
-          {"seconds", result.seconds}};
+          {"seconds", result.seconds},
+          {"confirmed", result.is_confirmed},
+          {"suspect_not_run", result.lacks_suspect}};
 }
 
 EntryResult parse_result(const Json& json, size_t devices) {
@@ -40,6 +42,8 @@ EntryResult parse_result(const Json& json, size_t devices) {
   json.at("command").get_to(result.command);
   json.at("warnings").get_to(result.warnings);
   json.at("seconds").get_to(result.seconds);
+  result.is_confirmed = json.value("confirmed", true);
+  result.lacks_suspect = json.value("suspect_not_run", false);
   return result;
 }
 
@@ -71,7 +75,7 @@ std::string archive_json(const ArchiveReport& report) {
   for (const EntryStatus status : all_statuses) json[std::string(status_name(status))] = report.count(status);
   json["complete"] = report.is_complete();
   json["lost_connection"] = report.has_lost_connection;
-  for (const char* list : {"devices", "results", "regressions", "repairs"}) json[list] = Json::array();
+  for (const char* list : {"devices", "results", "regressions", "repairs", "changes"}) json[list] = Json::array();
   for (const ReportedDevice& device : report.devices) {
     json["devices"].push_back({{"driver", device.driver},
                                {"description", device.label},
@@ -80,6 +84,13 @@ std::string archive_json(const ArchiveReport& report) {
   }
   for (const EntryResult& result : report.results) json["results"].push_back(result_json(report, result));
   for (const VersionChange& change : version_changes(report)) {
+    if (change.is_unsettled()) {
+      json["changes"].push_back({{"trace", change.after->trace},
+                                 {"flags", change.after->flags},
+                                 {"before", report.heading(change.before->device)},
+                                 {"after", report.heading(change.after->device)}});
+      continue;
+    }
     json[change.breaks ? "regressions" : "repairs"].push_back(
         {{"trace", change.after->trace},
          {"flags", change.after->flags},

@@ -30,6 +30,9 @@ Tone status_tone(EntryStatus status) {
 std::string EntryResult::title() const { return one_line(flags.empty() ? trace : trace + " with " + flags); }
 
 std::string EntryResult::cell() const {
+  if (only_differs()) return "DIFFERS from the recording";
+  if (status == EntryStatus::passed && !is_confirmed)
+    return verdict == "identical" ? "as recorded" : formatted("as recorded ({})", one_line(verdict));
   const std::string name(status == EntryStatus::failed ? "FAILED" : status_name(status));
   if (verdict.empty() || verdict == "identical" || verdict == name) return name;
   return formatted("{} ({})", name, verdict == "failed" ? "refused" : one_line(verdict));
@@ -63,13 +66,23 @@ std::string_view ArchiveReport::word() const {
 
 std::string ArchiveReport::sentence() const {
   std::vector<std::string> counts;
+  const auto differing = static_cast<size_t>(std::ranges::count_if(results, &EntryResult::only_differs));
+  const auto as_recorded = static_cast<size_t>(std::ranges::count_if(results, [&](const EntryResult& each) {
+    return differing > 0 && each.status == EntryStatus::passed && !each.is_confirmed;
+  }));
+  if (differing > 0) counts.push_back(formatted("{} from the recording", counted(differing, "differs", "differ")));
+  if (as_recorded > 0) counts.push_back(formatted("{} as recorded", as_recorded));
   for (const EntryStatus status : all_statuses) {
-    const size_t number = count(status);
+    const size_t number = count(status) - (status == EntryStatus::failed   ? differing
+                                           : status == EntryStatus::passed ? as_recorded
+                                                                           : 0);
     if (number == 0) continue;
     counts.push_back(status == EntryStatus::known ? counted(number, "known failure")
                                                   : formatted("{} {}", number, status_name(status)));
   }
-  const std::string text = counts.empty() ? "no traces" : joined(counts, ", ");
+  std::string text = counts.empty() ? "no traces" : joined(counts, ", ");
+  if (const auto lacking = std::ranges::count_if(results, &EntryResult::lacks_suspect); lacking > 0)
+    text += formatted("; the suspect was not run in {}", counted(lacking, "entry", "entries"));
   if (!missing_shards.empty()) {
     return formatted("no report for {} {} of {}; in the others, {}", missing_shards.size() == 1 ? "shard" : "shards",
                      some_of(missing_shards), shard_count, text);
@@ -108,6 +121,12 @@ std::vector<VersionChange> version_changes(const ArchiveReport& report) {
 }
 
 std::string change_text(const ArchiveReport& report, const VersionChange& change) {
+  if (change.is_unsettled()) {
+    const auto [differing, other] =
+        change.breaks ? std::pair(change.after, change.before) : std::pair(change.before, change.after);
+    return formatted("{} differs from the recording and {} does not; --reference D tells which is right",
+                     report.heading(differing->device), report.heading(other->device));
+  }
   return formatted("last {} {}, first {} {}", change.breaks ? "good" : "bad", report.heading(change.before->device),
                    change.breaks ? "bad" : "good", report.heading(change.after->device));
 }

@@ -50,7 +50,13 @@ struct EntryResult {
   std::string command;  ///< The replay that runs it again.
   std::vector<std::string> warnings;
   double seconds = 0;
-  CLR_FIELDS(trace, flags, device, description, status, verdict, reason, details, command, warnings, seconds)
+  bool is_confirmed = true;    ///< It was held against a reference's values, and not against a mere recording.
+  bool lacks_suspect = false;  ///< It ran on another device for want of the one that its trace is about.
+  CLR_FIELDS(trace, flags, device, description, status, verdict, reason, details, command, warnings, seconds,
+             is_confirmed, lacks_suspect)
+
+  /// It fails a check, but may well be right.
+  bool only_differs() const { return status == EntryStatus::failed && verdict == "different" && !is_confirmed; }
 
   /// The trace and its flag set.
   std::string title() const;
@@ -95,6 +101,9 @@ struct VersionChange {
   const EntryResult* before;
   const EntryResult* after;
   bool breaks;
+
+  /// Nothing says which of the two is the right one.
+  bool is_unsettled() const { return before->only_differs() || after->only_differs(); }
 };
 
 std::vector<VersionChange> version_changes(const ArchiveReport& report);

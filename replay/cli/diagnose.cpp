@@ -4,7 +4,9 @@
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
+#include "replay/report/fault_summary.hpp"
 #include "replay/report/json_report.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/text.hpp"
 
@@ -23,9 +25,21 @@ struct DiagnoseArguments : Options {
   Flag every_launch = flag("--every-launch", "Have the reference run all of every launch, however slow it is");
   Flag nan = flag("--nan", "Find where a NaN or an infinity is born, on the suspect alone");
   Text suppress = text("--suppress", "FILE", "Do not report the faults that this file lists");
+  Text save = text("--save", "OUT", "Write a copy of the trace that holds the diagnosis, for whoever you send it to");
   Text html = html_option(*this);
   ComparingArguments comparing{*this};
 };
+
+void save_with_diagnosis(const OpenTrace& trace, const Diagnosis& diagnosis, const std::string& path) {
+  Facts facts = trace.survey.facts;
+  facts.fault_summary = summary_of_diagnosis(diagnosis, trace.survey);
+  PendingFile output(path);
+  {
+    Writer writer(output.create());
+    copy_trace(trace, std::move(facts), writer);
+  }
+  output.commit();
+}
 
 int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocation) {
   const double budget = seconds_of("--budget", arguments.budget, default_budget);
@@ -37,11 +51,12 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   options.traces_nan = arguments.nan;
   if (arguments.nan && !arguments.reference.empty())
     print_warnings({"--nan uses one device, so --reference plays no part"});
-  require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html});
+  require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html, arguments.save});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   inherit_comparing(options.judge, *trace);
   const Diagnosis diagnosis = diagnose(*trace, options);
+  if (!arguments.save.empty()) save_with_diagnosis(*trace, diagnosis, arguments.save);
   if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
   print_warnings(diagnosis_warnings(diagnosis).all());

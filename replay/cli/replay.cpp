@@ -4,6 +4,7 @@
 #include "replay/page/pages.hpp"
 #include "replay/profile/timeline.hpp"
 #include "replay/run/wrapper.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -40,6 +41,16 @@ void deliver_times(const ReplayArguments& arguments, const TraceFile& trace, con
   write_timeline(output.create(), trace, runs);
   give_usual_permissions(output.draft_path());
   output.commit();
+}
+
+/// A plain recording suspects its own device only if the user has named no other, and takes part through its values.
+std::string absent_suspect(const Survey& survey, const Report& report, const ReplayArguments& arguments) {
+  const Device* suspect = survey.suspected_device();
+  const bool has_reference = !arguments.reference.empty();
+  if (suspect == nullptr || !(survey.facts.fault_summary || (has_reference && arguments.device.empty()))) return "";
+  const bool has_run = same_driver_and_device(*suspect, *report.actual_device) ||
+                       (has_reference && same_driver_and_device(*suspect, *report.expected_device));
+  return has_run ? "" : device_label(*suspect);
 }
 
 int replay(const ReplayArguments& arguments, const Invocation& invocation) {
@@ -87,6 +98,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   actual.label += versions.label();
   Report report = judge_sides(expected, actual, options, catalog);
   if (!reference && !wrapper && &trace == &versions.unedited()) repeat_replay(actual, run, options, report);
+  report.absent_suspect = absent_suspect(trace.survey, report, arguments);
   report.warnings.add(remarks.all());
   if (timed) {
     std::vector<std::pair<Configuration, const Run*>> runs{{suspect, &run}};

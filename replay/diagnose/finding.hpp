@@ -31,6 +31,8 @@ std::string_view cause_name(Cause cause);
 std::vector<Cause> all_causes();
 Blame blame_for(Cause cause);
 inline bool is_harmless(Cause cause) { return blame_for(cause) == Blame::nobody; }
+/// Also where the program has asked for the latitude.
+inline bool is_permitted(Cause cause) { return is_harmless(cause) || cause == Cause::fast_math; }
 /// For a fault that a checker of kernels reports.
 Cause cause_of(FaultKind kind);
 

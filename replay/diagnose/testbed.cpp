@@ -12,9 +12,11 @@ std::optional<Target> choose_suspect(const Survey& survey, const std::string& na
   std::optional<Target> found = catalog.find_recorded(*recorded);
   if (found && same_driver_and_device(found->device, *recorded)) return found;
   if (!survey.facts.fault_summary) return std::nullopt;
-  throw Error(
-      formatted("the trace was reduced for {}, which is not here, and holds a reference's results; name a --device",
-                device_label(*recorded)));
+  if (!survey.has_confirmed_values() && survey.device && same_driver_and_device(*survey.device, *recorded))
+    return std::nullopt;
+  throw Error(formatted("the trace {} {}, which is not here, and holds {} results; name a --device",
+                        survey.has_confirmed_values() ? "was reduced for" : "is about", device_label(*recorded),
+                        survey.has_confirmed_values() ? "a reference's" : "another device's"));
 }
 
 }  // namespace

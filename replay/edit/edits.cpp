@@ -65,7 +65,6 @@ TraceCut cut_after(const TraceFile& trace, uint64_t launch, const Edits& edits, 
 std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut& cut,
                                          std::span<const std::unique_ptr<UserEdit>> edits, const std::string& path) {
   Facts facts = trace.survey.facts;
-  facts.fault_summary.reset();
   if (facts.stop && facts.stop->command > cut.last) facts.stop.reset();
   for (Note& note : facts.notes)
     std::erase_if(note.launches, [&](const LaunchOutput& each) { return each.command > cut.last; });

@@ -34,7 +34,7 @@ class Expectations {
 
   const OpenTrace& trace() const { return trace_; }
   /// Whether a device other than the suspect gave the expected values.
-  bool is_confirmed() const { return reference_ || trace_.survey.facts.fault_summary; }
+  bool is_confirmed() const { return reference_ || trace_.survey.has_confirmed_values(); }
   /// A sentence that says whose the expected values are.
   std::string origin() const;
   /// The trace's own read-backs against the reference's; nothing without one.

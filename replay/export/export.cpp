@@ -2,6 +2,7 @@
 
 #include "replay/export/report.hpp"
 #include "replay/os/output_folder.hpp"
+#include "replay/rewrite/copy.hpp"
 
 namespace clr {
 
@@ -21,6 +22,10 @@ Exported export_trace(const OpenTrace& trace, const ExportOptions& options, Cata
   const std::string program = script.spell(phrase::file_name);
   write_whole_file(folder.draft_path() + "/" + program, language->program(listing_of(expectations, script)));
   write_whole_file(folder.draft_path() + "/REPORT.md", report_of(expectations, inventory, script, remarks.all()));
+  {
+    Writer writer(File::claim(folder.draft_path() + "/trace.cltrace").value());
+    copy_trace(trace, trace.survey.facts, writer);
+  }
   folder.commit();
   const std::string command = script.spell(phrase::command);
   const bool confirmed = expectations.is_confirmed();

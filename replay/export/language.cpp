@@ -184,7 +184,7 @@ class CLanguage final : public Language {
       text += formatted("\nstatic void part{}(void)\n{{\n{}}}\n", index + 1, bodies[index]);
       calls += formatted("    part{}();\n", index + 1);
     }
-    text += "\nint main(int argc, char **argv)\n{\n    choose_device(argc > 1 ? argv[1] : getenv(\"REPRO_DEVICE\"));\n";
+    text += "\nint main(int argc, char **argv)\n{\n    choose_device(take_arguments(argc, argv));\n";
     return text + calls + "    return conclude();\n}\n";
   }
 

@@ -147,11 +147,11 @@ inline constexpr Phrase from_binary{
     "$0 = cl.Program($1, [device], [bytes($2)])"};
 inline constexpr Phrase from_built_ins{"CREATE($0, clCreateProgramWithBuiltInKernels($1, 1, &device, $2, &status));", "$0 = cl.create_program_with_built_in_kernels($1, [device], $2)"};
 inline constexpr Phrase take_binary{"$0 = binary_of($2, &$1);", "$0 = $2.binaries[0]"};
-inline constexpr Phrase build{"clBuildProgram($0, 1, &device, $1, NULL, NULL)", "$0.build([$1])"};
-inline constexpr Phrase compile{"clCompileProgram($0, 1, &device, $1, 0, NULL, NULL, NULL, NULL)", "$0.compile([$1])"};
+inline constexpr Phrase build{"clBuildProgram($0, 1, &device, with_options($1), NULL, NULL)", "$0.build([$1, *added_options])"};
+inline constexpr Phrase compile{"clCompileProgram($0, 1, &device, with_options($1), 0, NULL, NULL, NULL, NULL)", "$0.compile([$1, *added_options])"};
 inline constexpr Phrase compile_with_headers{
-    "clCompileProgram($0, 1, &device, $1, $2, (cl_program[]){$3}, (const char *[]){$4}, NULL, NULL)",
-    "$0.compile([$1], headers=list(zip([$4], [$3])))"};
+    "clCompileProgram($0, 1, &device, with_options($1), $2, (cl_program[]){$3}, (const char *[]){$4}, NULL, NULL)",
+    "$0.compile([$1, *added_options], headers=list(zip([$4], [$3])))"};
 inline constexpr Phrase must_build{"CHECK(with_log($0, $1));", "$1"};
 inline constexpr Phrase may_fail_to_build{"$0; /* This failed in the application too. */", "try_to(lambda: $0)  # This failed in the application too."};
 inline constexpr Phrase link{

@@ -1,5 +1,6 @@
 #include "replay/export/report.hpp"
 
+#include "replay/source/tokens.hpp"
 #include "replay/state/describe.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/status.hpp"
@@ -93,9 +94,9 @@ std::string environment_section(const OpenTrace& trace, const Inventory& invento
 }
 
 /// Of a Sample or a FaultSummary.
-std::string value_lines(const auto& wrong) {
+std::string value_lines(const auto& wrong, const char* label = "First wrong value") {
   const std::string type = wrong.type.empty() ? "" : ", of type " + as_code(wrong.type);
-  return bullet("First wrong value", as_code(wrong.place) + type) + bullet("Expected", as_code(wrong.expected)) +
+  return bullet(label, as_code(wrong.place) + type) + bullet("Expected", as_code(wrong.expected)) +
          bullet("Actual", as_code(wrong.actual));
 }
 
@@ -103,7 +104,12 @@ std::string value_lines(const auto& wrong) {
 struct Fault {
   std::string sentence;
   std::string details;
+  bool is_failure = true;  ///< If not, OpenCL permits the difference, or nobody has looked.
 };
+
+bool is_permitted(const std::optional<FaultSummary>& summary) {
+  return summary && is_one_of(summary->cause, {"rounding", "order", "fast-math"});
+}
 
 Fault stopped(const std::string& sentence, std::string_view log) {
   const std::string expected = bullet("Expected", "the program runs to its end");
@@ -112,16 +118,21 @@ Fault stopped(const std::string& sentence, std::string_view log) {
 
 Fault fault_of(const Expectations& expectations) {
   const Facts& facts = expectations.trace().survey.facts;
-  if (const auto& summary = facts.fault_summary) {
+  const std::optional<FaultSummary>& summary = facts.fault_summary;
+  if (summary && !summary->keeps_values && !summary->symptom.empty()) {
     if (summary->expected.empty()) return stopped(summary->symptom, summary->log);
-    return {summary->symptom, value_lines(*summary) + log_block(summary->log)};
+    return {summary->symptom,
+            (is_permitted(summary) ? value_lines(*summary, "First value that differs") : value_lines(*summary)) +
+                log_block(summary->log),
+            !is_permitted(summary)};
   }
   const std::optional<Comparison> comparison = expectations.recording_against_reference();
   if (comparison && comparison->first) {
     const ValueComparison& values = comparison->first->values;
     return {formatted("{} of {} values differ from the reference's in {}", values.different, values.values,
                       comparison->first->description),
-            value_lines(values.samples.at(0))};
+            value_lines(values.samples.at(0), "First value that differs"),
+            summary && is_one_of(summary->cause, {"compiler", "runtime"})};
   }
   const TraceFile& file = expectations.trace().file;
   if (const auto& build = expectations.refused_build())
@@ -133,26 +144,32 @@ Fault fault_of(const Expectations& expectations) {
                    stop->log);
   std::string details = "No wrong value is known: the recording was not compared with a reference.\n";
   if (comparison && comparison->compared > 0) details = "The recorded values agree with the reference's.\n";
-  if (file.ending() == Ending::interrupted)
+  if (summary && !comparison) details = "The program holds the recorded values, which no reference has confirmed.\n";
+  if (file.ending() == Ending::interrupted && facts.origin.ending.empty())
     details += "The application did not end in order, and the trace does not say why.\n";
   return {"", details};
 }
 
-std::string findings_section(const std::optional<FaultSummary>& summary) {
+std::string findings_section(const Facts& facts) {
+  const std::optional<FaultSummary>& summary = facts.fault_summary;
   std::string text = "\n## What is known\n\n";
+  if (!facts.origin.note.empty()) text += bullet("The sender's note", as_prose(facts.origin.note));
+  if (!facts.origin.ending.empty()) text += bullet("The application", as_prose(facts.origin.ending));
   if (!summary)
-    return text +
+    return text + (text.ends_with("\n\n") ? "" : "\n") +
            "The trace holds no diagnosis, so the reproduction rate, the devices that are right and any "
            "workaround are not known.\n";
   if (!summary->cause.empty()) text += bullet("Diagnosed cause", as_prose(summary->cause));
+  if (!summary->diagnosis.empty()) text += bullet("Diagnosis", as_prose(summary->diagnosis));
+  if (summary->keeps_values && !summary->symptom.empty()) text += bullet("Symptom", as_prose(summary->symptom));
   const std::string rate = formatted("{} of {}", summary->failures, counted(summary->attempts, "run"));
   text += bullet("Reproduction rate", summary->attempts == 0 ? "" : rate);
   const auto add_list = [&](std::string_view label, const Words& items) {
     if (!items.empty()) text += formatted("- **{}:**\n", label);
     for (const std::string& item : items) text += formatted("  - {}\n", as_prose(item));
   };
-  add_list("Right on", summary->right_on);
-  add_list("Also wrong on", summary->wrong_on);
+  add_list(is_permitted(summary) ? "As expected on" : "Right on", summary->right_on);
+  add_list(is_permitted(summary) ? "Also differs on" : "Also wrong on", summary->wrong_on);
   add_list("Ruled out", summary->ruled_out);
   return text + bullet("Workaround", summary->workaround.empty() ? "none known" : as_prose(summary->workaround));
 }
@@ -180,9 +197,10 @@ Listing listing_of(const Expectations& expectations, const Script& script) {
       harmless("An OpenCL test case" + (suspect ? " for " + device_label(device) : "") + ". See REPORT.md."),
       harmless(expectations.origin()),
       "",
-      formatted("    {} [DEVICE]", script.spell(phrase::command)),
+      formatted("    {} [DEVICE] [BUILD-OPTION...]", script.spell(phrase::command)),
       "",
       "DEVICE, or the variable REPRO_DEVICE, is a number or part of a name from the list that is printed.",
+      "Build options, such as -cl-opt-disable, are added to those of every program.",
       "The exit status is 0 if all is right, 1 if a value is wrong or a call fails, and 2 if the test cannot run."};
   listing.constants = {{"reported_platform", device.platform},
                        {"reported_device", device.name},
@@ -199,8 +217,8 @@ std::string report_of(const Expectations& expectations, const Inventory& invento
   const Words& kernels = inventory.kernels;
   std::string text = formatted("# OpenCL test case{}\n\n", where);
   if (!fault.sentence.empty()) {
-    text = formatted("# {} fails{}\n\n", kernels.size() == 1 ? "Kernel " + as_code(kernels[0]) : "An OpenCL program",
-                     where);
+    text = formatted("# {} {}{}\n\n", kernels.size() == 1 ? "Kernel " + as_code(kernels[0]) : "An OpenCL program",
+                     fault.is_failure ? "fails" : "gives other results", where);
     std::string sentence = as_prose(fault.sentence);
     sentence[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence[0])));
     text += sentence + (sentence.ends_with('.') ? "\n\n" : ".\n\n");
@@ -210,13 +228,15 @@ std::string report_of(const Expectations& expectations, const Inventory& invento
   text += formatted("The attached program makes {} and checks {}. It needs nothing but {}.\n", launches,
                     counted(inventory.compared, "read-back"), script.spell(phrase::needs));
   text += environment_section(expectations.trace(), inventory);
-  text += "\n## Steps to reproduce\n\nIn the attached folder:\n\n" + as_block(script.spell(phrase::command), "sh") +
-          "\nIt exits with 0 if all is right, and with 1 if a value is wrong or a call fails. It lists the devices and "
-          "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`.\n";
-  text += "\n## Expected and actual results\n\n" + fault.details;
-  if (inventory.compared > 0) text += "\n" + as_prose(expectations.origin()) + "\n";
   text +=
-      findings_section(expectations.trace().survey.facts.fault_summary) + source_section(inventory, script.folder());
+      "\n## Steps to reproduce\n\nIn the attached folder:\n\n" + as_block(script.spell(phrase::command), "sh") +
+      "\nIt exits with 0 if all is right, and with 1 if a value is wrong or a call fails. It lists the devices and "
+      "says which it uses; to pick one, pass its number or part of its name, or set `REPRO_DEVICE`. Further arguments, "
+      "such as `-cl-opt-disable`, are added to the build options. `trace.cltrace` is the same case for clreplay.\n";
+  text += "\n## Expected and actual results\n\n" + fault.details;
+  if (is_permitted(expectations.trace().survey.facts.fault_summary)) text += "\nOpenCL permits this difference.\n";
+  if (inventory.compared > 0) text += "\n" + as_prose(expectations.origin()) + "\n";
+  text += findings_section(expectations.trace().survey.facts) + source_section(inventory, script.folder());
   if (!warnings.empty()) text += "\n## Limits of this test case\n\n";
   for (const std::string& warning : warnings) text += formatted("- {}\n", as_prose(warning));
   return text;

@@ -62,6 +62,17 @@ static void choose_device(const char *wanted)
     fflush(stdout);
 }
 
+/*: take_arguments added_options */
+static char **added_options; /* up to a null pointer */
+
+/* Returns the name of the device, if there is one. */
+static const char *take_arguments(int count, char **words)
+{
+    int named = count > 1 && words[1][0] != '-';
+    added_options = words + (count > 0) + named;
+    return named ? words[1] : getenv("REPRO_DEVICE");
+}
+
 /*: on_reported_platform */
 static int on_reported_platform(void)
 {
@@ -100,6 +111,19 @@ static unsigned char *allocate(size_t size)
     unsigned char *bytes = calloc(size + 1, 1);
     if (bytes == NULL) give_up("the host is out of", "memory");
     return bytes;
+}
+
+/*: with_options */
+/* The result lasts until the next call. */
+static const char *with_options(const char *recorded)
+{
+    static char *text;
+    size_t size = strlen(recorded);
+    for (char **word = added_options; *word != NULL; word++) size += 1 + strlen(*word);
+    free(text);
+    text = strcpy((char *)allocate(size), recorded);
+    for (char **word = added_options; *word != NULL; word++) strcat(strcat(text, " "), *word);
+    return text;
 }
 
 /*: read_file */

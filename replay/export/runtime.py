@@ -49,7 +49,7 @@ sys.excepthook = report_exception
 reported_platform = reported_device = reported_driver = expected_origin = ""
 
 
-#: choose_device device
+#: choose_device device added_options
 def choose_device(wanted: str) -> Any:
     """Takes the device with this number or with this in its name; by default, the one most like the reported one."""
     def listed(query: Any) -> list[Any]:
@@ -76,7 +76,9 @@ def choose_device(wanted: str) -> Any:
     return devices[chosen]
 
 
-device = choose_device(sys.argv[1] if len(sys.argv) > 1 else os.environ.get("REPRO_DEVICE", ""))
+is_named = len(sys.argv) > 1 and not sys.argv[1].startswith("-")
+added_options = sys.argv[1 + is_named:]
+device = choose_device(sys.argv[1] if is_named else os.environ.get("REPRO_DEVICE", ""))
 
 
 #: Image

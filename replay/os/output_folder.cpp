@@ -87,10 +87,8 @@ void OutputFolder::add(Entry entry, const std::function<void(std::ostream&)>& wr
 }
 
 void OutputFolder::commit() {
-  // Traces stay private.
   for (const auto& entry : std::filesystem::recursive_directory_iterator(draft_)) {
-    if (is_regular_file(entry.symlink_status()) && entry.path().extension() != ".cltrace")
-      give_usual_permissions(entry.path().generic_string());
+    if (is_regular_file(entry.symlink_status())) give_usual_permissions(entry.path().generic_string());
   }
   move_content(draft_, path_);
   made_.clear();

@@ -14,6 +14,7 @@
 #include "replay/reduce/flatten.hpp"
 #include "replay/reduce/locate.hpp"
 #include "replay/reduce/search.hpp"
+#include "replay/rewrite/copy.hpp"
 #include "replay/source/libclang.hpp"
 #include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
@@ -135,12 +136,16 @@ class Reducer {
     if (result_.cause == Cause::compiler && !result_.shown.actual.stop && result_.passed.objections.has_arithmetic())
       result_.cause = Cause::undetermined;
     if (progress_) progress_->describe(activity_ + ": " + result_.reduced.text());
-    Origin origin = describe_origin(trace_.survey.facts.origin.application);
-    origin.replayed = true;
+    const Origin origin = replayed_origin(trace_.survey.facts, describe_origin(""));
     Device reference = result_.devices.reference.target.device;
     reference.id = Rebuilder::device;
     reference.formats.clear();
     FaultSummary summary = options_.summarise(result_);
+    if (const auto& earlier = trace_.survey.facts.fault_summary;
+        earlier && earlier->cause == summary.cause && same_driver_and_device(earlier->suspect, summary.suspect)) {
+      summary.diagnosis = earlier->diagnosis;
+      if (summary.workaround.empty()) summary.workaround = earlier->workaround;
+    }
     summary.comparing = settings_of(options_.diagnosis.judge.compare);
     PendingFile output(options_.output);
     write_case(search_->best, search_->shown.expected, {origin, reference, summary}, testbed_.pool, output.create());

@@ -1,5 +1,7 @@
 #include "replay/report/fault_summary.hpp"
 
+#include "replay/compare/settings.hpp"
+#include "replay/report/diagnosis_text.hpp"
 #include "replay/report/finding_text.hpp"
 #include "replay/report/step_report.hpp"
 #include "trace/descriptions.hpp"
@@ -40,6 +42,12 @@ std::vector<std::string> causes_ruled_out(const Requirements& passed) {
   return all;
 }
 
+/// What OpenCL permits is not wrong.
+const char* deviation(const ValueComparison& values, Cause cause) {
+  if (is_permitted(cause)) return values.different == 1 ? "differs" : "differ";
+  return values.different == 1 ? "is wrong" : "are wrong";
+}
+
 }  // namespace
 
 std::string objections_text(const Objections& objections) {
@@ -60,8 +68,8 @@ FaultSummary fault_summary_of(const Reduction& reduction) {
   } else {
     const ValueComparison& values = reduction.shown.difference->values;
     const Sample& sample = values.samples[0];
-    summary.symptom = formatted("{} of {} {} wrong.", values.different, counted(values.values, "value"),
-                                values.different == 1 ? "is" : "are");
+    summary.symptom = formatted("{} of {} {}.", values.different, counted(values.values, "value"),
+                                deviation(values, reduction.cause));
     summary.place = reduction.shown.difference->place() + ", " + sample.place;
     summary.type = sample.type;
     summary.expected = sample.expected;
@@ -83,6 +91,41 @@ FaultSummary fault_summary_of(const Reduction& reduction) {
   summary.wrong_on = reduction.wrong_on;
   summary.ruled_out = causes_ruled_out(passed);
   if (passed.cured_unoptimised) summary.workaround = "Build with -cl-opt-disable.";
+  return summary;
+}
+
+FaultSummary summary_of_diagnosis(const Diagnosis& diagnosis, const Survey& survey) {
+  const Finding* finding = diagnosis.findings.empty() ? nullptr : diagnosis.findings.data();
+  FaultSummary summary{.suspect = finding != nullptr && finding->blames_reference ? diagnosis.reference_device
+                                                                                  : diagnosis.suspect_device};
+  summary.suspect.formats.clear();
+  const std::optional<FaultSummary>& earlier = survey.facts.fault_summary;
+  const bool adds = earlier && !earlier->keeps_values && same_driver_and_device(earlier->suspect, summary.suspect);
+  if (adds) summary = *earlier;
+  summary.keeps_values = !survey.has_confirmed_values();
+  summary.comparing = settings_of(diagnosis.options.judge.compare);
+  summary.diagnosis = finding != nullptr ? verdict_of(*finding) : no_fault_text(diagnosis);
+  if (finding == nullptr) return summary;
+  summary.cause = cause_name(finding->cause);
+  if (finding->shows(Evidence::Kind::cured_unoptimised) || finding->shows(Evidence::Kind::builds_unoptimised))
+    summary.workaround = "Build with -cl-opt-disable.";
+  if (finding->cause == Cause::fast_math || finding->cause == Cause::runtime ||
+      finding->conclusion == Conclusion::magnifies_contraction)
+    summary.workaround = advice_for(*finding, diagnosis);
+  if (adds) return summary;
+  const std::string where =
+      finding->launch != 0 ? formatted("In launch {}", finding->launch) : formatted("At command {}", finding->command);
+  if (const auto& stop = finding->about.stop) summary.symptom = formatted("{}, it {}.", where, stop_verb(*stop));
+  if (finding->difference && !finding->difference->values.samples.empty()) {
+    const ValueComparison& values = finding->difference->values;
+    const Sample& sample = values.samples[0];
+    summary.symptom = formatted("{}, {} of {} {}.", where, values.different, counted(values.values, "value"),
+                                deviation(values, finding->cause));
+    summary.place = finding->difference->place() + ", " + sample.place;
+    summary.type = sample.type;
+    summary.expected = finding->blames_reference ? sample.actual : sample.expected;
+    summary.actual = finding->blames_reference ? sample.expected : sample.actual;
+  }
   return summary;
 }
 

@@ -4,6 +4,7 @@
 
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -115,6 +116,7 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
+  if (!report.absent_suspect.empty()) result["suspect_not_run"] = report.absent_suspect;
   if (report.varies) result["varies"] = *report.varies;
   if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
   if (!comparison.other_work.empty() && !comparison.first)
@@ -154,6 +156,17 @@ std::string info_json(const OpenTrace& trace) {
               {"bytes", trace.file.size()},
               {"devices", Json::array()},
               {"environment", Json::object()}};
+  const FaultSummary summary = survey.facts.fault_summary.value_or(FaultSummary());
+  const std::string suspect = survey.facts.fault_summary ? device_label(summary.suspect) : "";
+  for (const auto& [key, text] : {std::pair{"suspect", suspect},
+                                  {"symptom", summary.symptom},
+                                  {"cause", summary.cause},
+                                  {"diagnosis", summary.diagnosis},
+                                  {"workaround", summary.workaround},
+                                  {"ending", origin.ending},
+                                  {"note", origin.note}})
+    result[key] = text.empty() ? Json() : Json(text);
+  result["confirmed"] = survey.has_confirmed_values();
   for (const Device& device : survey.facts.devices) result["devices"].push_back(device_json(device));
   for (const Variable& variable : origin.environment) result["environment"][variable.name] = variable.value;
   return json_text(result);

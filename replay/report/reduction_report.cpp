@@ -72,12 +72,13 @@ std::string reduction_text(const Reduction& reduction, const std::string& output
     rows.push_back({"statement", formatted("{} of the original: {}", place_text(reduction.stepping->first->place),
                                            reduction.stepping->first->statement)});
   const std::string rate = formatted("in {} of {}", summary.failures, counted(summary.attempts, "run"));
-  rows.push_back(
-      {"wrong on", device_label(summary.suspect) + ", " + (summary.attempts > 0 ? rate : "but not in the last runs")});
+  rows.push_back({is_permitted(reduction.cause) ? "differs on" : "wrong on",
+                  device_label(summary.suspect) + ", " + (summary.attempts > 0 ? rate : "but not in the last runs")});
   for (const std::string& label : summary.wrong_on) rows.push_back({"", label});
   for (const std::string& label : summary.right_on)
-    rows.push_back({&label == summary.right_on.data() ? "right on" : "", label});
-  rows.push_back({"fault", summary.symptom});
+    rows.push_back(
+        {&label == summary.right_on.data() ? (is_permitted(reduction.cause) ? "agrees on" : "right on") : "", label});
+  rows.push_back({is_permitted(reduction.cause) ? "symptom" : "fault", summary.symptom});
   if (!summary.place.empty())
     rows.push_back({"first", formatted("{}: expected {}, actual {}", summary.place, summary.expected, summary.actual)});
   rows.push_back({"cause", summary.cause});

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "replay/compare/settings.hpp"
 #include "replay/run/installation.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/look_up.hpp"
@@ -24,7 +25,8 @@ std::string outcome_text(const Report& report) {
     return formatted("{}{}: {}", report.stopped_at, report.expected_side_stopped ? ", on the expected side" : "",
                      report.stop->reason);
   if (comparison.different > 0)
-    return formatted("{} of {} {}{}", comparison.different, compared, differ(comparison.different),
+    return formatted("{} of {} {}{}{}", comparison.different, compared, differ(comparison.different),
+                     report.is_unconfirmed ? " from the recording" : "",
                      report.varies.value_or(false) ? ", and the result varies from run to run" : "");
   const PrintedComparison& printed = report.printed;
   const std::string printing = counted(printed.compared, "launch", "launches");
@@ -78,6 +80,7 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
 
 std::string headline(const Report& report) {
   std::string text = outcome_text(report);
+  if (!report.absent_suspect.empty()) text = formatted("the suspect, {}, was not run; {}", report.absent_suspect, text);
   if (report.stop || !report.correspondence || report.correspondence->discrepancies.empty()) return text;
   const Aspect aspect = report.correspondence->discrepancies[0].aspect;
   if (aspect == Aspect::results ||
@@ -146,6 +149,10 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   }
   if (const uint64_t bytes = comparison.unwritten_bytes; bytes > 0)
     rows.push_back({"unwritten", byte_size(bytes) + " that nothing ever wrote: read back, but no difference"});
+  if (report.is_unconfirmed && comparison.first)
+    rows.push_back({"to settle",
+                    "no reference has confirmed the recorded values, so either side may be the wrong one; \"clreplay "
+                    "diagnose\" or --reference D tells which"});
   if (comparison.least_close && !comparison.first) {
     const ValueComparison& values = comparison.least_close->values;
     rows.push_back(
@@ -193,6 +200,24 @@ std::string work_text(const Survey& survey) {
                    counted(survey.readbacks, "read-back"));
 }
 
+std::vector<std::vector<std::string>> story_rows(const Facts& facts) {
+  const FaultSummary summary = facts.fault_summary.value_or(FaultSummary());
+  const bool has_values = !summary.place.empty();
+  std::vector<std::vector<std::string>> rows{
+      {"suspect", facts.fault_summary ? device_label(summary.suspect) : ""},
+      {"symptom", summary.symptom},
+      {"first",
+       has_values ? formatted("{}: expected {}, actual {}", summary.place, summary.expected, summary.actual) : ""},
+      {"diagnosis",
+       summary.cause + (summary.cause.empty() || summary.diagnosis.empty() ? "" : ": ") + summary.diagnosis},
+      {"workaround", summary.workaround},
+      {"compare with", std::string(trimmed(settings_text(summary.comparing)))},
+      {"ending", facts.origin.ending.empty() ? "" : "the application " + facts.origin.ending},
+      {"note", facts.origin.note}};
+  std::erase_if(rows, [](const std::vector<std::string>& row) { return row[1].empty(); });
+  return rows;
+}
+
 std::string info_text(const OpenTrace& trace) {
   const Survey& survey = trace.survey;
   const Origin& origin = survey.facts.origin;
@@ -200,11 +225,13 @@ std::string info_text(const OpenTrace& trace) {
       look_up(trace.file.ending(), {{Ending::complete, "complete"},
                                     {Ending::interrupted, "incomplete: the application did not end in order"},
                                     {Ending::truncated, "incomplete: the file is cut short"}});
-  std::vector<std::vector<std::string>> rows{
-      {"file", formatted("{}, format {}, {}", byte_size(trace.file.size()), trace.file.version(), ending)},
-      {"application", origin.application},
-      {"results from", origin.replayed ? "a replay" : "the application's own run"},
-      {"system", origin.system}};
+  const char* source = origin.replayed ? "a replay" : "the application's own run";
+  std::vector<std::vector<std::string>> rows = story_rows(survey.facts);
+  rows.push_back({"file", formatted("{}, format {}, {}", byte_size(trace.file.size()), trace.file.version(), ending)});
+  rows.push_back({"application", origin.application});
+  rows.push_back(
+      {"results from", survey.has_confirmed_values() ? "a replay on a reference, the device below" : source});
+  rows.push_back({"system", origin.system});
   for (const Device& device : survey.facts.devices)
     rows.push_back({"device", device_label(device) + ", " + device.version});
   for (const Variable& variable : origin.environment)

@@ -23,6 +23,8 @@ std::vector<std::string> probe_notes(const ValueComparison& values);
 std::string discrepancy_sentence(const Discrepancy& discrepancy, bool is_first);
 /// "60 launches and 2 read-backs correspond".
 std::string lined_up_text(const Correspondence& lined);
+/// The suspect, the symptom and whatever else the trace says of why it was sent.
+std::vector<std::vector<std::string>> story_rows(const Facts& facts);
 std::string info_text(const OpenTrace& trace);
 std::string devices_text(const Installation& installation);
 /// "3 builds, 60 launches, 2 read-backs".

@@ -75,4 +75,12 @@ void note_ending(const std::string& path, const std::string& ending) try {
   // Likewise, and the caller is about to end.
 }
 
+Origin replayed_origin(const Facts& of, Origin here) {
+  here.application = of.origin.application;
+  here.note = of.origin.note;
+  here.ending = of.origin.ending;
+  here.replayed = true;
+  return here;
+}
+
 }  // namespace clr

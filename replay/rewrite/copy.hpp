@@ -21,4 +21,7 @@ void copy_trace(const OpenTrace& trace, Facts facts, Writer& writer, const std::
 /// that cannot be copied.
 void note_ending(const std::string& path, const std::string& ending);
 
+/// The origin of a replay of that trace, on a system that `here` describes. It carries the application's story on.
+Origin replayed_origin(const Facts& of, Origin here);
+
 }  // namespace clr

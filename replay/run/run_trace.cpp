@@ -123,9 +123,8 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   const Target& target = configuration.target;
   const bool stands_alone = !options.save.empty();
   Writer writer(std::move(output));
-  facts_.origin = target.driver.is_remote() ? target.driver.remote.origin : describe_origin("");
-  facts_.origin.application = trace.survey.facts.origin.application;
-  facts_.origin.replayed = true;
+  facts_.origin = replayed_origin(trace.survey.facts,
+                                  target.driver.is_remote() ? target.driver.remote.origin : describe_origin(""));
   writer.append(facts_.origin);
   for (const Device& recorded : trace.survey.facts.devices) {
     Device& device = facts_.devices.emplace_back(target.device);

@@ -46,7 +46,8 @@ class Scrubber {
     if (facts.stop) visit(facts.stop->reason);
     if (!facts.fault_summary) return;
     FaultSummary& summary = *facts.fault_summary;
-    for (std::string* text : {&summary.symptom, &summary.place, &summary.type, &summary.workaround}) visit(*text);
+    for (std::string* text : {&summary.symptom, &summary.place, &summary.type, &summary.workaround, &summary.diagnosis})
+      visit(*text);
     for (auto* list : {&summary.right_on, &summary.wrong_on, &summary.ruled_out}) std::ranges::for_each(*list, visit);
   }
 
@@ -104,9 +105,12 @@ class Scrubber {
   void clean(Facts& facts) {
     for_each_text(facts, [&](std::string& text) { text = mask_.text(text); });
     if (options_.renames) facts.origin.application = "application";
+    facts.origin.note = renaming_.words(facts.origin.note);
+    if (!facts.origin.note.empty()) result_.remaining.add("the sender's note: " + facts.origin.note);
     if (facts.stop) drop_log(facts.stop->log);
     if (auto& summary = facts.fault_summary) {
       drop_log(summary->log);
+      summary->diagnosis = renamed_after("Kernel ", renamed_after("kernel ", summary->diagnosis));
       for (std::string* text : {&summary->symptom, &summary->place, &summary->type}) *text = renaming_.words(*text);
       for (Variable& setting : summary->comparing) {
         const size_t equals = setting.value.find('=');

@@ -35,6 +35,11 @@ struct Survey {
     return is_past_unknown_call(command) || tainted.contains(command);
   }
 
+  /// Whether the read-backs are those of a reference, and so may be called right.
+  bool has_confirmed_values() const {
+    return facts.origin.confirmed || (facts.fault_summary && !facts.fault_summary->keeps_values);
+  }
+
   /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null for none.
   const Device* suspected_device() const {
     return facts.fault_summary ? &facts.fault_summary->suspect : device ? &*device : nullptr;

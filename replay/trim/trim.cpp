@@ -15,9 +15,19 @@ namespace {
 void write_trace(const OpenTrace& trace, const Target& target, std::span<const Work> works, const State& before,
                  const Results& results, const ChunkSource& chunks, File output) {
   Writer writer(std::move(output));
-  Origin origin = describe_origin(trace.survey.facts.origin.application);
-  origin.replayed = true;
-  writer.append(origin);
+  writer.append(replayed_origin(trace.survey.facts, describe_origin("")));
+  if (const std::optional<FaultSummary>& whole = trace.survey.facts.fault_summary) {
+    // The part may not hold the fault, and its commands and buffers have other numbers.
+    FaultSummary summary = *whole;
+    summary.keeps_values = true;
+    summary.place.clear();
+    constexpr std::string_view prefix = "Before it was trimmed: ";
+    if (!summary.symptom.empty() && !summary.symptom.starts_with(prefix)) summary.symptom.insert(0, prefix);
+    std::erase_if(summary.comparing, [](const Variable& each) {
+      return each.name == "--type" && whole_number(each.value.substr(0, each.value.find('=')));
+    });
+    writer.append(summary);
+  }
   Device device = target.device;
   device.id = Rebuilder::device;
   device.formats.clear();

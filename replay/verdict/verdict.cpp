@@ -142,6 +142,9 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
     for (const std::string& warning : side->source->survey.warnings)
       report.warnings.add(expected.source == actual.source ? warning : side->source->file.path() + ": " + warning);
   }
+  report.is_unconfirmed = !expected.configuration && actual.configuration &&
+                          !expected.source->survey.has_confirmed_values() && report.expected_device &&
+                          !same_driver_and_device(*report.expected_device, *report.actual_device);
   CompareOptions compare = options.compare;
   compare.excuses_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
   std::optional<LineUp> lined;

@@ -30,6 +30,9 @@ struct Report {
   std::string actual_label;
   std::optional<Device> expected_device;
   std::optional<Device> actual_device;
+  /// The expected values are another driver's recording, which may as well be the wrong side.
+  bool is_unconfirmed = false;
+  std::string absent_suspect;  ///< The device that the trace is about, if it took no part.
   Comparison comparison;
   uint64_t launches = 0;
   std::optional<Stop> stop;

@@ -80,7 +80,7 @@ TEST_F(SavedFiles, ReportsAndExportedFilesFollowTheUmask) {
   ASSERT_EQ(result.status(), 0) << result;
   size_t files = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(file("out"))) {
-    if (!entry.is_regular_file() || entry.path().extension() == ".cltrace") continue;
+    if (!entry.is_regular_file()) continue;
     EXPECT_EQ(entry.status().permissions(), std::filesystem::perms{0640}) << entry.path();
     ++files;
   }
