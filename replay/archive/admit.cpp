@@ -1,5 +1,7 @@
 #include "replay/archive/admit.hpp"
 
+#include <cmath>
+
 #include "replay/archive/check.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
@@ -102,6 +104,16 @@ class Admitter {
     }
   }
 
+  void keep_size(const OpenTrace& confirmed, const Comparison& seen) {
+    const Comparison again = target_ ? replay_on(confirmed, *target_).comparison : seen;
+    if (again.values_different != seen.values_different || again.largest_error != seen.largest_error)
+      return admission_.warnings.add(
+          "the fault's size varies from run to run, so any wrong values count as the known failure; the sidecar's keys "
+          "values and largest_error can set limits");
+    admission_.known_failure->values = static_cast<double>(seen.values_different);
+    if (std::isfinite(seen.largest_error)) admission_.known_failure->largest_error = seen.largest_error;
+  }
+
   /// The suspect runs the new trace, so a known failure is one that a check will see. If absent, its record speaks.
   void try_suspect(const OpenTrace& confirmed) {
     admission_.suspect = device_label(*suspect_);
@@ -111,6 +123,7 @@ class Admitter {
         admission_.known_failure = failure_seen_on(*suspect_, summary_->place.empty() ? "" : "different");
     } else if (exit_status(seen->verdict) != 0) {
       admission_.known_failure = failure_seen_on(*suspect_, verdict_name(seen->verdict));
+      if (seen->verdict == Verdict::different && seen->comparison.first) keep_size(confirmed, seen->comparison);
       if (!summary_ || !same_driver_and_device(summary_->suspect, *suspect_))
         summary_ = summary_from_report(*seen, *suspect_, admission_.values_from);
     } else if (recording_ && exit_status(recording_->verdict) != 0) {

@@ -52,7 +52,7 @@ class ArchiveCheck {
 
   void plan(const ArchivedTrace& trace) {
     Sidecar sidecar = trace.sidecar;
-    if (!options_.tolerance.is_default()) sidecar.tolerance = options_.tolerance;
+    sidecar.tolerance = options_.tolerance.or_else(sidecar.tolerance);
     if (options_.timeout) sidecar.timeout = options_.timeout;
     sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
     std::vector<std::pair<std::string, Target>> targets = named_;

@@ -37,8 +37,19 @@ void read_values(const std::string& path, auto&... values) {
   cereal::BinaryInputArchive{file}(values...);
 }
 
-/// A failure is known only if it is on a driver, and of a kind, that the sidecar names.
-void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
+/// Empty if it is no worse than that.
+std::string excess_over(const KnownFailure& known, const Comparison& comparison) {
+  if (known.values && static_cast<double>(comparison.values_different) > *known.values)
+    return formatted("it is worse than the known failure: {} values differ, and not {}", comparison.values_different,
+                     *known.values);
+  if (known.largest_error && comparison.largest_error > *known.largest_error)
+    return formatted("it is worse than the known failure: the largest error is {}, and not {}",
+                     comparison.largest_error, *known.largest_error);
+  return "";
+}
+
+/// A failure is known only if it is on a driver, and of a kind and size, that the sidecar names.
+void apply_known_failures(const ArchiveEntry& entry, const Comparison& comparison, EntryResult& result) {
   const std::string sidecar = sidecar_path(result.trace);
   std::vector<std::string> other_verdicts;
   for (const KnownFailure& known : entry.sidecar.known_failures) {
@@ -53,6 +64,10 @@ void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
       result.status = EntryStatus::fixed;
       result.reason = formatted("it passes, though {} lists it as a known failure{}", sidecar, reason);
     } else if (known.verdict.empty() || known.verdict == result.verdict) {
+      if (const std::string excess = excess_over(known, comparison); !excess.empty()) {
+        result.warnings.push_back(excess);
+        continue;
+      }
       result.status = EntryStatus::known;
       result.reason += reason;
     } else {
@@ -104,7 +119,8 @@ void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog,
   result.status = report.verdict == Verdict::unverified ? EntryStatus::unverified
                   : exit_status(report.verdict) == 0    ? EntryStatus::passed
                                                         : EntryStatus::failed;
-  if (result.status != EntryStatus::unverified || report.comparison.excused == 0) apply_known_failures(entry, result);
+  if (result.status != EntryStatus::unverified || report.comparison.excused == 0)
+    apply_known_failures(entry, report.comparison, result);
 }
 
 /// Fills in the gaps, and what the result says of the run.

@@ -82,23 +82,28 @@ void read_types(const toml::node& node, Sidecar& sidecar) {
 void read_tolerance(const toml::node& node, Sidecar& sidecar) {
   if (!node.is_table()) refuse(node.source(), "tolerance must be a table, as in tolerance = { ulp = 4 }");
   const toml::table& table = *node.as_table();
-  allow_keys(table, {"exact", "ulp", "rel", "abs"});
+  allow_keys(table, {"exact", "ulp", "rel", "abs", "int_abs", "outliers"});
   Tolerance& tolerance = sidecar.tolerance;
-  tolerance = {
-      .ulp = number_at(table, "ulp"), .relative = number_at(table, "rel"), .absolute = number_at(table, "abs")};
+  tolerance = {.ulp = number_at(table, "ulp"),
+               .relative = number_at(table, "rel"),
+               .absolute = number_at(table, "abs"),
+               .integer = number_at(table, "int_abs"),
+               .outliers = number_at(table, "outliers")};
+  if (tolerance.outliers >= 1.0) refuse(table.get("outliers")->source(), "outliers must be a fraction below 1");
   const toml::node* exact = table.get("exact");
   if (exact == nullptr) return;
   if (!exact->is_boolean()) refuse(exact->source(), "exact must be true or false");
-  if (exact->as_boolean()->get() && !tolerance.is_default())
-    refuse(exact->source(), "exact cannot be combined with ulp, rel or abs");
+  if (exact->as_boolean()->get() && (tolerance.has_bound() || tolerance.outliers))
+    refuse(exact->source(), "exact cannot be combined with ulp, rel, abs, int_abs or outliers");
   tolerance.exact = exact->as_boolean()->get();
 }
 
 void read_known_failure(const toml::table& table, Sidecar& sidecar) {
-  allow_keys(table, {"driver", "version", "device", "flags", "verdict", "reason"});
+  allow_keys(table, {"driver", "version", "device", "flags", "verdict", "reason", "values", "largest_error"});
   const KnownFailure known{pattern_at(table, "driver"),  pattern_at(table, "version"),
                            pattern_at(table, "device"),  text_at(table, "flags"),
-                           pattern_at(table, "verdict"), text_at(table, "reason").value_or("")};
+                           pattern_at(table, "verdict"), text_at(table, "reason").value_or(""),
+                           number_at(table, "values"),   number_at(table, "largest_error")};
   if (known.driver.empty()) refuse(table.source(), R"(a known failure needs a driver, as in driver = "pocl")");
   const std::vector<std::string>& sets = sidecar.flag_sets;
   if (known.flags && std::ranges::find(sets, *known.flags) == sets.end())
@@ -194,11 +199,14 @@ std::string sidecar_text(const Sidecar& sidecar) {
   add_number("timeout", sidecar.timeout);
   if (sidecar.flag_sets != Sidecar().flag_sets) text += formatted("flags = {}\n", toml_list(sidecar.flag_sets));
   if (!sidecar.types.empty()) text += formatted("types = {}\n", toml_list(sidecar.types));
-  if (!sidecar.tolerance.is_default()) text += "\n[tolerance]\n";
+  if (const Tolerance& given = sidecar.tolerance; given.exact || given.has_bound() || given.outliers)
+    text += "\n[tolerance]\n";
   if (sidecar.tolerance.exact) text += "exact = true\n";
   add_number("ulp", sidecar.tolerance.ulp);
   add_number("rel", sidecar.tolerance.relative);
   add_number("abs", sidecar.tolerance.absolute);
+  add_number("int_abs", sidecar.tolerance.integer);
+  add_number("outliers", sidecar.tolerance.outliers);
   for (const KnownFailure& known : sidecar.known_failures) {
     text += "\n[[known_failure]]\n";
     add_text("driver", known.driver);
@@ -206,6 +214,8 @@ std::string sidecar_text(const Sidecar& sidecar) {
     add_text("device", known.device);
     if (known.flags) text += formatted("flags = {}\n", toml_string(*known.flags));
     add_text("verdict", known.verdict);
+    add_number("values", known.values);
+    add_number("largest_error", known.largest_error);
     add_text("reason", known.reason);
   }
   return text;

@@ -14,7 +14,10 @@ struct KnownFailure {
   std::optional<std::string> flags;
   std::string verdict;
   std::string reason;
-  CLR_FIELDS(driver, version, device, flags, verdict, reason)
+  /// The most that may differ in all read-backs, and by how much.
+  std::optional<double> values;
+  std::optional<double> largest_error;
+  CLR_FIELDS(driver, version, device, flags, verdict, reason, values, largest_error)
 
   bool covers(const Device& on, const std::string& flag_set) const;
 };

@@ -38,7 +38,9 @@ size_t jobs_or_default(std::optional<double> given) {
 
 JudgeOptions ComparingArguments::judge_options() const {
   if (exact && (ulp || relative || absolute)) throw Error("--exact cannot be combined with --ulp, --rel or --abs");
-  JudgeOptions options{{{exact, ulp, relative, absolute}, {}}, timeout_or_default(timeout)};
+  if (exact && (integer || outliers)) throw Error("--exact cannot be combined with --int-abs or --outliers");
+  if (outliers >= 1.0) throw Error("--outliers is a fraction below 1, such as 0.001 for one value in a thousand");
+  JudgeOptions options{{{exact, ulp, relative, absolute, integer, outliers}, {}}, timeout_or_default(timeout)};
   for (const std::string& type : types) options.compare.types.push_back(TypeOverride::parse(type));
   return options;
 }

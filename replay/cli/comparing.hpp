@@ -26,6 +26,8 @@ struct ComparingArguments : Options {
   Number ulp = number("--ulp", "N", "Floats this many representable values apart are close");
   Number relative = number("--rel", "X", "Floats within this fraction of each other are close");
   Number absolute = number("--abs", "X", "Floats within this distance are close");
+  Number integer = number("--int-abs", "N", "Integers within this distance are close");
+  Number outliers = number("--outliers", "F", "This fraction of a read-back's values may lie outside the tolerance");
   Texts types = texts("--type", "[WHAT=]TYPE",
                       "Compare as this type; WHAT is a buffer's number, an argument's name or KERNEL.ARGUMENT");
   Number timeout = timeout_option(*this);

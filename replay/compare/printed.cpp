@@ -84,7 +84,9 @@ Likeness likeness_of(const PrintedNumber& first, const PrintedNumber& second, co
   if (first.text == second.text) return Likeness::close;
   if (std::isnan(first.value) && std::isnan(second.value)) return Likeness::close;
   if (std::isinf(first.value) && first.value == second.value) return Likeness::close;
-  if (first.unit == 0 && second.unit == 0) return Likeness::different;
+  if (first.unit == 0 && second.unit == 0)
+    return tolerance.integer && std::abs(first.value - second.value) <= *tolerance.integer ? Likeness::close
+                                                                                           : Likeness::different;
   // The text does not say whether they were floats or doubles.
   const std::array wide{first.value, second.value};
   const std::array narrow{static_cast<float>(first.value), static_cast<float>(second.value)};

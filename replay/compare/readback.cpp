@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "replay/source/pixels.hpp"
 #include "trace/text.hpp"
@@ -264,7 +265,16 @@ ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, cons
   const auto shows_fill = [](const ProbedData& probe) { return *probe.plain.blob != *probe.poisoned.blob; };
   if (*pair.expected.blob != *pair.actual.blob || std::ranges::any_of(pair.probes, shows_fill))
     result = Comparer(pair, types, tolerance).compare();
+  if (result.different > 0 &&
+      static_cast<double>(result.different) <= tolerance.outliers.value_or(0) * static_cast<double>(result.values)) {
+    result.outliers = std::exchange(result.different, 0);
+    result.close += result.outliers;
+    result.samples.clear();
+  }
   for (const Contents::Segment& segment : pair.segments) {
+    // Equal data needs no type, except to tell whether the user's bounds have anything to apply to.
+    if (tolerance.has_bound() && !segment.provenance.never_written())
+      types.type_of(*pair.access.memory, segment.provenance.typing);
     types.overridden(*pair.access.memory, segment.provenance.typing);
     if (segment.provenance.never_written()) result.unwritten_bytes += segment.size;
     result.has_unproven_bytes |= segment.provenance.exposed && !segment.provenance.initialised;

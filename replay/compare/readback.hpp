@@ -38,6 +38,7 @@ struct ValueComparison {
   uint64_t close = 0;
   uint64_t close_to_zero = 0;  ///< Among the close ones.
   uint64_t excused = 0;        ///< They differ, but depend on something that the trace lacks.
+  uint64_t outliers = 0;       ///< Among the close ones: they are not, but are few enough.
   uint64_t unwritten_bytes = 0;
   /// Some that differ may never have been written; only probes can tell.
   bool wants_probe = false;

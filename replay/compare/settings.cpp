@@ -9,8 +9,12 @@
 namespace clr {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::optional<double> Tolerance::*>, 3> float_bounds{
-    {{"--ulp", &Tolerance::ulp}, {"--rel", &Tolerance::relative}, {"--abs", &Tolerance::absolute}}};
+constexpr std::array<std::pair<std::string_view, std::optional<double> Tolerance::*>, 5> bounds{
+    {{"--ulp", &Tolerance::ulp},
+     {"--rel", &Tolerance::relative},
+     {"--abs", &Tolerance::absolute},
+     {"--int-abs", &Tolerance::integer},
+     {"--outliers", &Tolerance::outliers}}};
 
 double bound_in(const Variable& setting) {
   char* end = nullptr;
@@ -25,7 +29,7 @@ double bound_in(const Variable& setting) {
 std::vector<Variable> settings_of(const CompareOptions& options) {
   std::vector<Variable> settings;
   if (options.tolerance.exact) settings.push_back({"--exact", ""});
-  for (const auto& [name, member] : float_bounds) {
+  for (const auto& [name, member] : bounds) {
     if (const std::optional<double>& bound = options.tolerance.*member)
       settings.push_back({std::string(name), formatted("{}", *bound)});
   }
@@ -41,22 +45,18 @@ std::string settings_text(const std::vector<Variable>& settings) {
 }
 
 std::vector<Variable> inherit_settings(CompareOptions& options, const std::vector<Variable>& settings) {
-  const CompareOptions given = options;
-  std::vector<Variable> taken;
+  const std::vector<Variable> given = settings_of(options);
+  CompareOptions kept;
   for (const Variable& setting : settings) {
-    const auto* bound =
-        std::ranges::find_if(float_bounds, [&](const auto& each) { return each.first == setting.name; });
-    if (bound != float_bounds.end() && given.tolerance.is_default()) {
-      options.tolerance.*bound->second = bound_in(setting);
-    } else if (setting.name == "--exact" && given.tolerance.is_default()) {
-      options.tolerance.exact = true;
-    } else if (setting.name == "--type" && given.types.empty()) {
-      options.types.push_back(TypeOverride::parse(setting.value));
-    } else {
-      continue;
-    }
-    taken.push_back(setting);
+    const auto* bound = std::ranges::find_if(bounds, [&](const auto& each) { return each.first == setting.name; });
+    if (bound != bounds.end()) kept.tolerance.*bound->second = bound_in(setting);
+    if (setting.name == "--exact") kept.tolerance.exact = true;
+    if (setting.name == "--type") kept.types.push_back(TypeOverride::parse(setting.value));
   }
+  options.tolerance = options.tolerance.or_else(kept.tolerance);
+  if (options.types.empty()) options.types = std::move(kept.types);
+  std::vector<Variable> taken = settings_of(options);
+  std::erase_if(taken, [&](const Variable& each) { return std::ranges::count(given, each.name, &Variable::name) > 0; });
   return taken;
 }
 

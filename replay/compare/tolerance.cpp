@@ -1,11 +1,22 @@
 #include "replay/compare/tolerance.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "replay/compare/default_tolerance.hpp"
 #include "replay/source/pixels.hpp"
 
 namespace clr {
+
+Tolerance Tolerance::or_else(const Tolerance& other) const {
+  if (exact) return *this;
+  Tolerance result = is_default() ? other : *this;
+  result.integer = integer ? integer : other.integer;
+  result.outliers = outliers ? outliers : other.outliers;
+  // What is exact for floats alone is no distance at all.
+  if ((result.integer || result.outliers) && std::exchange(result.exact, false)) result.ulp = 0;
+  return result;
+}
 
 uint64_t ulp_distance(Scalar scalar, const uint8_t* first, const uint8_t* second) {
   const uint64_t sign = uint64_t{1} << (8 * scalar.size - 1);
@@ -31,7 +42,8 @@ double pixel_steps(const Tolerance& tolerance, Scalar scalar) {
   constexpr double most_of_range = 1.0 / 32;
   // The second field of a packed pixel is among its widest.
   const uint32_t bits = scalar.packing != 0 ? scalar.packing >> 8 & 0xff : 8 * scalar.size;
-  return std::min(tolerance.ulp.value_or(1), std::ldexp(most_of_range, static_cast<int>(bits)));
+  return std::max(tolerance.integer.value_or(0),
+                  std::min(tolerance.ulp.value_or(1), std::ldexp(most_of_range, static_cast<int>(bits))));
 }
 
 Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expected, const uint8_t* actual,
@@ -42,7 +54,13 @@ Closeness judge(const Tolerance& tolerance, Scalar scalar, const uint8_t* expect
     const auto steps = static_cast<double>(packed_distance(scalar, expected, actual));
     return steps == 0 ? identical : !tolerance.exact && steps <= pixel_steps(tolerance, scalar) ? close : different;
   }
-  if (tolerance.exact || scalar.is_integer()) return different;
+  if (tolerance.exact || (scalar.is_integer() && !tolerance.integer)) return different;
+  if (scalar.is_integer()) {
+    // With the sign bit flipped, signed integers are in the order of unsigned ones.
+    const uint64_t sign = scalar.is_signed() ? uint64_t{1} << (8 * scalar.size - 1) : 0;
+    const auto [low, high] = std::minmax({scalar.bits(expected) ^ sign, scalar.bits(actual) ^ sign});
+    return static_cast<double>(high - low) <= *tolerance.integer ? close : different;
+  }
   const double first = scalar.value(expected);
   const double second = scalar.value(actual);
   const double error = std::abs(first - second);

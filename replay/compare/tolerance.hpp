@@ -10,9 +10,15 @@ struct Tolerance {
   std::optional<double> ulp;
   std::optional<double> relative;
   std::optional<double> absolute;
-  CLR_FIELDS(exact, ulp, relative, absolute)
+  std::optional<double> integer;
+  std::optional<double> outliers;  ///< The fraction of a read-back's values that may differ beyond the bounds.
+  CLR_FIELDS(exact, ulp, relative, absolute, integer, outliers)
 
+  /// For floats.
   bool is_default() const { return !exact && !ulp && !relative && !absolute; }
+  bool has_bound() const { return ulp || relative || absolute || integer; }
+  /// With what `other` says of whichever this leaves open: floats, integers and outliers.
+  Tolerance or_else(const Tolerance& other) const;
 };
 
 enum class Closeness : uint8_t {

@@ -22,6 +22,7 @@ struct Readback {
   Access access;
   const ChunkSource* chunks = nullptr;
   std::vector<Contents::Segment> segments;
+  CommandNumber last_upload = 0;  ///< Before it, to any memory.
 
   bool holds(uint64_t size) const { return data && data->size == size; }
   Data view() const { return {&*data, chunks}; }
@@ -41,7 +42,9 @@ class Readbacks {
       throw_if_interrupted();
       const Effects& effects = tracker_.apply(step_);
       contents_.apply(step_, effects);
+      if (step_.upload && !is_echo(step_)) last_upload_ = step_.number;
       if (!is_readback(step_)) continue;
+      if (const auto* map = step_.as<Map>(); map != nullptr && step_.readback) last_shown_ = {map->id, *step_.readback};
       const size_t current = count_++;
       if (current == index) return gather(effects);
       if (wanted_ != nullptr && current < wanted_->size() && (*wanted_)[current])
@@ -57,6 +60,12 @@ class Readbacks {
   }
 
  private:
+  /// An unmap that gives back what the map showed.
+  bool is_echo(const Step& step) const {
+    const auto* unmap = step.as<Unmap>();
+    return unmap != nullptr && unmap->map == last_shown_.first && *step.upload == last_shown_.second;
+  }
+
   Readback gather(const Effects& effects) {
     if (!effects.obstacle.empty() || effects.accesses.empty()) return {step_.number};
     const Access& access = effects.accesses[0];
@@ -64,6 +73,7 @@ class Readbacks {
     const Contents::Segment whole{.size = access.where.rows.packed_size(), .provenance = {.exposed = true}};
     // With no data to compare, a piece for each of millions of rows would be no use.
     readback.segments = readback.data || contents_.can_afford(access) ? contents_.segments(access) : std::vector{whole};
+    readback.last_upload = last_upload_;
     return readback;
   }
 
@@ -74,6 +84,8 @@ class Readbacks {
   Contents contents_;
   Step step_;
   size_t count_ = 0;
+  CommandNumber last_upload_ = 0;
+  std::pair<Id, Blob> last_shown_;
   std::map<size_t, Readback> passed_;
 };
 
@@ -136,6 +148,23 @@ bool is_better_example(const Comparison& comparison, const Mismatch& candidate, 
          std::ranges::any_of(readback.segments, from_kernel);
 }
 
+void add_unverified(Comparison& comparison, const char* reason, CommandNumber command, uint64_t count = 1) {
+  if (count == 0) return;
+  comparison.unverified += count;
+  std::vector<Unverified>& reasons = comparison.why_unverified;
+  auto known = std::ranges::find(reasons, reason, &Unverified::reason);
+  if (known == reasons.end()) known = reasons.insert(known, {reason, command});
+  known->count += count;
+}
+
+/// Whether it holds nothing but what the host has uploaded since that command.
+bool only_returns_upload(const Readback& readback, CommandNumber since) {
+  return std::ranges::all_of(readback.segments, [&](const Contents::Segment& each) {
+    const LastWriter& writer = each.provenance.writer;
+    return !writer.kernel && writer.command > since && writer.command <= readback.last_upload;
+  });
+}
+
 /// Returns where it has put the read-back, if that is now the most telling one.
 Mismatch* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_example) {
   const ValueComparison& values = mismatch.values;
@@ -143,7 +172,9 @@ Mismatch* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_ex
   comparison.wants_probe |= values.wants_probe;
   comparison.has_unproven_bytes |= values.has_unproven_bytes;
   if (values.different == 0 && (values.excused > 0 || values.unwritten_bytes == mismatch.size)) {
-    ++comparison.unverified;
+    add_unverified(comparison,
+                   values.excused > 0 ? "it differs, but depends on what the trace lacks" : "nothing wrote the memory",
+                   mismatch.command);
     if (values.excused > 0 && comparison.excused++ == 0)
       comparison.warnings.push_back(mismatch.description +
                                     " differs, but depends on what the trace lacks, so it proves nothing");
@@ -151,7 +182,10 @@ Mismatch* tally(Comparison& comparison, Mismatch mismatch, const Readback* as_ex
   }
   ++comparison.compared;
   std::optional<Mismatch>* place = nullptr;
+  comparison.outliers += values.outliers;
   if (values.different > 0) {
+    comparison.values_different += values.different;
+    comparison.largest_error = std::max(comparison.largest_error, values.largest_error);
     if (comparison.different++ == 0) place = &comparison.first;
   } else if (values.close > 0) {
     ++comparison.close;
@@ -190,13 +224,18 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   std::optional<Counterparts> telling;
   Mismatch* telling_place = nullptr;
   size_t paired = 0;
+  CommandNumber upload_after_difference = 0;
   for (size_t index = 0; std::optional<Readback> actual = actual_side.take(index); ++index) {
     const size_t partner = partners != nullptr ? partners->at(index) : index;
     std::optional<Readback> expected = partner != SIZE_MAX ? expected_side.take(partner) : std::nullopt;
     paired += expected ? 1 : 0;
     const uint64_t size = actual->data ? actual->data->size : 0;
     if (!expected || !actual->data || !expected->holds(size)) {
-      ++comparison.unverified;
+      add_unverified(comparison,
+                     !expected       ? "the expected side has no such read-back"
+                     : !actual->data ? "the actual side has no result for it"
+                                     : "the expected side has no result for it",
+                     actual->command);
       continue;
     }
     Counterparts both{std::move(*expected), std::move(*actual)};
@@ -207,8 +246,17 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
         both.probes.emplace_back(std::move(*plain), std::move(*poisoned));
     }
     if (!options.excuses_gaps && both.both_lack_the_work()) {
-      ++comparison.unverified;
+      add_unverified(comparison, "both sides lack the work that leads to it", both.actual.command);
       continue;
+    }
+    // Separate recordings each have the uploads of their own host.
+    if (comparison.first && partners == nullptr && both.actual.last_upload > comparison.first->command) {
+      if (upload_after_difference == 0) upload_after_difference = both.actual.last_upload;
+      if (both.expected.data == both.actual.data && only_returns_upload(both.actual, comparison.first->command)) {
+        add_unverified(comparison, "it only returns what the host uploaded after a read-back that differs",
+                       both.actual.command);
+        continue;
+      }
     }
     Mismatch mismatch{both.actual.command, both.actual.description, both.actual.access.memory, size,
                       compare_values(both.pair(options), types, options.tolerance)};
@@ -217,7 +265,15 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
       telling = std::move(both);
     }
   }
-  comparison.unverified += expected_side.count_all() - paired;
+  add_unverified(comparison, "the actual side has no such read-back", 0, expected_side.count_all() - paired);
+  if (upload_after_difference != 0) {
+    comparison.warnings.push_back(
+        formatted("after command {}, which differs, the host uploads new data (command {}); a replay uploads it as it "
+                  "was recorded, so "
+                  "later results need not be what the application would get",
+                  comparison.first->command, upload_after_difference));
+  }
+  comparison.idle_bounds = types.idle_bounds(options.tolerance);
   if (comparison.first && telling) warn_of_other_types(*telling, types, comparison);
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
   if (telling) telling_place->values.map = map_values(telling->pair(options), telling_place->values, types, options);

@@ -35,12 +35,24 @@ struct Mismatch {
   ValueComparison values;
 };
 
+/// Read-backs that prove nothing, for one reason.
+struct Unverified {
+  std::string reason;
+  CommandNumber first = 0;  ///< Zero if the actual side has none of them.
+  uint64_t count = 0;
+};
+
 struct Comparison {
   uint64_t compared = 0;
   uint64_t different = 0;
   uint64_t close = 0;
   uint64_t unverified = 0;
   uint64_t excused = 0;  ///< Among the unverified: they differ, for a reason that the trace's gaps could explain.
+  std::vector<Unverified> why_unverified;
+  /// In all the read-backs that differ.
+  uint64_t values_different = 0;
+  double largest_error = 0;
+  uint64_t outliers = 0;  ///< In those that are close.
   uint64_t unwritten_bytes = 0;
   bool wants_probe = false;
   bool has_unproven_bytes = false;
@@ -52,6 +64,7 @@ struct Comparison {
   std::string other_work;
   CommandNumber other_work_command = 0;
   std::vector<std::string> warnings;
+  std::vector<std::string> idle_bounds;  ///< Warnings too, unless something else was compared within the tolerance.
 };
 
 /// Holds the read-backs of two traces against each other.

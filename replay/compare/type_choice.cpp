@@ -39,6 +39,35 @@ const ValueType* TypeChoice::overridden(const MemoryInfo& memory, const Typing& 
 }
 
 const ValueType& TypeChoice::type_of(const MemoryInfo& memory, const Typing& typing) {
+  return **given_.insert(&find_type(memory, typing)).first;
+}
+
+std::vector<std::string> TypeChoice::idle_bounds(const Tolerance& tolerance) const {
+  bool floats = false;
+  bool integers = false;
+  bool pixels = false;
+  for (const ValueType* type : given_) {
+    for (const Component& each : type->components) {
+      const bool is_integer = each.scalar.is_integer() && each.scalar.packing == 0;
+      (each.scalar.kind == ScalarKind::floating ? floats : is_integer ? integers : pixels) = true;
+    }
+  }
+  std::vector<std::string> lines;
+  for (const auto& [name, is_idle] : {std::pair{"--ulp", tolerance.ulp && !pixels},
+                                      {"--rel", tolerance.relative.has_value()},
+                                      {"--abs", tolerance.absolute.has_value()}}) {
+    if (is_idle && !floats && !given_.empty())
+      lines.push_back(
+          formatted("{} applied to nothing, since no float was compared; --int-abs is for integers, and --type names "
+                    "another type",
+                    name));
+  }
+  if (tolerance.integer && floats && !integers && !pixels)
+    lines.emplace_back("--int-abs applied to nothing, since no integer was compared; --abs is for floats");
+  return lines;
+}
+
+const ValueType& TypeChoice::find_type(const MemoryInfo& memory, const Typing& typing) {
   if (const ValueType* chosen = overridden(memory, typing)) return *chosen;
   if (const ImageFormat& format = typing.format; typing.pixel_size != 0)
     return pixels_.try_emplace({format.order, format.type}, defined_pixel_type(format, typing.pixel_size))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/compare/tolerance.hpp"
 #include "replay/source/kernel_types.hpp"
 #include "replay/state/contents.hpp"
 
@@ -29,10 +30,15 @@ class TypeChoice {
   const ValueType* pointee(const KernelRef& kernel, uint32_t index) { return kernel_types_.pointee(kernel, index); }
   /// Types that could not be worked out, and overrides that named nothing.
   std::vector<std::string> warnings() const;
+  /// The bounds that fit none of the types that type_of() has given.
+  std::vector<std::string> idle_bounds(const Tolerance& tolerance) const;
   /// Notes which overrides name this memory, without working its type out.
   const ValueType* overridden(const MemoryInfo& memory, const Typing& typing);
 
  private:
+  const ValueType& find_type(const MemoryInfo& memory, const Typing& typing);
+
+  std::set<const ValueType*> given_;
   KernelTypes kernel_types_;
   std::vector<TypeOverride> overrides_;
   std::vector<bool> used_;

@@ -109,6 +109,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   diagnosis.complete = !diagnosis.ran_out_of_time && has_compared;
   if (options.selection.is_all() && diagnosis.complete) diagnosis.warnings.add(testbed.suppressions.unused());
   diagnosis.warnings.add(testbed.comparer.types().warnings());
+  diagnosis.warnings.add(testbed.comparer.types().idle_bounds(options.judge.compare.tolerance));
   diagnosis.rank_findings();
   return diagnosis;
 }

@@ -191,6 +191,8 @@ class CLanguage final : public Language {
   /// The condition under which `a` is wrong beside `e`. It follows judge().
   std::string wrong_if(Scalar scalar, const std::string& expected, const std::string& actual) const {
     if (scalar.packing != 0) return "packed_distance(e, a, values.packing) > values.absolute";
+    if (scalar.is_integer() && tolerance_.integer)
+      return "(double)(a > e ? (cl_ulong)a - (cl_ulong)e : (cl_ulong)e - (cl_ulong)a) > values.absolute";
     if (scalar.is_integer()) return "a != e";
     if (scalar.kind != ScalarKind::floating) return "abs(a - e) > values.absolute";
     std::string differs = "memcmp(&a, &e, sizeof a) != 0";

@@ -60,6 +60,7 @@ inline constexpr Phrase gather{"$0 = gathered($1, $2, $3);", "$0 = pitched($1, $
 inline constexpr Phrase rebase{"rebase($0, $1, $2, $3, $4, $5, $6);", "rebase($0, $1, $2, $4, $6)"};
 inline constexpr Phrase only_written{"$0 = only_written($1, $2, $3, $4);", "$0 = np.where($3, $1[:$4], $2)"};
 inline constexpr Phrase compare{"compare_$0($2, $3, $4, $5, (struct span){$6});", "compare($2, $3, $4, $5, $1, $6)"};
+inline constexpr Phrase allow_outliers{"allow_outliers($0);", "allow_outliers($0)"};
 inline constexpr Phrase setting{".$0 = $1", "$0=$1"};
 
 // Contexts, queues and events.

@@ -292,6 +292,19 @@ static cl_int with_log(cl_program built, cl_int result)
 /*: compared wrong */
 static unsigned long long compared, wrong;
 
+/*: allow_outliers */
+/* Forgives the wrong values of the last read-back if they are at most this fraction of it. */
+static void allow_outliers(double fraction)
+{
+    static unsigned long long compared_before, wrong_before;
+    if (wrong > wrong_before && (double)(wrong - wrong_before) <= fraction * (double)(compared - compared_before)) {
+        printf("%llu outliers are allowed.\n", wrong - wrong_before);
+        wrong = wrong_before;
+    }
+    compared_before = compared;
+    wrong_before = wrong;
+}
+
 /*: span is_reported */
 struct span {
     size_t count, offset, stride; /* how many values, the byte of the first, and the bytes between them if spaced */

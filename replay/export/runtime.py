@@ -178,6 +178,19 @@ def enqueue_free(queue: Any, memories: list[Bytes], wait_for: Any = None) -> Any
 totals = {"compared": 0, "wrong": 0}
 
 
+#: allow_outliers
+totals_before = dict(totals)
+
+
+def allow_outliers(fraction: float) -> None:
+    """Forgives the wrong values of the last read-back if they are at most this fraction of it."""
+    wrong = totals["wrong"] - totals_before["wrong"]
+    if 0 < wrong <= fraction * (totals["compared"] - totals_before["compared"]):
+        print(f"{wrong} outliers are allowed.")
+        totals["wrong"] -= wrong
+    totals_before.update(totals)
+
+
 #: compare
 def compare(name: str, member: str, actual: Bytes, expected: Bytes, dtype: Any, count: int, offset: int = 0,
             stride: int = 0, index: int = 0, command: int = 0, packing: int = 0, **tolerance: float) -> None:

@@ -99,7 +99,9 @@ double scale_of(const Span& span, const Bytes& data) {
 }
 
 std::vector<std::pair<std::string, double>> bounds_for(Scalar scalar, const Tolerance& tolerance, double scale) {
-  if (tolerance.exact || (scalar.is_integer() && scalar.packing == 0)) return {};
+  const bool is_integer = scalar.is_integer() && scalar.packing == 0;
+  if (tolerance.exact || (is_integer && !tolerance.integer)) return {};
+  if (is_integer) return {{"absolute", *tolerance.integer}};
   if (scalar.kind != ScalarKind::floating) return {{"absolute", pixel_steps(tolerance, scalar)}};
   const DefaultTolerance& defaults = default_tolerance(scalar);
   if (tolerance.is_default()) return {{"relative", defaults.relative}, {"absolute", defaults.of_scale * scale}};
@@ -190,6 +192,8 @@ std::function<void()> Translator::comparison_of(const Region& actual, uint64_t o
                                     script_.text(harmless(span.member)), seen.expression, right.expression,
                                     settings_of(span, command, script_)});
     }
+    if (const auto& outliers = options_.tolerance.outliers)
+      script_.say(phrase::allow_outliers, {formatted("{}", *outliers)});
     script_.free_host_data(seen);
     script_.free_host_data(right);
   };

@@ -117,6 +117,10 @@ std::string report_json(const Report& report) {
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
   if (!report.absent_suspect.empty()) result["suspect_not_run"] = report.absent_suspect;
+  if (comparison.outliers > 0) result["outliers"] = comparison.outliers;
+  for (const Unverified& each : comparison.why_unverified)
+    result["why_unverified"].push_back(
+        {{"reason", each.reason}, {"count", each.count}, {"command", each.first != 0 ? Json(each.first) : Json()}});
   if (report.varies) result["varies"] = *report.varies;
   if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
   if (!comparison.other_work.empty() && !comparison.first)

@@ -38,7 +38,8 @@ std::string outcome_text(const Report& report) {
   if (report.verdict == Verdict::identical && comparison.compared == 0)
     return formatted("the printed text of {} compared, with no difference", printing);
   if (report.verdict == Verdict::close)
-    return formatted("{} of {} {} only by rounding", comparison.close, compared, differ(comparison.close));
+    return formatted("{} of {} {} only by rounding{}", comparison.close, compared, differ(comparison.close),
+                     comparison.outliers > 0 ? " and in " + counted(comparison.outliers, "outlier") : "");
   if (report.verdict == Verdict::identical) return formatted("{} compared, with no difference", compared);
   if (comparison.excused > 0) return "results differ, but the trace has gaps that could explain it";
   if (comparison.unverified == 0 && !printed.why_unverified.empty())
@@ -101,7 +102,8 @@ std::string writer_text(const LastWriter& writer) {
 std::string count_text(const ValueComparison& values) {
   const uint64_t count = values.different > 0 ? values.different : values.close;
   return formatted("{} of {} {}{}; the largest error is {}, at {}", count, counted(values.values, "value"),
-                   differ(count), values.different > 0 ? "" : " by rounding", error_text(values), values.largest.place);
+                   differ(count), values.different + values.outliers > 0 ? "" : " by rounding", error_text(values),
+                   values.largest.place);
 }
 
 std::vector<std::string> probe_notes(const ValueComparison& values) {
@@ -140,6 +142,14 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
   std::vector<std::vector<std::string>> rows{
       {"expected", report.expected_label}, {"actual", report.actual_label}, {"work", work}};
+  // After a stop, that is the reason.
+  for (const Unverified& each : report.stop ? std::vector<Unverified>() : comparison.why_unverified) {
+    const std::string more = each.count > 1 ? formatted(" and {} more", each.count - 1) : "";
+    rows.push_back({"unverified", formatted("{}: {}",
+                                            each.first != 0 ? formatted("command {}{}", each.first, more)
+                                                            : counted(each.count, "read-back"),
+                                            each.reason)});
+  }
   if (const PrintedComparison& printed = report.printed; printed.compared + printed.unverified > 0) {
     std::string text = formatted("the text of {} compared", counted(printed.compared, "launch", "launches"));
     if (printed.unverified > 0) text += formatted(", {} unverified: {}", printed.unverified, printed.why_unverified);
@@ -155,9 +165,9 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
                     "diagnose\" or --reference D tells which"});
   if (comparison.least_close && !comparison.first) {
     const ValueComparison& values = comparison.least_close->values;
-    rows.push_back(
-        {"rounding", formatted("at most {}: {} against {}, at {} in {}", error_text(values), values.largest.expected,
-                               values.largest.actual, values.largest.place, comparison.least_close->description)});
+    rows.push_back({values.outliers > 0 ? "outliers" : "rounding",
+                    formatted("at most {}: {} against {}, at {} in {}", error_text(values), values.largest.expected,
+                              values.largest.actual, values.largest.place, comparison.least_close->description)});
   }
   return rows;
 }

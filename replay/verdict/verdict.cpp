@@ -187,6 +187,7 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   report.printed = compare_output(*expected.facts, *actual.facts, compare.tolerance, lined ? &*lined : nullptr);
   if (report.printed.first)
     report.printed_first_at = describe_command(*actual.view.file, report.printed.first->command);
+  if (report.printed.compared == 0) report.warnings.add(report.comparison.idle_bounds);
   report.verdict = verdict_of(report);
   return report;
 }

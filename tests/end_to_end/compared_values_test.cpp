@@ -73,6 +73,45 @@ TEST_F(ComparedValues, AReducedTraceKeepsTheOptionsThatItWasReducedWith) {
   EXPECT_TRUE(has(*read_whole_file(file("out/repro.c")), ".ulp = 2"));
 }
 
+TEST_F(ComparedValues, IntegersAndOutliersHaveBoundsOfTheirOwn) {
+  ASSERT_EQ(record(program("fills_buffer",
+                           {"kernel void k(global char* out) { int i = get_global_id(0); out[i] = i - 32; }", "64"}))
+                .status(),
+            0);
+  const Environment fault = miscompiling("i - 32;=>i == 9 ? 99 : i - 31;");
+  const Result ignored = replay({"--abs", "1"}, fault);
+  EXPECT_EQ(ignored["first.values_different"], "64") << ignored;
+  EXPECT_TRUE(has(ignored.err, "--abs applied to nothing"));
+  EXPECT_EQ(replay({"--int-abs", "1", "--outliers", "0.015"}, fault)["first.values_different"], "1");
+  const Result allowed = replay({"--int-abs", "1", "--outliers", "0.016"}, fault);
+  EXPECT_EQ(allowed["verdict"], "close") << allowed;
+  EXPECT_EQ(allowed["outliers"], "1");
+  for (const auto& [fraction, status] : {std::pair{"0.015", 1}, {"0.016", 0}}) {
+    write("t.toml", formatted("tolerance = {{ int_abs = 1, outliers = {} }}\n", fraction));
+    EXPECT_EQ(clreplay({"check", trace}, fault).status(), status);
+    ASSERT_EQ(clreplay({"export", trace, "-o", fraction, "--int-abs", "1", "--outliers", fraction}).status(), 0);
+    const Result repro = run({"sh", "-c", "cd $0 && cc repro.c -lOpenCL -o repro && ./repro", fraction}, fault);
+    EXPECT_EQ(repro.status(), status) << repro;
+  }
+}
+
+TEST_F(ComparedValues, AnUploadAfterADifferenceIsNoResultThatAgrees) {
+  {
+    ForgedTrace forged(file(trace));
+    forged.add_build("kernel void k(global uchar* out) { out[0] = 1; }");
+    forged.add_launch(Bytes(16));
+    const Blob reply = Blob::holding(Bytes(16, 7));
+    forged.add(
+        Payload{forged.add(Write{{forged.queue}, {forged.buffer}, Shape::linear(16)}), PayloadRole::upload, reply});
+    forged.add(
+        Payload{forged.add(Read{{forged.queue}, {forged.buffer}, Shape::linear(16)}), PayloadRole::readback, reply});
+  }
+  const Result result = replay();
+  EXPECT_EQ(result["readbacks.compared"], "1") << result;
+  EXPECT_TRUE(has(result["why_unverified.0.reason"], "only returns what the host uploaded"));
+  EXPECT_TRUE(has(result.err, "later results need not be what the application would get"));
+}
+
 /// Its kernel is launched twice with four work-items, and nothing is read back.
 class PrintedText : public Diagnosing {
  protected:
