@@ -12,6 +12,7 @@
 
 #include "replay/report/text_report.hpp"
 #include "replay/run/remote/connection.hpp"
+#include "replay/run/store_probe.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -98,6 +99,8 @@ void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog,
   }
   const Configuration configuration{entry.target, {result.flags, ""}};
   const Run run(trace, configuration, running);
+  options.compare.shapes.probe = store_probe(
+      trace, [&] { return Configuration{entry.reference.value_or(entry.target)}; }, options.timeout);
   Report report = judge_sides(expected, replayed_side(trace, run, configuration), options, catalog);
   report.warnings.add(run.remarks());
   // Whoever lists wrong values as a known failure vouches for the trace's. Older archives mark theirs in no other way.

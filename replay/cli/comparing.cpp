@@ -36,6 +36,18 @@ size_t jobs_or_default(std::optional<double> given) {
   return static_cast<size_t>(jobs);
 }
 
+Options::Texts shape_option(Options& options) {
+  return options.texts(
+      "--shape", "[WHAT=]WxH[xC][@PITCH]",
+      "A buffer is a picture of this width, height, channels and pitch in bytes; WHAT is as for --type");
+}
+
+ShapeOptions shapes_given(const std::vector<std::string>& texts) {
+  ShapeOptions shapes;
+  for (const std::string& text : texts) shapes.overrides.push_back(ShapeOverride::parse(text));
+  return shapes;
+}
+
 JudgeOptions ComparingArguments::judge_options() const {
   if (exact && (ulp || relative || absolute)) throw Error("--exact cannot be combined with --ulp, --rel or --abs");
   if (exact && (integer || outliers)) throw Error("--exact cannot be combined with --int-abs or --outliers");

@@ -4,6 +4,7 @@
 
 #include "replay/cli/command_line.hpp"
 #include "replay/run/default_device.hpp"
+#include "replay/run/store_probe.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {
@@ -18,6 +19,10 @@ inline double timeout_or_default(std::optional<double> given) {
 Options::Number jobs_option(Options& options, const char* what);
 /// Throws Error if it makes no sense.
 size_t jobs_or_default(std::optional<double> given);
+
+Options::Texts shape_option(Options& options);
+/// Throws Error if one makes no sense.
+ShapeOptions shapes_given(const std::vector<std::string>& texts);
 
 struct ComparingArguments : Options {
   explicit ComparingArguments(const Options& options) : Options(options) {}

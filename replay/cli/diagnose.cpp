@@ -28,6 +28,7 @@ struct DiagnoseArguments : Options {
   Text save = text("--save", "OUT", "Write a copy of the trace that holds the diagnosis, for whoever you send it to");
   Text html = html_option(*this);
   ComparingArguments comparing{*this};
+  Texts shapes = shape_option(*this);
 };
 
 void save_with_diagnosis(const OpenTrace& trace, const Diagnosis& diagnosis, const std::string& path) {
@@ -47,6 +48,7 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   options.selection.kernel = arguments.kernel;
   if (!arguments.launches.empty()) options.selection.launches = NumberRange::parse("--launch", arguments.launches);
   options.suppressions = arguments.suppress;
+  options.judge.compare.shapes = shapes_given(arguments.shapes);
   options.every_launch = arguments.every_launch;
   options.traces_nan = arguments.nan;
   if (arguments.nan && !arguments.reference.empty())
@@ -55,6 +57,8 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
   const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
   inherit_comparing(options.judge, *trace);
+  options.judge.compare.shapes.probe =
+      store_probe(*trace, arguments.reference.empty() ? arguments.device : arguments.reference, options.judge.timeout);
   const Diagnosis diagnosis = diagnose(*trace, options);
   if (!arguments.save.empty()) save_with_diagnosis(*trace, diagnosis, arguments.save);
   if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));

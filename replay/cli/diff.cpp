@@ -11,10 +11,12 @@ struct DiffArguments : Options {
   Text actual = positional("TRACE_B", "The trace to hold against it");
   Text html = html_option(*this);
   ComparingArguments comparing{*this};
+  Texts shapes = shape_option(*this);
 };
 
 int diff(const DiffArguments& arguments, const Invocation& invocation) {
   JudgeOptions options = arguments.comparing.judge_options();
+  options.compare.shapes = shapes_given(arguments.shapes);
   require_writable_outputs({arguments.expected, arguments.actual}, {arguments.html});
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   const std::unique_ptr<OpenTrace> expected = open_verified(arguments.expected);
@@ -29,6 +31,7 @@ int diff(const DiffArguments& arguments, const Invocation& invocation) {
   Catalog catalog;
   const Side expected_side = recorded_side(*expected, arguments.expected);
   const Side actual_side = recorded_side(*actual, arguments.actual);
+  options.compare.shapes.probe = store_probe(*actual, std::string(), options.timeout);
   const Report report = judge_sides(expected_side, actual_side, options, catalog);
   if (!arguments.html.empty()) write_output(arguments.html, report_page(report, expected_side, actual_side));
   return deliver(report, invocation);

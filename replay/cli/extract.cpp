@@ -27,6 +27,7 @@ struct ExtractArguments : Options {
   Texts objects =
       texts("--object", "WHAT", "Only this buffer or image: its number, an argument's name or KERNEL.ARGUMENT");
   Texts types = texts("--type", "[WHAT=]TYPE", "Write it as this built-in type, or as \"bytes\"");
+  Texts shapes = shape_option(*this);
   Text device = text("--device", "D", "The device to replay or build on (default: the recorded one)");
   Texts flags = texts("--flags", "F", "Add build options");
   EditArguments edits{*this};
@@ -82,6 +83,7 @@ int extract(const ExtractArguments& arguments, const Invocation& invocation) {
   const bool at_launches = !moments.before.empty() || !moments.after.empty();
   MemoryChoice choice{arguments.objects};
   for (const std::string& text : arguments.types) choice.types.push_back(TypeOverride::parse(text));
+  choice.shapes = shapes_given(arguments.shapes);
   const bool wants_readbacks = arguments.readbacks || (!at_launches && !choice.objects.empty());
   const bool by_default = !at_launches && !arguments.sources && !wants_readbacks && !arguments.binaries;
   const bool readbacks = wants_readbacks || by_default;
@@ -99,6 +101,9 @@ int extract(const ExtractArguments& arguments, const Invocation& invocation) {
   } else if (runs_anew) {
     remarks.add("the sources are written as recorded, whatever the device, flags or edits");
   }
+  choice.shapes.probe = device ? store_probe(
+                                     trace, [&] { return *device; }, timeout)
+                               : store_probe(trace, std::string(), timeout);
   using enum OutputFolder::Existing;
   OutputFolder folder(arguments.output, arguments.force ? replace : refuse_other_content, arguments.trace);
   const Extraction job{trace, folder, remarks};

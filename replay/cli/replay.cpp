@@ -30,6 +30,7 @@ struct ReplayArguments : Options {
   Flag profile = flag("--profile", "Print the time per kernel; with --reference, for both side by side");
   Text timeline = text("--timeline", "FILE", "Write when each command ran, as Chrome trace JSON for Perfetto");
   ComparingArguments comparing{*this};
+  Texts shapes = shape_option(*this);
 };
 
 /// Adds the profile to the report, and writes the timeline.
@@ -55,6 +56,7 @@ std::string absent_suspect(const Survey& survey, const Report& report, const Rep
 
 int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   JudgeOptions options = arguments.comparing.judge_options();
+  options.compare.shapes = shapes_given(arguments.shapes);
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
@@ -96,7 +98,10 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   }
   Side actual = replayed_side(trace, run, suspect);
   actual.label += versions.label();
+  options.compare.shapes.probe = store_probe(
+      trace, [&] { return reference.value_or(suspect); }, options.timeout);
   Report report = judge_sides(expected, actual, options, catalog);
+  options.compare.shapes = {};
   if (!reference && !wrapper && &trace == &versions.unedited()) repeat_replay(actual, run, options, report);
   report.absent_suspect = absent_suspect(trace.survey, report, arguments);
   report.warnings.add(remarks.all());

@@ -174,15 +174,20 @@ class Comparer {
     const uint64_t offset = offset_of(stretch, at);
     const uint64_t element = offset / stretch.type.size;
     std::string place = formatted("[{}]", element);
+    std::optional<Size3> position;
     if (memory.image) {
       const Rows rows = memory.in_root({}, memory.whole()).rows;
       place = formatted("({}", offset % rows.row_pitch / memory.image->pixel_size);
       if (rows.extent[1] > 1 || rows.extent[2] > 1)
         place += formatted(", {}", offset % rows.slice_pitch / rows.row_pitch);
       place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
+      const uint64_t in_row = offset % rows.row_pitch;
+      const uint32_t pixel = memory.image->pixel_size;
+      if (rows.extent[2] == 1) position = {in_row / pixel, offset / rows.row_pitch, in_row % pixel / scalar.size};
     }
     const auto text_in = [&](Window& window) { return scalar.text(window.at(stretch.packed) + at); };
-    return {offset, place + component.path, scalar.name(), text_in(expected_), text_in(actual_), element, scalar.size};
+    return {offset,  place + component.path, scalar.name(), text_in(expected_), text_in(actual_), element, scalar.size,
+            position};
   }
 
   ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
@@ -212,6 +217,10 @@ class Comparer {
       ++result_.excused;
       return ValueState::excused;
     }
+    const bool has_peak = scalar.kind != ScalarKind::floating && scalar.size <= 2 && scalar.packing == 0;
+    const double share =
+        has_peak ? error_between(scalar, expected, actual) / (scalar.size == 1 ? 255 : 65535) : INFINITY;
+    result_.squared_error += share * share;
     if (different) {
       if (result_.different++ == 0) {
         result_.largest_error = -1;

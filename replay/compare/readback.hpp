@@ -27,7 +27,8 @@ struct Sample {
   std::string expected;
   std::string actual;
   uint64_t element = 0;
-  uint32_t size = 1;  ///< Of the scalar.
+  uint32_t size = 1;              ///< Of the scalar.
+  std::optional<Size3> position;  ///< x, y and channel, in a picture.
 };
 
 struct ValueMap;
@@ -51,6 +52,9 @@ struct ValueComparison {
   /// Among the different values, or else among the close ones.
   double largest_error = 0;
   std::optional<uint64_t> largest_ulp;
+  /// The sum over all errors, as fractions of their types' ranges. Infinite unless all are of 8- or 16-bit integers.
+  double squared_error = 0;
+  std::optional<double> psnr;  ///< In dB, for a picture.
   Sample largest;
   std::vector<Sample> samples;  ///< The first few that differ.
   std::string element_type;

@@ -208,6 +208,7 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   Comparison comparison;
   const ChunkSources sources({actual_view.chunks, expected_view.chunks});
   TypeChoice types(sources, options.types);
+  ShapeChoice shapes(options.shapes);
   std::vector<bool> wanted;
   for (const size_t partner : partners != nullptr ? std::span(*partners) : std::span<const size_t>()) {
     if (partner == SIZE_MAX) continue;
@@ -258,6 +259,8 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
         continue;
       }
     }
+    for (const Contents::Segment& segment : both.actual.segments)
+      shapes.overridden(*both.actual.access.memory, segment.provenance.typing);
     Mismatch mismatch{both.actual.command, both.actual.description, both.actual.access.memory, size,
                       compare_values(both.pair(options), types, options.tolerance)};
     if (auto* place = tally(comparison, std::move(mismatch), options.map_budget > 0 ? &both.actual : nullptr)) {
@@ -276,7 +279,16 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   comparison.idle_bounds = types.idle_bounds(options.tolerance);
   if (comparison.first && telling) warn_of_other_types(*telling, types, comparison);
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
-  if (telling) telling_place->values.map = map_values(telling->pair(options), telling_place->values, types, options);
+  // Differences that may be unwritten bytes are compared again, so they are not worth a probe of their shape yet.
+  const bool is_final = !comparison.wants_probe || !probes.empty() || !options.shapes.probe;
+  if (telling && is_final && (comparison.first || options.map_budget > 0 || !options.shapes.overrides.empty())) {
+    const ReadbackPair pair = telling->pair(options);
+    const std::optional<PictureShape> shape = shapes.place(pair, types, telling_place->values);
+    telling_place->values.map = map_values(pair, telling_place->values, types, options, shape);
+  } else if (telling) {
+    telling_place->values.map = map_values(telling->pair(options), telling_place->values, types, options, std::nullopt);
+  }
+  for (std::string& warning : shapes.warnings()) comparison.warnings.push_back(std::move(warning));
   return comparison;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "replay/compare/readback.hpp"
+#include "replay/compare/picture_shape.hpp"
 #include "trace/trace_file.hpp"
 
 namespace clr {
@@ -24,6 +24,7 @@ struct CompareOptions {
   uint64_t map_budget = 0;
   /// One side had inputs that the other lacks, so differences that depend on them prove nothing.
   bool excuses_gaps = false;
+  ShapeOptions shapes;
 };
 
 /// A read-back that is not identical.

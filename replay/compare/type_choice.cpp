@@ -14,6 +14,11 @@ std::string argument_name(const Typing& typing) {
   return named ? typing.kernel->parameters[typing.argument].name : "";
 }
 
+bool names_memory(const std::string& subject, const MemoryInfo& memory, const Typing& typing) {
+  if (subject.empty() || subject == std::to_string(memory.id) || subject == std::to_string(memory.root)) return true;
+  return typing.kernel && names_parameter(subject, typing.kernel->name, typing.argument, argument_name(typing));
+}
+
 TypeOverride TypeOverride::parse(const std::string& text) {
   const size_t equals = text.find('=');
   const std::string name = equals == std::string::npos ? text : text.substr(equals + 1);
@@ -25,13 +30,9 @@ TypeOverride TypeOverride::parse(const std::string& text) {
 }
 
 const ValueType* TypeChoice::overridden(const MemoryInfo& memory, const Typing& typing) {
-  const auto is_named_by = [&](const std::string& subject) {
-    if (subject.empty() || subject == std::to_string(memory.id) || subject == std::to_string(memory.root)) return true;
-    return typing.kernel && names_parameter(subject, typing.kernel->name, typing.argument, argument_name(typing));
-  };
   const ValueType* chosen = nullptr;
   for (size_t index = 0; index < overrides_.size(); ++index) {
-    if (!is_named_by(overrides_[index].subject)) continue;
+    if (!names_memory(overrides_[index].subject, memory, typing)) continue;
     used_[index] = true;
     if (chosen == nullptr || !overrides_[index].subject.empty()) chosen = &overrides_[index].type;
   }

@@ -18,6 +18,9 @@ struct TypeOverride {
 /// Empty if it is not known.
 std::string argument_name(const Typing& typing);
 
+/// Whether the WHAT of an option is empty, or names that memory.
+bool names_memory(const std::string& subject, const MemoryInfo& memory, const Typing& typing);
+
 /// Decides what type some bytes are compared as.
 class TypeChoice {
  public:

@@ -84,8 +84,32 @@ class Mapper {
     plan_views(place_of(first), place_of(last), budget);
   }
 
+  Mapper(const ReadbackPair& pair, const Contents::Segment& segment, const PictureShape& shape, uint64_t focus,
+         uint64_t budget)
+      : memory_(*pair.access.memory), type_(shape.pixel) {
+    map_.type = type_.name;
+    map_.element_size = type_.size;
+    map_.writer = segment.provenance.writer;
+    map_.shape = shape;
+    map_.is_image = true;
+    map_.width = shape.width;
+    map_.per_item = shape.pixels_per_item;
+    map_.follows_launch = shape.pixels_per_item != 0;
+    const Size3 position = shape.position_of(focus).value_or(Size3());
+    choose_components(type_.components[position[2]].offset);
+    std::tie(map_.focus_x, map_.focus_y) = std::tie(position[0], position[1]);
+    plan_views({0, 0}, {shape.width - 1, shape.height - 1}, budget);
+  }
+
   void add(const JudgedValue& value) {
     const uint64_t error = count_error(value);
+    if (map_.shape) {
+      const std::optional<Size3> position = map_.shape->position_of(value.offset);
+      if (position && value.scalar == map_.components[0].scalar)
+        return put(value, (*position)[2], value.offset - (*position)[2] * value.scalar.size, error);
+      map_.different_not_drawn += value.state == ValueState::different ? 1 : 0;
+      return;
+    }
     const auto component = static_cast<size_t>(&value.component - value.type.components.data()) - first_component_;
     const uint64_t start = value.offset - value.component.offset;
     if (value.type.size != type_.size || component >= map_.components.size() ||
@@ -95,12 +119,7 @@ class Mapper {
       map_.different_not_drawn += value.state == ValueState::different ? 1 : 0;
       return;
     }
-    if (start != open_.start) commit();
-    open_.start = start;
-    open_.rank = std::max(open_.rank, Rank(static_cast<uint8_t>(value.state), error));
-    open_.states[component] = static_cast<uint8_t>(value.state);
-    std::memcpy(&open_.expected[map_.components[component].offset], value.expected, value.scalar.size);
-    std::memcpy(&open_.actual[map_.components[component].offset], value.actual, value.scalar.size);
+    put(value, component, start, error);
   }
 
   ValueMap finish() {
@@ -118,6 +137,16 @@ class Mapper {
     std::array<uint8_t, most_drawn_components * 8> expected{};
     std::array<uint8_t, most_drawn_components * 8> actual{};
   };
+
+  /// `start` is the offset of its element.
+  void put(const JudgedValue& value, size_t component, uint64_t start, uint64_t error) {
+    if (start != open_.start) commit();
+    open_.start = start;
+    open_.rank = std::max(open_.rank, Rank(static_cast<uint8_t>(value.state), error));
+    open_.states[component] = static_cast<uint8_t>(value.state);
+    std::memcpy(&open_.expected[map_.components[component].offset], value.expected, value.scalar.size);
+    std::memcpy(&open_.actual[map_.components[component].offset], value.actual, value.scalar.size);
+  }
 
   void choose_components(uint64_t focus_in_element) {
     const std::vector<Component>& all = type_.components;
@@ -146,6 +175,10 @@ class Mapper {
   uint64_t index_at(uint64_t offset) const { return static_cast<uint64_t>(element_at(offset) - map_.origin); }
 
   Point place_of(uint64_t offset) const {
+    if (map_.shape) {
+      const Size3 position = map_.shape->position_of(offset).value_or(Size3());
+      return {position[0], position[1]};
+    }
     if (map_.is_image) {
       const uint64_t in_slice = pitches_.extent[2] > 1 ? offset % pitches_.slice_pitch : offset;
       const uint64_t slice = pitches_.extent[2] > 1 ? offset / pitches_.slice_pitch : 0;
@@ -170,7 +203,8 @@ class Mapper {
     const uint64_t columns = std::max(last.first, first.first) - first.first + 1;
     const uint64_t rows = last.second - first.second + 1;
     // A page adds each pixel's colour on both sides.
-    const uint64_t cell_bytes = 2 * map_.cell_size + map_.components.size() + (map_.typing.pixel_size != 0 ? 6 : 0);
+    const uint64_t cell_bytes =
+        2 * map_.cell_size + map_.components.size() + (map_.typing.pixel_size != 0 || map_.shape ? 6 : 0);
     ValueMap::View all{first.first, first.second, columns, rows};
     if (columns * rows <= budget / cell_bytes) return add_view(std::move(all));
 
@@ -248,19 +282,16 @@ class Mapper {
 }  // namespace
 
 std::shared_ptr<const ValueMap> map_values(const ReadbackPair& pair, const ValueComparison& values, TypeChoice& types,
-                                           const CompareOptions& options) {
+                                           const CompareOptions& options, const std::optional<PictureShape>& shape) {
   const MemoryInfo& memory = *pair.access.memory;
   const Sample* focus = !values.samples.empty() ? &values.samples[0] : values.close > 0 ? &values.largest : nullptr;
-  const auto is_focus = [&](const Contents::Segment& segment) {
-    return focus != nullptr ? focus->offset + memory.offset - segment.in_root < segment.size
-                            : segment.provenance.writer.kernel != nullptr;
-  };
-  const auto segment = std::ranges::find_if(pair.segments, is_focus);
-  if (options.map_budget == 0 || segment == pair.segments.end()) return nullptr;
+  const Contents::Segment* segment = shown_segment(pair, values);
+  if (options.map_budget == 0 || segment == nullptr) return nullptr;
   const ValueType& type = types.type_of(memory, segment->provenance.typing);
   if (type.components.empty()) return nullptr;
-  Mapper mapper(pair, *segment, type, focus != nullptr ? focus->offset : segment->in_root - memory.offset,
-                options.map_budget);
+  const uint64_t at = focus != nullptr ? focus->offset : segment->in_root - memory.offset;
+  Mapper mapper = shape ? Mapper(pair, *segment, *shape, at, options.map_budget)
+                        : Mapper(pair, *segment, type, at, options.map_budget);
   visit_values(pair, types, options.tolerance, [&](const JudgedValue& value) { mapper.add(value); });
   return std::make_shared<const ValueMap>(mapper.finish());
 }

@@ -30,7 +30,8 @@ struct ValueMap {
   Typing typing;
   LastWriter writer;
 
-  bool is_image = false;  ///< Places are coordinates. Otherwise they are indices: origin + y * width + x.
+  bool is_image = false;              ///< Places are coordinates. Otherwise they are indices: origin + y * width + x.
+  std::optional<PictureShape> shape;  ///< If it is a picture in a buffer.
   int64_t origin = 0;
   uint64_t width = 1;
   uint64_t slice_rows = 0;  ///< Slices lie below each other. Zero if there is only one.
@@ -52,6 +53,6 @@ struct ValueMap {
 
 /// `values` is what comparing the pair gave. Null if no map is wanted, or there is nothing to show.
 std::shared_ptr<const ValueMap> map_values(const ReadbackPair& pair, const ValueComparison& values, TypeChoice& types,
-                                           const CompareOptions& options);
+                                           const CompareOptions& options, const std::optional<PictureShape>& shape);
 
 }  // namespace clr

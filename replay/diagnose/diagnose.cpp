@@ -110,6 +110,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   if (options.selection.is_all() && diagnosis.complete) diagnosis.warnings.add(testbed.suppressions.unused());
   diagnosis.warnings.add(testbed.comparer.types().warnings());
   diagnosis.warnings.add(testbed.comparer.types().idle_bounds(options.judge.compare.tolerance));
+  diagnosis.warnings.add(testbed.comparer.shapes().warnings());
   diagnosis.rank_findings();
   return diagnosis;
 }

@@ -2,7 +2,7 @@
 
 // Turns parts of a trace into files that other tools read.
 
-#include "replay/compare/type_choice.hpp"
+#include "replay/compare/picture_shape.hpp"
 #include "replay/os/output_folder.hpp"
 #include "replay/run/run_trace.hpp"
 #include "replay/source/source_files.hpp"
@@ -14,6 +14,7 @@ struct MemoryChoice {
   /// Numbers, names of arguments, or KERNEL.ARGUMENT. With none, everything is chosen.
   std::vector<std::string> objects;
   std::vector<TypeOverride> types;
+  ShapeOptions shapes;
 };
 
 struct Moments {

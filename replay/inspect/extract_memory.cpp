@@ -25,7 +25,12 @@ size_t image_axes(const CreateImage& image) {
 class MemoryFiles {
  public:
   MemoryFiles(const Extraction& job, const ChunkSource& chunks, const MemoryChoice& choice)
-      : job_(job), chunks_(chunks), choice_(choice), signatures_(chunks), overrides_(chunks, choice.types) {}
+      : job_(job),
+        chunks_(chunks),
+        choice_(choice),
+        signatures_(chunks),
+        overrides_(chunks, choice.types),
+        shapes_(choice.shapes) {}
 
   void follow(const Step& step, const Effects& effects) {
     contents_.apply(step, effects);
@@ -86,6 +91,9 @@ class MemoryFiles {
     if (!argument.empty()) name += "-" + harmless_name(argument);
     std::string remark;
     Array array{blob, chunks_, where, element_type(access, typing, remark)};
+    if (const std::optional<PictureShape> shape = picture_in(access, typing, array.type)) {
+      if (write_picture(name, access, *shape, array)) return;
+    }
     array.where.rows.extent[0] -= where.rows.extent[0] % array.type.size;
     array.shape = shape_of(access, array.type);
     if (const uint64_t skipped = access.where.offset - memory.offset; skipped > 0)
@@ -113,6 +121,7 @@ class MemoryFiles {
                             offered_.empty() ? "is none" : "are: " + some_of({offered_.begin(), offered_.end()})));
     }
     job_.remarks.add(overrides_.warnings());
+    job_.remarks.add(shapes_.warnings());
   }
 
  private:
@@ -122,6 +131,46 @@ class MemoryFiles {
     for (const DeclaredParameter& parameter : signatures_.of(named)) named.parameters.push_back({parameter.name});
     typing.kernel = std::make_shared<const KernelInfo>(std::move(named));
     return typing;
+  }
+
+  /// Nothing unless all of it is among the accessed bytes.
+  std::optional<PictureShape> picture_in(const Access& access, const Typing& typing, const ValueType& type) {
+    const std::vector<Contents::Segment> segments = contents_.segments(access);
+    if (access.memory->image || segments.empty()) return std::nullopt;
+    Provenance provenance = std::ranges::max(segments, {}, &Contents::Segment::size).provenance;
+    if (typing.kernel)
+      std::tie(provenance.typing.kernel, provenance.typing.argument) = std::tie(typing.kernel, typing.argument);
+    std::optional<PictureShape> shape = shapes_.shape_of(*access.memory, provenance, type);
+    if (!shape) return std::nullopt;
+    const uint64_t start = access.where.offset - access.memory->offset;
+    const Rows& rows = access.where.rows;
+    const bool is_held = rows.contiguous() ? Range{start, start + rows.span()}.covers({shape->offset, shape->end()})
+                                           : start == shape->offset && rows.row_pitch == shape->pitch &&
+                                                 rows.extent == Size3{shape->row_size(), shape->height, 1};
+    return is_held ? shape : std::nullopt;
+  }
+
+  /// Returns false if there is more than padding beside the picture, so that the flat array is needed too.
+  bool write_picture(std::string name, const Access& access, const PictureShape& shape, const Array& flat) {
+    const uint64_t size = flat.where.rows.packed_size();
+    const bool is_all = size < (shape.height + 1) * shape.pitch && 2 * shape.row_size() > shape.pitch;
+    if (!is_all) name += "-picture";
+    Array array{flat.blob, flat.chunks, flat.where, shape.pixel, {shape.height, shape.width}};
+    if (access.where.rows.contiguous()) {
+      array.where = {flat.where.offset + shape.offset - (access.where.offset - access.memory->offset),
+                     Rows::pitched({shape.row_size(), shape.height, 1}, shape.pitch, 0)};
+    }
+    const bool is_padded = shape.offset != 0 || shape.pitch != shape.row_size();
+    const std::string layout =
+        is_padded ? formatted(", from byte {} in rows of {} bytes", shape.offset, shape.pitch) : "";
+    job_.folder.add({name + ".npy", array.description() + layout}, [&](std::ostream& file) { write_npy(array, file); });
+    const std::optional<ImageFormat> format = shape.format();
+    if (const auto decoder =
+            format ? PixelDecoder::of(*format, static_cast<uint32_t>(shape.pixel.size)) : std::nullopt) {
+      const ImagePicture picture = picture_of(array, shape.width, *decoder);
+      job_.folder.add({name + ".png", "the same as a picture" + picture.remark}, chars_of(picture.png));
+    }
+    return is_all;
   }
 
   ValueType element_type(const Access& access, const Typing& typing, std::string& remark) {
@@ -185,6 +234,7 @@ class MemoryFiles {
   const MemoryChoice& choice_;
   Signatures signatures_;
   TypeChoice overrides_;
+  ShapeChoice shapes_;
   Contents contents_;
   std::unordered_map<Id, Launch> last_launches_;  ///< Of more than one dimension, by the root that they took.
   std::set<std::string> matched_;

@@ -1,6 +1,6 @@
 "use strict";
 // Draws expected, actual and error side by side, with a close-up, and tells the values under the pointer.
-/* global State, Cells, describeCell */
+/* global State, Cells, describeCell, canReshape, reshaped */
 
 /**
  * @typedef {{cells: Cells, left: number, top: number, columns: number, rows: number}} Frame  Part of a view, in cells.
@@ -49,10 +49,13 @@ const short = (value) => String(Number.isSafeInteger(value) ? value : Number(val
 const key = (style, text) => make("span", "key", make("i", style), text);
 
 class Pictures {
-  /** @param {Element} figure */
-  constructor(figure) {
-    /** @type {MapData} */
-    this.map = JSON.parse(figure.querySelector("script")?.textContent ?? "");
+  /**
+   * @param {Element} figure
+   * @param {MapData} map
+   */
+  constructor(figure, map) {
+    this.map = map;
+    this.swapsColours = false;
     const views = this.map.views.map((view) => new Cells(this.map, view));
     const [all] = views;
     const exact = views[views.length - 1];
@@ -75,7 +78,8 @@ class Pictures {
     this.closeUpPlace = make("span", "note");
     this.tip = make("div", "tip");
     this.tip.hidden = true;
-    figure.append(this.controls(), ...this.rows(), this.tip);
+    this.elements = [this.controls(), ...this.rows(), this.tip];
+    figure.append(...this.elements);
     this.draw();
     addEventListener("resize", () => this.draw());
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.draw());
@@ -102,6 +106,14 @@ class Pictures {
         this.draw();
       });
       bar.append(make("label", "", box, map.perItem > 0 ? " Work-group grid" : " Grid of the work-group size"));
+    }
+    if (map.isBuffer && map.colourRange && map.lanes.length >= 3) {
+      const box = Object.assign(make("input", "bgr"), {type: "checkbox"});
+      box.addEventListener("change", () => {
+        this.swapsColours = box.checked;
+        this.draw();
+      });
+      bar.append(make("label", "", box, " Blue first (BGR)"));
     }
     bar.append(this.scale, make("span", "note", "Point at a picture for the values."));
     return bar;
@@ -260,7 +272,10 @@ class Pictures {
             state === State.close        ? close :
                                            equal;
       }
-      if (this.component < 0) return cells.colours[side].subarray(3 * cell, 3 * cell + 3);
+      if (this.component < 0) {
+        const colour = cells.colours[side].subarray(3 * cell, 3 * cell + 3);
+        return this.swapsColours ? [colour[2], colour[1], colour[0]] : colour;
+      }
       const value = cells.value(side, cell, this.map.lanes[this.component]);
       return Number.isFinite(value) ? blend(valueRamp, (value / 2 - low / 2) / (high / 2 - low / 2) || 0) :
                                       notFiniteColour;
@@ -349,4 +364,38 @@ class Pictures {
   }
 }
 
-document.querySelectorAll("figure.values").forEach((figure) => new Pictures(figure));
+/**
+ * Draws a figure, with controls that lay a buffer out anew.
+ * @param {Element} figure
+ */
+function showPictures(figure) {
+  /** @type {MapData} */
+  const map = JSON.parse(figure.querySelector("script")?.textContent ?? "");
+  const bar = make("p", "controls shape");
+  figure.append(bar);
+  let pictures = new Pictures(figure, map);
+  if (!canReshape(map)) {
+    if (map.isBuffer) bar.append(make("span", "note", "To lay these values out in another way, give --shape."));
+    return;
+  }
+  const field = (/** @type {string} */ name, /** @type {string} */ label, /** @type {number | ""} */ value) => {
+    const input = Object.assign(make("input", name), {type: "number", min: "1", value: String(value)});
+    bar.append(make("label", "", label, " ", input));
+    return input;
+  };
+  const width = field("width", "Width", map.views[0].columns);
+  const channels = field("channels", "Channels", map.lanes.length);
+  const pitch = Object.assign(field("pitch", "Pitch in bytes", ""), {placeholder: "tight"});
+  const problem = make("span", "note");
+  bar.append(problem);
+  bar.addEventListener("input", () => {
+    const [across, deep] = [Number(width.value), Number(channels.value)];
+    const other = reshaped(map, across, deep, Number(pitch.value) || across * deep * map.lanes[0].size);
+    problem.textContent = other ? "" : "The values make no picture of that shape.";
+    if (!other) return;
+    for (const element of pictures.elements) element.remove();
+    pictures = new Pictures(figure, other);
+  });
+}
+
+document.querySelectorAll("figure.values").forEach(showPictures);

@@ -1,15 +1,15 @@
 "use strict";
 // A comparison's values, as values_section.cpp stores them: decoding, and what to say of one element.
-/* exported State, Cells, describeCell */
+/* exported State, Cells, describeCell, canReshape, reshaped */
 
 /**
  * @typedef {{name: string, offset: number, size: number, kind: "float" | "signed" | "unsigned"}} Component
  * @typedef {{x: number, y: number, columns: number, rows: number, stepX: number, stepY: number,
  *            states: string, chosen: string, values: string[], colours: string[]}} ViewData
- * @typedef {{elementSize: number, cellSize: number, isImage: boolean, origin: number, width: number, sliceRows: number,
- *            perItem: number, followsLaunch: boolean, dimensions: number, offset: number[], local: number[],
- *            group: number[], focus: number[], focusLane: number, differs: boolean, colourRange: number[] | null,
- *            lanes: Component[], views: ViewData[]}} MapData
+ * @typedef {{elementSize: number, cellSize: number, isImage: boolean, isBuffer: boolean, origin: number, width: number,
+ *            sliceRows: number, perItem: number, followsLaunch: boolean, dimensions: number, offset: number[],
+ *            local: number[], group: number[], focus: number[], focusLane: number, differs: boolean,
+ *            colourRange: number[] | null, lanes: Component[], views: ViewData[]}} MapData
  */
 
 /** ValueState of readback.hpp. */
@@ -21,6 +21,54 @@ function fromBase64(text) {
   const bytes = new Uint8Array(letters.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = letters.charCodeAt(at);
   return bytes;
+}
+
+/** @param {Uint8Array} bytes */
+const toBase64 = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+
+/**
+ * Whether the map holds every value of a buffer, and all are of one type.
+ * @param {MapData} map
+ */
+function canReshape({isBuffer, views, lanes, cellSize, elementSize}) {
+  return isBuffer && views.length === 1 && cellSize === elementSize &&
+      lanes.every(({size, kind}) => size === lanes[0].size && kind === lanes[0].kind);
+}
+
+/**
+ * The same values as a picture whose rows are `pitch` bytes apart. Null if they make none of that shape.
+ * @type {(map: MapData, width: number, channels: number, pitch: number) => MapData | null}
+ */
+function reshaped(map, width, channels, pitch) {
+  const [view] = map.views;
+  const {size, kind} = map.lanes[0];
+  const states = fromBase64(view.states);
+  const [rowLength, stride] = [width * channels, pitch / size];
+  if (![width, channels, stride].every((number) => Number.isInteger(number) && number > 0)) return null;
+  if (channels > 4 || stride < rowLength || rowLength > states.length) return null;
+  const rows = Math.ceil(states.length / stride);
+  const cropped = (/** @type {Uint8Array} */ all, /** @type {number} */ unit) => {
+    const result = new Uint8Array(rows * rowLength * unit);
+    for (let row = 0; row < rows; row++)
+      result.set(all.subarray(row * stride * unit, (row * stride + rowLength) * unit), row * rowLength * unit);
+    return result;
+  };
+  const values = view.values.map((text) => cropped(fromBase64(text), size));
+  const hasColours = size === 1 && kind === "unsigned" && channels !== 2;
+  const colours = values.map((side) => Uint8Array.from({length: hasColours ? 3 * rows * width : 0}, (_, at) => {
+    return side[Math.floor(at / 3) * channels + (at % 3) % channels];
+  }));
+  const focus = ((map.focus[1] - view.y) * view.columns + map.focus[0] - view.x) * map.lanes.length + map.focusLane;
+  const lanes = Array.from({length: channels}, (_, at) => ({name: `channel ${at}`, offset: at * size, size, kind}));
+  const layout = {x: 0, y: 0, columns: width, rows, states: toBase64(cropped(states, 1))};
+  return {
+    ...map,
+    ...{elementSize: channels * size, cellSize: channels * size, isImage: true, width, sliceRows: 0, lanes},
+    ...{perItem: 0, followsLaunch: false, group: [0, 0], colourRange: hasColours ? [0, 255] : null},
+    focus: [Math.min(Math.floor((focus % stride) / channels), width - 1), Math.floor(focus / stride)],
+    focusLane: (focus % stride) % channels,
+    views: [{...view, ...layout, values: values.map(toBase64), colours: colours.map(toBase64)}],
+  };
 }
 
 /** @param {number} bits */

@@ -7,6 +7,7 @@
 #include "replay/source/pixels.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/json.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr {
 namespace {
@@ -43,6 +44,13 @@ std::array<double, 2> colour_range(const ValueMap& map, const PixelDecoder& deco
 
 /// Nothing unless the cells are whole pixels of a known format; --type can make them something else.
 std::optional<PixelDecoder> decoder_for(const ValueMap& map) {
+  if (map.shape) {
+    // A single channel of wider values is more often a field than a picture, and has the ramp of colours.
+    std::optional<ImageFormat> format = map.shape->format();
+    if (!format || (map.components.size() < 3 && map.components[0].scalar.size > 1)) return std::nullopt;
+    if (format->order == CL_RGBx) format->order = CL_RGB;
+    return PixelDecoder::of(*format, static_cast<uint32_t>(map.cell_size));
+  }
   const Typing& typing = map.typing;
   if (typing.pixel_size != map.cell_size || map.type != format_name(typing.format)) return std::nullopt;
   return PixelDecoder::of(typing.format, typing.pixel_size);
@@ -75,6 +83,7 @@ Json map_json(const ValueMap& map, const ValueComparison& values) {
   Json result{{"elementSize", map.element_size},
               {"cellSize", map.cell_size},
               {"isImage", map.is_image},
+              {"isBuffer", map.shape || !map.is_image},
               {"origin", map.origin},
               {"width", map.width},
               {"sliceRows", map.slice_rows},
@@ -90,7 +99,8 @@ Json map_json(const ValueMap& map, const ValueComparison& values) {
   result["colourRange"] = decoder ? Json(range) : Json();
   for (const Component& component : map.components) {
     const char* integer = component.scalar.is_signed() ? "signed" : "unsigned";
-    const bool is_channel = decoder && !decoder->is_packed() && decoder->channels().size() == map.components.size();
+    const bool is_channel =
+        decoder && !map.shape && !decoder->is_packed() && decoder->channels().size() == map.components.size();
     const std::string channel = is_channel ? formatted("{} ", decoder->channels()[result["lanes"].size()]) : "";
     result["lanes"].push_back({{"name", channel + component.path.substr(0, 200)},
                                {"offset", component.offset},
@@ -117,6 +127,9 @@ std::string shape_text(const ValueMap& map) {
   const LaunchGrid& grid = map.writer.grid;
   std::string text = formatted("{} of {}, {} in a row", map.is_image ? "Pixels" : "Elements", map.type, map.width);
   text += map.follows_launch && !map.is_image ? ", as the launch suggests." : ".";
+  if (const auto& shape = map.shape)
+    text += formatted(" The picture has {}, {} bytes apart, and starts at byte {} of its buffer.",
+                      counted(shape->height, "row"), shape->pitch, shape->offset);
   if (map.slice_rows != 0) text += formatted(" Slices of {} lie below each other.", counted(map.slice_rows, "row"));
   if (map.writer.kernel) {
     text += formatted(" The global size is {}, ", extent_text(grid.global, grid.dimensions));
@@ -127,7 +140,8 @@ std::string shape_text(const ValueMap& map) {
   if (!map.has_all_components)
     text += formatted(" Only {} of each element are drawn.", counted(map.components.size(), "field"));
   if (map.different_not_drawn > 0)
-    text += formatted(" Not drawn, being of another type or field: {} that differ.", map.different_not_drawn);
+    text += formatted(" Not drawn, being of another type or field, or beside the picture: {} that differ.",
+                      map.different_not_drawn);
   return text;
 }
 

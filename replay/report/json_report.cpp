@@ -85,20 +85,23 @@ Json mismatch_json(const Mismatch& mismatch) {
   const ValueComparison& values = mismatch.values;
   const Sample& sample = values.samples.front();
   const LastWriter& writer = values.writer;
-  return {{"command", mismatch.command},
-          {"offset", sample.offset},
-          {"type", sample.type},
-          {"expected", sample.expected},
-          {"actual", sample.actual},
-          {"element", sample.place},
-          {"element_type", values.element_type},
-          {"buffer", mismatch.memory->id},
-          {"values", values.values},
-          {"values_different", values.different},
-          {"largest_error", formatted("{}", values.largest_error)},
-          {"launch", writer.kernel ? Json(writer.launch) : Json()},
-          {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
-          {"argument", writer.argument ? Json(*writer.argument) : Json()}};
+  Json result{{"command", mismatch.command},
+              {"offset", sample.offset},
+              {"type", sample.type},
+              {"expected", sample.expected},
+              {"actual", sample.actual},
+              {"element", sample.place},
+              {"element_type", values.element_type},
+              {"buffer", mismatch.memory->id},
+              {"values", values.values},
+              {"values_different", values.different},
+              {"largest_error", formatted("{}", values.largest_error)},
+              {"launch", writer.kernel ? Json(writer.launch) : Json()},
+              {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
+              {"argument", writer.argument ? Json(*writer.argument) : Json()}};
+  if (sample.position) result["position"] = *sample.position;
+  if (values.psnr) result["psnr"] = *values.psnr;
+  return result;
 }
 
 std::string report_json(const Report& report) {

@@ -101,9 +101,9 @@ std::string writer_text(const LastWriter& writer) {
 
 std::string count_text(const ValueComparison& values) {
   const uint64_t count = values.different > 0 ? values.different : values.close;
-  return formatted("{} of {} {}{}; the largest error is {}, at {}", count, counted(values.values, "value"),
+  return formatted("{} of {} {}{}; the largest error is {}, at {}{}", count, counted(values.values, "value"),
                    differ(count), values.different + values.outliers > 0 ? "" : " by rounding", error_text(values),
-                   values.largest.place);
+                   values.largest.place, values.psnr ? formatted("; PSNR {:.1f} dB", *values.psnr) : "");
 }
 
 std::vector<std::string> probe_notes(const ValueComparison& values) {

@@ -13,7 +13,9 @@ std::string Difference::place() const {
 
 Difference Comparer::compare(const ReadbackPair& pair) {
   Difference difference{pair.access.memory, compare_values(pair, types_, options_.tolerance)};
-  if (difference.values.different > 0) difference.values.map = map_values(pair, difference.values, types_, options_);
+  if (difference.values.different == 0) return difference;
+  const std::optional<PictureShape> shape = shapes_.place(pair, types_, difference.values);
+  difference.values.map = map_values(pair, difference.values, types_, options_, shape);
   return difference;
 }
 

@@ -27,7 +27,7 @@ struct Differences {
 class Comparer {
  public:
   Comparer(const ChunkSource& chunks, const CompareOptions& options)
-      : chunks_(chunks), options_(options), types_(chunks, options.types) {}
+      : chunks_(chunks), options_(options), types_(chunks, options.types), shapes_(options.shapes) {}
 
   /// Hears of a value that differs: its memory, its offset in the data, its type and its error.
   using OnDifference = std::function<void(const MemoryRef&, uint64_t, Scalar, double)>;
@@ -44,6 +44,7 @@ class Comparer {
   Difference compare(const ReadbackPair& pair);
 
   TypeChoice& types() { return types_; }
+  const ShapeChoice& shapes() const { return shapes_; }
 
  private:
   void add(const Access& access, const Contents& contents, const Blob& expected, const Blob& actual, Differences& to,
@@ -52,6 +53,7 @@ class Comparer {
   const ChunkSource& chunks_;
   const CompareOptions& options_;
   TypeChoice types_;
+  ShapeChoice shapes_;
   KnownScales known_scales_;
 };
 

@@ -1,7 +1,8 @@
 // Three people's jobs from end to end, as docs/stranger.md, docs/pictures.md and docs/fixing.md show them.
 
-#include <filesystem>
+#include <cmath>
 
+#include "tests/support/browser.hpp"
 #include "tests/support/diagnosing.hpp"
 
 namespace clr::test {
@@ -60,6 +61,76 @@ TEST_F(Jobs, APermittedDifferenceIsNotReportedAsAFailure) {
   const std::string report = *read_whole_file(file("out/REPORT.md"));
   EXPECT_FALSE(contains(report.substr(0, report.find('\n')), "fails")) << report;
   EXPECT_TRUE(has(report, "OpenCL permits this difference"));
+}
+
+/// A frame of 50x20 pixels of three bytes, from byte 7 in rows of 160, whose launch is rounded up to 64x24.
+class Frame : public Diagnosing {
+ protected:
+  void SetUp() override {
+    Diagnosing::SetUp();
+    const std::string source =
+        "kernel void k(global uchar* out) {\n  int x = get_global_id(0), y = get_global_id(1);\n"
+        "  if (x < 50 && y < 20) vstore3((uchar3)(5 * x, 10 * y, 200), x, out + 7 + y * 160);\n}";
+    ASSERT_EQ(record(program("fills_plane", {source, "-w", "64", "24", "3"})).status(), 0);
+  }
+
+  const Environment off_by_one = miscompiling("10 * y,=>10 * y + (x > 41 && y > 2),");
+};
+
+TEST_F(Frame, HasItsPlacesAndItsFiles) {
+  const Result result = replay({}, off_by_one);
+  EXPECT_EQ(result["first.element"], "(42, 3, 1)") << result;
+  EXPECT_EQ(result["first.position.0"] + result["first.position.1"] + result["first.position.2"], "4231");
+  EXPECT_NEAR(std::stod(result["first.psnr"]), 10 * std::log10(255.0 * 255 * 3000 / (8 * 17)), 1e-6);
+  EXPECT_EQ(replay({"--shape", "out=80x10x2@320"}, off_by_one)["first.position.0"], "(absent)");
+  EXPECT_EQ(replay({"--shape", "out=40x20x4"}, off_by_one)["first.element"], "(33, 3, 2)");
+  EXPECT_TRUE(has(replay({"--shape", "out=400x200"}, off_by_one).err, "that takes 80000 bytes"));
+  EXPECT_TRUE(has(replay({"--shape", "in=4x4"}).err, "fits no buffer"));
+  EXPECT_TRUE(has(clreplay({"diagnose", trace}, off_by_one).out, "(42, 3, 1)"));
+
+  const Result extracted = clreplay({"extract", trace, "--readbacks", "-o", "out", "--json"});
+  EXPECT_EQ(extracted["files.0.description"], "20x50 uchar3, from byte 7 in rows of 160 bytes") << extracted;
+  const std::string array = read_whole_file(file("out/" + extracted["files.0.name"])).value_or("");
+  EXPECT_TRUE(has(array, "(20, 50, 3"));
+  EXPECT_TRUE(array.ends_with("\xf5\xbe\xc8"));
+  EXPECT_TRUE(extracted["files.1.name"].ends_with(".png"));
+}
+
+TEST_F(Frame, KeepsAnArchiveGreenWhenOffByOneAndRedWhenBlack) {
+  const Environment black = miscompiling("(uchar3)(5 * x, 10 * y, 200)=>(uchar3)(0)");
+  ASSERT_EQ(clreplay({"archive", trace, "--reference", "rusticl", "-o", "known"}, off_by_one).status(), 0);
+  ASSERT_EQ(
+      clreplay({"archive", trace, "--reference", "rusticl", "-o", "allowed", "--int-abs", "1"}, off_by_one).status(),
+      0);
+  const Words check{"check", "known", "allowed", "--device", "pocl", "--json"};
+  const Result green = clreplay(check, off_by_one);
+  EXPECT_EQ(green["known"] + green["passed"] + green["failed"], "110") << green;
+  const Result red = clreplay(check, black);
+  EXPECT_EQ(red["failed"], "2") << red;
+  EXPECT_TRUE(has(red["results.0.warnings.0"], "worse than the known failure"));
+}
+
+TEST_F(Frame, IsDrawnOnThePageWhoseControlsChangeItsShape) {
+  NEEDS_CHROMIUM();
+  ASSERT_EQ(clreplay({trace, "--html", "page.html"}, off_by_one).status(), 1);
+  Browser browser;
+  browser.open(file("page.html"));
+  const auto colour = [&] {
+    return browser.evaluate(R"({ const canvas = document.querySelector("canvas");
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+      copy.drawImage(canvas, 0, 0);
+      copy.getImageData(canvas.width * 10.5 / 50, canvas.height * 5.5 / 20, 1, 1).data.join() })");
+  };
+  EXPECT_EQ(colour(), "50,50,200,255");
+  browser.click("input.bgr", 0.5, 0.5);
+  EXPECT_EQ(colour(), "200,50,50,255");
+  browser.evaluate(R"(document.querySelector("input.width").value = "")");
+  browser.type("input.width", "25");
+  browser.hover("canvas", 10.5 / 25, 11.5 / 40);
+  const std::string tip = browser.evaluate("document.querySelector('.tip').innerText");
+  EXPECT_TRUE(has(tip, "pixel (10, 11)"));
+  EXPECT_TRUE(has(tip, "175"));
+  EXPECT_EQ(browser.complaints(), Words());
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ TEST_F(Page, PicturesGiveTheRightValues) {
   EXPECT_TRUE(text("body").starts_with("different 1 of 1 read-back differs"));
   EXPECT_TRUE(has(text("figure.values figcaption"), "30 in a row"));
   EXPECT_EQ(tip_at(canvas(1), 15, 30, 6, 18),
-            "element [195] at work-item (15, 6): group (1, 1), local (7, 2) expected actual error 615.25 0x4419d000 "
+            "pixel (15, 6) at work-item (15, 6): group (1, 1), local (7, 2) expected actual error 615.25 0x4419d000 "
             "617.25 0x441a5000 +2 (32768 ULP)");
   EXPECT_TRUE(tip_at(canvas(0), 29, 30, 17, 18).ends_with("1729.25 0x44d82800 1729.25 0x44d82800 equal"));
   EXPECT_TRUE(has(text(".source .marked"), "5kernel void k(global float* out)"));
@@ -119,7 +119,7 @@ TEST_F(Page, LargeResultsAndLongTracesAreSummarised) {
   record_plane("global uint*", "out[y * 1600 + x] = y * 1600 + x + (x == 1001 && y == 703) * BENT;", 1600, 1200, "4");
   show_bent();
   const std::string wrong =
-      "element [1125801] at work-item (1001, 703): group (125, 175), local (1, 3) expected actual error 1125801 "
+      "pixel (1001, 703) at work-item (1001, 703): group (125, 175), local (1, 3) expected actual error 1125801 "
       "0x00112da9 1125802 0x00112daa +1";
   EXPECT_EQ(tip_at(canvas(2, true), 32, 64, 16, 32), wrong);
   // The one wrong value shows in the overview too, and is the one that its pixel tells of.
