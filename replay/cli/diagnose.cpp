@@ -1,6 +1,7 @@
 #include "replay/diagnose/diagnose.hpp"
 
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/report/diagnosis_text.hpp"
@@ -27,6 +28,7 @@ struct DiagnoseArguments : Options {
   Text suppress = text("--suppress", "FILE", "Do not report the faults that this file lists");
   Text save = text("--save", "OUT", "Write a copy of the trace that holds the diagnosis, for whoever you send it to");
   Text html = html_option(*this);
+  ExaminedEdits edits{*this};
   ComparingArguments comparing{*this};
   Texts shapes = shape_option(*this);
 };
@@ -55,13 +57,22 @@ int run_diagnosis(const DiagnoseArguments& arguments, const Invocation& invocati
     print_warnings({"--nan uses one device, so --reference plays no part"});
   require_writable_outputs({arguments.trace, arguments.suppress}, {arguments.html, arguments.save});
   if (!arguments.html.empty()) options.judge.compare.map_budget = diagnosis_map_budget;
-  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
-  inherit_comparing(options.judge, *trace);
+  std::unique_ptr<OpenTrace> opened = open_verified(arguments.trace);
+  inherit_comparing(options.judge, *opened);
+  Remarks remarks;
+  const EditedTrace versions = arguments.edits.applied_to(std::move(opened), remarks);
+  const OpenTrace& trace = versions.edited();
+  if (trace.survey.is_edited && !arguments.save.empty())
+    throw Error(
+        "--save keeps the recorded results, which an edit does not give; save a replay with the edit, and diagnose "
+        "that");
   options.judge.compare.shapes.probe =
-      store_probe(*trace, arguments.reference.empty() ? arguments.device : arguments.reference, options.judge.timeout);
-  const Diagnosis diagnosis = diagnose(*trace, options);
-  if (!arguments.save.empty()) save_with_diagnosis(*trace, diagnosis, arguments.save);
-  if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, *trace));
+      store_probe(trace, arguments.reference.empty() ? arguments.device : arguments.reference, options.judge.timeout);
+  Diagnosis diagnosis = diagnose(trace, options);
+  diagnosis.trace = arguments.trace;
+  diagnosis.warnings.add(remarks.all());
+  if (!arguments.save.empty()) save_with_diagnosis(trace, diagnosis, arguments.save);
+  if (!arguments.html.empty()) write_output(arguments.html, diagnosis_page(diagnosis, trace));
   print(invocation.json ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis));
   print_warnings(diagnosis_warnings(diagnosis).all());
   return diagnosis.exit_status();

@@ -19,4 +19,17 @@ std::string anchored(const std::vector<std::string>& flags) {
   return options_text(options);
 }
 
+EditedTrace ExaminedEdits::applied_to(std::unique_ptr<OpenTrace> trace, Remarks& remarks) const {
+  Edits all = edits();
+  all.flags = {anchored(flags), joined(drop_flags, " ")};
+  all.stop_at = stop_at;
+  EditedTrace versions(std::move(trace), all, remarks);
+  if (!versions.changes().empty())
+    remarks.add(
+        formatted("this is about the trace with {}; a replay with the same edits and --save keeps that as a trace for "
+                  "other commands",
+                  versions.changes()));
+  return versions;
+}
+
 }  // namespace clr

@@ -87,7 +87,7 @@ int extract(const ExtractArguments& arguments, const Invocation& invocation) {
   const bool wants_readbacks = arguments.readbacks || (!at_launches && !choice.objects.empty());
   const bool by_default = !at_launches && !arguments.sources && !wants_readbacks && !arguments.binaries;
   const bool readbacks = wants_readbacks || by_default;
-  const Edits edits{arguments.edits.source, arguments.edits.values};
+  const Edits edits = arguments.edits.edits();
   const bool runs_anew = !arguments.device.empty() || !arguments.flags.empty() || !edits.empty();
 
   Remarks remarks;

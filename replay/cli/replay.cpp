@@ -3,7 +3,10 @@
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/profile/timeline.hpp"
+#include "replay/run/bench.hpp"
 #include "replay/run/wrapper.hpp"
+#include "replay/state/describe.hpp"
+#include "replay/text/terminal.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -25,6 +28,8 @@ struct ReplayArguments : Options {
            "Run the driver's process for --device under gdb or a profiler, with no timeout; a profiler that works "
            "inside the process needs --no-sandbox");
   Texts reference_flags = texts("--reference-flags", "F", "Add build options on --reference");
+  Text reference_source = text("--reference-source", "DIR|recorded",
+                               "Give --reference these sources, or the recorded ones, and not those of --source");
   Text save = text("--save", "OUT", "Keep the --device run as a trace");
   Text html = html_option(*this);
   Flag profile = flag("--profile", "Print the time per kernel; with --reference, for both side by side");
@@ -44,6 +49,32 @@ void deliver_times(const ReplayArguments& arguments, const TraceFile& trace, con
   output.commit();
 }
 
+/// A build that only the user's own options keep from succeeding is no failure of the driver's.
+void refuse_users_flags(const OpenTrace& trace, const Configuration& device, const Run& run, std::string_view option,
+                        double timeout) {
+  const std::optional<Stop>& stop = run.facts().stop;
+  if (!stop || stop->kind != StopKind::failed || device.flags.add.empty()) return;
+  const FoundCommand found = find_command(trace.file, stop->command);
+  ChunkPool pool(trace.file);
+  if (!found.built || Bench({pool, trace.survey.facts.devices, timeout}, {device.target, {.drop = device.flags.drop}})
+                          .build(found.built)
+                          .stop)
+    return;
+  throw Error(formatted("{} fails with {} {}, and succeeds without: {}{}", found.description, option, device.flags.add,
+                        stop->reason, trimmed(stop->log).empty() ? "" : "\n" + indented(trimmed(stop->log))));
+}
+
+/// Holds an edited replay against what the same device makes of the trace as it was.
+Comparison against_unedited(const OpenTrace& unedited, const Side& after, JudgeOptions options, Catalog& catalog,
+                            Remarks& remarks) {
+  options.compare.map_budget = 0;
+  const Run run(unedited, *after.configuration, {options.timeout});
+  if (const auto& stop = run.facts().stop)
+    remarks.add(formatted("without the edit, the replay stops at {}: {}",
+                          describe_command(unedited.file, stop->command), stop->reason));
+  return judge_sides(replayed_side(unedited, run, *after.configuration), after, options, catalog).comparison;
+}
+
 /// A plain recording suspects its own device only if the user has named no other, and takes part through its values.
 std::string absent_suspect(const Survey& survey, const Report& report, const ReplayArguments& arguments) {
   const Device* suspect = survey.suspected_device();
@@ -60,22 +91,31 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   if (!arguments.html.empty()) options.compare.map_budget = report_map_budget;
   if (arguments.reference.empty() && !arguments.reference_flags.empty())
     throw Error("--reference-flags needs --reference, the device that they are for");
+  if (arguments.reference.empty() && !arguments.reference_source.empty())
+    throw Error("--reference-source needs --reference, the device that it is for");
   require_writable_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timeline});
   const Wrapper wrapper = Wrapper::parse(arguments.wrap, invocation.json);
   Remarks remarks;
-  Edits edits{arguments.edits.source, arguments.edits.values, arguments.stop_at};
+  Edits edits = arguments.edits.edits();
+  edits.stop_at = arguments.stop_at;
   edits.reads_last_launch = !arguments.reference.empty();
   std::unique_ptr<OpenTrace> opened = open_for_one_pass(arguments.trace);
   inherit_comparing(options, *opened);
   const EditedTrace versions(std::move(opened), edits, remarks);
   const OpenTrace& trace = versions.edited();
+  std::optional<EditedTrace> own_sources;
+  if (!arguments.reference_source.empty()) {
+    edits.source = arguments.reference_source == "recorded" ? "" : arguments.reference_source;
+    own_sources.emplace(open_for_one_pass(arguments.trace), edits, remarks);
+  }
+  const EditedTrace& for_reference = own_sources ? *own_sources : versions;
   Catalog catalog;
   const Configuration suspect{chosen_or_recorded(arguments.device, trace.survey, catalog, remarks),
                               {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
   std::optional<Configuration> reference;
   if (!arguments.reference.empty()) {
     reference = Configuration{catalog.choose(arguments.reference), {anchored(arguments.reference_flags), ""}};
-    require_device_suffices(trace, reference->target);
+    require_device_suffices(for_reference.edited(), reference->target);
   }
 
   const bool timed = arguments.profile || !arguments.timeline.empty();
@@ -86,23 +126,31 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
                  .timed = timed,
                  .wrapper = &wrapper,
                  .gathers_output = gathers});
+  refuse_users_flags(trace, suspect, run, "--flags", options.timeout);
   remarks.add(run.remarks());
   Side expected = recorded_side(versions.unedited(), "the recording");
   std::optional<Run> reference_run;
   if (reference) {
-    reference_run.emplace(trace, *reference,
+    reference_run.emplace(for_reference.edited(), *reference,
                           RunOptions{.timeout = options.timeout, .timed = timed, .gathers_output = true});
-    expected = replayed_side(trace, *reference_run, *reference);
-    expected.label += versions.label();
+    refuse_users_flags(for_reference.edited(), *reference, *reference_run, "--reference-flags", options.timeout);
+    expected = replayed_side(for_reference.edited(), *reference_run, *reference);
+    expected.label += for_reference.label();
     for (const std::string& remark : reference_run->remarks()) remarks.add("on the reference, " + remark);
   }
   Side actual = replayed_side(trace, run, suspect);
   actual.label += versions.label();
   options.compare.shapes.probe = store_probe(
       trace, [&] { return reference.value_or(suspect); }, options.timeout);
+  if (trace.survey.is_edited) options.compare.census_budget = UINT64_MAX;
   Report report = judge_sides(expected, actual, options, catalog);
   options.compare.shapes = {};
   if (!reference && !wrapper && &trace == &versions.unedited()) repeat_replay(actual, run, options, report);
+  if (trace.survey.is_edited && !report.stop) {
+    report.edit = EditEffect{versions.changes(), report.comparison, reference.has_value()};
+    if (reference)
+      report.edit->comparison = against_unedited(versions.unedited(), actual, options, catalog, report.warnings);
+  }
   report.absent_suspect = absent_suspect(trace.survey, report, arguments);
   report.warnings.add(remarks.all());
   if (timed) {
@@ -110,7 +158,14 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
     if (reference) runs.emplace_back(*reference, &*reference_run);
     deliver_times(arguments, trace.file, timed_runs(trace, runs, options.timeout, report.warnings), report);
   }
-  if (!arguments.html.empty()) write_output(arguments.html, report_page(report, expected, actual));
+  if (arguments.html.empty()) return deliver(report, invocation);
+  const auto follow = [&](const char* side, const OpenTrace& of, const Configuration& on) {
+    if (!report.stop) report.histories.push_back(history_of(side, of, on, options.compare.types, options.timeout));
+  };
+  if (report.edit) follow("before", versions.unedited(), suspect);
+  follow(report.edit ? "after" : "actual", trace, suspect);
+  if (reference) follow("reference", for_reference.edited(), *reference);
+  write_output(arguments.html, report_page(report, expected, actual));
   return deliver(report, invocation);
 }
 

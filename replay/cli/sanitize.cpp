@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/record/record.hpp"
@@ -26,6 +27,7 @@ struct SanitizeArguments : Options {
   Text sarif = text("--sarif", "FILE", "Write the findings as SARIF, for tools that review code");
   Text html = html_option(*this);
   Text output = text("-o,--output", "FILE", "Keep the application's trace here");
+  ExaminedEdits edits{*this};
   Number timeout = timeout_option(*this);
 };
 
@@ -69,14 +71,14 @@ int run_sanitizer(const SanitizeArguments& arguments, const Invocation& invocati
   Remarks remarks;
   const std::string file = arguments.output.empty() ? scratch.file("application.cltrace") : arguments.output;
   Sanitization result;
-  std::unique_ptr<OpenTrace> shown;
+  std::optional<EditedTrace> shown;
   for (const std::string& path :
        records ? record(invocation.after_dashes, file, invocation, remarks) : arguments.subject) {
-    std::unique_ptr<OpenTrace> trace = open_verified(path);
-    const Target device = chosen_or_recorded(arguments.device, trace->survey, catalog, remarks);
+    EditedTrace versions = arguments.edits.applied_to(open_verified(path), remarks);
+    const Target device = chosen_or_recorded(arguments.device, versions.edited().survey, catalog, remarks);
     const bool had_fault = result.diagnosis.has_fault();
-    result.add(sanitize(*trace, device, catalog, options, suppressions));
-    if (!had_fault) shown = std::move(trace);
+    result.add(sanitize(versions.edited(), device, catalog, options, suppressions));
+    if (!had_fault) shown.emplace(std::move(versions));
   }
   if (result.diagnosis.launches == 0 && !options.selection.is_all()) options.selection.refuse();
   if (result.diagnosis.launches == 0) throw Error("no kernel was launched, so there is nothing to check");
@@ -86,7 +88,7 @@ int run_sanitizer(const SanitizeArguments& arguments, const Invocation& invocati
 
   if (!arguments.write_suppressions.empty()) write_output(arguments.write_suppressions, suppressions_text(result));
   if (!arguments.sarif.empty()) write_output(arguments.sarif, sanitization_sarif(result));
-  if (!arguments.html.empty()) write_output(arguments.html, sanitization_page(result, *shown));
+  if (!arguments.html.empty()) write_output(arguments.html, sanitization_page(result, shown->edited()));
   print(invocation.json ? sanitization_json(result) : sanitization_text(result));
   print_warnings(sanitization_warnings(result).all());
   return result.diagnosis.exit_status();

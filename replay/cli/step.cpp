@@ -1,6 +1,7 @@
 #include "replay/step/step.hpp"
 
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
 #include "replay/report/step_report.hpp"
@@ -20,6 +21,7 @@ struct StepArguments : Options {
   Text lines = text("--line", "N[-M]", "Show only the steps on these lines");
   Text watch = text("--watch", "NAME", "Show only the steps that assign to this variable, field or buffer");
   Text html = html_option(*this);
+  ExaminedEdits edits{*this};
   ComparingArguments comparing{*this};
 };
 
@@ -40,10 +42,13 @@ int run_step(const StepArguments& arguments, const Invocation& invocation) {
   if (!arguments.lines.empty()) options.filter.lines = NumberRange::parse("--line", arguments.lines);
   options.filter.name = arguments.watch;
   require_writable_outputs({arguments.trace}, {arguments.html});
-  const std::unique_ptr<OpenTrace> trace = open_verified(arguments.trace);
-  inherit_comparing(options.judge, *trace);
-  const Stepping stepping = step_through(*trace, options);
-  if (!arguments.html.empty()) write_output(arguments.html, stepping_page(stepping, *trace));
+  std::unique_ptr<OpenTrace> opened = open_verified(arguments.trace);
+  inherit_comparing(options.judge, *opened);
+  Remarks remarks;
+  const EditedTrace versions = arguments.edits.applied_to(std::move(opened), remarks);
+  Stepping stepping = step_through(versions.edited(), options);
+  stepping.warnings.add(remarks.all());
+  if (!arguments.html.empty()) write_output(arguments.html, stepping_page(stepping, versions.edited()));
   print(invocation.json ? stepping_json(stepping) : stepping_text(stepping));
   print_warnings(stepping.warnings.all());
   return stepping.exit_status();

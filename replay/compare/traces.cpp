@@ -209,6 +209,9 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   const ChunkSources sources({actual_view.chunks, expected_view.chunks});
   TypeChoice types(sources, options.types);
   ShapeChoice shapes(options.shapes);
+  Census expected_census(options.census_budget);
+  Census actual_census(options.census_budget);
+  bool is_all_equal = true;
   std::vector<bool> wanted;
   for (const size_t partner : partners != nullptr ? std::span(*partners) : std::span<const size_t>()) {
     if (partner == SIZE_MAX) continue;
@@ -230,6 +233,9 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
     const size_t partner = partners != nullptr ? partners->at(index) : index;
     std::optional<Readback> expected = partner != SIZE_MAX ? expected_side.take(partner) : std::nullopt;
     paired += expected ? 1 : 0;
+    if (actual->data) actual_census.add(actual->access.memory, actual->segments, actual->view());
+    if (expected && expected->data) expected_census.add(expected->access.memory, expected->segments, expected->view());
+    is_all_equal &= expected && expected->data == actual->data;
     const uint64_t size = actual->data ? actual->data->size : 0;
     if (!expected || !actual->data || !expected->holds(size)) {
       add_unverified(comparison,
@@ -276,6 +282,10 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
                   "later results need not be what the application would get",
                   comparison.first->command, upload_after_difference));
   }
+  // With types of its own, so that it causes no warning about data that is equal.
+  TypeChoice census_types(sources, options.types);
+  comparison.actual_not_finite = actual_census.finish(census_types);
+  comparison.expected_not_finite = is_all_equal ? comparison.actual_not_finite : expected_census.finish(census_types);
   comparison.idle_bounds = types.idle_bounds(options.tolerance);
   if (comparison.first && telling) warn_of_other_types(*telling, types, comparison);
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/compare/census.hpp"
 #include "replay/compare/picture_shape.hpp"
 #include "trace/trace_file.hpp"
 
@@ -25,6 +26,8 @@ struct CompareOptions {
   /// One side had inputs that the other lacks, so differences that depend on them prove nothing.
   bool excuses_gaps = false;
   ShapeOptions shapes;
+  /// In how many of the last bytes that each side reads back NaNs and infinities are counted.
+  uint64_t census_budget = 0;
 };
 
 /// A read-back that is not identical.
@@ -53,6 +56,8 @@ struct Comparison {
   /// In all the read-backs that differ.
   uint64_t values_different = 0;
   double largest_error = 0;
+  NotFiniteCount expected_not_finite;
+  NotFiniteCount actual_not_finite;
   uint64_t outliers = 0;  ///< In those that are close.
   uint64_t unwritten_bytes = 0;
   bool wants_probe = false;

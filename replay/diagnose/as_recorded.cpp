@@ -109,6 +109,7 @@ struct Replays {
   void compare_with_recording(const Run& natural, Catalog& catalog) {
     const std::optional<Device>& recorded = trace.survey.device;
     const auto accounts_for_it = [](const Finding& each) { return each.cause != Cause::rounding; };
+    if (trace.survey.is_edited) return;
     if (!recorded || !same_driver_and_device(*recorded, suspect.device) || diagnosis.knows(accounts_for_it)) return;
     const Report report = judge_sides(recorded_side(trace, "the recording"), replayed_side(trace, natural, {suspect}),
                                       diagnosis.options.judge, catalog);

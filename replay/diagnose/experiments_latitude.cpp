@@ -14,7 +14,7 @@ using enum Evidence::Kind;
 constexpr uint32_t pinnable = clr_fused | clr_unbounded | clr_rounded;
 
 std::string pinning_prelude(const KernelFeatures& features) {
-  std::string prelude = "#pragma OPENCL FP_CONTRACT OFF\n#undef mad\n#define mad(a, b, c) ((a) * (b) + (c))\n";
+  std::string prelude(no_contraction_prelude);
   if (!features.approximations) return prelude;
   for (const char* name : approximated_functions)
     prelude += formatted("#undef native_{0}\n#define native_{0} {0}\n", name);

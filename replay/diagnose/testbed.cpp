@@ -32,6 +32,8 @@ Devices devices_around(const OpenTrace& trace, std::optional<Target> suspect, co
   const Device* suspected = devices.suspect ? &devices.suspect->device : trace.survey.suspected_device();
   if (suspected == nullptr) throw Error("the trace names no device; name a --device");
   devices.suspected = *suspected;
+  if (!devices.suspect && trace.survey.is_edited)
+    throw Error(formatted("an edit has to run, and {} is not here; name a --device", device_label(*suspected)));
 
   std::vector<Configuration>& references = devices.references;
   const auto add = [&](const Configuration& candidate) {

@@ -62,6 +62,42 @@ TraceCut cut_after(const TraceFile& trace, uint64_t launch, const Edits& edits, 
   return cut;
 }
 
+class BuildEdit final : public UserEdit {
+ public:
+  explicit BuildEdit(const Edits& edits) : edits_(edits) {}
+
+  void apply(Step& step, const Effects&) override {
+    change_(step);
+    if (const auto* program = step.as<CreateProgram>(); program != nullptr && program->form == ProgramForm::source)
+      sources_.insert(program->id);
+    auto* build = step.as<Build>();
+    if (!edits_.stops_contraction || build == nullptr || !sources_.contains(build->program)) return;
+    build->prelude += no_contraction_prelude;
+    stop_fusing_(step);
+    has_stopped_contraction_ = true;
+  }
+
+  std::vector<std::string> conclude(Remarks& remarks) override {
+    std::vector<std::string> changes;
+    if (!edits_.flags.add.empty()) changes.push_back(edits_.flags.add);
+    if (!dropped_.empty()) changes.push_back(joined({dropped_.begin(), dropped_.end()}, " ") + " dropped");
+    remarks.add(idle_drops(edits_.flags, dropped_));
+    if (has_stopped_contraction_) changes.emplace_back("contraction off");
+    if (edits_.stops_contraction && !has_stopped_contraction_)
+      remarks.add("--no-contraction changes nothing: no program is built from source");
+    return changes;
+  }
+
+ private:
+  const Edits& edits_;
+  std::set<std::string> dropped_;
+  std::set<std::string> unreported_;
+  Edit change_ = change_flags(edits_.flags, dropped_);
+  Edit stop_fusing_ = change_flags({.drop = "-cl-mad-enable"}, unreported_);
+  std::set<Id> sources_;
+  bool has_stopped_contraction_ = false;
+};
+
 std::unique_ptr<OpenTrace> write_changed(const OpenTrace& trace, const TraceCut& cut,
                                          std::span<const std::unique_ptr<UserEdit>> edits, const std::string& path) {
   Facts facts = trace.survey.facts;
@@ -97,7 +133,7 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
     : unedited_(std::move(recorded)) {
   if (edits.empty()) return;
   remarks.add(std::exchange(unedited_->survey.warnings, {}));
-  scratch_.emplace();
+  scratch_ = std::make_unique<ScratchFolder>();
   TraceCut cut;
   if (!edits.stop_at.empty()) {
     const uint64_t launch = whole_number(edits.stop_at).value_or(0);
@@ -110,6 +146,7 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   std::vector<std::unique_ptr<UserEdit>> changes;
   if (!edits.arguments.empty()) changes.push_back(edit_arguments(unedited_->file, edits.arguments));
   if (!edits.source.empty()) changes.push_back(edit_sources(unedited_->file, edits.source));
+  if (edits.stops_contraction || !edits.flags.empty()) changes.push_back(std::make_unique<BuildEdit>(edits));
   if (!changes.empty()) edited_ = write_changed(*unedited_, cut, changes, scratch_->file("edited.cltrace"));
   std::vector<std::string> changed;
   for (const auto& change : changes) {
@@ -122,7 +159,11 @@ EditedTrace::EditedTrace(std::unique_ptr<OpenTrace> recorded, const Edits& edits
   }
   changes.clear();
   if (changed.empty()) edited_.reset();
-  if (!changed.empty()) label_.insert(0, ", with " + some_of(changed, 4));
+  if (edited_) {
+    edited_->survey.is_edited = true;
+    changes_ = some_of(changed, 4);
+    label_.insert(0, ", with " + changes_);
+  }
   if (!edits.stop_at.empty()) unedited_ = write_changed(*unedited_, cut, {}, scratch_->file("stopped.cltrace"));
 }
 

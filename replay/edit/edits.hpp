@@ -14,8 +14,12 @@ struct Edits {
   std::vector<std::string> arguments;  ///< [KERNEL.]ARGUMENT=[TYPE:]VALUE
   std::string stop_at;                 ///< A launch's number.
   bool reads_last_launch = false;      ///< A trace that is stopped early ends by reading what that launch could write.
+  bool stops_contraction = false;
+  FlagChange flags;  ///< For every device.
 
-  bool empty() const { return source.empty() && arguments.empty() && stop_at.empty(); }
+  bool empty() const {
+    return source.empty() && arguments.empty() && stop_at.empty() && !stops_contraction && flags.empty();
+  }
 };
 
 /// An edit that is checked against the whole trace.
@@ -39,13 +43,16 @@ class EditedTrace {
   /// It ends where the edited one does, but has the recorded sources and arguments.
   const OpenTrace& unedited() const { return *unedited_; }
   const OpenTrace& edited() const { return edited_ ? *edited_ : *unedited_; }
+  /// "a.cl edited"; empty if nothing but the end has changed.
+  const std::string& changes() const { return changes_; }
   /// ", with a.cl edited, up to launch 3"; empty if nothing has changed.
   const std::string& label() const { return label_; }
 
  private:
-  std::optional<ScratchFolder> scratch_;
+  std::unique_ptr<ScratchFolder> scratch_;
   std::unique_ptr<OpenTrace> unedited_;
   std::unique_ptr<OpenTrace> edited_;
+  std::string changes_;
   std::string label_;
 };
 

@@ -32,6 +32,18 @@ Blob text_to_compile(const std::filesystem::path& path, const std::string& conte
   return Blob::holding(bytes_of(kind == SourceKind::options ? text : text + "\n"));
 }
 
+std::set<std::string> distinct_lines(std::string_view text) {
+  std::set<std::string> lines;
+  for (const std::string& line : split(plain_text(text), '\n')) lines.emplace(trimmed(line));
+  return lines;
+}
+
+/// From 0 to 1.
+double likeness_of(const std::set<std::string>& first, const std::set<std::string>& second) {
+  const auto shared = std::ranges::count_if(first, [&](const std::string& line) { return second.contains(line); });
+  return 2 * static_cast<double>(shared) / static_cast<double>(std::max<size_t>(first.size() + second.size(), 1));
+}
+
 class SourceFolderEdit final : public UserEdit {
  public:
   SourceFolderEdit(const TraceFile& trace, const std::string& folder) : folder_(folder), sources_(trace) {
@@ -39,8 +51,9 @@ class SourceFolderEdit final : public UserEdit {
       throw Error("--source " + folder + ": there is no such folder; \"clreplay extract TRACE -o DIR\" makes one");
     std::vector<std::string> expected;
     for (const ExtractedFile& file : sources_.all()) {
-      const bool is_there = std::filesystem::exists(folder_ / file.name);
-      if (is_there) read_edit(file, trace);
+      const std::string name = std::filesystem::exists(folder_ / file.name) ? file.name : other_name_of(file, trace);
+      const bool is_there = !name.empty();
+      if (is_there) read_edit(file, names_[file.name] = name, trace);
       if (file.kind == SourceKind::options) continue;
       expected.push_back(file.name);
       if (!is_there) absent_.push_back(file.name);
@@ -94,7 +107,7 @@ class SourceFolderEdit final : public UserEdit {
     std::vector<std::string> changes;
     for (const auto& [name, content] : edits_) {
       if (applied_.contains(name))
-        changes.push_back(name + " edited");
+        changes.push_back(names_.at(name) + " edited");
       else
         remarks.add(formatted("the edit of {} changes nothing: the replay stops before it is used", name));
     }
@@ -102,16 +115,8 @@ class SourceFolderEdit final : public UserEdit {
   }
 
  private:
-  void read_edit(const ExtractedFile& file, const TraceFile& trace) {
-    const std::string content = read_users_file(folder_ / file.name);
-    const std::string recorded = extracted_text(file, trace);
-    if (!file.is_text() && content != recorded) edits_[file.name] = Blob::holding(bytes_of(content));
-    if (file.is_text() && without_editor_marks(content) != without_editor_marks(recorded))
-      edits_[file.name] = text_to_compile(folder_ / file.name, content, file.kind);
-  }
-
-  /// An edit may include a header of the user's own.
-  void find_added_files() {
+  /// The folder's files that are not named after one of this trace's.
+  std::set<std::string> other_files() const {
     std::set<std::string> others;
     constexpr auto skip_denied = std::filesystem::directory_options::skip_permission_denied;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder_, skip_denied)) {
@@ -120,6 +125,48 @@ class SourceFolderEdit final : public UserEdit {
         others.insert(entry.path().lexically_relative(folder_).generic_string());
     }
     for (const ExtractedFile& file : sources_.all()) others.erase(file.name);
+    for (const auto& [own, found] : names_) others.erase(found);
+    return others;
+  }
+
+  /// The folder may be of the trace that this one was trimmed from, whose programs have other numbers. Empty unless one
+  /// file is clearly the same.
+  std::string other_name_of(const ExtractedFile& file, const TraceFile& trace) const {
+    const std::set<std::string> others = other_files();
+    if (file.kind == SourceKind::options) {
+      const ExtractedFile* program = sources_.content_of(file.program);
+      if (program == nullptr || !names_.contains(program->name)) return "";
+      const std::string stem = std::filesystem::path(names_.at(program->name)).stem().string();
+      // Of several sets of options, nothing says which is this build's.
+      return others.contains(stem + ".options") && !others.contains(stem + "-2.options") ? stem + ".options" : "";
+    }
+    if (file.kind != SourceKind::program && file.kind != SourceKind::included) return "";
+    const std::set<std::string> recorded = distinct_lines(extracted_text(file, trace));
+    std::multimap<double, std::string, std::greater<>> by_likeness;
+    for (const std::string& name : others) {
+      const bool could_be_it =
+          file.kind == SourceKind::program
+              ? name.starts_with("program-") && name.ends_with(".cl")
+              : name.starts_with("include/") && name.ends_with(file.name.substr(file.name.find('/')));
+      if (could_be_it)
+        by_likeness.emplace(likeness_of(recorded, distinct_lines(read_users_file(folder_ / name))), name);
+    }
+    const auto best = by_likeness.begin();
+    const bool is_clear = best != by_likeness.end() && best->first > 0.5 && by_likeness.count(best->first) == 1;
+    return is_clear ? best->second : "";
+  }
+
+  void read_edit(const ExtractedFile& file, const std::string& name, const TraceFile& trace) {
+    const std::string content = read_users_file(folder_ / name);
+    const std::string recorded = extracted_text(file, trace);
+    if (!file.is_text() && content != recorded) edits_[file.name] = Blob::holding(bytes_of(content));
+    if (file.is_text() && without_editor_marks(content) != without_editor_marks(recorded))
+      edits_[file.name] = text_to_compile(folder_ / name, content, file.kind);
+  }
+
+  /// An edit may include a header of the user's own.
+  void find_added_files() {
+    std::set<std::string> others = other_files();
     std::string texts;
     for (const auto& [name, content] : edits_) texts += chars_of(content.bytes);
     const auto is_named = [&](const auto& name) { return contains(texts, (folder_ / name).filename().string()); };
@@ -144,6 +191,7 @@ class SourceFolderEdit final : public UserEdit {
 
   std::filesystem::path folder_;
   SourceFiles sources_;
+  std::map<std::string, std::string> names_;  ///< In the folder, by the trace's own.
   std::map<std::string, Blob> edits_;
   std::map<std::string, Blob> added_;
   std::vector<std::string> absent_;

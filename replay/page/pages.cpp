@@ -211,6 +211,7 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
         formatted("In {}, {}; {}.", shown->description, byte_size(shown->size), writer_text(last_writer(*shown)));
     body += section_markup(heading, values_markup(where, shown->values, pictures_markup(shown->values)));
   }
+  body += section_markup("Buffers over the launches", histories_markup(report.histories));
   if (const std::optional<Profile>& profile = report.profile)
     body += section_markup("Time per kernel",
                            facts_markup(profile_legend(*profile)) + table_markup(profile_table(*profile), "figures"));

@@ -32,6 +32,9 @@ Markup pictures_markup(const ValueComparison& values);
 /// The first few that differ, and how large the errors are.
 Markup errors_markup(const ValueComparison& values);
 
+/// Plots of each buffer, with one side below the other.
+Markup histories_markup(const std::vector<History>& histories);
+
 struct DeviceColumn {
   std::string heading;
   std::optional<Device> device;

@@ -95,9 +95,9 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
       return {"Kernel {kernel} magnifies a difference that OpenCL permits between devices.", too_sensitive};
     case magnifies_contraction:
       return {"Kernel {kernel} magnifies rounding that OpenCL leaves to the device.",
-              with_particulars(
-                  "OpenCL permits this. For equal results, build with {remedy} (#pragma OPENCL FP_CONTRACT OFF).",
-                  finding.about)};
+              with_particulars("OpenCL permits this. For equal results, build with {remedy} (#pragma OPENCL "
+                               "FP_CONTRACT OFF). --no-contraction tries that in a replay.",
+                               finding.about)};
     case ill_conditioned:
       return {"Kernel {kernel} magnifies rounding: its results are no better determined than this.", too_sensitive};
     case makes_nan:

@@ -58,6 +58,10 @@ void add_printed(Json& result, const PrintedComparison& printed) {
   if (!result.contains("first")) result["first"] = Json(result["printed"]["first"]);
 }
 
+Json not_finite_json(const NotFiniteCount& count) {
+  return {{"nan", count.nans}, {"infinite", count.infinities}, {"partial", count.is_partial}};
+}
+
 Json profile_json(const Profile& profile) {
   Json result;
   for (size_t side = 0; side < profile.sides.size(); ++side) {
@@ -124,6 +128,18 @@ std::string report_json(const Report& report) {
   for (const Unverified& each : comparison.why_unverified)
     result["why_unverified"].push_back(
         {{"reason", each.reason}, {"count", each.count}, {"command", each.first != 0 ? Json(each.first) : Json()}});
+  if (comparison.expected_not_finite.any() || comparison.actual_not_finite.any())
+    result["not_finite"] = {{"expected", not_finite_json(comparison.expected_not_finite)},
+                            {"actual", not_finite_json(comparison.actual_not_finite)}};
+  if (const auto& effect = report.edit) {
+    const bool has_answer =
+        effect->has_reference && !report.expected_side_stopped && report.verdict != Verdict::unverified;
+    result["edit"] = {{"description", effect->edit},
+                      {"readbacks_changed", effect->comparison.different},
+                      {"before", not_finite_json(effect->comparison.expected_not_finite)},
+                      {"after", not_finite_json(effect->comparison.actual_not_finite)},
+                      {"agrees_with_reference", has_answer ? Json(exit_status(report.verdict) == 0) : Json()}};
+  }
   if (report.varies) result["varies"] = *report.varies;
   if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
   if (!comparison.other_work.empty() && !comparison.first)

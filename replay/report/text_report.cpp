@@ -18,12 +18,35 @@ constexpr size_t longest_output = 20'000;
 
 const char* differ(uint64_t count) { return count == 1 ? "differs" : "differ"; }
 
+std::string not_finite_text(const NotFiniteCount& count) {
+  std::vector<std::string> parts;
+  if (count.nans > 0) parts.push_back(counted(count.nans, "NaN"));
+  if (count.infinities > 0) parts.push_back(counted(count.infinities, "infinity", "infinities"));
+  return (parts.empty() ? "no NaN or infinity" : joined(parts, " and ")) +
+         (count.is_partial ? " in the last read-backs" : "");
+}
+
+/// Where the recording is all that an edited replay is held against, neither side is "expected".
+bool is_before_and_after(const Report& report) { return report.edit && !report.edit->has_reference; }
+
+std::string edit_text(const EditEffect& effect) {
+  const Comparison& comparison = effect.comparison;
+  const uint64_t before = comparison.expected_not_finite.nans;
+  const uint64_t after = comparison.actual_not_finite.nans;
+  std::string text =
+      formatted("the edit changes {} of {}", comparison.different, counted(comparison.compared, "read-back"));
+  return before + after == 0 ? text
+                             : formatted("{}, from {} to {}", text, counted(before, "NaN"),
+                                         after == 0 ? "none" : std::to_string(after));
+}
+
 std::string outcome_text(const Report& report) {
   const Comparison& comparison = report.comparison;
   const std::string compared = counted(comparison.compared, "read-back");
   if (report.stop)
     return formatted("{}{}: {}", report.stopped_at, report.expected_side_stopped ? ", on the expected side" : "",
                      report.stop->reason);
+  if (comparison.different > 0 && is_before_and_after(report)) return edit_text(*report.edit);
   if (comparison.different > 0)
     return formatted("{} of {} {}{}{}", comparison.different, compared, differ(comparison.different),
                      report.is_unconfirmed ? " from the recording" : "",
@@ -55,11 +78,11 @@ std::string error_text(const ValueComparison& values) {
   return *values.largest_ulp < 1'000'000 ? formatted("{} ({} ULP)", text, *values.largest_ulp) : text;
 }
 
-std::string mismatch_text(const Mismatch& mismatch) {
+std::string mismatch_text(const Mismatch& mismatch, const SideNames& sides) {
   const ValueComparison& values = mismatch.values;
   std::string text =
       formatted("\nFirst difference: {}, {} as {}\n  {}\n{}", mismatch.description, byte_size(mismatch.size),
-                values.element_type, writer_text(values.writer), values_text(values));
+                values.element_type, writer_text(values.writer), values_text(values, sides));
   for (const std::string& note : probe_notes(values)) text += indented(note);
   return text;
 }
@@ -81,6 +104,14 @@ std::string correspondence_text(const Correspondence& lined, const Comparison& c
 
 std::string headline(const Report& report) {
   std::string text = outcome_text(report);
+  const uint64_t nans = report.comparison.actual_not_finite.nans;
+  const bool agrees = report.verdict == Verdict::identical || report.verdict == Verdict::close;
+  if (report.edit && report.edit->has_reference && !report.stop && report.verdict != Verdict::unverified) {
+    text = formatted("{}, and it {} the reference: {}", edit_text(*report.edit),
+                     agrees ? "now agrees with" : "differs from", text);
+  } else if (agrees && nans > 0) {
+    text += formatted(", but the results hold {}", counted(nans, "NaN"));
+  }
   if (!report.absent_suspect.empty()) text = formatted("the suspect, {}, was not run; {}", report.absent_suspect, text);
   if (report.stop || !report.correspondence || report.correspondence->discrepancies.empty()) return text;
   const Aspect aspect = report.correspondence->discrepancies[0].aspect;
@@ -128,8 +159,12 @@ std::string lined_up_text(const Correspondence& lined) {
                    counted(lined.readbacks, "read-back"), lined.reordered > 0 ? ", some in another order" : "");
 }
 
-std::string values_text(const ValueComparison& values) {
-  std::vector<std::vector<std::string>> rows{{"at", "byte", "expected", "actual"}};
+SideNames side_names(const Report& report) {
+  return is_before_and_after(report) ? SideNames{"before", "after"} : SideNames();
+}
+
+std::string values_text(const ValueComparison& values, const SideNames& sides) {
+  std::vector<std::vector<std::string>> rows{{"at", "byte", sides.expected, sides.actual}};
   for (const Sample& sample : values.samples)
     rows.push_back({sample.place, std::to_string(sample.offset), sample.expected, sample.actual});
   return indented(count_text(values)) + table(rows, "    ");
@@ -137,11 +172,27 @@ std::string values_text(const ValueComparison& values) {
 
 std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   const Comparison& comparison = report.comparison;
+  const SideNames sides = side_names(report);
   std::string work = formatted("{}, {} compared", counted(report.launches, "launch", "launches"),
                                counted(comparison.compared, "read-back"));
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
   std::vector<std::vector<std::string>> rows{
-      {"expected", report.expected_label}, {"actual", report.actual_label}, {"work", work}};
+      {sides.expected, report.expected_label}, {sides.actual, report.actual_label}, {"work", work}};
+  if (report.edit) rows.push_back({"edit", report.edit->edit});
+  std::vector<std::pair<std::string, NotFiniteCount>> counts{{sides.expected, comparison.expected_not_finite},
+                                                             {sides.actual, comparison.actual_not_finite}};
+  if (report.edit && report.edit->has_reference)
+    counts = {{"before", report.edit->comparison.expected_not_finite},
+              {"after", comparison.actual_not_finite},
+              {"reference", comparison.expected_not_finite}};
+  if (!report.stop && std::ranges::any_of(counts, [](const auto& each) { return each.second.any(); })) {
+    for (const auto& each : counts)
+      rows.push_back({&each == counts.data() ? "not finite" : "", each.first + ": " + not_finite_text(each.second)});
+  }
+  if (is_before_and_after(report) && comparison.first)
+    rows.push_back(
+        {"to confirm",
+         "the recording is only what came before; --reference D says whether another device agrees with the edit"});
   // After a stop, that is the reason.
   for (const Unverified& each : report.stop ? std::vector<Unverified>() : comparison.why_unverified) {
     const std::string more = each.count > 1 ? formatted(" and {} more", each.count - 1) : "";
@@ -159,7 +210,7 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   }
   if (const uint64_t bytes = comparison.unwritten_bytes; bytes > 0)
     rows.push_back({"unwritten", byte_size(bytes) + " that nothing ever wrote: read back, but no difference"});
-  if (report.is_unconfirmed && comparison.first)
+  if (report.is_unconfirmed && comparison.first && !report.edit)
     rows.push_back({"to settle",
                     "no reference has confirmed the recorded values, so either side may be the wrong one; \"clreplay "
                     "diagnose\" or --reference D tells which"});
@@ -192,7 +243,7 @@ std::string report_text(const Report& report) {
     text += formatted("\n{}:\n{}", report.stop->kind == StopKind::failed ? "Build log" : "The driver's last words",
                       indented(trimmed(report.stop->log)));
   if (report.correspondence) text += correspondence_text(*report.correspondence, comparison);
-  if (comparison.first) text += mismatch_text(*comparison.first);
+  if (comparison.first) text += mismatch_text(*comparison.first, side_names(report));
   if (const auto& first = report.printed.first)
     text +=
         formatted("\nFirst difference in printed text: {}\n{}", report.printed_first_at, table(printed_rows(*first)));

@@ -6,6 +6,13 @@ namespace clr {
 
 struct Installation;
 
+/// What a report calls its two sides.
+struct SideNames {
+  std::string expected = "expected";
+  std::string actual = "actual";
+};
+SideNames side_names(const Report& report);
+
 std::string report_text(const Report& report);
 /// What follows the verdict's name on the first line.
 std::string headline(const Report& report);
@@ -30,7 +37,7 @@ std::string devices_text(const Installation& installation);
 /// "3 builds, 60 launches, 2 read-backs".
 std::string work_text(const Survey& survey);
 /// How many values differ and by how much, with the first few side by side.
-std::string values_text(const ValueComparison& values);
+std::string values_text(const ValueComparison& values, const SideNames& sides = {});
 std::string device_kind(const Target& target);
 
 }  // namespace clr

@@ -61,4 +61,13 @@ Edit change_flags(const FlagChange& change, std::set<std::string>& dropped) {
   };
 }
 
+std::vector<std::string> idle_drops(const FlagChange& change, const std::set<std::string>& dropped) {
+  std::vector<std::string> remarks;
+  for (const BuildOption& option : parse_build_options(change.drop)) {
+    if (!dropped.contains(option.text()))
+      remarks.push_back(formatted("no build has the option {}, so dropping it changes nothing", option.text()));
+  }
+  return remarks;
+}
+
 }  // namespace clr

@@ -20,6 +20,13 @@ struct FlagChange {
 /// value ("-DN", "-cl-std") matches any value. `dropped` collects the entries of `change.drop` that matched.
 Edit change_flags(const FlagChange& change, std::set<std::string>& dropped);
 
+/// A remark for each entry of `change.drop` that is not among `dropped`.
+std::vector<std::string> idle_drops(const FlagChange& change, const std::set<std::string>& dropped);
+
+/// Before a source, it keeps the compiler from fusing a multiplication and an addition.
+inline constexpr std::string_view no_contraction_prelude =
+    "#pragma OPENCL FP_CONTRACT OFF\n#undef mad\n#define mad(a, b, c) ((a) * (b) + (c))\n";
+
 /// Makes the trace fit a device in ways that change no result, and says what it did.
 Edit adapt_to_device(const std::vector<Device>& recorded, const Device& target, Remarks& remarks);
 

@@ -8,7 +8,6 @@
 #include "replay/state/describe.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/terminal.hpp"
-#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -40,10 +39,7 @@ void feed(const OpenTrace& trace, const Configuration& configuration, const Byte
     if (!session.stop()) send(std::move(step));
   }
   session.drain();
-  for (const BuildOption& option : parse_build_options(configuration.flags.drop)) {
-    if (!dropped.contains(option.text()))
-      remarks.add(formatted("no build has the option {}, so dropping it changes nothing", option.text()));
-  }
+  remarks.add(idle_drops(configuration.flags, dropped));
 }
 
 /// Launches run behind the host's back, so a crash can come while anything is being issued. One command at a time,

@@ -14,6 +14,7 @@ struct Survey {
   uint64_t commands = 0;
   Launches launches;
   bool is_window = false;
+  bool is_edited = false;  ///< A user has changed its work, which its read-backs therefore do not show.
   uint64_t readbacks = 0;
   uint64_t builds = 0;
   uint64_t failed_calls = 0;

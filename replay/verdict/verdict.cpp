@@ -147,6 +147,7 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
                           !same_driver_and_device(*report.expected_device, *report.actual_device);
   CompareOptions compare = options.compare;
   compare.excuses_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
+  compare.census_budget = std::max(compare.census_budget, usual_census_budget);
   std::optional<LineUp> lined;
   // A replay makes the calls of its trace, however that was edited.
   if (!expected.configuration && !actual.configuration) lined.emplace(*expected.view.file, *actual.view.file);

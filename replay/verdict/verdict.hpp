@@ -5,6 +5,7 @@
 #include "replay/profile/profile.hpp"
 #include "replay/run/catalog.hpp"
 #include "replay/run/run_trace.hpp"
+#include "replay/verdict/history.hpp"
 
 namespace clr {
 
@@ -23,6 +24,16 @@ struct Side {
   /// Set if `view` is a run made just now, whose fresh memory held the plain fill.
   std::optional<Configuration> configuration;
 };
+
+/// What a user's edit has changed, on one device.
+struct EditEffect {
+  std::string edit;            ///< "a.cl edited".
+  Comparison comparison;       ///< Its expected side is the unedited trace.
+  bool has_reference = false;  ///< If not, this is the report's own comparison.
+};
+
+/// Enough for the last results of most runs, and little beside the time of a replay.
+inline constexpr uint64_t usual_census_budget = 32U << 20;
 
 struct Report {
   Verdict verdict = Verdict::unverified;
@@ -48,6 +59,8 @@ struct Report {
   /// Only where neither side is a replay made just now.
   std::optional<Correspondence> correspondence;
   std::optional<Profile> profile;
+  std::optional<EditEffect> edit;
+  std::vector<History> histories;  ///< For a page.
 };
 
 struct JudgeOptions {

@@ -88,7 +88,12 @@ TEST_F(Endings, RefusedCallIsAFailure) {
 
 TEST_F(Endings, FailedBuildShowsItsLog) {
   record(program("write_launch_read"));
-  const Result replayed = clreplay({trace, "--flags", "-DSALT=no_such_name"});
+  ASSERT_EQ(clreplay({"extract", trace, "--sources", "-o", "broken"}).status(), 0);
+  for (const auto& entry : std::filesystem::directory_iterator(file("broken"))) {
+    if (entry.path().extension() == ".options")
+      write("broken/" + entry.path().filename().string(), "-DSALT=no_such_name");
+  }
+  const Result replayed = clreplay({trace, "--source", "broken"});
   EXPECT_EQ(replayed.status(), 1);
   EXPECT_TRUE(replayed.out.starts_with("failed: ")) << replayed;
   EXPECT_TRUE(has(replayed.out, "undeclared identifier 'no_such_name'"));

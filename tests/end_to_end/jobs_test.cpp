@@ -63,6 +63,67 @@ TEST_F(Jobs, APermittedDifferenceIsNotReportedAsAFailure) {
   EXPECT_TRUE(has(report, "OpenCL permits this difference"));
 }
 
+/// One cell of a basin runs dry, and takes a square root of a negative depth.
+class Basin : public Diagnosing {
+ protected:
+  void SetUp() override {
+    Diagnosing::SetUp();
+    ASSERT_EQ(record({built("kernels/draining_basin"), "16", "8"}).status(), 0);
+    ASSERT_EQ(clreplay({"extract", trace, "--sources", "-o", "fix"}).status(), 0);
+    ASSERT_EQ(run({"sh", "-c", "sed -i 's/9.81f \\* depth/9.81f * fmax(depth, 0.0f)/' fix/*.cl"}).status(), 0);
+  }
+};
+
+TEST_F(Basin, AFixIsReportedAsBeforeAndAfter) {
+  EXPECT_TRUE(has(split(clreplay({trace}).out, '\n').at(0),
+                  "identical: 1 read-back compared, with no difference, but the results hold 13 NaNs"));
+  const Result alone = clreplay({trace, "--source", "fix"});
+  EXPECT_TRUE(alone.out.starts_with("different: the edit changes 1 of 1 read-back, from 13 NaNs to none\n  before "))
+      << alone;
+  EXPECT_FALSE(contains(alone.out, "expected")) << alone;
+  const Result confirmed = replay({"--source", "fix", "--reference", "rusticl", "--html", "fix.html"});
+  EXPECT_EQ(confirmed.status(), 0) << confirmed;
+  EXPECT_EQ(
+      confirmed["edit.before.nan"] + " " + confirmed["edit.after.nan"] + " " + confirmed["edit.agrees_with_reference"],
+      "13 0 true");
+  const std::string page = *read_whole_file(file("fix.html"));
+  EXPECT_TRUE(has(page, "before: launches 1 to 8, NaNs by launch 6"));
+  EXPECT_FALSE(contains(page, "after: launches 1 to 8, NaNs"));
+  EXPECT_TRUE(has(page, "after: launches 1 to 8, no NaN"));
+  EXPECT_EQ(replay({"--source", "fix", "--reference", "rusticl", "--reference-source",
+                    "recorded"})["not_finite.expected.nan"],
+            "13");
+}
+
+TEST_F(Basin, OtherCommandsTakeTheEditAndItFitsATrimmedTrace) {
+  EXPECT_EQ(diagnose({"--nan"})["findings.0.cause"], "nan");
+  const Result mended = diagnose({"--nan", "--source", "fix"});
+  EXPECT_EQ(mended.status(), 0) << mended;
+  EXPECT_TRUE(
+      has(clreplay({"step", trace, "--launch", "6", "--item", "133", "--source", "fix"}).out, "fmax(depth, 0.0f)"));
+  EXPECT_EQ(
+      clreplay({"sanitize", trace, "--json", "--checks", "out-of-bounds", "--set-arg", "side=17"})["findings.0.cause"],
+      "out-of-bounds");
+  ASSERT_EQ(clreplay({"trim", trace, "--launch", "6", "-o", "cut.cltrace"}).status(), 0);
+  const Result cut = clreplay({"cut.cltrace", "--source", "fix", "--json"});
+  EXPECT_EQ(cut["edit.before.nan"] + " " + cut["edit.after.nan"], "1 0") << cut;
+}
+
+TEST_F(Jobs, ContractionHasASwitchAndOnesOwnBadFlagIsNoVerdict) {
+  ASSERT_EQ(record(program("repeats_kernel",
+                           {kernel("out[i] = as_uint(mad(in[i], in[i], -1.0f) + (in[i] * 3.3f - 3.3f));"), "1", ""}))
+                .status(),
+            0);
+  const Result plain = replay({"--reference", "rusticl", "--no-contraction", "--exact"});
+  EXPECT_EQ(plain["verdict"], "identical") << plain;
+  EXPECT_EQ(plain["edit.description"], "contraction off");
+  for (const char* flag : {"-cl-no-such-option", "-Dout=1"}) {
+    const Result refused = replay({"--flags", flag});
+    EXPECT_EQ(refused.status(), 2) << refused;
+    EXPECT_TRUE(has(refused.err, "and succeeds without"));
+  }
+}
+
 /// A frame of 50x20 pixels of three bytes, from byte 7 in rows of 160, whose launch is rounded up to 64x24.
 class Frame : public Diagnosing {
  protected:
