@@ -46,6 +46,7 @@ class ArchiveCheck {
       }
     }
     report_.options = trimmed(device_words + reference_words_ + comparing_words(options.tolerance, options.types));
+    if (!options.flags.empty()) report_.options += " --flags " + shell_word(options.flags);
     report_.shard_count = options.shard.count;
     report_.shards = {options.shard.index};
   }
@@ -58,7 +59,8 @@ class ArchiveCheck {
     std::vector<std::pair<std::string, Target>> targets = named_;
     std::optional<Device> suspect;
     if (targets.empty()) targets.emplace_back("", own_target(trace.path, suspect));
-    for (const std::string& flags : sidecar.flag_sets) {
+    for (const std::string& own : sidecar.flag_sets) {
+      const std::string flags(trimmed(own + " " + options_.flags));
       for (const auto& [name, target] : targets) {
         std::string command = "clreplay replay " + shell_word(trace.path);
         if (!name.empty()) command += " --device " + shell_word(name);
@@ -98,6 +100,8 @@ class ArchiveCheck {
       report_.results.push_back(std::move(entry.result));
       report_.has_lost_connection |= entry.has_lost_connection;
     }
+    if (const std::vector<Variable> variables = describe_origin("").environment; !variables.empty())
+      warnings_.add("the drivers of this machine ran with " + variables_text(variables));
     report_.warnings = warnings_.all();
     return std::move(report_);
   }

@@ -15,6 +15,7 @@ struct CheckOptions {
   std::optional<double> timeout;
   Shard shard;
   size_t jobs = 1;
+  std::string flags;  ///< Added to every flag set.
 };
 
 /// Throws Error only for what concerns every entry, such as a device that does not exist.

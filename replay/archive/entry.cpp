@@ -55,6 +55,9 @@ void apply_known_failures(const ArchiveEntry& entry, const Comparison& compariso
   std::vector<std::string> other_verdicts;
   for (const KnownFailure& known : entry.sidecar.known_failures) {
     if (!known.covers(entry.target.device, result.flags)) continue;
+    // That a check's own flags work around a failure does not make the sidecar out of date.
+    if (result.status != EntryStatus::failed && std::ranges::count(entry.sidecar.flag_sets, result.flags) == 0)
+      continue;
     const std::string reason = known.reason.empty() ? "" : formatted(" ({})", known.reason);
     if (result.status == EntryStatus::unverified) {
       // Running to the end shows that a stop is cured, but not that wrong values are.

@@ -39,6 +39,7 @@ struct CheckArguments : Options {
       texts("--device", "D",
             "A device to check; give versions of a driver oldest first (default: each trace's own, or the CPU)");
   Text reference = text("--reference", "D", "Take the expected values from this device instead of from each trace");
+  Texts flags = texts("--flags", "F", "Add build options on every --device");
   Number jobs = jobs_option(*this, "Entries to run");
   Text shard = text("--shard", "I/N", "Check only part I of N, counting from 1");
   CheckOutputs outputs{*this};
@@ -59,6 +60,7 @@ int run_check(const CheckArguments& arguments, const Invocation& invocation) {
   const Tolerance tolerance = comparing.judge_options().compare.tolerance;
   CheckOptions options{arguments.devices, arguments.reference, tolerance, comparing.types, comparing.timeout};
   if (!arguments.shard.empty()) options.shard = Shard::parse(arguments.shard);
+  options.flags = joined(arguments.flags, " ");
   options.jobs = jobs_or_default(arguments.jobs);
 
   Remarks warnings;

@@ -1,4 +1,5 @@
 #include "replay/cli/comparing.hpp"
+#include "replay/cli/driver_controls.hpp"
 #include "replay/cli/editing.hpp"
 #include "replay/cli/outputs.hpp"
 #include "replay/page/pages.hpp"
@@ -21,6 +22,7 @@ struct ReplayArguments : Options {
   Text reference = text("--reference", "D", "Compare with a replay on this device instead of with the recording");
   Texts flags = texts("--flags", "F", "Add build options on --device; a -D replaces a recorded one of that name");
   Texts drop_flags = texts("--drop-flags", "F", "Remove recorded build options on --device");
+  Text kernel = text("--kernel", "NAME", "Change the build options only of this kernel's program");
   EditArguments edits{*this};
   Text stop_at = text("--stop-at", "N", "End after this launch and the read-backs that follow it");
   Text wrap =
@@ -30,6 +32,7 @@ struct ReplayArguments : Options {
   Texts reference_flags = texts("--reference-flags", "F", "Add build options on --reference");
   Text reference_source = text("--reference-source", "DIR|recorded",
                                "Give --reference these sources, or the recorded ones, and not those of --source");
+  DriverArguments drivers{*this};
   Text save = text("--save", "OUT", "Keep the --device run as a trace");
   Text html = html_option(*this);
   Flag profile = flag("--profile", "Print the time per kernel; with --reference, for both side by side");
@@ -94,6 +97,11 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   if (arguments.reference.empty() && !arguments.reference_source.empty())
     throw Error("--reference-source needs --reference, the device that it is for");
   require_writable_outputs({arguments.trace}, {arguments.save, arguments.html, arguments.timeline});
+  if (!arguments.kernel.empty() && arguments.flags.empty() && arguments.drop_flags.empty() &&
+      arguments.reference_flags.empty())
+    throw Error(
+        "--kernel says which program --flags, --drop-flags and --reference-flags are for, and needs one of them");
+  DriverControls controls(arguments.drivers, !arguments.reference.empty());
   const Wrapper wrapper = Wrapper::parse(arguments.wrap, invocation.json);
   Remarks remarks;
   Edits edits = arguments.edits.edits();
@@ -110,11 +118,16 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   }
   const EditedTrace& for_reference = own_sources ? *own_sources : versions;
   Catalog catalog;
-  const Configuration suspect{chosen_or_recorded(arguments.device, trace.survey, catalog, remarks),
-                              {anchored(arguments.flags), joined(arguments.drop_flags, " ")}};
+  const auto only =
+      arguments.kernel.empty() ? std::nullopt : std::optional(KernelBuilds::of(trace.file, arguments.kernel));
+  Configuration suspect{controls.for_device(chosen_or_recorded(arguments.device, trace.survey, catalog, remarks)),
+                        {anchored(arguments.flags), joined(arguments.drop_flags, " "), only}};
   std::optional<Configuration> reference;
   if (!arguments.reference.empty()) {
-    reference = Configuration{catalog.choose(arguments.reference), {anchored(arguments.reference_flags), ""}};
+    reference = Configuration{controls.for_reference(catalog.choose(arguments.reference)),
+                              {anchored(arguments.reference_flags), "", only}};
+    if (are_twins(suspect.target, reference->target))
+      suspect.target.driver.has_twin = reference->target.driver.has_twin = true;
     require_device_suffices(for_reference.edited(), reference->target);
   }
 
@@ -125,14 +138,17 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
                  .save = arguments.save,
                  .timed = timed,
                  .wrapper = &wrapper,
-                 .gathers_output = gathers});
+                 .gathers_output = gathers,
+                 .keeps_log = arguments.drivers.log});
   refuse_users_flags(trace, suspect, run, "--flags", options.timeout);
   remarks.add(run.remarks());
   Side expected = recorded_side(versions.unedited(), "the recording");
   std::optional<Run> reference_run;
   if (reference) {
-    reference_run.emplace(for_reference.edited(), *reference,
-                          RunOptions{.timeout = options.timeout, .timed = timed, .gathers_output = true});
+    reference_run.emplace(
+        for_reference.edited(), *reference,
+        RunOptions{
+            .timeout = options.timeout, .timed = timed, .gathers_output = true, .keeps_log = arguments.drivers.log});
     refuse_users_flags(for_reference.edited(), *reference, *reference_run, "--reference-flags", options.timeout);
     expected = replayed_side(for_reference.edited(), *reference_run, *reference);
     expected.label += for_reference.label();
@@ -151,6 +167,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
     if (reference)
       report.edit->comparison = against_unedited(versions.unedited(), actual, options, catalog, report.warnings);
   }
+  if (arguments.drivers.log) report.driver_logs = {reference_run ? reference_run->log() : "", run.log()};
   report.absent_suspect = absent_suspect(trace.survey, report, arguments);
   report.warnings.add(remarks.all());
   if (timed) {

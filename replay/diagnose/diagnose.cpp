@@ -76,6 +76,9 @@ Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const 
       .launches = trace.survey.launches.count,
       .warnings = devices.warnings};
   diagnosis.warnings.add(trace.survey.warnings);
+  if (const auto& suspect = devices.suspect)
+    diagnosis.variables =
+        (suspect->driver.is_remote() ? suspect->driver.remote.origin : describe_origin("")).environment;
   return diagnosis;
 }
 

@@ -79,6 +79,8 @@ struct Evidence {
     // The driver.
     cured_unoptimised,
     not_cured_unoptimised,
+    needs_options,
+    needs_no_options,
     siding_with_reference,
     siding_with_suspect,
     outvoted,

@@ -88,6 +88,7 @@ void take_latitude(Investigation& investigation);
 void repeat(Investigation& investigation);
 void narrow(Investigation& investigation);
 void disable_optimiser(Investigation& investigation);
+void find_needed_options(Investigation& investigation);
 void vote(Investigation& investigation);
 
 /// Names the work-group of a divergence that is a slice.

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "replay/diagnose/experiments.hpp"
+#include "replay/source/tokens.hpp"
+#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
@@ -118,6 +120,37 @@ void disable_optimiser(Investigation& investigation) {
       investigation.run(unoptimised(*investigation.suspect()), {}, has_hung ? seconds_after_hang : INFINITY);
   investigation.cured_unoptimised = investigation.agree(investigation.subject.expected, results);
   investigation.note(investigation.cured_unoptimised ? cured_unoptimised : not_cured_unoptimised);
+}
+
+// Both sides lose the same options, since some change what the program means. Definitions and paths are the program.
+void find_needed_options(Investigation& investigation) {
+  if (!investigation.suspect() || investigation.varies) return;
+  std::set<std::string> recorded;
+  for (const ProgramRef& unit : source_units(investigation.work().effects.kernel->program)) {
+    for (const BuildOption& option : parse_build_options(unit->build->options)) {
+      if (!is_one_of(option.flag, {"-D", "-U", "-I", "-include", "-w", "-Werror", "-cl-kernel-arg-info"}))
+        recorded.insert(option.text());
+    }
+  }
+  const auto shows_without = [&](const std::vector<std::string>& dropped) {
+    const Configuration& reference = investigation.subject.reference;
+    const Results actual = investigation.run({*investigation.suspect(), {.drop = joined(dropped, " ")}});
+    if (actual.stop) return false;
+    const Results expected = investigation.run({reference.target, {reference.flags.add, joined(dropped, " ")}});
+    return !expected.stop && !investigation.agree(expected, actual);
+  };
+  const std::vector<std::string> all(recorded.begin(), recorded.end());
+  if (all.empty()) return;
+  if (shows_without(all)) return investigation.note(needs_no_options, {.names = all});
+  std::vector<std::string> needed;
+  std::vector<std::string> idle;
+  for (const std::string& option : all) {
+    idle.push_back(option);
+    if (idle.size() < all.size() && shows_without(idle)) continue;
+    idle.pop_back();
+    needed.push_back(option);
+  }
+  investigation.note(needs_options, {.names = needed});
 }
 
 // The reference is a witness like any other. But drivers share LLVM and its bugs, so a head count can mislead: the

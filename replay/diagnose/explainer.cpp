@@ -38,6 +38,7 @@ constexpr std::array experiments{
     ExperimentEntry{.activity = "finding the work-group", .run = narrow},
     ExperimentEntry{.activity = "simulating it", .run = simulate, .suits_stops = true},
     ExperimentEntry{.activity = "dropping an optimiser's assumptions", .run = drop_assumptions},
+    ExperimentEntry{.activity = "dropping its build options", .run = find_needed_options},
     ExperimentEntry{.activity = "asking the other implementations", .run = vote, .suits_stops = true}};
 
 /// After this many harmless explanations of one kernel, a difference that is not much larger gets only the experiments

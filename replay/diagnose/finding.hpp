@@ -106,7 +106,8 @@ struct Diagnosis {
   std::string reference;
   Device suspect_device;
   Device reference_device;
-  bool suspect_is_here = true;  ///< If not, the recording is the suspect.
+  bool suspect_is_here = true;      ///< If not, the recording is the suspect.
+  std::vector<Variable> variables;  ///< The drivers' own, where the suspect runs.
   uint64_t launches = 0;
   uint64_t launches_compared = 0;  ///< With the reference.
   uint64_t launches_sliced = 0;    ///< Those among them of which it ran only some work-groups.

@@ -21,8 +21,10 @@ struct Driver {
   std::vector<std::string> loaded;  ///< Every library that its process has once it has started.
   std::string cache;                ///< A folder for its compiled kernels, in place of the usual one.
   RemotePlace remote;
-  std::string flaw;  ///< Why its .icd file names no library. `library` is then that file.
-  CLR_FIELDS(library, environment, devices, file, loaded, cache, remote, flaw)
+  std::string flaw;                ///< Why its .icd file names no library. `library` is then that file.
+  std::vector<Variable> settings;  ///< The part of `environment` that the user has asked for.
+  bool has_twin = false;           ///< Another build of it takes part, which only its path tells from it.
+  CLR_FIELDS(library, environment, devices, file, loaded, cache, remote, flaw, settings, has_twin)
 
   bool is_remote() const { return !remote.machine.empty(); }
   /// Its library, and for a remote one its machine.
@@ -41,5 +43,8 @@ struct Target {
 
   bool is_simulator() const { return device.platform == "Oclgrind"; }
 };
+
+/// The same device under two builds of one version of a driver.
+bool are_twins(const Target& first, const Target& second);
 
 }  // namespace clr

@@ -5,6 +5,7 @@
 
 #include "replay/os/installed.hpp"
 #include "replay/text/users_text.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/os/file.hpp"
 #include "trace/text.hpp"
 
@@ -16,6 +17,12 @@ bool is_icd_file(const std::string& path) { return lower_case(path).ends_with(".
 
 bool Driver::is_named(std::string_view implementation) const {
   return contains(lower_case(fs::path(library).filename().string()), implementation);
+}
+
+bool are_twins(const Target& first, const Target& second) {
+  const std::string& one = first.driver.file;
+  const std::string& other = second.driver.file;
+  return same_driver_and_device(first.device, second.device) && !one.empty() && !other.empty() && one != other;
 }
 
 std::vector<Driver> drivers_at(const std::string& path) {

@@ -218,6 +218,9 @@ std::string report_page(const Report& report, const Side& expected, const Side& 
   if (const auto& first = report.printed.first)
     body += section_markup("First difference in printed text",
                            markup("<p>In {}.</p>\n{}", report.printed_first_at, facts_markup(printed_rows(*first))));
+  if (const auto& logs = report.driver_logs)
+    body += section_markup("What the reference's driver printed", log_markup((*logs)[0])) +
+            section_markup("What the driver printed", log_markup((*logs)[1]));
   body += section_markup("What kernels printed", log_markup(report.kernel_output));
   body += command_lists(report, expected, actual, shown ? &*shown : nullptr);
   body += section_markup("Devices", devices_markup({"expected", report.expected_device, expected.facts->origin},

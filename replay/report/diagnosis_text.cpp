@@ -82,6 +82,7 @@ std::vector<std::vector<std::string>> diagnosis_rows(const Diagnosis& diagnosis)
     rows = {{"device", diagnosis.suspect},
             {"examined",
              formatted("{} of {}", diagnosis.launches_compared, counted(diagnosis.launches, "launch", "launches"))}};
+  if (!diagnosis.variables.empty()) rows.push_back({"variables", variables_text(diagnosis.variables)});
   if (!diagnosis.suppressed.empty()) rows.push_back({"suppressed", counted(diagnosis.suppressed.size(), "finding")});
   return rows;
 }

@@ -101,6 +101,8 @@ const char* pattern_of(Evidence::Kind kind) {
     case nudge_matters: return "on the reference, moving its float inputs by 2 ULP changes its results about as much";
     case cured_unoptimised: return "unoptimised, the suspect agrees with the reference";
     case not_cured_unoptimised: return "turning the optimiser off does not cure it";
+    case needs_options: return "of the recorded build options, it takes {options} to show, and no others";
+    case needs_no_options: return "it also shows without the recorded build options {options}";
     case siding_with_reference: return "agreeing with the reference: {names}";
     case siding_with_suspect: return "agreeing with the suspect: {names}";
     case build_stops: return "at the build (command {number}), {quote}";

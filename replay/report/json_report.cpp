@@ -140,6 +140,12 @@ std::string report_json(const Report& report) {
                       {"after", not_finite_json(effect->comparison.actual_not_finite)},
                       {"agrees_with_reference", has_answer ? Json(exit_status(report.verdict) == 0) : Json()}};
   }
+  for (size_t side = 0; side < 2; ++side) {
+    Json& about = result["sides"][side == 0 ? "expected" : "actual"];
+    about["environment"] = Json::object();
+    for (const Variable& variable : report.variables[side]) about["environment"][variable.name] = variable.value;
+    if (report.driver_logs) about["driver_log"] = (*report.driver_logs)[side];
+  }
   if (report.varies) result["varies"] = *report.varies;
   if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
   if (!comparison.other_work.empty() && !comparison.first)

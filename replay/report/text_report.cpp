@@ -178,6 +178,13 @@ std::vector<std::vector<std::string>> summary_rows(const Report& report) {
   if (comparison.unverified > 0) work += formatted(", {} unverified", comparison.unverified);
   std::vector<std::vector<std::string>> rows{
       {sides.expected, report.expected_label}, {sides.actual, report.actual_label}, {"work", work}};
+  const std::array variables{variables_text(report.variables[0]), variables_text(report.variables[1])};
+  if (variables[0] != variables[1]) {
+    rows.push_back({"variables", sides.expected + ": " + (variables[0].empty() ? "none" : variables[0])});
+    rows.push_back({"", sides.actual + ": " + (variables[1].empty() ? "none" : variables[1])});
+  } else if (!variables[0].empty()) {
+    rows.push_back({"variables", variables[0] + " on both sides"});
+  }
   if (report.edit) rows.push_back({"edit", report.edit->edit});
   std::vector<std::pair<std::string, NotFiniteCount>> counts{{sides.expected, comparison.expected_not_finite},
                                                              {sides.actual, comparison.actual_not_finite}};
@@ -249,6 +256,10 @@ std::string report_text(const Report& report) {
         formatted("\nFirst difference in printed text: {}\n{}", report.printed_first_at, table(printed_rows(*first)));
   if (const auto& profile = report.profile)
     text += formatted("\nTime per kernel:\n{}\n{}", table(profile_legend(*profile)), table(profile_table(*profile)));
+  if (const auto& logs = report.driver_logs) {
+    if (!(*logs)[0].empty()) text += "\nThe reference's driver printed:\n" + indented((*logs)[0]);
+    text += (*logs)[1].empty() ? "\nThe driver printed nothing.\n" : "\nThe driver printed:\n" + indented((*logs)[1]);
+  }
   if (!report.kernel_output.empty()) {
     text += "\nKernels printed:\n" + indented(std::string_view(report.kernel_output).substr(0, longest_output));
     if (report.kernel_output.size() > longest_output) text += "  (and more; --json has it all)\n";
@@ -319,7 +330,7 @@ std::string devices_text(const Installation& installation) {
   for (const Target& target : installation.targets) {
     const int version = api_version(target.device);
     rows.push_back({std::to_string(rows.size()), device_kind(target),
-                    formatted("OpenCL {}.{}", version / 100, version / 10 % 10), device_label(target.device)});
+                    formatted("OpenCL {}.{}", version / 100, version / 10 % 10), target_label(target)});
   }
   std::string text = table(rows, "");
   if (!installation.explanation.empty()) {

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "replay/state/tracker.hpp"
+#include "replay/text/suggestion.hpp"
 #include "trace/build_options.hpp"
+#include "trace/error.hpp"
+#include "trace/step_reader.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -33,18 +37,38 @@ void undefine(std::string& prelude, const std::string& name) {
 
 }  // namespace
 
+KernelBuilds KernelBuilds::of(const TraceFile& trace, const std::string& kernel) {
+  KernelBuilds builds{kernel};
+  std::set<std::string> names;
+  Tracker tracker;
+  StepReader reader(trace);
+  for (Step step; reader.next(step);) {
+    const Effects& effects = tracker.apply(step);
+    if (step.as<CreateKernel>() == nullptr || !effects.kernel) continue;
+    names.insert(effects.kernel->name);
+    if (effects.kernel->name != kernel) continue;
+    builds.commands.insert(effects.kernel->program->built_at);
+    for (const ProgramRef& unit : source_units(effects.kernel->program)) builds.commands.insert(unit->built_at);
+  }
+  if (!builds.commands.empty()) return builds;
+  throw Error(formatted("--kernel {}: the trace has no such kernel{}", kernel,
+                        suggestion(kernel, {names.begin(), names.end()})));
+}
+
 std::string FlagChange::text() const {
   std::vector<std::string> parts;
   if (!add.empty()) parts.push_back("with " + add);
   if (!drop.empty()) parts.push_back("without " + drop);
-  return joined(parts, " and ");
+  return joined(parts, " and ") + (only && !parts.empty() ? " for kernel " + only->kernel : "");
 }
 
 Edit change_flags(const FlagChange& change, std::set<std::string>& dropped) {
-  return [added = parse_build_options(change.add), drops = parse_build_options(change.drop), &dropped](Step& step) {
+  return [added = parse_build_options(change.add), drops = parse_build_options(change.drop), only = change.only,
+          &dropped](Step& step) {
     auto* build = step.as<Build>();
     auto* link = step.as<Link>();
     if ((build == nullptr && link == nullptr) || (added.empty() && drops.empty())) return;
+    if (only && !only->commands.contains(step.number)) return;
     std::string& text = build != nullptr ? build->options : link->options;
     std::vector<BuildOption> options = parse_build_options(text);
     for (const BuildOption& pattern : drops) {

@@ -4,12 +4,24 @@
 
 #include "replay/rewrite/rewrite.hpp"
 #include "replay/text/remarks.hpp"
+#include "trace/trace_file.hpp"
 
 namespace clr {
+
+/// The builds and links that a kernel's programs come from, by their commands in the trace.
+struct KernelBuilds {
+  std::string kernel;
+  std::set<CommandNumber> commands;
+
+  /// Throws Error if the trace makes no such kernel.
+  static KernelBuilds of(const TraceFile& trace, const std::string& kernel);
+};
 
 struct FlagChange {
   std::string add;
   std::string drop;
+  /// It fits only steps that have their recorded numbers.
+  std::optional<KernelBuilds> only;
 
   bool empty() const { return add.empty() && drop.empty(); }
   /// "with -a and without -b"; empty if nothing changes.

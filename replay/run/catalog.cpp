@@ -72,8 +72,7 @@ bool from_several_drivers(const std::vector<Target>& targets) {
 std::string numbered(const std::vector<Target>& targets, const std::string& name = {}) {
   std::string text;
   for (size_t number = 0; number < targets.size(); ++number) {
-    if (fits(targets[number].device, name))
-      text += formatted("\n  {}  {}", number, device_label(targets[number].device));
+    if (fits(targets[number].device, name)) text += formatted("\n  {}  {}", number, target_label(targets[number]));
   }
   return text;
 }
@@ -86,8 +85,29 @@ std::string listing(const std::vector<Target>& targets) {
 
 }  // namespace
 
-Catalog::Catalog() {
-  for (Driver& driver : installed_drivers()) entries_.push_back({std::move(driver)});
+Catalog::Catalog() : Catalog(installed_drivers()) {}
+
+Catalog::Catalog(std::vector<Driver> drivers) {
+  for (Driver& driver : drivers) entries_.push_back({std::move(driver)});
+}
+
+Target with_settings(Target target, const std::vector<Variable>& settings) {
+  if (settings.empty()) return target;
+  Driver& driver = target.driver;
+  driver.settings = settings;
+  for (const auto& [name, value] : settings) driver.environment[name] = value;
+  if (driver.is_remote()) return target;
+  std::string problem;
+  const std::vector<Target> shown = ask(driver, problem);
+  if (target.index < shown.size()) return shown[target.index];
+  throw Error(
+      formatted("with {}, {} no longer shows its device: {}", variables_text(settings), driver.library, problem));
+}
+
+std::string variables_text(const std::vector<Variable>& variables) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : variables) words.push_back(name + "=" + value);
+  return joined(words, " ");
 }
 
 const std::vector<Target>& Catalog::targets_of(Entry& entry) {
@@ -110,11 +130,14 @@ std::vector<Target> Catalog::all() {
     for (const Target& target : targets_of(entry)) {
       // One driver may be registered under two names.
       const auto is_repeat = [&](const Target& each) {
-        return each.index == target.index && same_driver_and_device(each.device, target.device);
+        return each.index == target.index && same_driver_and_device(each.device, target.device) &&
+               !are_twins(each, target);
       };
       if (std::ranges::none_of(targets, is_repeat)) targets.push_back(target);
     }
   }
+  for (Target& target : targets)
+    target.driver.has_twin = std::ranges::any_of(targets, [&](const Target& each) { return are_twins(each, target); });
   return targets;
 }
 
@@ -218,6 +241,10 @@ Target Catalog::choose(const std::string& name) {
   if (from_several_drivers(matches) || (os::opencl_loader == nullptr && std::ranges::any_of(matches, is_other)))
     throw Error(formatted("\"{}\" fits several drivers; choose one by its number:{}", name, numbered(targets, name)));
   return matches[0];
+}
+
+std::string target_label(const Target& target) {
+  return device_label(target.device) + (target.driver.has_twin ? " from " + target.driver.file : "");
 }
 
 }  // namespace clr

@@ -11,6 +11,7 @@ namespace clr {
 class Catalog {
  public:
   Catalog();
+  explicit Catalog(std::vector<Driver> drivers);
 
   /// In the order that numbers refer to.
   std::vector<Target> all();
@@ -44,5 +45,12 @@ class Catalog {
  public:
   CLR_FIELDS(entries_, unregistered_)
 };
+
+/// The device as its driver shows it with these variables set. Throws Error if it has gone.
+Target with_settings(Target target, const std::vector<Variable>& settings);
+/// "A=1 B=2".
+std::string variables_text(const std::vector<Variable>& variables);
+/// With its driver's path if nothing else tells it from another.
+std::string target_label(const Target& target);
 
 }  // namespace clr

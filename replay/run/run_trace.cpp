@@ -2,6 +2,7 @@
 
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/catalog.hpp"
 #include "replay/run/missing_features.hpp"
 #include "replay/run/oclgrind_log.hpp"
 #include "replay/run/output_gatherer.hpp"
@@ -77,19 +78,22 @@ void remark_on_environment(const OpenTrace& trace, const Target& target, const O
 }  // namespace
 
 std::string Configuration::label() const {
-  return target.driver.is_remote() ? public_label() + " at " + target.driver.remote.machine : public_label();
+  if (target.driver.is_remote()) return public_label() + " at " + target.driver.remote.machine;
+  return target.driver.has_twin ? public_label() + " from " + target.driver.file : public_label();
 }
 
 std::string Configuration::public_label() const {
-  return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
+  const std::string label =
+      flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
+  return target.driver.settings.empty() ? label : label + " under " + variables_text(target.driver.settings);
 }
 
 Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_for, Remarks& remarks,
             std::set<std::string>& dropped) {
   // What the user adds is for this very device, so it is not adapted.
-  const std::array edits{change_flags({.drop = configuration.flags.drop}, dropped),
+  const std::array edits{change_flags({.drop = configuration.flags.drop, .only = configuration.flags.only}, dropped),
                          adapt_to_device(made_for, configuration.target.device, remarks),
-                         change_flags({.add = configuration.flags.add}, dropped)};
+                         change_flags({.add = configuration.flags.add, .only = configuration.flags.only}, dropped)};
   return [edits](Step& step) {
     for (const Edit& edit : edits) edit(step);
   };
@@ -121,6 +125,10 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   Writer writer(std::move(output));
   facts_.origin = replayed_origin(trace.survey.facts,
                                   target.driver.is_remote() ? target.driver.remote.origin : describe_origin(""));
+  for (const Variable& setting : target.driver.settings) {
+    std::erase_if(facts_.origin.environment, [&](const Variable& each) { return each.name == setting.name; });
+    if (std::ranges::count(driver_variables(), setting.name) > 0) facts_.origin.environment.push_back(setting);
+  }
   writer.append(facts_.origin);
   for (const Device& recorded : trace.survey.facts.devices) {
     Device& device = facts_.devices.emplace_back(target.device);
@@ -162,6 +170,7 @@ void Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     // A profiler that lives inside the worker reports there.
     print_to_stderr(session->diagnostics());
   }
+  if (options.keeps_log) log_ = session->diagnostics();
   facts_.stop = session->stop();
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, configuration, *facts_.stop);

@@ -39,6 +39,7 @@ struct RunOptions {
   bool shows_progress = true;
   /// If kernels print, the trace is run once more, to learn which launch prints what.
   bool gathers_output = false;
+  bool keeps_log = false;
 };
 
 /// A trace run on one device: the same trace, with what that device read back.
@@ -52,6 +53,8 @@ class Run {
   const ChunkSource& chunks() const { return *chunks_; }
   const Facts& facts() const { return facts_; }
   const std::vector<std::string>& remarks() const { return remarks_.all(); }
+  /// What the driver has written to standard error, if the options ask for it.
+  const std::string& log() const { return log_; }
   /// Empty unless the run was timed.
   const std::vector<CommandTime>& times() const { return times_; }
 
@@ -63,6 +66,7 @@ class Run {
   std::unique_ptr<ChunkSources> chunks_;
   Facts facts_;
   Remarks remarks_;
+  std::string log_;
   std::vector<CommandTime> times_;
 };
 

@@ -31,7 +31,8 @@ std::optional<Device> device_of(const Side& side) {
 bool runs_differently(const Side& expected, const Side& actual) {
   if (!actual.configuration) return false;
   const std::optional<Device> device = device_of(expected);
-  return expected.source != actual.source || !device ||
+  return expected.source != actual.source || !device || !actual.configuration->target.driver.settings.empty() ||
+         (expected.configuration && expected.configuration->label() != actual.configuration->label()) ||
          !same_driver_and_device(*device, actual.configuration->target.device) ||
          actual.configuration->flags.text() != (expected.configuration ? expected.configuration->flags.text() : "");
 }
@@ -145,6 +146,7 @@ Report judge_sides(const Side& expected, const Side& actual, const JudgeOptions&
   report.is_unconfirmed = !expected.configuration && actual.configuration &&
                           !expected.source->survey.has_confirmed_values() && report.expected_device &&
                           !same_driver_and_device(*report.expected_device, *report.actual_device);
+  report.variables = {expected.facts->origin.environment, actual.facts->origin.environment};
   CompareOptions compare = options.compare;
   compare.excuses_gaps = expected.facts->origin.replayed != actual.facts->origin.replayed;
   compare.census_budget = std::max(compare.census_budget, usual_census_budget);

@@ -44,6 +44,9 @@ struct Report {
   /// The expected values are another driver's recording, which may as well be the wrong side.
   bool is_unconfirmed = false;
   std::string absent_suspect;  ///< The device that the trace is about, if it took no part.
+  /// Of the expected and the actual side: the drivers' variables that were set, and what the drivers printed.
+  std::array<std::vector<Variable>, 2> variables;
+  std::optional<std::array<std::string, 2>> driver_logs;
   Comparison comparison;
   uint64_t launches = 0;
   std::optional<Stop> stop;

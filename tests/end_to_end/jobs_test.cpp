@@ -4,6 +4,7 @@
 
 #include "tests/support/browser.hpp"
 #include "tests/support/diagnosing.hpp"
+#include "tests/support/forged.hpp"
 
 namespace clr::test {
 namespace {
@@ -52,6 +53,54 @@ TEST_F(Jobs, NoCommandCallsTheDriverOfAWrongRecordingGood) {
 
   ASSERT_EQ(clreplay({"scrub", "told.cltrace", "-o", "public.cltrace", "--no-check"}).status(), 0);
   EXPECT_FALSE(contains(info("public.cltrace")["note"], "marguerite"));
+}
+
+TEST_F(Jobs, ADriverIsHeldAgainstItself) {
+  ASSERT_EQ(record(program("repeats_kernel",
+                           {kernel("out[i] = i + STEP;", "#ifndef STEP\n#define STEP 0\n#endif\n"), "1", ""}))
+                .status(),
+            0);
+  const std::string setting = "POCL_EXTRA_BUILD_FLAGS=-DSTEP=1";
+  const Result result = replay({"--reference", "pocl", "--reference-env", setting, "--env", "POCL_DEBUG=llvm",
+                                "--driver-log", "--driver-dumps", "dumps"});
+  EXPECT_EQ(result["first.expected"] + result["first.actual"], "10") << result;
+  EXPECT_TRUE(result["sides.expected.description"].ends_with(" under " + setting));
+  EXPECT_TRUE(has(result["sides.actual.driver_log"], "POCL"));
+  EXPECT_EQ(result["sides.expected.driver_log"], "");
+  EXPECT_TRUE(has(run({"find", "dumps/device"}).out, "program.bc"));
+  EXPECT_EQ(replay({"--driver-dumps", "dumps"}).status(), 2);
+  EXPECT_TRUE(
+      has(clreplay({trace}, {{"POCL_WORK_GROUP_METHOD", "loops"}}).out, "actual: POCL_WORK_GROUP_METHOD=loops"));
+  EXPECT_EQ(clreplay({"check", trace, "--flags", "-DSTEP=1", "--json"})["results.0.verdict"], "different");
+
+  const std::string library = clreplay({"devices", driver("pocl"), "--json"})["devices.0.library"];
+  const Result copied =
+      run({"sh", "-c", "mkdir build && cp -L /usr/lib/*/$0 build && cp -r /usr/lib/*/pocl build", library});
+  ASSERT_EQ(copied.status(), 0) << copied;
+  write("vendors/twin.icd", file("build/" + library));
+  EXPECT_TRUE(has(clreplay({"devices"}).out, " from " + file("build/" + library)));
+}
+
+TEST_F(Jobs, FlagsCanBeForOneKernel) {
+  {
+    ForgedTrace forged(file(trace));
+    forged.add_build("kernel void k(global uchar* out) { out[0] = VALUE; }", {.options = "-DVALUE=0"});
+    forged.add(CreateProgram{forged.first_free, forged.context, ProgramForm::source,
+                             Blob::holding(bytes_of("kernel void other() {}"))});
+    forged.add(Outcome{forged.add(Build{forged.first_free})});
+    forged.add(CreateKernel{forged.first_free + 1, forged.first_free, "other"});
+    forged.add_launch();
+  }
+  EXPECT_EQ(replay({"--flags", "-DVALUE=1", "--kernel", "k"})["verdict"], "different");
+  EXPECT_EQ(replay({"--flags", "-DVALUE=1", "--kernel", "other"})["verdict"], "identical");
+  EXPECT_TRUE(has(replay({"--flags", "-DVALUE=1", "--kernel", "otter"}).err, "no such kernel"));
+}
+
+TEST_F(Jobs, ADiagnosisNamesTheBuildOptionsThatMatter) {
+  const std::string options = "-cl-mad-enable -cl-single-precision-constant -cl-std=CL1.2";
+  ASSERT_EQ(record(program("repeats_kernel", {kernel("out[i] = i * 3;"), "1", options})).status(), 0);
+  const Result result = diagnose({}, miscompiling("i * 3=>i * (sizeof(1.0) == 4 ? 5 : 3)"));
+  EXPECT_TRUE(concludes(result, "compiler", "it takes -cl-single-precision-constant to show, and no others"));
 }
 
 TEST_F(Jobs, APermittedDifferenceIsNotReportedAsAFailure) {
