@@ -67,6 +67,10 @@ void refuse_users_flags(const OpenTrace& trace, const Configuration& device, con
                         stop->reason, trimmed(stop->log).empty() ? "" : "\n" + indented(trimmed(stop->log))));
 }
 
+bool is_as_recorded(const Configuration& device, const Survey& survey) {
+  return survey.device && device.public_label() == device_label(*survey.device);
+}
+
 /// Holds an edited replay against what the same device makes of the trace as it was.
 Comparison against_unedited(const OpenTrace& unedited, const Side& after, JudgeOptions options, Catalog& catalog,
                             Remarks& remarks) {
@@ -163,9 +167,15 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   options.compare.shapes = {};
   if (!reference && !wrapper && &trace == &versions.unedited()) repeat_replay(actual, run, options, report);
   if (trace.survey.is_edited && !report.stop) {
-    report.edit = EditEffect{versions.changes(), report.comparison, reference.has_value()};
-    if (reference)
-      report.edit->comparison = against_unedited(versions.unedited(), actual, options, catalog, report.warnings);
+    // The recording is what came before the edit only if nothing else has changed.
+    if (!reference && is_as_recorded(suspect, trace.survey)) {
+      report.edit = EditEffect{versions.changes(), report.comparison};
+    } else if (reference || trace.survey.has_confirmed_values()) {
+      report.edit =
+          EditEffect{.edit = versions.changes(),
+                     .comparison = against_unedited(versions.unedited(), actual, options, catalog, report.warnings),
+                     .has_reference = true};
+    }
   }
   if (arguments.drivers.log) report.driver_logs = {reference_run ? reference_run->log() : "", run.log()};
   report.absent_suspect = absent_suspect(trace.survey, report, arguments);

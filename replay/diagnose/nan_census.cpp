@@ -71,7 +71,7 @@ void NanCensus::look_at(size_t index, const Work& read, const FloatLayout& layou
   };
   std::string value = layout_with_any(access.memory->root, index) != nullptr ? first_in(data) : "";
   if (!value.empty()) return arrivals_.push_back({index, read, std::move(value)});
-  if (!read.step.readback || *read.step.readback == data || !diagnosis_.complete ||
+  if (testbed_.trace.survey.is_edited || !read.step.readback || *read.step.readback == data || !diagnosis_.complete ||
       first_in(*read.step.readback).empty())
     return;
   diagnosis_.complete = false;

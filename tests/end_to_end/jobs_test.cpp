@@ -55,6 +55,20 @@ TEST_F(Jobs, NoCommandCallsTheDriverOfAWrongRecordingGood) {
   EXPECT_FALSE(contains(info("public.cltrace")["note"], "marguerite"));
 }
 
+TEST_F(Jobs, ATraceKeepsItsDiagnosisAndItsOptions) {
+  ASSERT_EQ(
+      record(program("repeats_kernel", {kernel("out[i] = i * 3;"), "1", ""}), {"--note", "Seen on Mondays"}).status(),
+      0);
+  const Environment fault = miscompiling("i * 3=>i * 5");
+  EXPECT_TRUE(clreplay({"check", trace}, fault).out.starts_with("failed: 1 differs from the recording\n"));
+  ASSERT_EQ(diagnose({"--int-abs", "2", "--save", "told.cltrace"}, fault)["findings.0.cause"], "compiler");
+  trace = "told.cltrace";
+  EXPECT_EQ(info()["note"], "Seen on Mondays");
+  EXPECT_EQ(info()["symptom"], "In launch 1, 62 of 64 values are wrong.");
+  EXPECT_EQ(replay({}, fault)["first.values_different"], "62");
+  EXPECT_TRUE(has(replay({"--device", "rusticl"})["suspect_not_run"], "Portable"));
+}
+
 TEST_F(Jobs, ADriverIsHeldAgainstItself) {
   ASSERT_EQ(record(program("repeats_kernel",
                            {kernel("out[i] = i + STEP;", "#ifndef STEP\n#define STEP 0\n#endif\n"), "1", ""}))
@@ -104,11 +118,14 @@ TEST_F(Jobs, ADiagnosisNamesTheBuildOptionsThatMatter) {
 }
 
 TEST_F(Jobs, APermittedDifferenceIsNotReportedAsAFailure) {
-  ASSERT_EQ(record({built("kernels/compensated_sum"), "-cl-fast-relaxed-math"}).status(), 0);
-  ASSERT_EQ(diagnose({"--save", "told.cltrace"})["findings.0.cause"], "fast-math");
+  const std::string source =
+      "kernel void k(global float* out) { float x = 1.1f + get_global_id(0); out[get_global_id(0)] = native_sin(x) * x "
+      "+ 0.3f; }";
+  ASSERT_EQ(record(program("fills_buffer", {source, "256"})).status(), 0);
+  ASSERT_EQ(diagnose({"--reference", "oclgrind", "--exact", "--save", "told.cltrace"})["findings.0.cause"], "rounding");
   ASSERT_EQ(clreplay({"export", "told.cltrace", "--reference", "oclgrind", "-o", "out"}).status(), 0);
   const std::string report = *read_whole_file(file("out/REPORT.md"));
-  EXPECT_FALSE(contains(report.substr(0, report.find('\n')), "fails")) << report;
+  EXPECT_TRUE(report.starts_with("# Kernel `k` gives other results on ")) << report;
   EXPECT_TRUE(has(report, "OpenCL permits this difference"));
 }
 
@@ -201,7 +218,7 @@ TEST_F(Frame, HasItsPlacesAndItsFiles) {
   const Result extracted = clreplay({"extract", trace, "--readbacks", "-o", "out", "--json"});
   EXPECT_EQ(extracted["files.0.description"], "20x50 uchar3, from byte 7 in rows of 160 bytes") << extracted;
   const std::string array = read_whole_file(file("out/" + extracted["files.0.name"])).value_or("");
-  EXPECT_TRUE(has(array, "(20, 50, 3"));
+  EXPECT_TRUE(has(array, "(20,50,3,)"));
   EXPECT_TRUE(array.ends_with("\xf5\xbe\xc8"));
   EXPECT_TRUE(extracted["files.1.name"].ends_with(".png"));
 }

@@ -166,7 +166,8 @@ TEST_F(Page, DiagnosisAndHostileTextStayText) {
   EXPECT_EQ(browser->evaluate("document.querySelectorAll('script').length + ' ' + document.images.length"), "2 0");
   EXPECT_TRUE(tip_at(canvas(0), 0, 8, 0, 4).ends_with("+1"));
 
-  show({trace, "--flags", "-Dout=1"}, 1, faulty({{"FAULT_MISCOMPILE", "out[=>missing["}}));
+  write("broken/program-5-k.options", "-D out=1");
+  show({trace, "--source", "broken"}, 1);
   EXPECT_TRUE(text("h1").starts_with("failed"));
   EXPECT_TRUE(has(text("pre"), "error"));
   EXPECT_TRUE(has(text(".source figcaption"), "-D out=1"));
