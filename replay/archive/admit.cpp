@@ -1,5 +1,7 @@
 #include "replay/archive/admit.hpp"
 
+#include <cmath>
+
 #include "replay/archive/check.hpp"
 #include "replay/report/text_report.hpp"
 #include "replay/rewrite/copy.hpp"
@@ -39,7 +41,8 @@ class Admitter {
   Admitter(const OpenTrace& trace, const AdmitOptions& options) : trace_(trace), options_(options) {
     if (!options.device.empty()) {
       target_ = catalog_.choose(options.device);
-    } else if (const Device* own = trace.survey.suspected_device()) {
+    } else if (const Device* own = trace.survey.suspected_device();
+               own != nullptr && (summary_ || !trace.survey.facts.origin.confirmed)) {
       suspect_ = *own;
       target_ = catalog_.find_recorded(*own);
       if (target_ && !same_driver_and_device(target_->device, *own)) target_.reset();
@@ -51,7 +54,7 @@ class Admitter {
     admission_.warnings.add(trace_.survey.warnings);
     if (!options_.reference.empty()) {
       take_values();
-    } else if (!trace_.survey.facts.fault_summary) {
+    } else if (!trace_.survey.has_confirmed_values()) {
       throw Error("archive needs --reference D, the device whose values are right");
     }
     const OpenTrace& confirmed = saved_ ? *saved_ : trace_;
@@ -59,6 +62,8 @@ class Admitter {
     if (suspect_) try_suspect(confirmed);
     Facts facts = confirmed.survey.facts;
     facts.fault_summary = summary_;
+    facts.origin.confirmed = true;
+    if (facts.fault_summary) facts.fault_summary->keeps_values = false;
     facts.stop.reset();
     Writer writer(std::move(output));
     copy_trace(confirmed, std::move(facts), writer);
@@ -67,7 +72,7 @@ class Admitter {
 
  private:
   Report replay_on(const OpenTrace& confirmed, const Target& target) {
-    const Run run(confirmed, {target}, {options_.judge.timeout});
+    const Run run(confirmed, {target}, {.timeout = options_.judge.timeout, .gathers_output = true});
     return judge_sides(recorded_side(confirmed, "the reference"), replayed_side(confirmed, run, {target}),
                        options_.judge, catalog_);
   }
@@ -77,7 +82,9 @@ class Admitter {
     const std::string label = reference.public_label();
     if (suspect_ && same_driver_and_device(reference.target.device, *suspect_))
       throw Error(label + " is the device under suspicion; name another as --reference, or the faulty one as --device");
-    const Run run(trace_, reference, {.timeout = options_.judge.timeout, .save = scratch_.file("reference.cltrace")});
+    const Run run(
+        trace_, reference,
+        {.timeout = options_.judge.timeout, .save = scratch_.file("reference.cltrace"), .gathers_output = true});
     if (const auto& stop = run.facts().stop)
       throw Error(formatted("the reference, {}, stops at command {}: {}", label, stop->command, stop->reason));
     admission_.warnings.add(run.remarks());
@@ -90,10 +97,21 @@ class Admitter {
                     label, headline(again)));
     if (again.verdict == Verdict::unverified)
       admission_.warnings.add("the trace has no values to compare, so it guards only against a refusal, crash or hang");
-    if (options_.device.empty() && !trace_.survey.facts.fault_summary) {
+    const std::optional<Device>& recorded = trace_.survey.device;
+    if (options_.device.empty() && suspect_ && recorded && same_driver_and_device(*recorded, *suspect_)) {
       recording_ = judge_sides(replayed_side(trace_, run, reference), recorded_side(trace_, "the recording"),
                                options_.judge, catalog_);
     }
+  }
+
+  void keep_size(const OpenTrace& confirmed, const Comparison& seen) {
+    const Comparison again = target_ ? replay_on(confirmed, *target_).comparison : seen;
+    if (again.values_different != seen.values_different || again.largest_error != seen.largest_error)
+      return admission_.warnings.add(
+          "the fault's size varies from run to run, so any wrong values count as the known failure; the sidecar's keys "
+          "values and largest_error can set limits");
+    admission_.known_failure->values = static_cast<double>(seen.values_different);
+    if (std::isfinite(seen.largest_error)) admission_.known_failure->largest_error = seen.largest_error;
   }
 
   /// The suspect runs the new trace, so a known failure is one that a check will see. If absent, its record speaks.
@@ -101,9 +119,11 @@ class Admitter {
     admission_.suspect = device_label(*suspect_);
     const std::optional<Report> seen = target_ ? replay_on(confirmed, *target_) : recording_;
     if (!seen) {
-      if (summary_) admission_.known_failure = failure_seen_on(*suspect_, summary_->place.empty() ? "" : "different");
+      if (summary_ && !summary_->keeps_values)
+        admission_.known_failure = failure_seen_on(*suspect_, summary_->place.empty() ? "" : "different");
     } else if (exit_status(seen->verdict) != 0) {
       admission_.known_failure = failure_seen_on(*suspect_, verdict_name(seen->verdict));
+      if (seen->verdict == Verdict::different && seen->comparison.first) keep_size(confirmed, seen->comparison);
       if (!summary_ || !same_driver_and_device(summary_->suspect, *suspect_))
         summary_ = summary_from_report(*seen, *suspect_, admission_.values_from);
     } else if (recording_ && exit_status(recording_->verdict) != 0) {

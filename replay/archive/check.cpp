@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "replay/archive/entry.hpp"
+#include "replay/compare/settings.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/survey/skim.hpp"
 #include "replay/text/progress.hpp"
@@ -22,10 +23,7 @@ ReportedDevice reported_device(const Target& target) {
 
 /// The options of a replay that say how values are compared.
 std::string comparing_words(const Tolerance& tolerance, const std::vector<std::string>& types) {
-  std::string words = tolerance.exact ? " --exact" : "";
-  if (tolerance.ulp) words += formatted(" --ulp {}", *tolerance.ulp);
-  if (tolerance.relative) words += formatted(" --rel {}", *tolerance.relative);
-  if (tolerance.absolute) words += formatted(" --abs {}", *tolerance.absolute);
+  std::string words = settings_text(settings_of({tolerance}));
   for (const std::string& type : types) words += " --type " + shell_word(type);
   return words;
 }
@@ -48,18 +46,21 @@ class ArchiveCheck {
       }
     }
     report_.options = trimmed(device_words + reference_words_ + comparing_words(options.tolerance, options.types));
+    if (!options.flags.empty()) report_.options += " --flags " + shell_word(options.flags);
     report_.shard_count = options.shard.count;
     report_.shards = {options.shard.index};
   }
 
   void plan(const ArchivedTrace& trace) {
     Sidecar sidecar = trace.sidecar;
-    if (!options_.tolerance.is_default()) sidecar.tolerance = options_.tolerance;
+    sidecar.tolerance = options_.tolerance.or_else(sidecar.tolerance);
     if (options_.timeout) sidecar.timeout = options_.timeout;
     sidecar.types.insert(sidecar.types.end(), options_.types.begin(), options_.types.end());
     std::vector<std::pair<std::string, Target>> targets = named_;
-    if (targets.empty()) targets.emplace_back("", own_target(trace.path));
-    for (const std::string& flags : sidecar.flag_sets) {
+    std::optional<Device> suspect;
+    if (targets.empty()) targets.emplace_back("", own_target(trace.path, suspect));
+    for (const std::string& own : sidecar.flag_sets) {
+      const std::string flags(trimmed(own + " " + options_.flags));
       for (const auto& [name, target] : targets) {
         std::string command = "clreplay replay " + shell_word(trace.path);
         if (!name.empty()) command += " --device " + shell_word(name);
@@ -68,6 +69,7 @@ class ArchiveCheck {
         command += reference_words_ + comparing_words(sidecar.tolerance, sidecar.types);
         EntryResult result{trace.path, flags, report_.add_device(reported_device(target)), sidecar.description};
         result.command = command;
+        result.lacks_suspect = suspect && !same_driver_and_device(*suspect, target.device);
         entries_.push_back({sidecar, target, reference_, result});
         if (reference_ && flags.empty() && reported_device(*reference_) == reported_device(target))
           warnings_.add(device_label(target.device) + " is also the reference, so it is only held against itself");
@@ -98,18 +100,22 @@ class ArchiveCheck {
       report_.results.push_back(std::move(entry.result));
       report_.has_lost_connection |= entry.has_lost_connection;
     }
+    if (const std::vector<Variable> variables = describe_origin("").environment; !variables.empty())
+      warnings_.add("the drivers of this machine ran with " + variables_text(variables));
     report_.warnings = warnings_.all();
     return std::move(report_);
   }
 
  private:
-  Target own_target(const std::string& path) {
+  /// Sets `suspect` if the trace names one.
+  Target own_target(const std::string& path, std::optional<Device>& suspect) {
     std::optional<Survey> survey;
     try {
       survey = skim_trace(TraceFile(path));
     } catch (const std::exception&) {
       // Its entry will fail, and say why.
     }
+    if (survey && survey->facts.fault_summary) suspect = survey->facts.fault_summary->suspect;
     if (const Device* device = survey ? survey->suspected_device() : nullptr) {
       if (const std::optional<Target> target = catalog_.find_recorded(*device)) return *target;
       warnings_.add(formatted("{} is not here, so its traces run on another device", device_label(*device)));

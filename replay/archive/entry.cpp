@@ -6,11 +6,13 @@
 #include <cereal/types/optional.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
 #include "replay/report/text_report.hpp"
 #include "replay/run/remote/connection.hpp"
+#include "replay/run/store_probe.hpp"
 #include "replay/sandbox/settings.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/text.hpp"
@@ -36,12 +38,26 @@ void read_values(const std::string& path, auto&... values) {
   cereal::BinaryInputArchive{file}(values...);
 }
 
-/// A failure is known only if it is on a driver, and of a kind, that the sidecar names.
-void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
+/// Empty if it is no worse than that.
+std::string excess_over(const KnownFailure& known, const Comparison& comparison) {
+  if (known.values && static_cast<double>(comparison.values_different) > *known.values)
+    return formatted("it is worse than the known failure: {} values differ, and not {}", comparison.values_different,
+                     *known.values);
+  if (known.largest_error && comparison.largest_error > *known.largest_error)
+    return formatted("it is worse than the known failure: the largest error is {}, and not {}",
+                     comparison.largest_error, *known.largest_error);
+  return "";
+}
+
+/// A failure is known only if it is on a driver, and of a kind and size, that the sidecar names.
+void apply_known_failures(const ArchiveEntry& entry, const Comparison& comparison, EntryResult& result) {
   const std::string sidecar = sidecar_path(result.trace);
   std::vector<std::string> other_verdicts;
   for (const KnownFailure& known : entry.sidecar.known_failures) {
     if (!known.covers(entry.target.device, result.flags)) continue;
+    // That a check's own flags work around a failure does not make the sidecar out of date.
+    if (result.status != EntryStatus::failed && std::ranges::count(entry.sidecar.flag_sets, result.flags) == 0)
+      continue;
     const std::string reason = known.reason.empty() ? "" : formatted(" ({})", known.reason);
     if (result.status == EntryStatus::unverified) {
       // Running to the end shows that a stop is cured, but not that wrong values are.
@@ -52,6 +68,10 @@ void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
       result.status = EntryStatus::fixed;
       result.reason = formatted("it passes, though {} lists it as a known failure{}", sidecar, reason);
     } else if (known.verdict.empty() || known.verdict == result.verdict) {
+      if (const std::string excess = excess_over(known, comparison); !excess.empty()) {
+        result.warnings.push_back(excess);
+        continue;
+      }
       result.status = EntryStatus::known;
       result.reason += reason;
     } else {
@@ -65,22 +85,35 @@ void apply_known_failures(const ArchiveEntry& entry, EntryResult& result) {
                               joined(other_verdicts, " or "));
 }
 
-void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& catalog, EntryResult& result) {
+void replay_entry(const ArchiveEntry& entry, OpenTrace& trace, Catalog& catalog, EntryResult& result) {
   const Sidecar& sidecar = entry.sidecar;
   JudgeOptions options{{sidecar.tolerance, {}}, sidecar.timeout.value_or(default_timeout)};
   for (const std::string& type : sidecar.types) options.compare.types.push_back(TypeOverride::parse(type));
+  inherit_comparing(options, trace);
 
   require_device_suffices(trace, entry.target);
   Side expected = recorded_side(trace, "the trace");
+  const RunOptions running{.timeout = options.timeout,
+                           .gathers_output = entry.reference || trace.survey.facts.origin.holds_output};
   std::optional<Run> reference_run;
   if (entry.reference) {
     const Configuration reference{*entry.reference};
-    expected = replayed_side(trace, reference_run.emplace(trace, reference, RunOptions{options.timeout}), reference);
+    expected = replayed_side(trace, reference_run.emplace(trace, reference, running), reference);
   }
   const Configuration configuration{entry.target, {result.flags, ""}};
-  const Run run(trace, configuration, {options.timeout});
+  const Run run(trace, configuration, running);
+  options.compare.shapes.probe = store_probe(
+      trace, [&] { return Configuration{entry.reference.value_or(entry.target)}; }, options.timeout);
   Report report = judge_sides(expected, replayed_side(trace, run, configuration), options, catalog);
   report.warnings.add(run.remarks());
+  // Whoever lists wrong values as a known failure vouches for the trace's. Older archives mark theirs in no other way.
+  const auto is_about_values = [](const KnownFailure& each) {
+    return each.verdict.empty() || each.verdict == "different";
+  };
+  result.is_confirmed = entry.reference || trace.survey.has_confirmed_values() ||
+                        std::ranges::any_of(sidecar.known_failures, is_about_values) ||
+                        (trace.survey.facts.origin.replayed && std::filesystem::exists(sidecar_path(result.trace)));
+  report.is_unconfirmed = !result.is_confirmed;
   result.warnings = report.warnings.all();
   if (report.expected_side_stopped) {
     result.reason = formatted("the reference gave no values to compare with: {}", headline(report));
@@ -92,20 +125,23 @@ void replay_entry(const ArchiveEntry& entry, const OpenTrace& trace, Catalog& ca
   result.status = report.verdict == Verdict::unverified ? EntryStatus::unverified
                   : exit_status(report.verdict) == 0    ? EntryStatus::passed
                                                         : EntryStatus::failed;
-  if (result.status != EntryStatus::unverified || report.comparison.excused == 0) apply_known_failures(entry, result);
+  if (result.status != EntryStatus::unverified || report.comparison.excused == 0)
+    apply_known_failures(entry, report.comparison, result);
 }
 
 /// Fills in the gaps, and what the result says of the run.
 void judge_entry(ArchiveEntry& entry, Catalog& catalog) {
   EntryResult& result = entry.result;
   try {
-    const OpenTrace trace(result.trace);
+    OpenTrace trace(result.trace);
     trace.file.verify();
     // What is left of a file could pass, or look like a fix, without the part that goes wrong.
     if (trace.file.ending() == Ending::truncated) throw Error(result.trace + " has lost its end");
     entry.gaps = trace.survey.warnings;
     if (const auto& fault_summary = trace.survey.facts.fault_summary; fault_summary && result.description.empty())
-      result.description = formatted("Found on {}: {}", device_label(fault_summary->suspect), fault_summary->symptom);
+      result.description =
+          formatted("Found on {}: {}", device_label(fault_summary->suspect),
+                    fault_summary->symptom.empty() ? fault_summary->diagnosis : fault_summary->symptom);
     replay_entry(entry, trace, catalog, result);
   } catch (const MissingFeature& missing) {
     result.status = EntryStatus::skipped;

@@ -14,7 +14,10 @@ struct KnownFailure {
   std::optional<std::string> flags;
   std::string verdict;
   std::string reason;
-  CLR_FIELDS(driver, version, device, flags, verdict, reason)
+  /// The most that may differ in all read-backs, and by how much.
+  std::optional<double> values;
+  std::optional<double> largest_error;
+  CLR_FIELDS(driver, version, device, flags, verdict, reason, values, largest_error)
 
   bool covers(const Device& on, const std::string& flag_set) const;
 };
@@ -32,6 +35,7 @@ struct Sidecar {
 
 inline constexpr std::string_view sidecar_extension = ".toml";
 
+/// The one that is there, whatever the letter case of its extension, or else the usual name.
 std::string sidecar_path(const std::string& trace);
 /// The defaults if the trace has none. Throws Error, which names the line.
 Sidecar read_sidecar(const std::string& trace);

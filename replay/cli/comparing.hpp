@@ -4,6 +4,7 @@
 
 #include "replay/cli/command_line.hpp"
 #include "replay/run/default_device.hpp"
+#include "replay/run/store_probe.hpp"
 #include "replay/verdict/verdict.hpp"
 
 namespace clr {
@@ -19,6 +20,10 @@ Options::Number jobs_option(Options& options, const char* what);
 /// Throws Error if it makes no sense.
 size_t jobs_or_default(std::optional<double> given);
 
+Options::Texts shape_option(Options& options);
+/// Throws Error if one makes no sense.
+ShapeOptions shapes_given(const std::vector<std::string>& texts);
+
 struct ComparingArguments : Options {
   explicit ComparingArguments(const Options& options) : Options(options) {}
 
@@ -26,6 +31,8 @@ struct ComparingArguments : Options {
   Number ulp = number("--ulp", "N", "Floats this many representable values apart are close");
   Number relative = number("--rel", "X", "Floats within this fraction of each other are close");
   Number absolute = number("--abs", "X", "Floats within this distance are close");
+  Number integer = number("--int-abs", "N", "Integers within this distance are close");
+  Number outliers = number("--outliers", "F", "This fraction of a read-back's values may lie outside the tolerance");
   Texts types = texts("--type", "[WHAT=]TYPE",
                       "Compare as this type; WHAT is a buffer's number, an argument's name or KERNEL.ARGUMENT");
   Number timeout = timeout_option(*this);

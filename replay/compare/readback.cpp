@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <cstring>
+#include <utility>
 
+#include "replay/source/pixels.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -172,22 +174,28 @@ class Comparer {
     const uint64_t offset = offset_of(stretch, at);
     const uint64_t element = offset / stretch.type.size;
     std::string place = formatted("[{}]", element);
+    std::optional<Size3> position;
     if (memory.image) {
       const Rows rows = memory.in_root({}, memory.whole()).rows;
       place = formatted("({}", offset % rows.row_pitch / memory.image->pixel_size);
       if (rows.extent[1] > 1 || rows.extent[2] > 1)
         place += formatted(", {}", offset % rows.slice_pitch / rows.row_pitch);
       place += rows.extent[2] > 1 ? formatted(", {})", offset / rows.slice_pitch) : ")";
+      const uint64_t in_row = offset % rows.row_pitch;
+      const uint32_t pixel = memory.image->pixel_size;
+      if (rows.extent[2] == 1) position = {in_row / pixel, offset / rows.row_pitch, in_row % pixel / scalar.size};
     }
     const auto text_in = [&](Window& window) { return scalar.text(window.at(stretch.packed) + at); };
-    return {offset, place + component.path, scalar.name(), text_in(expected_), text_in(actual_), element, scalar.size};
+    return {offset,  place + component.path, scalar.name(), text_in(expected_), text_in(actual_), element, scalar.size,
+            position};
   }
 
   ValueState compare(const Stretch& stretch, uint64_t at, Scalar scalar, const Component& component) {
     const uint8_t* expected = expected_.at(stretch.packed) + at;
     const uint8_t* actual = actual_.at(stretch.packed) + at;
     ++result_.values;
-    const bool equal = std::memcmp(expected, actual, scalar.size) == 0;
+    const bool equal = scalar.packing != 0 ? packed_distance(scalar, expected, actual) == 0
+                                           : std::memcmp(expected, actual, scalar.size) == 0;
     const Provenance& provenance = stretch.segment.provenance;
     // An equal value hides a dropped store only if it is the fill.
     const bool could_be_unwritten = !provenance.initialised && (!equal || scalar.bits(actual) == plain_fill);
@@ -209,6 +217,10 @@ class Comparer {
       ++result_.excused;
       return ValueState::excused;
     }
+    const bool has_peak = scalar.kind != ScalarKind::floating && scalar.size <= 2 && scalar.packing == 0;
+    const double share =
+        has_peak ? error_between(scalar, expected, actual) / (scalar.size == 1 ? 255 : 65535) : INFINITY;
+    result_.squared_error += share * share;
     if (different) {
       if (result_.different++ == 0) {
         result_.largest_error = -1;
@@ -250,6 +262,7 @@ class Comparer {
 
 double error_between(Scalar scalar, const uint8_t* first, const uint8_t* second) {
   if (scalar.bits(first) == scalar.bits(second)) return 0;
+  if (scalar.packing != 0) return static_cast<double>(packed_distance(scalar, first, second));
   const double error = std::abs(scalar.value(first) - scalar.value(second));
   if (std::isnan(error)) return std::isnan(scalar.value(first)) && std::isnan(scalar.value(second)) ? 0 : INFINITY;
   // A double cannot tell neighbouring 64-bit integers apart.
@@ -261,7 +274,16 @@ ValueComparison compare_values(const ReadbackPair& pair, TypeChoice& types, cons
   const auto shows_fill = [](const ProbedData& probe) { return *probe.plain.blob != *probe.poisoned.blob; };
   if (*pair.expected.blob != *pair.actual.blob || std::ranges::any_of(pair.probes, shows_fill))
     result = Comparer(pair, types, tolerance).compare();
+  if (result.different > 0 &&
+      static_cast<double>(result.different) <= tolerance.outliers.value_or(0) * static_cast<double>(result.values)) {
+    result.outliers = std::exchange(result.different, 0);
+    result.close += result.outliers;
+    result.samples.clear();
+  }
   for (const Contents::Segment& segment : pair.segments) {
+    // Equal data needs no type, except to tell whether the user's bounds have anything to apply to.
+    if (tolerance.has_bound() && !segment.provenance.never_written())
+      types.type_of(*pair.access.memory, segment.provenance.typing);
     types.overridden(*pair.access.memory, segment.provenance.typing);
     if (segment.provenance.never_written()) result.unwritten_bytes += segment.size;
     result.has_unproven_bytes |= segment.provenance.exposed && !segment.provenance.initialised;

@@ -76,6 +76,9 @@ Diagnosis blank_diagnosis(const OpenTrace& trace, const Devices& devices, const 
       .launches = trace.survey.launches.count,
       .warnings = devices.warnings};
   diagnosis.warnings.add(trace.survey.warnings);
+  if (const auto& suspect = devices.suspect)
+    diagnosis.variables =
+        (suspect->driver.is_remote() ? suspect->driver.remote.origin : describe_origin("")).environment;
   return diagnosis;
 }
 
@@ -99,6 +102,7 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
     if (options.selection.is_all()) {
       if (auto finding = vary_fresh_memory(testbed, diagnosis, speed).finding) diagnosis.add(std::move(*finding));
       replay_as_recorded(testbed, catalog, diagnosis);
+      compare_printed_text(testbed, diagnosis, speed);
     }
   } catch (const OutOfTime&) {
     diagnosis.ran_out_of_time = true;
@@ -108,6 +112,8 @@ Diagnosis diagnose(const OpenTrace& trace, const DiagnoseOptions& options) {
   diagnosis.complete = !diagnosis.ran_out_of_time && has_compared;
   if (options.selection.is_all() && diagnosis.complete) diagnosis.warnings.add(testbed.suppressions.unused());
   diagnosis.warnings.add(testbed.comparer.types().warnings());
+  diagnosis.warnings.add(testbed.comparer.types().idle_bounds(options.judge.compare.tolerance));
+  diagnosis.warnings.add(testbed.comparer.shapes().warnings());
   diagnosis.rank_findings();
   return diagnosis;
 }

@@ -31,6 +31,8 @@ std::string_view cause_name(Cause cause);
 std::vector<Cause> all_causes();
 Blame blame_for(Cause cause);
 inline bool is_harmless(Cause cause) { return blame_for(cause) == Blame::nobody; }
+/// Also where the program has asked for the latitude.
+inline bool is_permitted(Cause cause) { return is_harmless(cause) || cause == Cause::fast_math; }
 /// For a fault that a checker of kernels reports.
 Cause cause_of(FaultKind kind);
 
@@ -104,7 +106,8 @@ struct Diagnosis {
   std::string reference;
   Device suspect_device;
   Device reference_device;
-  bool suspect_is_here = true;  ///< If not, the recording is the suspect.
+  bool suspect_is_here = true;      ///< If not, the recording is the suspect.
+  std::vector<Variable> variables;  ///< The drivers' own, where the suspect runs.
   uint64_t launches = 0;
   uint64_t launches_compared = 0;  ///< With the reference.
   uint64_t launches_sliced = 0;    ///< Those among them of which it ran only some work-groups.

@@ -94,6 +94,7 @@ class CLanguage final : public Language {
   std::string type_name(Scalar scalar) const override {
     if (scalar.kind == ScalarKind::signed_normalized) scalar.kind = ScalarKind::signed_integer;
     if (scalar.kind == ScalarKind::unsigned_normalized) scalar.kind = ScalarKind::unsigned_integer;
+    scalar.packing = 0;
     return "cl_" + scalar.name();
   }
 
@@ -183,12 +184,15 @@ class CLanguage final : public Language {
       text += formatted("\nstatic void part{}(void)\n{{\n{}}}\n", index + 1, bodies[index]);
       calls += formatted("    part{}();\n", index + 1);
     }
-    text += "\nint main(int argc, char **argv)\n{\n    choose_device(argc > 1 ? argv[1] : getenv(\"REPRO_DEVICE\"));\n";
+    text += "\nint main(int argc, char **argv)\n{\n    choose_device(take_arguments(argc, argv));\n";
     return text + calls + "    return conclude();\n}\n";
   }
 
   /// The condition under which `a` is wrong beside `e`. It follows judge().
   std::string wrong_if(Scalar scalar, const std::string& expected, const std::string& actual) const {
+    if (scalar.packing != 0) return "packed_distance(e, a, values.packing) > values.absolute";
+    if (scalar.is_integer() && tolerance_.integer)
+      return "(double)(a > e ? (cl_ulong)a - (cl_ulong)e : (cl_ulong)e - (cl_ulong)a) > values.absolute";
     if (scalar.is_integer()) return "a != e";
     if (scalar.kind != ScalarKind::floating) return "abs(a - e) > values.absolute";
     std::string differs = "memcmp(&a, &e, sizeof a) != 0";

@@ -62,6 +62,17 @@ static void choose_device(const char *wanted)
     fflush(stdout);
 }
 
+/*: take_arguments added_options */
+static char **added_options; /* up to a null pointer */
+
+/* Returns the name of the device, if there is one. */
+static const char *take_arguments(int count, char **words)
+{
+    int named = count > 1 && words[1][0] != '-';
+    added_options = words + (count > 0) + named;
+    return named ? words[1] : getenv("REPRO_DEVICE");
+}
+
 /*: on_reported_platform */
 static int on_reported_platform(void)
 {
@@ -100,6 +111,19 @@ static unsigned char *allocate(size_t size)
     unsigned char *bytes = calloc(size + 1, 1);
     if (bytes == NULL) give_up("the host is out of", "memory");
     return bytes;
+}
+
+/*: with_options */
+/* The result lasts until the next call. */
+static const char *with_options(const char *recorded)
+{
+    static char *text;
+    size_t size = strlen(recorded);
+    for (char **word = added_options; *word != NULL; word++) size += 1 + strlen(*word);
+    free(text);
+    text = strcpy((char *)allocate(size), recorded);
+    for (char **word = added_options; *word != NULL; word++) strcat(strcat(text, " "), *word);
+    return text;
 }
 
 /*: read_file */
@@ -268,10 +292,24 @@ static cl_int with_log(cl_program built, cl_int result)
 /*: compared wrong */
 static unsigned long long compared, wrong;
 
+/*: allow_outliers */
+/* Forgives the wrong values of the last read-back if they are at most this fraction of it. */
+static void allow_outliers(double fraction)
+{
+    static unsigned long long compared_before, wrong_before;
+    if (wrong > wrong_before && (double)(wrong - wrong_before) <= fraction * (double)(compared - compared_before)) {
+        printf("%llu outliers are allowed.\n", wrong - wrong_before);
+        wrong = wrong_before;
+    }
+    compared_before = compared;
+    wrong_before = wrong;
+}
+
 /*: span is_reported */
 struct span {
     size_t count, offset, stride; /* how many values, the byte of the first, and the bytes between them if spaced */
     size_t index, command;        /* for messages: the first one's index, and the command that read them */
+    size_t packing;               /* of packed pixels */
     double relative, absolute, ulp;
 };
 
@@ -321,6 +359,18 @@ static double ulp_apart(const void *first, const void *second, size_t size)
     memcpy(&a, first, size);
     memcpy(&b, second, size);
     return (double)((a ^ b) & sign ? (a & ~sign) + (b & ~sign) : a > b ? a - b : b - a);
+}
+
+/*: packed_distance */
+/* The most steps by which a channel differs. `widths` has a byte for each; the bits above them are undefined. */
+static double packed_distance(cl_uint first, cl_uint second, size_t widths)
+{
+    cl_uint most = 0;
+    for (; widths != 0; first >>= widths & 255, second >>= widths & 255, widths >>= 8) {
+        cl_uint mask = (1u << (widths & 255)) - 1, a = first & mask, b = second & mask;
+        if ((a > b ? a - b : b - a) > most) most = a > b ? a - b : b - a;
+    }
+    return most;
 }
 
 /*: compare_$0 */

@@ -49,7 +49,7 @@ sys.excepthook = report_exception
 reported_platform = reported_device = reported_driver = expected_origin = ""
 
 
-#: choose_device device
+#: choose_device device added_options
 def choose_device(wanted: str) -> Any:
     """Takes the device with this number or with this in its name; by default, the one most like the reported one."""
     def listed(query: Any) -> list[Any]:
@@ -76,7 +76,9 @@ def choose_device(wanted: str) -> Any:
     return devices[chosen]
 
 
-device = choose_device(sys.argv[1] if len(sys.argv) > 1 else os.environ.get("REPRO_DEVICE", ""))
+is_named = len(sys.argv) > 1 and not sys.argv[1].startswith("-")
+added_options = sys.argv[1 + is_named:]
+device = choose_device(sys.argv[1] if is_named else os.environ.get("REPRO_DEVICE", ""))
 
 
 #: Image
@@ -176,13 +178,31 @@ def enqueue_free(queue: Any, memories: list[Bytes], wait_for: Any = None) -> Any
 totals = {"compared": 0, "wrong": 0}
 
 
+#: allow_outliers
+totals_before = dict(totals)
+
+
+def allow_outliers(fraction: float) -> None:
+    """Forgives the wrong values of the last read-back if they are at most this fraction of it."""
+    wrong = totals["wrong"] - totals_before["wrong"]
+    if 0 < wrong <= fraction * (totals["compared"] - totals_before["compared"]):
+        print(f"{wrong} outliers are allowed.")
+        totals["wrong"] -= wrong
+    totals_before.update(totals)
+
+
 #: compare
 def compare(name: str, member: str, actual: Bytes, expected: Bytes, dtype: Any, count: int, offset: int = 0,
-            stride: int = 0, index: int = 0, command: int = 0, **tolerance: float) -> None:
+            stride: int = 0, index: int = 0, command: int = 0, packing: int = 0, **tolerance: float) -> None:
     """Compares `count` values that start at byte `offset`. `index` and `command` are for messages."""
     size = np.dtype(dtype).itemsize
     a, e = (np.ndarray(count, dtype, data, offset, stride or size).copy() for data in (actual, expected))
     wrong = np.flatnonzero((a.view(f"u{size}") != e.view(f"u{size}")) & ~is_close(e, a, **tolerance))
+    if packing:  # It has a byte for the width of each channel. The bits above them are undefined.
+        widths = [width for width in packing.to_bytes(4, "little") if width]
+        first, second = ([x.astype(int) >> sum(widths[:i]) & (1 << w) - 1 for i, w in enumerate(widths)]
+                         for x in (a, e))
+        wrong = np.flatnonzero(abs(np.array(first) - second).max(axis=0) > tolerance.get("absolute", 0))
     for i in wrong[:max(0, 10 - totals["wrong"])]:
         print(f"command {command}: " * (command != 0) + f"{name}[{index + i}]{member}: expected {e[i]!s}, "
               f"actual {a[i]!s}")

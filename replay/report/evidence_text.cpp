@@ -101,6 +101,8 @@ const char* pattern_of(Evidence::Kind kind) {
     case nudge_matters: return "on the reference, moving its float inputs by 2 ULP changes its results about as much";
     case cured_unoptimised: return "unoptimised, the suspect agrees with the reference";
     case not_cured_unoptimised: return "turning the optimiser off does not cure it";
+    case needs_options: return "of the recorded build options, it takes {options} to show, and no others";
+    case needs_no_options: return "it also shows without the recorded build options {options}";
     case siding_with_reference: return "agreeing with the reference: {names}";
     case siding_with_suspect: return "agreeing with the suspect: {names}";
     case build_stops: return "at the build (command {number}), {quote}";
@@ -116,6 +118,8 @@ const char* pattern_of(Evidence::Kind kind) {
     case ordering_ruled_out: return "ruled out: memory that the program uses with nothing to order the uses";
     case replay_is_right:
       return "in the replay no launch goes wrong, so the fault depends on timing or on the application's environment";
+    case printed_by_reference: return "only {device} prints: {quote}";
+    case printed_by_suspect: return "only the suspect prints: {quote}";
     case recording_is_expected: return "expected is the recording, and actual the replay";
     case readback_differs: return "what {command} returned differs from {device}";
     case readback_depends_on_kernel: return "what {command} returned differs from {device}, and depends on this kernel";

@@ -95,9 +95,9 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
       return {"Kernel {kernel} magnifies a difference that OpenCL permits between devices.", too_sensitive};
     case magnifies_contraction:
       return {"Kernel {kernel} magnifies rounding that OpenCL leaves to the device.",
-              with_particulars(
-                  "OpenCL permits this. For equal results, build with {remedy} (#pragma OPENCL FP_CONTRACT OFF).",
-                  finding.about)};
+              with_particulars("OpenCL permits this. For equal results, build with {remedy} (#pragma OPENCL "
+                               "FP_CONTRACT OFF). --no-contraction tries that in a replay.",
+                               finding.about)};
     case ill_conditioned:
       return {"Kernel {kernel} magnifies rounding: its results are no better determined than this.", too_sensitive};
     case makes_nan:
@@ -150,6 +150,9 @@ Wording wording_of(const Finding& finding, const Diagnosis& diagnosis) {
     case recording_differs:
       return {"The application got other results from {command} than a replay on the same device does.",
               "Record again with --every-launch, which shows the first launch that the application got wrong."};
+    case prints_other_text:
+      return {"Kernel {kernel} prints other text on the suspect than on the reference.",
+              "The experiments follow values in memory. Store what it prints in a buffer, and diagnose again."};
     case recording_wrong_by_command:
       return {"The recording went wrong by {command}, with no launch to blame.", go_there};
     case recording_wrong_in_launches:

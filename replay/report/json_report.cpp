@@ -4,6 +4,7 @@
 
 #include "replay/report/text_report.hpp"
 #include "replay/run/installation.hpp"
+#include "trace/descriptions.hpp"
 #include "trace/text.hpp"
 
 namespace clr {
@@ -40,6 +41,27 @@ void add_correspondence(Json& result, const Correspondence& lined, const Compari
   }
 }
 
+void add_printed(Json& result, const PrintedComparison& printed) {
+  if (printed.compared == 0 && printed.why_unverified.empty()) return;
+  result["printed"] = {{"compared", printed.compared},
+                       {"different", printed.different},
+                       {"close", printed.close},
+                       {"unverified", printed.unverified},
+                       {"reason", printed.why_unverified.empty() ? Json() : Json(printed.why_unverified)}};
+  if (!printed.first) return;
+  const auto line_of = [](const std::vector<std::string>& lines) { return lines.empty() ? "" : lines[0]; };
+  result["printed"]["first"] = {{"command", printed.first->command},
+                                {"offset", 0},
+                                {"type", "printf"},
+                                {"expected", line_of(printed.first->expected)},
+                                {"actual", line_of(printed.first->actual)}};
+  if (!result.contains("first")) result["first"] = Json(result["printed"]["first"]);
+}
+
+Json not_finite_json(const NotFiniteCount& count) {
+  return {{"nan", count.nans}, {"infinite", count.infinities}, {"partial", count.is_partial}};
+}
+
 Json profile_json(const Profile& profile) {
   Json result;
   for (size_t side = 0; side < profile.sides.size(); ++side) {
@@ -67,20 +89,23 @@ Json mismatch_json(const Mismatch& mismatch) {
   const ValueComparison& values = mismatch.values;
   const Sample& sample = values.samples.front();
   const LastWriter& writer = values.writer;
-  return {{"command", mismatch.command},
-          {"offset", sample.offset},
-          {"type", sample.type},
-          {"expected", sample.expected},
-          {"actual", sample.actual},
-          {"element", sample.place},
-          {"element_type", values.element_type},
-          {"buffer", mismatch.memory->id},
-          {"values", values.values},
-          {"values_different", values.different},
-          {"largest_error", formatted("{}", values.largest_error)},
-          {"launch", writer.kernel ? Json(writer.launch) : Json()},
-          {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
-          {"argument", writer.argument ? Json(*writer.argument) : Json()}};
+  Json result{{"command", mismatch.command},
+              {"offset", sample.offset},
+              {"type", sample.type},
+              {"expected", sample.expected},
+              {"actual", sample.actual},
+              {"element", sample.place},
+              {"element_type", values.element_type},
+              {"buffer", mismatch.memory->id},
+              {"values", values.values},
+              {"values_different", values.different},
+              {"largest_error", formatted("{}", values.largest_error)},
+              {"launch", writer.kernel ? Json(writer.launch) : Json()},
+              {"kernel", writer.kernel ? Json(writer.kernel->name) : Json()},
+              {"argument", writer.argument ? Json(*writer.argument) : Json()}};
+  if (sample.position) result["position"] = *sample.position;
+  if (values.psnr) result["psnr"] = *values.psnr;
+  return result;
 }
 
 std::string report_json(const Report& report) {
@@ -98,6 +123,29 @@ std::string report_json(const Report& report) {
                {{"expected", side_json(report.expected_label, report.expected_device)},
                 {"actual", side_json(report.actual_label, report.actual_device)}}}};
   if (comparison.first) result["first"] = mismatch_json(*comparison.first);
+  if (!report.absent_suspect.empty()) result["suspect_not_run"] = report.absent_suspect;
+  if (comparison.outliers > 0) result["outliers"] = comparison.outliers;
+  for (const Unverified& each : comparison.why_unverified)
+    result["why_unverified"].push_back(
+        {{"reason", each.reason}, {"count", each.count}, {"command", each.first != 0 ? Json(each.first) : Json()}});
+  if (comparison.expected_not_finite.any() || comparison.actual_not_finite.any())
+    result["not_finite"] = {{"expected", not_finite_json(comparison.expected_not_finite)},
+                            {"actual", not_finite_json(comparison.actual_not_finite)}};
+  if (const auto& effect = report.edit) {
+    const bool has_answer =
+        effect->has_reference && !report.expected_side_stopped && report.verdict != Verdict::unverified;
+    result["edit"] = {{"description", effect->edit},
+                      {"readbacks_changed", effect->comparison.different},
+                      {"before", not_finite_json(effect->comparison.expected_not_finite)},
+                      {"after", not_finite_json(effect->comparison.actual_not_finite)},
+                      {"agrees_with_reference", has_answer ? Json(exit_status(report.verdict) == 0) : Json()}};
+  }
+  for (size_t side = 0; side < 2; ++side) {
+    Json& about = result["sides"][side == 0 ? "expected" : "actual"];
+    about["environment"] = Json::object();
+    for (const Variable& variable : report.variables[side]) about["environment"][variable.name] = variable.value;
+    if (report.driver_logs) about["driver_log"] = (*report.driver_logs)[side];
+  }
   if (report.varies) result["varies"] = *report.varies;
   if (!comparison.other_work.empty()) result["parting"] = comparison.other_work;
   if (!comparison.other_work.empty() && !comparison.first)
@@ -106,6 +154,7 @@ std::string report_json(const Report& report) {
                        {"type", "command"},
                        {"expected", ""},
                        {"actual", ""}};
+  add_printed(result, report.printed);
   if (report.correspondence) add_correspondence(result, *report.correspondence, comparison);
   if (report.profile) result["profile"] = profile_json(*report.profile);
   if (report.stop)
@@ -136,6 +185,17 @@ std::string info_json(const OpenTrace& trace) {
               {"bytes", trace.file.size()},
               {"devices", Json::array()},
               {"environment", Json::object()}};
+  const FaultSummary summary = survey.facts.fault_summary.value_or(FaultSummary());
+  const std::string suspect = survey.facts.fault_summary ? device_label(summary.suspect) : "";
+  for (const auto& [key, text] : {std::pair{"suspect", suspect},
+                                  {"symptom", summary.symptom},
+                                  {"cause", summary.cause},
+                                  {"diagnosis", summary.diagnosis},
+                                  {"workaround", summary.workaround},
+                                  {"ending", origin.ending},
+                                  {"note", origin.note}})
+    result[key] = text.empty() ? Json() : Json(text);
+  result["confirmed"] = survey.has_confirmed_values();
   for (const Device& device : survey.facts.devices) result["devices"].push_back(device_json(device));
   for (const Variable& variable : origin.environment) result["environment"][variable.name] = variable.value;
   return json_text(result);

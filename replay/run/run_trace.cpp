@@ -2,12 +2,13 @@
 
 #include "replay/rewrite/copy.hpp"
 #include "replay/rewrite/runnable.hpp"
+#include "replay/run/catalog.hpp"
 #include "replay/run/missing_features.hpp"
 #include "replay/run/oclgrind_log.hpp"
+#include "replay/run/output_gatherer.hpp"
 #include "replay/state/describe.hpp"
 #include "replay/text/progress.hpp"
 #include "replay/text/terminal.hpp"
-#include "trace/build_options.hpp"
 #include "trace/descriptions.hpp"
 #include "trace/opencl.hpp"
 #include "trace/text.hpp"
@@ -39,10 +40,7 @@ void feed(const OpenTrace& trace, const Configuration& configuration, const Byte
     if (!session.stop()) send(std::move(step));
   }
   session.drain();
-  for (const BuildOption& option : parse_build_options(configuration.flags.drop)) {
-    if (!dropped.contains(option.text()))
-      remarks.add(formatted("no build has the option {}, so dropping it changes nothing", option.text()));
-  }
+  remarks.add(idle_drops(configuration.flags, dropped));
 }
 
 /// Launches run behind the host's back, so a crash or a failure can come while anything is being issued. One command at
@@ -57,6 +55,18 @@ Stop pin_down(const OpenTrace& trace, const Configuration& configuration, const 
   return stop;
 }
 
+std::optional<std::vector<LaunchOutput>> output_by_launch(const OpenTrace& trace, const Configuration& configuration,
+                                                          const RunOptions& options) {
+  SessionOptions session_options{{trace.file.path()}, options.timeout};
+  if (options.heartbeat) session_options.on_progress = [&](CommandNumber) { options.heartbeat(); };
+  const auto session = start_session(configuration.target, std::move(session_options));
+  OutputGatherer gatherer(*session, trace.file);
+  Remarks repeated;
+  feed(trace, configuration, options.fill, serialise(), *session, repeated,
+       [&](const Step& step) { gatherer.approach(step); });
+  return gatherer.finish();
+}
+
 void remark_on_environment(const OpenTrace& trace, const Target& target, const Origin& now, Remarks& remarks) {
   if (!trace.survey.device || !same_platform(*trace.survey.device, target.device)) return;
   for (const Variable& variable : trace.survey.facts.origin.environment) {
@@ -69,19 +79,22 @@ void remark_on_environment(const OpenTrace& trace, const Target& target, const O
 }  // namespace
 
 std::string Configuration::label() const {
-  return target.driver.is_remote() ? public_label() + " at " + target.driver.remote.machine : public_label();
+  if (target.driver.is_remote()) return public_label() + " at " + target.driver.remote.machine;
+  return target.driver.has_twin ? public_label() + " from " + target.driver.file : public_label();
 }
 
 std::string Configuration::public_label() const {
-  return flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
+  const std::string label =
+      flags.empty() ? device_label(target.device) : device_label(target.device) + " " + flags.text();
+  return target.driver.settings.empty() ? label : label + " under " + variables_text(target.driver.settings);
 }
 
 Edit fit_to(const Configuration& configuration, const std::vector<Device>& made_for, Remarks& remarks,
             std::set<std::string>& dropped) {
   // What the user adds is for this very device, so it is not adapted.
-  const std::array edits{change_flags({.drop = configuration.flags.drop}, dropped),
+  const std::array edits{change_flags({.drop = configuration.flags.drop, .only = configuration.flags.only}, dropped),
                          adapt_to_device(made_for, configuration.target.device, remarks),
-                         change_flags({.add = configuration.flags.add}, dropped)};
+                         change_flags({.add = configuration.flags.add, .only = configuration.flags.only}, dropped)};
   return [edits](Step& step) {
     for (const Edit& edit : edits) edit(step);
   };
@@ -123,9 +136,12 @@ bool Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   const Target& target = configuration.target;
   const bool stands_alone = !options.save.empty();
   Writer writer(std::move(output));
-  facts_.origin = target.driver.is_remote() ? target.driver.remote.origin : describe_origin("");
-  facts_.origin.application = trace.survey.facts.origin.application;
-  facts_.origin.replayed = true;
+  facts_.origin = replayed_origin(trace.survey.facts,
+                                  target.driver.is_remote() ? target.driver.remote.origin : describe_origin(""));
+  for (const Variable& setting : target.driver.settings) {
+    std::erase_if(facts_.origin.environment, [&](const Variable& each) { return each.name == setting.name; });
+    if (std::ranges::count(driver_variables(), setting.name) > 0) facts_.origin.environment.push_back(setting);
+  }
   writer.append(facts_.origin);
   for (const Device& recorded : trace.survey.facts.devices) {
     Device& device = facts_.devices.emplace_back(target.device);
@@ -168,6 +184,7 @@ bool Run::execute(const OpenTrace& trace, const Configuration& configuration, co
     // A profiler that lives inside the worker reports there.
     print_to_stderr(session->diagnostics());
   }
+  if (options.keeps_log) log_ = session->diagnostics();
   facts_.stop = session->stop();
   if (facts_.stop) {
     refuse_if_feature_is_missing(trace, configuration, *facts_.stop);
@@ -182,9 +199,17 @@ bool Run::execute(const OpenTrace& trace, const Configuration& configuration, co
   for (const Note& note : trace.survey.facts.notes) {
     if (note.kind != NoteKind::output) facts_.notes.push_back(note);
   }
-  if (std::string printed = session->output(); !printed.empty())
-    facts_.notes.push_back({NoteKind::output, std::move(printed)});
+  Note printed{NoteKind::output, session->output()};
+  if (options.gathers_output && !facts_.stop && !is_wrapped) {
+    auto launches =
+        printed.text.empty() ? std::vector<LaunchOutput>() : output_by_launch(trace, configuration, options);
+    facts_.origin.holds_output = launches.has_value();
+    if (launches) printed.launches = std::move(*launches);
+  }
+  if (!printed.text.empty()) facts_.notes.push_back(std::move(printed));
   for (const Note& note : facts_.notes) writer.append(note);
+  // Only now, so that a file which loses its end does not claim to hold the output.
+  if (facts_.origin.holds_output) writer.append(facts_.origin);
   writer.seal(trace.file.ending());
   return true;
 }

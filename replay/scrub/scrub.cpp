@@ -40,12 +40,14 @@ class Scrubber {
   static void for_each_text(Facts& facts, const std::function<void(std::string&)>& visit) {
     visit(facts.origin.application);
     visit(facts.origin.system);
+    visit(facts.origin.note);
     for (Variable& variable : facts.origin.environment) visit(variable.value);
     for (Note& note : facts.notes) visit(note.text);
     if (facts.stop) visit(facts.stop->reason);
     if (!facts.fault_summary) return;
     FaultSummary& summary = *facts.fault_summary;
-    for (std::string* text : {&summary.symptom, &summary.place, &summary.type, &summary.workaround}) visit(*text);
+    for (std::string* text : {&summary.symptom, &summary.place, &summary.type, &summary.workaround, &summary.diagnosis})
+      visit(*text);
     for (auto* list : {&summary.right_on, &summary.wrong_on, &summary.ruled_out}) std::ranges::for_each(*list, visit);
   }
 
@@ -103,12 +105,23 @@ class Scrubber {
   void clean(Facts& facts) {
     for_each_text(facts, [&](std::string& text) { text = mask_.text(text); });
     if (options_.renames) facts.origin.application = "application";
+    facts.origin.note = renaming_.words(facts.origin.note);
+    if (!facts.origin.note.empty()) result_.remaining.add("the sender's note: " + facts.origin.note);
     if (facts.stop) drop_log(facts.stop->log);
     if (auto& summary = facts.fault_summary) {
       drop_log(summary->log);
+      summary->diagnosis = renamed_after("Kernel ", renamed_after("kernel ", summary->diagnosis));
       for (std::string* text : {&summary->symptom, &summary->place, &summary->type}) *text = renaming_.words(*text);
+      for (Variable& setting : summary->comparing) {
+        const size_t equals = setting.value.find('=');
+        if (equals != std::string::npos)
+          setting.value.replace(0, equals, renaming_.words(setting.value.substr(0, equals)));
+      }
     }
+    // The copy's kernels may print other text.
+    facts.origin.holds_output = false;
     for (Note& note : facts.notes) {
+      note.launches.clear();
       if (note.kind != NoteKind::output) note.text = renamed_after("kernel ", renamed_after("#include ", note.text));
     }
   }

@@ -14,6 +14,7 @@ struct Survey {
   uint64_t commands = 0;
   Launches launches;
   bool is_window = false;
+  bool is_edited = false;  ///< A user has changed its work, which its read-backs therefore do not show.
   uint64_t readbacks = 0;
   uint64_t builds = 0;
   uint64_t failed_calls = 0;
@@ -33,6 +34,11 @@ struct Survey {
   bool is_past_unknown_call(CommandNumber command) const { return unknown_call != 0 && command > unknown_call; }
   bool depends_on_gap(CommandNumber command) const {
     return is_past_unknown_call(command) || tainted.contains(command);
+  }
+
+  /// Whether the read-backs are those of a reference, and so may be called right.
+  bool has_confirmed_values() const {
+    return facts.origin.confirmed || (facts.fault_summary && !facts.fault_summary->keeps_values);
   }
 
   /// The device that the trace is about: the one that it was reduced for, or else the recorded one. Null for none.
