@@ -1,5 +1,7 @@
 #include "replay/compare/traces.hpp"
 
+#include <future>
+
 #include "replay/compare/value_map.hpp"
 #include "replay/os/interrupt.hpp"
 #include "replay/state/describe.hpp"
@@ -13,6 +15,7 @@ namespace {
 
 /// Mapping looks at every value, which equal read-backs are otherwise spared.
 constexpr uint64_t largest_example = uint64_t{64} << 20;
+constexpr uint64_t commands_worth_a_thread = 2000;
 
 /// A read-back, with all that comparing needs to know of the commands before it.
 struct Readback {
@@ -51,6 +54,13 @@ class Readbacks {
         passed_.emplace(current, gather(effects));
     }
     return std::nullopt;
+  }
+
+  /// Whether read-backs have been so far apart that finding the next one is worth a thread.
+  bool has_long_way() const {
+    const std::vector<RecordBlock>& blocks = view_.file->blocks();
+    return !blocks.empty() && blocks.back().first_command >= step_.number + commands_worth_a_thread &&
+           step_.number >= count_ * commands_worth_a_thread;
   }
 
   /// Reads to the end.
@@ -229,9 +239,15 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   Mismatch* telling_place = nullptr;
   size_t paired = 0;
   CommandNumber upload_after_difference = 0;
-  for (size_t index = 0; std::optional<Readback> actual = actual_side.take(index); ++index) {
+  for (size_t index = 0;; ++index) {
+    std::future<std::optional<Readback>> ahead;
+    if (partners == nullptr && expected_side.has_long_way())
+      ahead = std::async([&] { return expected_side.take(index); });
+    std::optional<Readback> actual = actual_side.take(index);
+    std::optional<Readback> expected = ahead.valid() ? ahead.get() : std::nullopt;
+    if (!actual) break;
     const size_t partner = partners != nullptr ? partners->at(index) : index;
-    std::optional<Readback> expected = partner != SIZE_MAX ? expected_side.take(partner) : std::nullopt;
+    if (!expected && partner != SIZE_MAX) expected = expected_side.take(partner);
     paired += expected ? 1 : 0;
     if (actual->data) actual_census.add(actual->access.memory, actual->segments, actual->view());
     if (expected && expected->data) expected_census.add(expected->access.memory, expected->segments, expected->view());
