@@ -158,7 +158,7 @@ CLR_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_u
   if (target == nullptr || count_out == nullptr || table_out == nullptr) return CL_INVALID_VALUE;
   *count_out = std::min(count, slot_count);
   os::keep_loaded(target);
-  os::stay_among_layers();
+  or_stop(os::stay_among_layers);
   // Listed twice, perhaps as two copies, the layer must still see each call once.
   *table_out = os::is_in_recorder(reinterpret_cast<const void*>(target->clCreateBuffer))
                    ? target

@@ -127,6 +127,7 @@ CommandNumber emit(const Record& record) {
 }
 
 CommandNumber emit_command(const Command& command) {
+  if (is_windowed && !excerpt().is_open() && enqueue_of(command) != nullptr) return Excerpt::unwritten_enqueue;
   return with_trace<CommandNumber>([&](Writer& writer) { return writer.append_command(command); },
                                    [&](Excerpt& window) { return window.emit_command(command); });
 }

@@ -22,6 +22,8 @@ void store_own_blobs(Command& command, Writer& writer) {
 
 }  // namespace
 
+const CommandNumber Excerpt::unwritten_enqueue = unwritten_bit;
+
 Excerpt& excerpt() { return per_process<Excerpt>(); }
 
 /// Returns false if nothing was written.
@@ -79,8 +81,7 @@ CommandNumber Excerpt::write(const Command& command) {
     if (const CommandNumber place = append(command)) number = first_number_of(section_) + place;
   });
   if (number != 0) return number;
-  // Only the ledger has to tell such commands apart, and it keeps none that are enqueued.
-  return unwritten_bit + (enqueue_of(command) != nullptr ? 0 : ++unwritten_ % unwritten_bit);
+  return enqueue_of(command) != nullptr ? unwritten_enqueue : unwritten_bit + ++unwritten_ % unwritten_bit;
 }
 
 template <class Annotation>

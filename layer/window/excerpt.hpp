@@ -21,6 +21,9 @@ class Excerpt {
     std::unordered_set<Id> carried;  ///< The earlier objects that its snapshot makes.
   };
 
+  /// The number of any enqueued command outside a window. The ledger keeps none of those.
+  static const CommandNumber unwritten_enqueue;
+
   CommandNumber emit(const Record& record);
   CommandNumber emit_command(const Command& command);
   void emit_arguments(std::span<const ShortArgument> arguments);

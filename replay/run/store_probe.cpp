@@ -147,36 +147,62 @@ class StoreProbe {
     const MemoryRef root = root_of(access.memory);
     const Runs whole = stores_of(work, root);
     if (whole.empty() || whole[0].begin < access.pointer) return std::nullopt;
+    std::optional<StorePattern> pattern = pattern_by_column(work, root, whole);
+    if (!pattern && whole.size() == 1) pattern = pattern_by_row(work, root, whole[0]);
+    if (!pattern) return std::nullopt;
+    pattern->offset = whole[0].begin - access.pointer;
+    BlobCursor cursor(result, pool_);
+    Bytes& sample = pattern->sample;
+    for (uint64_t row = 0; row < pattern->rows; row += pattern->rows / rows_sampled + 1) {
+      sample.resize(sample.size() + pattern->row_size);
+      cursor.read(whole[0].begin + row * pattern->pitch,
+                  {&sample[sample.size() - pattern->row_size], pattern->row_size});
+    }
+    return pattern;
+  }
+
+  /// The launch, cut down to one work-item along an axis, or to one group if it can tell the difference.
+  Work first_along(size_t axis, const Work& work) {
     const KernelFeatures features = features_of(*work.effects.kernel, pool_);
+    Work cut = versions_.changed(work, {}, features.observes_grid ? whole_sizes(*work.step.as<Launch>()) : "");
+    Launch& part = *cut.step.as<Launch>();
+    if (!features.observes_groups) part.local = {};
+    part.global[axis] = std::max<uint64_t>(part.local[axis], 1);
+    return cut;
+  }
+
+  std::optional<StorePattern> pattern_by_column(const Work& work, const MemoryRef& root, const Runs& whole) {
     const Launch& launch = *work.step.as<Launch>();
     // A kernel that transposes has its rows along the second axis.
     for (const size_t axis : {0U, 1U}) {
-      Work column = versions_.changed(work, {}, features.observes_grid ? whole_sizes(launch) : "");
-      Launch& part = *column.step.as<Launch>();
-      if (!features.observes_groups) part.local = {};
-      const uint64_t items = part.global[axis] = std::max<uint64_t>(part.local[axis], 1);
+      const Work column = first_along(axis, work);
       const Runs pieces = stores_of(column, root);
       const uint64_t pitch = pitch_of(pieces);
       const bool is_tight = whole.size() == 1 && whole[0].size() == pieces.size() * pitch;
       if (pitch == 0 || !(is_tight || (whole.size() == pieces.size() && pitch_of(whole) == pitch))) continue;
       const uint64_t spare_rows = launch.global[1] - pieces.size();
-      StorePattern pattern{.offset = whole[0].begin - access.pointer,
-                           .row_size = is_tight ? pitch : whole[0].size(),
-                           .rows = pieces.size(),
-                           .pitch = pitch,
-                           .item_size = std::max<uint64_t>(pieces[0].size() / items, 1),
-                           .follows_launch = axis == 0 && pieces[0].begin == whole[0].begin &&
-                                             launch.offset == Size3{} &&
-                                             spare_rows < std::max<uint64_t>(launch.local[1], 1)};
-      BlobCursor cursor(result, pool_);
-      for (uint64_t row = 0; row < pattern.rows; row += pattern.rows / rows_sampled + 1) {
-        pattern.sample.resize(pattern.sample.size() + pattern.row_size);
-        cursor.read(whole[0].begin + row * pitch,
-                    {&pattern.sample[pattern.sample.size() - pattern.row_size], pattern.row_size});
-      }
-      return pattern;
+      return StorePattern{.row_size = is_tight ? pitch : whole[0].size(),
+                          .rows = pieces.size(),
+                          .pitch = pitch,
+                          .item_size = std::max<uint64_t>(pieces[0].size() / column.step.as<Launch>()->global[axis], 1),
+                          .follows_launch = axis == 0 && pieces[0].begin == whole[0].begin &&
+                                            launch.offset == Size3{} &&
+                                            spare_rows < std::max<uint64_t>(launch.local[1], 1)};
     }
     return std::nullopt;
+  }
+
+  /// For a group that is as wide as the launch, whose column is therefore all of the picture.
+  std::optional<StorePattern> pattern_by_row(const Work& work, const MemoryRef& root, Range whole) {
+    const Launch& launch = *work.step.as<Launch>();
+    if (launch.local[0] != launch.global[0]) return std::nullopt;
+    const Work top = first_along(1, work);
+    const uint64_t height = top.step.as<Launch>()->global[1];
+    const Runs band = stores_of(top, root);
+    if (band.size() != 1 || band[0].begin != whole.begin || band[0].size() % height != 0) return std::nullopt;
+    const uint64_t pitch = band[0].size() / height;
+    if (whole.size() % pitch != 0 || launch.global[1] - whole.size() / pitch >= height) return std::nullopt;
+    return StorePattern{.row_size = pitch, .rows = whole.size() / pitch, .pitch = pitch, .item_size = 1};
   }
 
   const OpenTrace& trace_;

@@ -22,6 +22,7 @@ const std::map<std::string, std::string> pinned_captures{
     {"fine-svm", "1d76f7f6da4c3b49 23 3 3 d4fe1687d3d7db4c Portable Computing Language"},
     {"image-sampler", "7f120f629ee39135 13 1 1 e1d17dd25f0b3c15 NVIDIA CUDA"},
     {"keep-last", "a5a66f936f419ae2 397 39 65 f189b69978777178 Portable Computing Language"},
+    {"killed", "72d003b1de850288 12 2 1 3dad5ef939ffae1a Portable Computing Language"},
     {"maps", "69c3059c55c7e6ac 20 2 3 e45bd7a4987c9070 NVIDIA CUDA"},
     {"migration", "e92fc57163c1a529 10 1 1 3dad5ef939ffae1a Portable Computing Language"},
     {"own-binary", "af8f8bfc4d9387b1 13 1 1 16888770a2d98586 NVIDIA CUDA"},
