@@ -13,6 +13,12 @@
 namespace clr::layer {
 namespace {
 
+/// The layer has an unwinder of its own, which cannot pass through the C library's part of call_once.
+template <class Work>
+void once_or_stop(std::once_flag& flag, const Work& work) {
+  std::call_once(flag, [&] { or_stop(work); });
+}
+
 using Notify = void(CL_CALLBACK*)(cl_program, void*);
 
 /// A call that was refused before the compiler ran has no log or build status to ask for.
@@ -52,7 +58,7 @@ struct Compilation {
 
   void name(cl_program handle) {
     if (!is_link || handle == nullptr) return;
-    std::call_once(named, [&] {
+    once_or_stop(named, [&] {
       auto made = std::make_shared<Program>();
       made->id = linked.front().id;
       made->owner = context.lock();
@@ -80,7 +86,7 @@ struct Compilation {
   }
 
   void end(cl_program handle, cl_int status, BuildInfo info) {
-    std::call_once(ended, [&] {
+    once_or_stop(ended, [&] {
       const bool can_ask = info == BuildInfo::available && handle != nullptr;
       for (const Part& part : parts) {
         const Outcome outcome = can_ask ? outcome_of(part, handle, status) : Outcome{part.command, status, {}};

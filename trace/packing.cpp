@@ -35,6 +35,9 @@ constexpr size_t largest_idle_workspace = 4U << 20;
 
 // Nobody waits for the lock, which keeps the pool usable in a child that was forked while another thread held it.
 struct WorkspacePool {
+  /// A workspace comes back in a destructor, which may not throw.
+  WorkspacePool() { idle.reserve(most_idle_workspaces); }
+
   std::mutex mutex;
   std::vector<std::unique_ptr<Workspace>> idle;
 

@@ -307,7 +307,10 @@ Comparison compare_traces(TraceView expected_view, TraceView actual_view, const 
   for (std::string& warning : types.warnings()) comparison.warnings.push_back(std::move(warning));
   // Differences that may be unwritten bytes are compared again, so they are not worth a probe of their shape yet.
   const bool is_final = !comparison.wants_probe || !probes.empty() || !options.shapes.probe;
-  if (telling && is_final && (comparison.first || options.map_budget > 0 || !options.shapes.overrides.empty())) {
+  // Nor is the rounding of floats, which nearly every replay on another device has.
+  const bool wants_shape = comparison.first || options.map_budget > 0 || !options.shapes.overrides.empty() ||
+                           options.tolerance.integer || options.tolerance.outliers;
+  if (telling && is_final && wants_shape) {
     const ReadbackPair pair = telling->pair(options);
     const std::optional<PictureShape> shape = shapes.place(pair, types, telling_place->values);
     telling_place->values.map = map_values(pair, telling_place->values, types, options, shape);
