@@ -16,9 +16,11 @@ namespace {
 using Path = std::filesystem::path;
 
 /// The source with continued lines joined and comments blanked.
-std::string logical_lines(std::string_view source) {
+std::string logical_lines(std::string_view saved) {
+  const std::string text = plain_text(saved);
+  const std::string_view source = text;
   std::string spliced;
-  for (size_t at = source.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < source.size(); ++at) {
+  for (size_t at = 0; at < source.size(); ++at) {
     if (source.substr(at, 2) == "\\\n" || source.substr(at, 3) == "\\\r\n") {
       at = source.find('\n', at);
     } else {

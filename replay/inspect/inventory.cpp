@@ -42,7 +42,7 @@ class Stocktaker {
       program.file = file->name;
       program.bytes = file->content.size;
       if (file->kind == SourceKind::header) program.form = "header";
-      const std::string text = file->is_text() ? extracted_text(*file, trace) : "";
+      const std::string text = file->is_text() ? plain_text(extracted_text(*file, trace)) : "";
       program.lines = std::ranges::count(text, '\n') + (text.empty() || text.ends_with('\n') ? 0 : 1);
     }
     for (const ExtractedFile& file : sources_.all()) {

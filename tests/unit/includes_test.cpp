@@ -40,6 +40,7 @@ TEST(Includes, TakeEveryBranchAndNothingElse) {
   for (const auto& [path, content] : found.files) paths.insert(path);
   EXPECT_EQ(paths, (Names{folder.file("a.h"), folder.file("b.h"), folder.file("late.h")}));
   EXPECT_TRUE(found.unresolved.empty());
+  EXPECT_EQ(find_includes({"// old line ends\r#include \\\r<a.h>\r"}, "-I" + folder.path()).files.size(), 1U);
 }
 
 TEST(Staging, OnlyRecordedPathsInDirectivesAreRedirected) {
