@@ -8,11 +8,18 @@
 #include <tuple>
 #include <vector>
 
-/// Describes a struct's fields once, in stored order, for every generic reader and writer.
+/// Describes a struct's fields once, in stored order, for every generic reader and writer. The functions are templates
+/// so that only a file that calls them compiles their tuples, which would otherwise take up to a second in each file.
 #define CLR_FIELDS(...)                                         \
   static constexpr std::string_view field_names = #__VA_ARGS__; \
-  auto fields() { return std::tie(__VA_ARGS__); }               \
-  auto fields() const { return std::tie(__VA_ARGS__); }
+  template <class... Empty>                                     \
+  auto fields(Empty... empty_pack) {                            \
+    return std::tie(__VA_ARGS__, empty_pack...);                \
+  }                                                             \
+  template <class... Empty>                                     \
+  auto fields(Empty... empty_pack) const {                      \
+    return std::tie(__VA_ARGS__, empty_pack...);                \
+  }
 
 /// Declares a record. Its number never changes, and new fields are added at the end only.
 #define CLR_RECORD(number, name, ...)                 \
