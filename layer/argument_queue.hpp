@@ -19,25 +19,42 @@ class ArgumentQueue {
     return belongs_to(thread) || (belongs_to(nullptr) && owner_.compare_exchange_strong(nobody, thread));
   }
 
-  // These three are for the owner.
-
-  bool is_full() const {
-    return added_.load(std::memory_order_relaxed) - taken_.load(std::memory_order_acquire) == capacity;
+  /// The handle may be about to mean something else.
+  void forget(const void* handle) {
+    if (is_last_kernel(handle)) last_kernel_.store(nullptr, std::memory_order_relaxed);
   }
-  ShortArgument& next() { return ring_[added_.load(std::memory_order_relaxed) % capacity]; }
-  void add_next() { added_.store(added_.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+
+  // These are for the owner.
+
+  /// A kernel's arguments are set one after another, so it is looked up only for the first.
+  bool is_last_kernel(const void* handle) const { return last_kernel_.load(std::memory_order_relaxed) == handle; }
+  Id last_kernel_id() const { return last_kernel_id_; }
+  void set_last_kernel(const void* handle, Id id) {
+    last_kernel_id_ = id;
+    last_kernel_.store(handle, std::memory_order_relaxed);
+  }
+  bool is_full() const { return added_.load(std::memory_order_relaxed).bytes > capacity; }
+  void add(const ShortArgument& argument) {
+    const Mark end = added_.load(std::memory_order_relaxed);
+    const auto size = static_cast<uint32_t>(argument.put(&records_[end.bytes]));
+    added_.store({end.bytes + size, end.count + 1}, std::memory_order_release);
+  }
+  /// Makes room, if all has been passed on.
+  void rewind() {
+    const std::lock_guard lock(mutex_);
+    if (added_.load() == taken_.load()) added_ = taken_ = Mark();
+  }
 
   /// When it returns, all that was added before the call has been through `write`, in this thread or in another.
   template <class Write>
   void pass_on(const Write& write) {
     if (added_.load(std::memory_order_relaxed) == taken_.load(std::memory_order_acquire) || is_held) return;
     const std::lock_guard lock(mutex_);
-    const size_t end = added_.load(std::memory_order_acquire);
-    for (size_t at = taken_.load(std::memory_order_relaxed); at != end;) {
-      const size_t count = std::min(end - at, capacity - at % capacity);
-      write(std::span<const ShortArgument>(ring_).subspan(at % capacity, count));
-      taken_.store(at += count, std::memory_order_release);
-    }
+    const Mark begin = taken_.load(std::memory_order_relaxed);
+    const Mark end = added_.load(std::memory_order_acquire);
+    if (begin == end) return;
+    write(ArgumentRecords{{&records_[begin.bytes], end.bytes - begin.bytes}, end.count - begin.count});
+    taken_.store(end, std::memory_order_release);
   }
   bool is_busy() { return !std::unique_lock(mutex_, std::try_to_lock); }
 
@@ -45,13 +62,23 @@ class ArgumentQueue {
   std::atomic<bool> is_held{false};
 
  private:
-  static constexpr size_t capacity = 256;
+  static constexpr size_t capacity = 8192;
+  struct alignas(8) Mark {
+    uint32_t bytes;
+    uint32_t count;
+    bool operator==(const Mark&) const = default;
+  };
 
   std::atomic<const void*> owner_{nullptr};
-  std::atomic<size_t> added_{0};
-  std::atomic<size_t> taken_{0};
+  std::atomic<const void*> last_kernel_{nullptr};
+  Id last_kernel_id_ = 0;
+  std::atomic<Mark> added_{};
+  std::atomic<Mark> taken_{};
   SpinLock mutex_;
-  std::array<ShortArgument, capacity> ring_;
+  std::array<uint8_t, capacity + ShortArgument::longest_record> records_{};
 };
+
+/// Not a per_process(), whose indirection would cost much here. A forked child makes it anew.
+inline constinit ArgumentQueue argument_queue;
 
 }  // namespace clr::layer

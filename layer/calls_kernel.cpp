@@ -4,7 +4,6 @@
 
 #include "layer/argument_queue.hpp"
 #include "layer/calls.hpp"
-#include "layer/per_process.hpp"
 #include "layer/references.hpp"
 
 namespace clr::layer {
@@ -107,30 +106,35 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
   return intercept<set_argument>("clSetKernelArg", beyond.clSetKernelArg, handle, index, size, value);
 }
 
-/// The entry point. A number that cannot be a handle is only put into the queue.
+[[gnu::noinline]] bool make_last_kernel(cl_kernel handle) {
+  const Kernel* kernel = find_kernel(handle);
+  if (kernel == nullptr || !kernel->twins.empty()) return false;
+  argument_queue.set_last_kernel(handle, kernel->id);
+  return true;
+}
+
+[[gnu::noinline]] cl_int record_refused_argument(cl_int status) {
+  if (recording()) or_stop([&] { Call("clSetKernelArg").finish(status); });
+  return status;
+}
+
+/// The entry point. A number that cannot be a handle is only put into the queue. The driver takes it only for a
+/// parameter of its size, so it replaces no memory.
 [[gnu::flatten, gnu::hot]] cl_int enter_set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   Call*& current = current_call();
-  auto& queue = per_process<ArgumentQueue>();
+  ArgumentQueue& queue = argument_queue;
   const bool is_number = value != nullptr && size != sizeof(void*) && size <= ShortArgument::longest_value;
-  if (!is_number || current != nullptr || !queue.belongs_to(&current) || queue.is_full()) [[unlikely]]
+  if (!is_number || handle == nullptr || current != nullptr || !queue.belongs_to(&current) || queue.is_full() ||
+      !(queue.is_last_kernel(handle) || make_last_kernel(handle))) [[unlikely]]
     return set_any_argument(handle, index, size, value);
-  Kernel* kernel = find_kernel(handle);
-  if (kernel == nullptr || !kernel->twins.empty()) [[unlikely]]
-    return set_any_argument(handle, index, size, value);
+  const Id kernel = queue.last_kernel_id();
   const cl_int status = [&] {
     const Call call(Call::Ungated(), "clSetKernelArg", current);
     return beyond.clSetKernelArg(handle, index, size, value);
   }();
-  if (status != CL_SUCCESS) [[unlikely]] {
-    if (recording()) or_stop([&] { Call("clSetKernelArg").finish(status); });
-    return status;
-  }
-  forget_memory(*kernel, index);
-  ShortArgument& argument = queue.next();
-  std::tie(argument.kernel, argument.index, argument.kind, argument.object, argument.amount) =
-      std::tuple(kernel->id, index, ArgKind::value, 0, 0);
-  argument.set_value({static_cast<const uint8_t*>(value), size});
-  queue.add_next();
+  if (status != CL_SUCCESS) [[unlikely]]
+    return record_refused_argument(status);
+  queue.add({.kernel = kernel, .index = index, .value = {static_cast<const uint8_t*>(value), size}});
   return status;
 }
 

@@ -59,14 +59,14 @@ const cl_icd_dispatch* connect_exports() {
   return loaded_as_layer ? &loader : chain_before(&loader, slot_count);
 }
 
-const cl_icd_dispatch& connect_once() {
+[[gnu::noinline]] const cl_icd_dispatch& connect_once() {
   if (initialising) return loader;
   static const cl_icd_dispatch* const table = connect_exports();
   connected.store(table, std::memory_order_release);
   return *table;
 }
 
-const cl_icd_dispatch& first_in_chain() {
+[[gnu::always_inline]] inline const cl_icd_dispatch& first_in_chain() {
   const cl_icd_dispatch* table = connected.load(std::memory_order_acquire);
   return table != nullptr ? *table : connect_once();
 }

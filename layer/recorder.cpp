@@ -43,7 +43,7 @@ Writer& open_writer(Recorder& state) {
 }
 
 void pass_on_arguments(Recorder& state) {
-  per_process<ArgumentQueue>().pass_on([&](std::span<const ShortArgument> arguments) {
+  argument_queue.pass_on([&](ArgumentRecords arguments) {
     is_windowed ? excerpt().emit_arguments(arguments) : open_writer(state).append_arguments(arguments);
   });
 }
@@ -51,7 +51,7 @@ void pass_on_arguments(Recorder& state) {
 /// A dead thread never lets go of a lock. The trace then ends as that of a killed process does.
 bool has_dead_thread_in_trace(const Recorder& state) {
   if (!os::other_threads_are_dead()) return false;
-  if (per_process<ArgumentQueue>().is_busy()) return true;
+  if (argument_queue.is_busy()) return true;
   Writer* writer = state.writer;
   return is_windowed ? has_other_visitors() : writer != nullptr && writer->is_busy();
 }
@@ -105,6 +105,7 @@ Result with_trace(Use use, UseExcerpt use_excerpt) {
 void leave_parents_trace() {
   if (Writer* writer = is_windowed ? excerpt().writer() : recorder().writer.load()) writer->abandon();
   ++fork_generation;
+  std::construct_at(&argument_queue);
 }
 
 }  // namespace
@@ -138,27 +139,22 @@ void emit_argument(const SetArg& argument, ByteSpan value) {
     whole.value.assign(value.begin(), value.end());
     return void(emit_command(std::move(whole)));
   }
-  ShortArgument brief{argument.kernel, argument.index, argument.kind, 0, argument.object, argument.amount};
-  brief.set_value(value);
-  if (auto& queue = per_process<ArgumentQueue>(); queue.claim(&current_call()) && !queue.is_full()) {
-    queue.next() = brief;
-    return queue.add_next();
-  }
-  with_trace<void>(
-      [&](Writer& writer) {
-        writer.append_arguments({&brief, 1});
-      },
-      [&](Excerpt& window) {
-        window.emit_arguments({&brief, 1});
-      });
+  const ShortArgument brief{argument.kernel, argument.index, argument.kind, argument.object, argument.amount, value};
+  const bool is_owner = argument_queue.claim(&current_call());
+  if (is_owner && !argument_queue.is_full()) return argument_queue.add(brief);
+  std::array<uint8_t, ShortArgument::longest_record> record{};
+  const ArgumentRecords alone{{record.data(), brief.put(record.data())}, 1};
+  with_trace<void>([&](Writer& writer) { writer.append_arguments(alone); },
+                   [&](Excerpt& window) { window.emit_arguments(alone); });
+  if (is_owner) argument_queue.rewind();
 }
 
 ArgumentsHeld::ArgumentsHeld() {
   pass_on_arguments(recorder());
-  per_process<ArgumentQueue>().is_held = true;
+  argument_queue.is_held = true;
 }
 
-ArgumentsHeld::~ArgumentsHeld() { per_process<ArgumentQueue>().is_held = false; }
+ArgumentsHeld::~ArgumentsHeld() { argument_queue.is_held = false; }
 
 Blob store(const HostRegion& region) {
   return with_trace<Blob>([&](Writer& writer) { return writer.store(region); },
@@ -216,7 +212,6 @@ void start_layer() {
   static const bool started = [] {
     // Made now, since the quickest calls have no way to fail.
     recorder();
-    per_process<ArgumentQueue>();
     mark_run(contract::called_marker);
     if (!options().problem.empty()) stop_recording(options().problem);
     is_windowed = recording() && options().window.any();

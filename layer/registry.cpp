@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "layer/argument_queue.hpp"
 #include "layer/destinations.hpp"
 #include "layer/host_watch.hpp"
 #include "layer/intercept.hpp"
@@ -36,6 +37,7 @@ struct Handles {
     return kernels[(reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40) % kernels.size()];
   }
   void free_slot(const void* handle) {
+    argument_queue.forget(handle);
     if (slot_of(handle).handle == handle) slot_of(handle).handle = nullptr;
   }
 };

@@ -25,17 +25,25 @@ Journal::Journal(File& file, uint64_t offset, uint64_t sequence, const Journal* 
   expect(previous == nullptr || offset >= previous->offset_ + journal_size, "a new journal lies beyond the old one");
   restart(sequence);
   if (previous != nullptr) {
-    std::memcpy(mapping_.bytes().data() + sizeof(JournalHeader), previous->records().data(), previous->length_);
-    length_ = previous->length_;
+    copy_in(previous->records());
     checksummed_length_ = previous->checksummed_length_;
     checksum_ = previous->checksum_;
     commit();
   }
 }
 
+void Journal::copy_in(ByteSpan records) {
+  std::memcpy(mapping_.bytes().data() + sizeof(JournalHeader) + length_, records.data(), records.size());
+  length_ += static_cast<uint32_t>(records.size());
+}
+
+void Journal::append_arguments(ByteSpan records) {
+  copy_in(records);
+  commit();
+}
+
 void Journal::append(ByteSpan record) {
-  std::memcpy(free_space().data(), record.data(), record.size());
-  length_ += static_cast<uint32_t>(record.size());
+  copy_in(record);
   if (record[0] != SetArg::record_kind) {
     checksum_ = checksum_of(records().subspan(checksummed_length_), checksum_);
     checksummed_length_ = length_;

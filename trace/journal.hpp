@@ -19,13 +19,8 @@ class Journal {
   ByteSpan records() const { return mapping_.bytes().subspan(sizeof(JournalHeader), length_); }
   bool fits(size_t size) const { return size <= journal_capacity - length_; }
   void append(ByteSpan record);
-  /// Arguments can be written in place, and then added. They have no effect until another kind of record follows, so
-  /// they enter the checksum only with that one.
-  std::span<uint8_t> free_space() const { return mapping_.bytes().subspan(sizeof(JournalHeader) + length_); }
-  void add_arguments(size_t size) {
-    length_ += static_cast<uint32_t>(size);
-    commit();
-  }
+  /// Arguments have no effect until another kind of record follows, so they enter the checksum only with that one.
+  void append_arguments(ByteSpan records);
   /// Unlike the rest, this may run at the same time as append().
   void set_places(const FramePlaces& places);
   /// Empties the journal once its records are in a frame.
@@ -38,6 +33,7 @@ class Journal {
   static void publish(uint64_t& field, uint64_t value) {
     std::atomic_ref(field).store(value, std::memory_order_release);
   }
+  void copy_in(ByteSpan records);
   void commit() { publish(header().commit, uint64_t{checksum_} << 32 | length_); }
 
   File::Mapping mapping_;

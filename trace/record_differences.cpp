@@ -39,7 +39,14 @@ void filter_records(ByteSpan records, uint8_t* to) {
     }
     size_t key = kind * 31 + length;
     size_t head = 2;
-    for (int numbers = kind == SetArg::record_kind ? 2 : 0; numbers > 0 && head < 2 + length; ++head) {
+    int numbers = kind == SetArg::record_kind ? 2 : 0;
+    if (numbers == 2 && length >= 2 && (from[2] | from[3]) < 0x80) {
+      // What the loop would give, but the processor need not wait for these bytes to know where the tail is.
+      key = (key * 31 + from[2]) * 31 + from[3];
+      head = 4;
+      numbers = 0;
+    }
+    for (; numbers > 0 && head < 2 + length; ++head) {
       key = key * 31 + from[head];
       if (from[head] < 0x80) --numbers;
     }

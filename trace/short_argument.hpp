@@ -2,35 +2,61 @@
 
 #include <cstring>
 
-#include "trace/commands.hpp"
+#include "trace/envelope.hpp"
 
 namespace clr {
+
+/// The records of some ShortArguments, end to end.
+struct ArgumentRecords {
+  ByteSpan bytes;
+  uint32_t count = 0;
+};
 
 /// A SetArg that owns no memory, for the calls that come by the million.
 struct ShortArgument {
   static constexpr size_t longest_value = 16;
+  static constexpr size_t longest_record = 2 + 6 * longest_varint + longest_value;
+  static_assert(longest_record - 2 < 0x80, "the length has to fit in one byte");
 
   Id kernel = 0;
   uint32_t index = 0;
   ArgKind kind = ArgKind::value;
-  uint8_t value_size = 0;
   Id object = 0;
   uint64_t amount = 0;
-  std::array<uint8_t, longest_value> value{};
+  ByteSpan value;
 
-  void set_value(ByteSpan bytes) {
-    value_size = static_cast<uint8_t>(bytes.size());
+  /// Writes the bytes that Encoder would give, at a fraction of the cost. Returns how many.
+  size_t put(uint8_t* record) const {
+    uint8_t* end = put_varint(put_varint(record + 2, kernel), index);
+    *end++ = static_cast<uint8_t>(kind);
+    end = put_varint(put_varint(end, object), amount);
+    *end++ = static_cast<uint8_t>(value.size());
     // A copy of a known size is one instruction.
-    if (bytes.size() == 4) {
-      std::memcpy(value.data(), bytes.data(), 4);
+    if (value.size() == 4) {
+      std::memcpy(end, value.data(), 4);
     } else {
-      std::copy(bytes.begin(), bytes.end(), value.begin());
+      std::copy(value.begin(), value.end(), end);
     }
+    const size_t size = static_cast<size_t>(end - record) + value.size();
+    record[0] = SetArg::record_kind;
+    record[1] = static_cast<uint8_t>(size - 2);
+    return size;
   }
-  void copy_to(SetArg& whole) const {
-    std::tie(whole.kernel, whole.index, whole.kind, whole.object, whole.amount) =
-        std::tie(kernel, index, kind, object, amount);
-    whole.value.assign(value.begin(), value.begin() + value_size);
+
+  // These two take what put() has written.
+
+  /// Whether the next record is seen at a glance to set the same argument.
+  static bool is_replaced(ByteSpan record, ByteSpan later) {
+    return !later.empty() && (record[2] | record[3]) < 0x80 && std::memcmp(&record[2], &later[2], 2) == 0;
+  }
+  static void read(ByteSpan record, SetArg& into) {
+    ByteSpan fields = record.subspan(2);
+    into.kernel = take_varint(fields);
+    into.index = static_cast<uint32_t>(take_varint(fields));
+    into.kind = static_cast<ArgKind>(take_varint(fields));
+    into.object = take_varint(fields);
+    into.amount = take_varint(fields);
+    into.value.assign(fields.begin() + 1, fields.end());
   }
 };
 

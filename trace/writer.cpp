@@ -1,10 +1,10 @@
 #include "trace/writer.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 
 #include "trace/frame_store.hpp"
+#include "trace/invariant.hpp"
 #include "trace/recent_chunks.hpp"
 
 namespace clr {
@@ -16,22 +16,6 @@ constexpr uint64_t least_shared_size = 2 * chunk_size;
 constexpr uint64_t first_frame_size = 1024;
 constexpr uint64_t most_unframed_data = 32U << 10;
 constexpr uint64_t most_unframed_data_when_packed = 1U << 20;
-constexpr size_t longest_short_argument = 2 + 6 * longest_varint + ShortArgument::longest_value;
-static_assert(longest_short_argument - 2 < 0x80, "the length has to fit in one byte");
-
-/// The bytes that Encoder would give, at a fraction of the cost. Returns their end.
-uint8_t* put_short_argument(uint8_t* record, const ShortArgument& argument) {
-  uint8_t* end = put_varint(put_varint(record + 2, argument.kernel), argument.index);
-  *end++ = static_cast<uint8_t>(argument.kind);
-  end = put_varint(put_varint(end, argument.object), argument.amount);
-  const uint8_t size = argument.value_size;
-  *end++ = size;
-  std::memcpy(end, argument.value.data(), argument.value.size());
-  end += size;
-  record[0] = SetArg::record_kind;
-  record[1] = static_cast<uint8_t>(end - record - 2);
-  return end;
-}
 
 }  // namespace
 
@@ -58,17 +42,12 @@ class Writer::State {
   }
 
   /// Needs `records_mutex`.
-  void append_arguments(std::span<const ShortArgument> arguments) {
-    while (!arguments.empty()) {
-      Journal* journal = frames.journal();
-      if (journal == nullptr || !journal->fits(longest_short_argument)) journal = emptied_journal();
-      const size_t count = std::min(arguments.size(), journal->free_space().size() / longest_short_argument);
-      uint8_t* end = journal->free_space().data();
-      for (const ShortArgument& argument : arguments.first(count)) end = put_short_argument(end, argument);
-      journal->add_arguments(static_cast<size_t>(end - journal->free_space().data()));
-      counts_.commands += static_cast<uint32_t>(count);
-      arguments = arguments.subspan(count);
-    }
+  void append_arguments(ArgumentRecords arguments) {
+    expect(arguments.bytes.size() <= journal_capacity, "arguments come in runs that fit an empty journal");
+    Journal* journal = frames.journal();
+    if (journal == nullptr || !journal->fits(arguments.bytes.size())) journal = emptied_journal();
+    journal->append_arguments(arguments.bytes);
+    counts_.commands += arguments.count;
   }
 
   /// Needs `records_mutex`.
@@ -176,7 +155,7 @@ CommandNumber Writer::append_command(const Command& command) {
   return state_->append(state_->encoder.encode_command(command));
 }
 
-void Writer::append_arguments(std::span<const ShortArgument> arguments) {
+void Writer::append_arguments(ArgumentRecords arguments) {
   const std::lock_guard lock(state_->records_mutex);
   state_->append_arguments(arguments);
 }

@@ -32,7 +32,7 @@ class Writer {
   CommandNumber append(const Record& record);
   /// The same, for the calls that come by the million: nothing has to be copied into a Record first.
   CommandNumber append_command(const Command& command);
-  void append_arguments(std::span<const ShortArgument> arguments);
+  void append_arguments(ArgumentRecords arguments);
   /// Stores the bytes for a record to refer to. They are hashed and compressed under no lock, with the help of any
   /// spare cores, and records can be appended while they are written.
   Blob store(const HostRegion& region);

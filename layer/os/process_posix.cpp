@@ -9,9 +9,18 @@
 #include <filesystem>
 
 #include "layer/os/process.hpp"
+#include "trace/os/descriptor_posix.hpp"
 
 namespace clr::os {
 namespace {
+
+/// The trace's descriptor has a high number. Linux makes room for that at once while the process has one thread, but
+/// takes over 10 ms when it has several.
+[[gnu::constructor]] void make_room_for_descriptors() {
+  const int error = errno;
+  if (const int high = move_aside(open("/", O_PATH | O_CLOEXEC)); high >= 0) close(high);
+  errno = error;
+}
 
 /// Past a file-size limit, or to a pipe without a reader, a write raises a signal that would end the application.
 void write_without_signals(int descriptor, std::string_view text) {

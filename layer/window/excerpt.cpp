@@ -109,7 +109,7 @@ CommandNumber Excerpt::emit(const Record& record) {
   return 0;
 }
 
-void Excerpt::emit_arguments(std::span<const ShortArgument> arguments) {
+void Excerpt::emit_arguments(ArgumentRecords arguments) {
   with_writer([&](Writer& writer) { writer.append_arguments(arguments); });
   ledger_.follow_arguments(arguments);
 }

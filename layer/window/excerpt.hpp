@@ -26,7 +26,7 @@ class Excerpt {
 
   CommandNumber emit(const Record& record);
   CommandNumber emit_command(const Command& command);
-  void emit_arguments(std::span<const ShortArgument> arguments);
+  void emit_arguments(ArgumentRecords arguments);
   Blob store(const HostRegion& region);
   void sync();
   /// The process is exiting in order. Later calls are still recorded.

@@ -121,14 +121,12 @@ void Ledger::follow_command(const Command& command, CommandNumber number) {
       command);
 }
 
-void Ledger::follow_arguments(std::span<const ShortArgument> arguments) {
+void Ledger::follow_arguments(ArgumentRecords arguments) {
   const std::lock_guard lock(mutex_);
-  for (size_t at = 0; at < arguments.size(); ++at) {
-    const ShortArgument& each = arguments[at];
-    const bool is_replaced =
-        at + 1 < arguments.size() && arguments[at + 1].kernel == each.kernel && arguments[at + 1].index == each.index;
-    if (is_replaced) continue;
-    each.copy_to(reused_argument_);
+  for (ByteSpan rest = arguments.bytes; !rest.empty();) {
+    const ByteSpan record = take_envelope(rest).whole;
+    if (ShortArgument::is_replaced(record, rest)) continue;
+    ShortArgument::read(record, reused_argument_);
     set_argument(reused_argument_);
   }
 }

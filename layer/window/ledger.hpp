@@ -22,7 +22,7 @@ class Ledger {
 
   void follow(const Record& record, CommandNumber number);
   void follow_command(const Command& command, CommandNumber number);
-  void follow_arguments(std::span<const ShortArgument> arguments);
+  void follow_arguments(ArgumentRecords arguments);
 
   Objects objects() const;
   bool has_objects() const { return has_objects_; }

@@ -131,6 +131,21 @@ PROGRAM(all_kernels_and_a_clone) {
   host.show(data);
 }
 
+// The driver gives a new kernel the handle of the last one, and the first argument that it gets is a number.
+PROGRAM(numbers_for_kernels_made_anew) {
+  cl_program program =
+      host.build(salted + "kernel void add(uint amount, global uint* d) { d[get_global_id(0)] += amount * SALT; }");
+  cl_mem data = host.buffer_of(noise(count));
+  for (cl_uint round = 1; round <= 40; ++round) {
+    cl_kernel kernel = clCreateKernel(program, "add", Checked());
+    for (cl_uint amount = 0; amount < 50 * round; ++amount) check(clSetKernelArg(kernel, 0, sizeof amount, &amount));
+    host.launch(with_arguments(kernel, round, data), count);
+    host.finish();
+    check(clReleaseKernel(kernel));
+  }
+  host.show(data);
+}
+
 PROGRAM(argument_kinds) {
   struct Pair {
     cl_uchar small;

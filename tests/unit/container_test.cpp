@@ -137,12 +137,15 @@ TEST_F(Container, NoFlippedBitOrCutGoesUnnoticed) {
   }
 }
 
+void append_argument(Writer& writer, const ShortArgument& argument) {
+  std::array<uint8_t, ShortArgument::longest_record> record{};
+  writer.append_arguments({{record.data(), argument.put(record.data())}, 1});
+}
+
 TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
   constexpr uint32_t turns = 50'000;
   for (uint32_t turn = 0; turn < turns; ++turn) {
-    ShortArgument argument{7, 1};
-    argument.set_value(raw_bytes(turn));
-    writer.append_arguments({&argument, 1});
+    append_argument(writer, {.kernel = 7, .index = 1, .value = raw_bytes(turn)});
     writer.append_command(Launch{{3, {}, 100 + turn}, 7, 1, {}, {64}});
   }
   writer.seal(Ending::complete);
@@ -167,17 +170,18 @@ TEST_F(Container, LoopsAndSmoothFieldsAreSmall) {
   }
 }
 
-TEST_F(Container, ArgumentsWrittenInPlaceAreThoseOfTheEncoder) {
+TEST_F(Container, ShortArgumentsAreThoseOfTheEncoder) {
   Bytes expected;
   Encoder encoder;
   for (size_t size = 0; size < 140; ++size) {
     const uint64_t wide = UINT64_MAX >> size % 64;
     SetArg argument{wide, static_cast<uint32_t>(wide), ArgKind::object, wide, wide};
     argument.value = noise(size % (ShortArgument::longest_value + 1));
-    ShortArgument brief{wide, argument.index, argument.kind, 0, wide, wide};
-    brief.set_value(argument.value);
-    writer.append_arguments({&brief, 1});
+    append_argument(writer, {wide, argument.index, argument.kind, wide, wide, argument.value});
     const ByteSpan bytes = encoder.encode(argument);
+    SetArg read_back;
+    ShortArgument::read(bytes, read_back);
+    EXPECT_TRUE(read_back.fields() == argument.fields());
     expected.insert(expected.end(), bytes.begin(), bytes.end());
   }
   EXPECT_LT(content_of(path).size(), expected.size()) << "no checksum covers the last ones yet";
