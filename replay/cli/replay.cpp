@@ -121,7 +121,7 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
     own_sources.emplace(open_for_one_pass(arguments.trace), edits, remarks);
   }
   const EditedTrace& for_reference = own_sources ? *own_sources : versions;
-  Catalog catalog;
+  Catalog catalog(trace.survey.needs.has_images() ? ImageFormats::listed : ImageFormats::left_out);
   const auto only =
       arguments.kernel.empty() ? std::nullopt : std::optional(KernelBuilds::of(trace.file, arguments.kernel));
   Configuration suspect{controls.for_device(chosen_or_recorded(arguments.device, trace.survey, catalog, remarks)),

@@ -17,9 +17,10 @@ namespace {
 
 constexpr double start_up_timeout = 60;
 
-std::vector<Target> ask(Driver& driver, std::string& problem) {
+std::vector<Target> ask(Driver& driver, ImageFormats formats, std::string& problem) {
   std::vector<Target> targets;
   SessionOptions options{.timeout = start_up_timeout, .purpose = Purpose::unconfined};
+  options.lists_image_formats = formats == ImageFormats::listed;
   options.on_library = [&](const std::string& path, bool is_driver) {
     driver.loaded.push_back(path);
     if (is_driver) driver.file = path;
@@ -85,7 +86,7 @@ std::string listing(const std::vector<Target>& targets) {
 
 }  // namespace
 
-Catalog::Catalog() : Catalog(installed_drivers()) {}
+Catalog::Catalog(ImageFormats formats) : Catalog(installed_drivers()) { formats_ = formats; }
 
 Catalog::Catalog(std::vector<Driver> drivers) {
   for (Driver& driver : drivers) entries_.push_back({std::move(driver)});
@@ -98,7 +99,7 @@ Target with_settings(Target target, const std::vector<Variable>& settings) {
   for (const auto& [name, value] : settings) driver.environment[name] = value;
   if (driver.is_remote()) return target;
   std::string problem;
-  const std::vector<Target> shown = ask(driver, problem);
+  const std::vector<Target> shown = ask(driver, ImageFormats::listed, problem);
   if (target.index < shown.size()) return shown[target.index];
   throw Error(
       formatted("with {}, {} no longer shows its device: {}", variables_text(settings), driver.library, problem));
@@ -110,16 +111,16 @@ std::string variables_text(const std::vector<Variable>& variables) {
   return joined(words, " ");
 }
 
-const std::vector<Target>& Catalog::targets_of(Entry& entry) {
+const std::vector<Target>& Catalog::targets_of(Entry& entry) const {
   if (entry.targets) return *entry.targets;
   entry.problem = entry.driver.flaw;
   if (!entry.problem.empty()) return entry.targets.emplace();
   announce_missing_sandbox();
-  std::vector<Target> targets = ask(entry.driver, entry.problem);
+  std::vector<Target> targets = ask(entry.driver, formats_, entry.problem);
   // rusticl shows no device until one is asked for by name.
   if (targets.empty() && entry.driver.is_named("rusticl") && environment_variable("RUSTICL_ENABLE").empty()) {
     entry.driver.environment["RUSTICL_ENABLE"] = "llvmpipe";
-    targets = ask(entry.driver, entry.problem);
+    targets = ask(entry.driver, formats_, entry.problem);
   }
   return entry.targets.emplace(std::move(targets));
 }
@@ -149,8 +150,8 @@ std::vector<std::string> Catalog::problems() const {
   return lines;
 }
 
-std::optional<Target> Catalog::first(const std::function<bool(const Target&)>& test) {
-  for (const bool pocl : {true, false}) {
+std::optional<Target> Catalog::first(const std::function<bool(const Target&)>& test, PoclComes order) {
+  for (const bool pocl : {order == PoclComes::first, order == PoclComes::last}) {
     for (Entry& entry : entries_) {
       if (entry.driver.is_named("pocl") != pocl) continue;
       for (const Target& target : targets_of(entry)) {
@@ -163,7 +164,9 @@ std::optional<Target> Catalog::first(const std::function<bool(const Target&)>& t
 }
 
 std::optional<Target> Catalog::find_recorded(const Device& recorded) {
-  if (auto exact = first([&](const Target& each) { return same_driver_and_device(each.device, recorded); }))
+  // The order only decides how many drivers have to be started.
+  const PoclComes order = recorded.platform == "Portable Computing Language" ? PoclComes::first : PoclComes::last;
+  if (auto exact = first([&](const Target& each) { return same_driver_and_device(each.device, recorded); }, order))
     return exact;
   return first(
       [&](const Target& each) { return same_platform(each.device, recorded) && each.device.name == recorded.name; });

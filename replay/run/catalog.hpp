@@ -6,11 +6,14 @@
 
 namespace clr {
 
+/// Asking for them takes a context, and a GPU's driver needs longer to make one than to start.
+enum class ImageFormats : uint8_t { listed, left_out };
+
 /// The drivers on this machine and their devices. Each driver is asked in a worker of its own, and only when needed,
 /// so one that crashes or is slow to load costs the others nothing.
 class Catalog {
  public:
-  Catalog();
+  explicit Catalog(ImageFormats formats = ImageFormats::listed);
   explicit Catalog(std::vector<Driver> drivers);
 
   /// In the order that numbers refer to.
@@ -35,12 +38,15 @@ class Catalog {
     CLR_FIELDS(driver, targets, problem)
   };
 
-  static const std::vector<Target>& targets_of(Entry& entry);
-  std::optional<Target> first(const std::function<bool(const Target&)>& test);
+  enum class PoclComes : uint8_t { first, last };
+
+  const std::vector<Target>& targets_of(Entry& entry) const;
+  std::optional<Target> first(const std::function<bool(const Target&)>& test, PoclComes order = PoclComes::first);
   Target choose_by_path(const std::string& path);
 
   std::vector<Entry> entries_;
   std::vector<Target> unregistered_;
+  ImageFormats formats_ = ImageFormats::listed;
 
  public:
   CLR_FIELDS(entries_, unregistered_)

@@ -36,7 +36,8 @@ LocalSession::LocalSession(const Driver& driver, std::optional<size_t> device, S
   // Every loader understands a folder of .icd files, so the worker's has just this driver.
   std::filesystem::create_directory(scratch_.file("vendors"));
   write_whole_file(scratch_.file("vendors/driver.icd"), driver.library + "\n");
-  const std::string job = device ? formatted("{}/{}", *device, driver.devices) : "list";
+  const char* listing = options_.lists_image_formats ? "list" : "list-briefly";
+  const std::string job = device ? formatted("{}/{}", *device, driver.devices) : listing;
   Launching launching{{installed_path(CLR_WORKER), job, scratch_.path()}, driver.environment};
   launching.helper = true;
   for (const std::string& trace : options_.traces)

@@ -41,6 +41,8 @@ struct SessionOptions {
   std::string cache_name;
   /// Lets a worker on this machine leave most events out of a long run of quick launches.
   bool groups_launches = false;
+  /// For a worker that only lists the devices.
+  bool lists_image_formats = true;
 
   bool is_wrapped() const { return wrapper != nullptr && *wrapper; }
 };

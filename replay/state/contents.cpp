@@ -64,7 +64,7 @@ bool has_unknown_reach(const Step& step) {
   return call->memories.empty() && !concerns_lifetime && !core_functions.contains(name);
 }
 
-void Contents::change(Id root, Range range, const Change& edit) {
+void Contents::change(Id root, Range range, const auto& edit) {
   Intervals& intervals = roots_.try_emplace(root, untouched).first->second;
   expect(intervals.begin()->first == 0, "the first interval of a root starts at zero");
   const auto split = [&](uint64_t at) {
@@ -73,12 +73,22 @@ void Contents::change(Id root, Range range, const Change& edit) {
   interval_count_ -= intervals.size() - 1;
   const auto end = split(range.end);
   const auto first = split(range.begin);
-  for (auto each = first; each != end; ++each) edit(each->second);
+  for (auto each = first; each != end; ++each) {
+    edit(each->second);
+    has_had_taint_ |= each->second.tainted;
+  }
   for (auto each = first; each != intervals.end() && each->first <= range.end;) {
     const bool repeats = each != intervals.begin() && std::prev(each)->second == each->second;
     each = repeats ? intervals.erase(each) : std::next(each);
   }
   interval_count_ += intervals.size() - 1;
+}
+
+void Contents::change(const Access& access, const auto& edit) {
+  const Rows& rows = access.where.rows;
+  rows.for_each_piece({0, rows.packed_size()}, [&](uint64_t offset, uint64_t, uint64_t length) {
+    change(access.memory->root, {access.where.offset + offset, access.where.offset + offset + length}, edit);
+  });
 }
 
 void Contents::collapse(Intervals& intervals) {
@@ -117,13 +127,6 @@ void Contents::blur(const Access& access, bool tainted, const LastWriter& writer
   });
 }
 
-void Contents::change(const Access& access, const Change& edit) {
-  const Rows& rows = access.where.rows;
-  rows.for_each_piece({0, rows.packed_size()}, [&](uint64_t offset, uint64_t, uint64_t length) {
-    change(access.memory->root, {access.where.offset + offset, access.where.offset + offset + length}, edit);
-  });
-}
-
 std::vector<Contents::Segment> Contents::segments(const Access& access) const {
   std::vector<Segment> found;
   // A command that a user event holds back can see what later commands write.
@@ -145,10 +148,13 @@ bool Contents::all(const Access& access, bool (*test)(const Provenance&)) const 
   return holds;
 }
 
+bool Contents::is_tainted(const Access& access) const {
+  return has_had_taint_ && !all(access, [](const Provenance& each) { return !each.tainted; });
+}
+
 void Contents::apply_launch(const Step& step, const Effects& effects) {
   bool tainted = !effects.obstacle.empty() || step.as<UnsupportedCall>() != nullptr;
-  for (const Access& access : effects.accesses)
-    tainted |= !all(access, [](const Provenance& each) { return !each.tainted; });
+  for (const Access& access : effects.accesses) tainted |= is_tainted(access);
   LaunchGrid grid;
   if (const auto* launch = step.as<Launch>())
     grid = {launch->dimensions, launch->offset, launch->global, launch->local};
@@ -203,6 +209,7 @@ void Contents::follow_user_events(const Step& step) {
   }
   if (!aborts) return;
   // Drivers differ in which commands a failed event takes with it.
+  has_had_taint_ = true;
   for (auto& [root, intervals] : roots_) {
     for (auto& [start, provenance] : intervals) provenance.tainted = true;
   }
@@ -220,7 +227,7 @@ void Contents::apply(const Step& step, const Effects& effects) {
     const Access& from = effects.accesses[0];
     const Access& to = effects.accesses[1];
     if (can_afford(from) && can_afford(to)) return apply_copy(from, to);
-    return blur(to, !all(from, [](const Provenance& each) { return !each.tainted; }), {step.number});
+    return blur(to, is_tainted(from), {step.number});
   }
   const bool tainted = !effects.obstacle.empty() || (is_upload(step) && (!step.upload || step.upload_is_provisional));
   for (const Access& access : effects.accesses) {

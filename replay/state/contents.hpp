@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <set>
 #include <unordered_map>
 
@@ -81,16 +80,17 @@ class Contents {
   void apply(const Step& step, const Effects& effects);
   std::vector<Segment> segments(const Access& access) const;
   bool all(const Access& access, bool (*test)(const Provenance&)) const;
+  bool is_tainted(const Access& access) const;
   /// Whether to follow the access row by row. If not, its bounds count as bytes that may have been written.
   bool can_afford(const Access& access) const;
 
  private:
   /// By the start of each interval; the first starts at zero and the last never ends.
   using Intervals = std::map<uint64_t, Provenance>;
-  using Change = std::function<void(Provenance&)>;
 
-  void change(Id root, Range range, const Change& edit);
-  void change(const Access& access, const Change& edit);
+  /// `edit` takes a Provenance&.
+  void change(Id root, Range range, const auto& edit);
+  void change(const Access& access, const auto& edit);
 
   void blur(const Access& access, bool tainted, const LastWriter& writer);
   /// Gives up knowing more of a root than what holds for all of its bytes.
@@ -106,6 +106,7 @@ class Contents {
   std::map<Id, bool> unset_events_;  ///< With whether a command waits for each.
   std::set<Id> failed_events_;
   bool is_past_unknown_call_ = false;
+  bool has_had_taint_ = false;
 };
 
 }  // namespace clr

@@ -42,6 +42,7 @@ void Needs::capability(std::string_view topic, uint32_t limit, uint64_t bits) {
 }
 
 void Needs::observe_image(const CreateImage& image) {
+  has_images_ = true;
   capability("images", CL_DEVICE_IMAGE_SUPPORT, ~uint64_t{0});
   const std::string topic =
       formatted("the image format {} (for images of type {:#x})", format_name(image.format), image.type);

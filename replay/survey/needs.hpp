@@ -16,6 +16,7 @@ class Needs {
                                    const ChunkSource& chunks) const;
   /// The most bytes that its memory objects have at one time.
   uint64_t peak_memory() const { return peak_total_; }
+  bool has_images() const { return has_images_; }
 
   struct Candidate {
     const Device& device;
@@ -51,6 +52,7 @@ class Needs {
   std::unordered_map<Id, uint64_t> live_sizes_;
   uint64_t live_total_ = 0;
   uint64_t peak_total_ = 0;
+  bool has_images_ = false;
 };
 
 }  // namespace clr

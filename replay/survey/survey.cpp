@@ -48,9 +48,8 @@ struct Flaws {
 };
 
 bool uses_tainted_memory(const Effects& effects, const Contents& contents) {
-  return std::ranges::any_of(effects.accesses, [&](const Access& access) {
-    return access.reads && !contents.all(access, [](const Provenance& each) { return !each.tainted; });
-  });
+  return std::ranges::any_of(effects.accesses,
+                             [&](const Access& access) { return access.reads && contents.is_tainted(access); });
 }
 
 void count(Survey& survey, const Step& step) {

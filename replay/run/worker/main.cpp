@@ -1,5 +1,5 @@
 // The only part of clreplay that calls OpenCL. Compilers abort, kernels hang and drivers bring their own LLVM, so it is
-// a process of its own: clreplay-worker INDEX/DEVICES|list SCRATCH [TRACE...]
+// a process of its own: clreplay-worker INDEX/DEVICES|list|list-briefly SCRATCH [TRACE...]
 
 #include <cstdio>
 #include <filesystem>
@@ -29,10 +29,12 @@ void settle_under_wrapper(const std::string& scratch, const Channel& channel) {
   os::redirect_standard_streams(scratch + "/input", scratch + "/output", scratch + "/errors");
 }
 
-void describe_devices(Channel& channel) {
+void describe_devices(Channel& channel, const std::string& job) {
   std::string problem;
   std::vector<Found> devices = find_devices(problem);
-  for (Found& found : devices) found.description.formats = supported_formats(found);
+  if (job == "list") {
+    for (Found& found : devices) found.description.formats = supported_formats(found);
+  }
   const std::string driver = os::library_path(open_driver());
   for (const std::string& each : os::loaded_libraries()) {
     std::error_code not_a_file;
@@ -122,8 +124,8 @@ int main(int count, char** values) {
     // What a kernel printed just before a crash is worth having.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
 
-    if (arguments.at(0) != "list") worker::serve(*channel, arguments);
-    worker::describe_devices(*channel);
+    if (!arguments.at(0).starts_with("list")) worker::serve(*channel, arguments);
+    worker::describe_devices(*channel, arguments[0]);
   } catch (const std::exception& error) {
     if (!channel) {
       std::fprintf(stderr, "%s\n", error.what());
