@@ -1,6 +1,7 @@
 #include "replay/cli/comparing.hpp"
 
 #include <cmath>
+#include <future>
 #include <thread>
 
 #include "replay/report/json_report.hpp"
@@ -67,6 +68,17 @@ std::unique_ptr<OpenTrace> open_for_one_pass(const std::string& path) {
   auto trace = std::make_unique<OpenTrace>(path);
   if (trace->file.size() <= largest_always_verified) trace->file.verify();
   return trace;
+}
+
+std::unique_ptr<OpenTrace> open_while_finding_device(const std::string& path, Catalog& catalog) {
+  constexpr CommandNumber commands_worth_a_thread = 20'000;
+  const TraceFile file(path);
+  if (file.blocks().empty() || file.blocks().back().first_command < commands_worth_a_thread)
+    return open_for_one_pass(path);
+  auto opened = std::async(open_for_one_pass, path);
+  StepReader reader(file);
+  if (Step step; reader.next(step) && !reader.facts().devices.empty()) catalog.find_recorded(reader.facts().devices[0]);
+  return opened.get();
 }
 
 int deliver(const Report& report, const Invocation& invocation) {

@@ -45,6 +45,9 @@ struct ComparingArguments : Options {
 std::unique_ptr<OpenTrace> open_verified(const std::string& path);
 /// The same for a small trace. A large one would come from the disk twice, so its data is checked as it is used.
 std::unique_ptr<OpenTrace> open_for_one_pass(const std::string& path);
+/// The same, for a replay on the recorded device. A long trace takes as long to survey as a GPU's driver takes to
+/// start, so the catalog looks for that device meanwhile.
+std::unique_ptr<OpenTrace> open_while_finding_device(const std::string& path, Catalog& catalog);
 /// Returns the exit status.
 int deliver(const Report& report, const Invocation& invocation);
 

@@ -111,7 +111,10 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
   Edits edits = arguments.edits.edits();
   edits.stop_at = arguments.stop_at;
   edits.reads_last_launch = !arguments.reference.empty();
-  std::unique_ptr<OpenTrace> opened = open_for_one_pass(arguments.trace);
+  Catalog catalog(ImageFormats::left_out);
+  std::unique_ptr<OpenTrace> opened = arguments.device.empty() ? open_while_finding_device(arguments.trace, catalog)
+                                                               : open_for_one_pass(arguments.trace);
+  if (opened->survey.needs.has_images()) catalog = Catalog(ImageFormats::listed);
   inherit_comparing(options, *opened);
   const EditedTrace versions(std::move(opened), edits, remarks);
   const OpenTrace& trace = versions.edited();
@@ -121,7 +124,6 @@ int replay(const ReplayArguments& arguments, const Invocation& invocation) {
     own_sources.emplace(open_for_one_pass(arguments.trace), edits, remarks);
   }
   const EditedTrace& for_reference = own_sources ? *own_sources : versions;
-  Catalog catalog(trace.survey.needs.has_images() ? ImageFormats::listed : ImageFormats::left_out);
   const auto only =
       arguments.kernel.empty() ? std::nullopt : std::optional(KernelBuilds::of(trace.file, arguments.kernel));
   Configuration suspect{controls.for_device(chosen_or_recorded(arguments.device, trace.survey, catalog, remarks)),
