@@ -11,7 +11,7 @@ target_link_libraries(clr_layer PUBLIC clr_includes)
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 CLR_HAS_TLS_DESCRIPTORS)
 if(CLR_HAS_TLS_DESCRIPTORS AND NOT WIN32)
-  set_source_files_properties(intercept.cpp PROPERTIES
+  set_source_files_properties(intercept.cpp quick_arguments.cpp PROPERTIES
     COMPILE_OPTIONS -mtls-dialect=gnu2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "trace/number_arguments.hpp"
 #include "trace/short_argument.hpp"
 #include "trace/spin_lock.hpp"
 
@@ -21,23 +22,23 @@ class ArgumentQueue {
 
   /// The handle may be about to mean something else.
   void forget(const void* handle) {
-    if (is_last_kernel(handle)) last_kernel_.store(nullptr, std::memory_order_relaxed);
+    if (is_last_kernel(handle)) last_kernel_.store(this, std::memory_order_relaxed);
   }
 
   // These are for the owner.
 
   /// A kernel's arguments are set one after another, so it is looked up only for the first.
   bool is_last_kernel(const void* handle) const { return last_kernel_.load(std::memory_order_relaxed) == handle; }
-  Id last_kernel_id() const { return last_kernel_id_; }
   void set_last_kernel(const void* handle, Id id) {
-    last_kernel_id_ = id;
+    of_last_kernel_ = NumberArguments(id);
     last_kernel_.store(handle, std::memory_order_relaxed);
   }
-  bool is_full() const { return added_.load(std::memory_order_relaxed).bytes > capacity; }
+  bool is_full() const { return bytes_in(added_.load(std::memory_order_relaxed)) > capacity; }
   void add(const ShortArgument& argument) {
-    const Mark end = added_.load(std::memory_order_relaxed);
-    const auto size = static_cast<uint32_t>(argument.put(&records_[end.bytes]));
-    added_.store({end.bytes + size, end.count + 1}, std::memory_order_release);
+    add_record([&](uint8_t* record) { return argument.put(record); });
+  }
+  void add_to_last_kernel(uint32_t index, ByteSpan number) {
+    add_record([&](uint8_t* record) { return of_last_kernel_.put(record, index, number); });
   }
   /// Makes room, if all has been passed on.
   void rewind() {
@@ -53,7 +54,8 @@ class ArgumentQueue {
     const Mark begin = taken_.load(std::memory_order_relaxed);
     const Mark end = added_.load(std::memory_order_acquire);
     if (begin == end) return;
-    write(ArgumentRecords{{&records_[begin.bytes], end.bytes - begin.bytes}, end.count - begin.count});
+    write(ArgumentRecords{{&records_[bytes_in(begin)], bytes_in(end - begin)},
+                          static_cast<uint32_t>((end - begin) / one_record)});
     taken_.store(end, std::memory_order_release);
   }
   bool is_busy() { return !std::unique_lock(mutex_, std::try_to_lock); }
@@ -63,15 +65,19 @@ class ArgumentQueue {
 
  private:
   static constexpr size_t capacity = 8192;
-  struct alignas(8) Mark {
-    uint32_t bytes;
-    uint32_t count;
-    bool operator==(const Mark&) const = default;
-  };
+  /// A place in the queue: the number of records before it in the high half, and their bytes in the low one.
+  using Mark = uint64_t;
+  static constexpr Mark one_record = Mark{1} << 32;
+  static uint32_t bytes_in(Mark mark) { return static_cast<uint32_t>(mark); }
+
+  void add_record(const auto& put) {
+    const Mark end = added_.load(std::memory_order_relaxed);
+    added_.store(end + one_record + put(&records_[bytes_in(end)]), std::memory_order_release);
+  }
 
   std::atomic<const void*> owner_{nullptr};
-  std::atomic<const void*> last_kernel_{nullptr};
-  Id last_kernel_id_ = 0;
+  std::atomic<const void*> last_kernel_{this};  ///< For none it is this queue, since a handle may be null.
+  NumberArguments of_last_kernel_;
   std::atomic<Mark> added_{};
   std::atomic<Mark> taken_{};
   SpinLock mutex_;

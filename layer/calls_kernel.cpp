@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "layer/argument_queue.hpp"
 #include "layer/calls.hpp"
+#include "layer/quick_arguments.hpp"
 #include "layer/references.hpp"
 
 namespace clr::layer {
@@ -102,42 +102,6 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
   return status;
 }
 
-[[gnu::noinline]] cl_int set_any_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  return intercept<set_argument>("clSetKernelArg", beyond.clSetKernelArg, handle, index, size, value);
-}
-
-[[gnu::noinline]] bool make_last_kernel(cl_kernel handle) {
-  const Kernel* kernel = find_kernel(handle);
-  if (kernel == nullptr || !kernel->twins.empty()) return false;
-  argument_queue.set_last_kernel(handle, kernel->id);
-  return true;
-}
-
-[[gnu::noinline]] cl_int record_refused_argument(cl_int status) {
-  if (recording()) or_stop([&] { Call("clSetKernelArg").finish(status); });
-  return status;
-}
-
-/// The entry point. A number that cannot be a handle is only put into the queue. The driver takes it only for a
-/// parameter of its size, so it replaces no memory.
-[[gnu::flatten, gnu::hot]] cl_int enter_set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  Call*& current = current_call();
-  ArgumentQueue& queue = argument_queue;
-  const bool is_number = value != nullptr && size != sizeof(void*) && size <= ShortArgument::longest_value;
-  if (!is_number || handle == nullptr || current != nullptr || !queue.belongs_to(&current) || queue.is_full() ||
-      !(queue.is_last_kernel(handle) || make_last_kernel(handle))) [[unlikely]]
-    return set_any_argument(handle, index, size, value);
-  const Id kernel = queue.last_kernel_id();
-  const cl_int status = [&] {
-    const Call call(Call::Ungated(), "clSetKernelArg", current);
-    return beyond.clSetKernelArg(handle, index, size, value);
-  }();
-  if (status != CL_SUCCESS) [[unlikely]]
-    return record_refused_argument(status);
-  queue.add({.kernel = kernel, .index = index, .value = {static_cast<const uint8_t*>(value), size}});
-  return status;
-}
-
 /// The end of an allocation is a valid pointer too, as long as nothing is read there.
 Located locate_argument(const void* pointer) {
   Located located = locate(pointer);
@@ -203,7 +167,7 @@ void wrap_kernel_calls(cl_icd_dispatch& table, Extensions& extensions) {
   CLR_WRAP(table, clRetainKernel, record_retain<ObjectKind::kernel, cl_kernel>);
   CLR_WRAP(table, clReleaseKernel, record_release<ObjectKind::kernel, cl_kernel>);
   CLR_WRAP(table, clSetKernelArg, set_argument);
-  table.clSetKernelArg = enter_set_argument;
+  add_short_cut_for_numbers(table);
   CLR_WRAP(table, clSetKernelArgSVMPointer, set_pointer);
   CLR_WRAP(table, clSetKernelExecInfo, set_exec_info);
   add_extension<set_pointer>(extensions, "clSetKernelArgMemPointerINTEL");

@@ -9,14 +9,7 @@
 namespace clr::layer {
 namespace {
 
-/// Never freed, so that it can be read once its thread is dead.
-struct ThreadState {
-  Call* call = nullptr;
-  ThreadState* older = nullptr;
-};
-
 std::atomic<ThreadState*> newest_thread;
-thread_local ThreadState* this_thread = nullptr;
 
 [[gnu::noinline]] ThreadState& add_this_thread() {
   this_thread = new (std::nothrow) ThreadState;
@@ -32,6 +25,7 @@ thread_local ThreadState* this_thread = nullptr;
 
 }  // namespace
 
+constinit thread_local ThreadState* this_thread = nullptr;
 cl_icd_dispatch beyond;
 cl_icd_dispatch next;
 cl_icd_dispatch watched_functions;

@@ -23,48 +23,52 @@ enum class Direction : uint8_t { subtract, add };
 
 /// A record's head, which picks its slot, is stored as it is, so that both directions find the same slots.
 template <Direction direction>
-void filter_records(ByteSpan records, uint8_t* to) {
+[[gnu::always_inline]] inline void filter_record(const uint8_t* from, uint8_t* to, size_t head, size_t tail, size_t key,
+                                                 Slots& slots) {
   constexpr bool restoring = direction == Direction::add;
+  std::memcpy(to, from, sizeof(ByteVector));
+  if (head > sizeof(ByteVector)) std::memcpy(to, from, head);
+  auto& earlier = slots.tails[key % slot_count];
+  if (slots.lengths[key % slot_count] != tail) [[unlikely]] {
+    slots.lengths[key % slot_count] = static_cast<uint8_t>(tail);
+    earlier = {};
+  }
+  for (size_t at = 0; at < tail; at += sizeof(ByteVector)) {
+    ByteVector given;
+    std::memcpy(&given, from + head + at, sizeof given);
+    ByteVector& before = earlier[at / sizeof(ByteVector)];
+    const ByteVector result = restoring ? given + before : given - before;
+    before = restoring ? result : given;
+    std::memcpy(to + head + at, &result, sizeof result);
+  }
+}
+
+template <Direction direction>
+void filter_records(ByteSpan records, uint8_t* to) {
   const auto slots = std::make_unique<Slots>();
   const uint8_t* const end = records.data() + records.size();
-  for (const uint8_t* from = records.data(); from != end;) {
+  for (const uint8_t* from = records.data(); from < end;) {
     const size_t kind = from[0];
     const size_t length = from[1];
-    if (kind >= 0x80 || length > longest_differenced || 2 + length > static_cast<size_t>(end - from)) {
+    size_t key = kind * 31 + length;
+    const bool is_whole = 2 + length <= static_cast<size_t>(end - from);
+    if (kind == SetArg::record_kind && length - 3 < sizeof(ByteVector) && (from[2] | from[3]) < 0x80 && is_whole)
+        [[likely]] {
+      // The commonest record, for which the compiler unrolls all that the last branch would do.
+      filter_record<direction>(from, to, 4, length - 2, (key * 31 + from[2]) * 31 + from[3], *slots);
+    } else if (kind >= 0x80 || length > longest_differenced || !is_whole) {
       ByteSpan rest(from, end);
       const ByteSpan whole = take_envelope(rest).whole;
       to = std::copy(whole.begin(), whole.end(), to);
       from += whole.size();
       continue;
-    }
-    size_t key = kind * 31 + length;
-    size_t head = 2;
-    int numbers = kind == SetArg::record_kind ? 2 : 0;
-    if (numbers == 2 && length >= 2 && (from[2] | from[3]) < 0x80) {
-      // What the loop would give, but the processor need not wait for these bytes to know where the tail is.
-      key = (key * 31 + from[2]) * 31 + from[3];
-      head = 4;
-      numbers = 0;
-    }
-    for (; numbers > 0 && head < 2 + length; ++head) {
-      key = key * 31 + from[head];
-      if (from[head] < 0x80) --numbers;
-    }
-    std::memcpy(to, from, sizeof(ByteVector));
-    if (head > sizeof(ByteVector)) std::memcpy(to, from, head);
-    const size_t tail = 2 + length - head;
-    auto& earlier = slots->tails[key % slot_count];
-    if (slots->lengths[key % slot_count] != tail) {
-      slots->lengths[key % slot_count] = static_cast<uint8_t>(tail);
-      earlier = {};
-    }
-    for (size_t at = 0; at < tail; at += sizeof(ByteVector)) {
-      ByteVector given;
-      std::memcpy(&given, from + head + at, sizeof given);
-      ByteVector& before = earlier[at / sizeof(ByteVector)];
-      const ByteVector result = restoring ? given + before : given - before;
-      before = restoring ? result : given;
-      std::memcpy(to + head + at, &result, sizeof result);
+    } else {
+      size_t head = 2;
+      for (int numbers = kind == SetArg::record_kind ? 2 : 0; numbers > 0 && head < 2 + length; ++head) {
+        key = key * 31 + from[head];
+        if (from[head] < 0x80) --numbers;
+      }
+      filter_record<direction>(from, to, head, 2 + length - head, key, *slots);
     }
     from += 2 + length;
     to += 2 + length;

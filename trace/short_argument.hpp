@@ -30,17 +30,21 @@ struct ShortArgument {
     uint8_t* end = put_varint(put_varint(record + 2, kernel), index);
     *end++ = static_cast<uint8_t>(kind);
     end = put_varint(put_varint(end, object), amount);
-    *end++ = static_cast<uint8_t>(value.size());
-    // A copy of a known size is one instruction.
-    if (value.size() == 4) {
-      std::memcpy(end, value.data(), 4);
-    } else {
-      std::copy(value.begin(), value.end(), end);
-    }
-    const size_t size = static_cast<size_t>(end - record) + value.size();
+    const size_t size = static_cast<size_t>(end - record) + put_value(end, value);
     record[0] = SetArg::record_kind;
     record[1] = static_cast<uint8_t>(size - 2);
     return size;
+  }
+
+  static size_t put_value(uint8_t* to, ByteSpan bytes) {
+    to[0] = static_cast<uint8_t>(bytes.size());
+    // A copy of a known size is one instruction.
+    if (bytes.size() == 4) [[likely]] {
+      std::memcpy(to + 1, bytes.data(), 4);
+    } else {
+      std::copy(bytes.begin(), bytes.end(), to + 1);
+    }
+    return 1 + bytes.size();
   }
 
   // These two take what put() has written.

@@ -9,6 +9,7 @@
 #include "replay/survey/skim.hpp"
 #include "trace/error.hpp"
 #include "trace/index.hpp"
+#include "trace/number_arguments.hpp"
 #include "trace/packing.hpp"
 #include "trace/planes.hpp"
 #include "trace/record_differences.hpp"
@@ -189,6 +190,18 @@ TEST_F(Container, ShortArgumentsAreThoseOfTheEncoder) {
   const ByteSpan flush = encoder.encode(Flush{1});
   expected.insert(expected.end(), flush.begin(), flush.end());
   EXPECT_EQ(content_of(path), expected);
+}
+
+TEST(Codec, NumbersOfOneKernelAreThoseOfTheEncoder) {
+  Encoder encoder;
+  for (uint32_t index = 0; NumberArguments::fits(index, 0); ++index) {
+    const SetArg argument{
+        .kernel = UINT64_MAX >> index % 64, .index = index, .value = noise(index % (ShortArgument::longest_value + 1))};
+    Bytes record(ShortArgument::longest_record, 0xff);
+    record.resize(NumberArguments(argument.kernel).put(record.data(), index, argument.value));
+    const ByteSpan expected = encoder.encode(argument);
+    EXPECT_EQ(record, Bytes(expected.begin(), expected.end())) << index;
+  }
 }
 
 TEST_F(Container, ChunksAreFoundThroughEveryIndex) {
