@@ -11,8 +11,13 @@ target_link_libraries(clr_layer PUBLIC clr_includes)
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 CLR_HAS_TLS_DESCRIPTORS)
 if(CLR_HAS_TLS_DESCRIPTORS AND NOT WIN32)
-  set_source_files_properties(intercept.cpp quick_arguments.cpp PROPERTIES
+  set_source_files_properties(intercept.cpp PROPERTIES
     COMPILE_OPTIONS -mtls-dialect=gnu2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("int main() { return __builtin_thread_pointer() == nullptr; }" CLR_HAS_THREAD_POINTER)
+if(CLR_HAS_THREAD_POINTER AND NOT WIN32)
+  target_compile_definitions(clr_layer PRIVATE CLR_HAS_THREAD_POINTER)
 endif()
 
 # Each of these makes the libraries clrecord and clr_loader_stand_in.

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "layer/thread_state.hpp"
 #include "trace/number_arguments.hpp"
 #include "trace/short_argument.hpp"
 #include "trace/spin_lock.hpp"
@@ -13,11 +14,16 @@ namespace clr::layer {
 /// the calls. A process that dies loses only arguments which nothing has used.
 class ArgumentQueue {
  public:
-  /// `thread` is any address that is the calling thread's own.
-  bool belongs_to(const void* thread) const { return owner_.load(std::memory_order_relaxed) == thread; }
-  bool claim(const void* thread) {
+  /// Once the owner has ended, a new thread may get its mark. That one inherits the queue and the owner's state.
+  bool is_own() const { return owners_mark_.load(std::memory_order_relaxed) == thread_mark(); }
+  bool claim() {
+    if (is_own()) return true;
+    if (owners_mark_.load(std::memory_order_relaxed) != nullptr) return false;
+    ThreadState& state = this_threads_state();
     const void* nobody = nullptr;
-    return belongs_to(thread) || (belongs_to(nullptr) && owner_.compare_exchange_strong(nobody, thread));
+    if (!owners_mark_.compare_exchange_strong(nobody, thread_mark())) return false;
+    owner_ = &state;
+    return true;
   }
 
   /// The handle may be about to mean something else.
@@ -27,12 +33,14 @@ class ArgumentQueue {
 
   // These are for the owner.
 
+  ThreadState& owner() const { return *owner_; }
   /// A kernel's arguments are set one after another, so it is looked up only for the first.
   bool is_last_kernel(const void* handle) const { return last_kernel_.load(std::memory_order_relaxed) == handle; }
   void set_last_kernel(const void* handle, Id id) {
     of_last_kernel_ = NumberArguments(id);
     last_kernel_.store(handle, std::memory_order_relaxed);
   }
+
   bool is_full() const { return bytes_in(added_.load(std::memory_order_relaxed)) > capacity; }
   void add(const ShortArgument& argument) {
     add_record([&](uint8_t* record) { return argument.put(record); });
@@ -75,7 +83,8 @@ class ArgumentQueue {
     added_.store(end + one_record + put(&records_[bytes_in(end)]), std::memory_order_release);
   }
 
-  std::atomic<const void*> owner_{nullptr};
+  std::atomic<const void*> owners_mark_{nullptr};
+  ThreadState* owner_ = nullptr;
   std::atomic<const void*> last_kernel_{this};  ///< For none it is this queue, since a handle may be null.
   NumberArguments of_last_kernel_;
   std::atomic<Mark> added_{};

@@ -4,14 +4,17 @@
 #include <new>
 #include <utility>
 
+#include "layer/argument_queue.hpp"
 #include "trace/text.hpp"
 
 namespace clr::layer {
 namespace {
 
 std::atomic<ThreadState*> newest_thread;
+thread_local ThreadState* this_thread = nullptr;
 
 [[gnu::noinline]] ThreadState& add_this_thread() {
+  if (argument_queue.is_own()) return *(this_thread = &argument_queue.owner());
   this_thread = new (std::nothrow) ThreadState;
   if (this_thread == nullptr) {
     // Threads may share it, since no call is entered in it any more.
@@ -25,12 +28,13 @@ std::atomic<ThreadState*> newest_thread;
 
 }  // namespace
 
-constinit thread_local ThreadState* this_thread = nullptr;
 cl_icd_dispatch beyond;
 cl_icd_dispatch next;
 cl_icd_dispatch watched_functions;
 
-[[gnu::noinline]] Call*& current_call() { return (this_thread != nullptr ? *this_thread : add_this_thread()).call; }
+ThreadState& this_threads_state() { return this_thread != nullptr ? *this_thread : add_this_thread(); }
+
+[[gnu::noinline]] Call*& current_call() { return this_threads_state().call; }
 
 bool another_thread_is_in_call() {
   for (const ThreadState* each = newest_thread; each != nullptr; each = each->older) {

@@ -24,14 +24,6 @@ extern cl_icd_dispatch watched_functions;
 
 class Call;
 
-/// Never freed, so that it can be read once its thread is dead.
-struct ThreadState {
-  Call* call = nullptr;
-  ThreadState* older = nullptr;
-};
-/// Null until the thread has asked for current_call().
-extern constinit thread_local ThreadState* this_thread;
-
 /// This thread's variable. Finding it costs a library call, which the compiler would repeat if this were inline.
 Call*& current_call();
 /// Only for when the other threads are dead.

@@ -25,12 +25,11 @@ bool is_short_number(cl_uint index, size_t size, const void* value) {
   return status;
 }
 
-[[gnu::always_inline]] inline cl_int take_short_cut(ThreadState* thread, cl_kernel handle, cl_uint index, size_t size,
-                                                    const void* value) {
+[[gnu::always_inline]] inline cl_int take_short_cut(cl_kernel handle, cl_uint index, size_t size, const void* value) {
   const cl_int status = [&] {
     const auto leave = [](ThreadState* left) { left->call = nullptr; };
-    const std::unique_ptr<ThreadState, decltype(leave)> in_call(thread, leave);
-    thread->call = short_call;
+    const std::unique_ptr<ThreadState, decltype(leave)> in_call(&argument_queue.owner(), leave);
+    in_call->call = short_call;
     return beyond.clSetKernelArg(handle, index, size, value);
   }();
   if (status != CL_SUCCESS) [[unlikely]]
@@ -39,26 +38,20 @@ bool is_short_number(cl_uint index, size_t size, const void* value) {
   return CL_SUCCESS;
 }
 
-bool is_open_to(const ThreadState* thread) {
-  return argument_queue.belongs_to(thread) && thread->call == nullptr && !argument_queue.is_full();
-}
-
 [[gnu::noinline]] cl_int set_first_number(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  ThreadState* thread = this_thread;
-  const Kernel* kernel = thread != nullptr && is_open_to(thread) ? find_kernel(handle) : nullptr;
+  const Kernel* kernel = find_kernel(handle);
   if (kernel == nullptr || !kernel->twins.empty()) return set_any_argument(handle, index, size, value);
   argument_queue.set_last_kernel(handle, kernel->id);
-  return take_short_cut(thread, handle, index, size, value);
+  return take_short_cut(handle, index, size, value);
 }
 
 [[gnu::flatten, gnu::hot]] cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  if (!is_short_number(index, size, value)) [[unlikely]]
+  const ArgumentQueue& queue = argument_queue;
+  if (!is_short_number(index, size, value) || !queue.is_own() || queue.owner().call != nullptr || queue.is_full())
+      [[unlikely]]
     return set_any_argument(handle, index, size, value);
-  ThreadState* thread = this_thread;
-  // A queue that has a last kernel has an owner, so a thread without a state gets no further.
-  if (!argument_queue.is_last_kernel(handle) || !is_open_to(thread)) [[unlikely]]
-    return set_first_number(handle, index, size, value);
-  return take_short_cut(thread, handle, index, size, value);
+  if (!queue.is_last_kernel(handle)) return set_first_number(handle, index, size, value);
+  return take_short_cut(handle, index, size, value);
 }
 
 }  // namespace

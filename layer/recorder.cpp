@@ -140,7 +140,7 @@ void emit_argument(const SetArg& argument, ByteSpan value) {
     return void(emit_command(std::move(whole)));
   }
   const ShortArgument brief{argument.kernel, argument.index, argument.kind, argument.object, argument.amount, value};
-  const bool is_owner = argument_queue.claim(this_thread);
+  const bool is_owner = argument_queue.claim();
   if (is_owner && !argument_queue.is_full()) return argument_queue.add(brief);
   std::array<uint8_t, ShortArgument::longest_record> record{};
   const ArgumentRecords alone{{record.data(), brief.put(record.data())}, 1};

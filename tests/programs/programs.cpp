@@ -1,5 +1,6 @@
 #include <array>
 #include <cstdio>
+#include <thread>
 
 #include "tests/programs/program.hpp"
 
@@ -142,6 +143,20 @@ PROGRAM(numbers_for_kernels_made_anew) {
     host.launch(with_arguments(kernel, round, data), count);
     host.finish();
     check(clReleaseKernel(kernel));
+  }
+  host.show(data);
+}
+
+// Each thread is likely to get the stack of the one before it, by which the recorder knows a thread.
+PROGRAM(numbers_from_one_thread_after_another) {
+  cl_program program =
+      host.build(salted + "kernel void add(uint amount, global uint* d) { d[get_global_id(0)] += amount * SALT; }");
+  cl_kernel kernel = clCreateKernel(program, "add", Checked());
+  cl_mem data = host.buffer_of(noise(count));
+  for (cl_uint round = 1; round <= 8; ++round) {
+    std::thread([&] { host.launch(with_arguments(kernel, round, data), count); }).join();
+    std::thread([&] { with_arguments(kernel, 100 * round); }).join();
+    host.launch(kernel, count);
   }
   host.show(data);
 }
