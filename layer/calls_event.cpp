@@ -58,8 +58,7 @@ cl_int wait_for_events(cl_uint count, const cl_event* list) {
 }
 
 /// Applications poll, and treat the answer as a synchronisation, whatever the specification says.
-void found_complete(cl_event handle) {
-  const auto event = find<Event>(handle);
+void found_complete(const std::shared_ptr<Event>& event) {
   if (event && !event->seen_complete) {
     emit(Wait{{event->id}});
     event->mark_complete();
@@ -74,7 +73,8 @@ cl_int get_event_info(cl_event handle, cl_event_info name, size_t size, void* va
   const cl_int status = next.clGetEventInfo(handle, name, size, value, needed);
   if (status != CL_SUCCESS || value == nullptr) return status;
   if (layers_reference) --*static_cast<cl_uint*>(value);
-  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE) found_complete(handle);
+  if (name == CL_EVENT_COMMAND_EXECUTION_STATUS && *static_cast<cl_int*>(value) == CL_COMPLETE)
+    found_complete(find<Event>(handle));
   return status;
 }
 
@@ -87,7 +87,7 @@ cl_int get_profiling_info(cl_event handle, cl_profiling_info name, size_t size, 
   cl_int state = CL_COMPLETE;
   if (event && !event->seen_complete)
     next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
-  if (state == CL_COMPLETE) found_complete(handle);
+  if (state == CL_COMPLETE) found_complete(event);
   return status;
 }
 
