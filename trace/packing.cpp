@@ -23,6 +23,7 @@ constexpr int usual_level = 1;
 struct Method {
   PlaneFilter filter;
   int level = usual_level;
+  bool joins_planes = false;
 };
 
 /// How the last whole chunk of a batch was compressed. The next one is nearly always more of the same data.
@@ -47,6 +48,8 @@ namespace {
 constexpr int utmost_level = 19;
 /// Hardly looks for matches, and leaves the work to the Huffman code.
 constexpr int fast_level = -8;
+/// For data so close to noise that only long repeats are worth finding.
+constexpr int fastest_level = -256;
 /// A shorter plane does not repay a Huffman table of its own.
 constexpr size_t shortest_separate_plane = 1024;
 constexpr size_t most_idle_workspaces = 12;
@@ -96,7 +99,7 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
   uint8_t* to = at_least(work.packed, used + room) + used;
   ZSTD_CCtx* context = work.compressor.get();
   ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
-  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == fast_level ? 7 : 0);
+  ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level < 0 ? 7 : 0);
   ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, 1);
   const size_t size = ZSTD_compress2(context, to, room, bytes.data(), bytes.size());
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
@@ -130,12 +133,14 @@ Method choose_method(Workspace& work, ByteSpan raw) {
   const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
-  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fast_level : usual_level};
+  if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fastest_level : usual_level};
   const PlaneFilter filter = smooth_size < shuffled_size ? smooth : shuffled;
   // The fast level saves about a third of the time. It costs size where matches are nearly everything, and in smooth
   // floats, which have little to lose.
   const bool wants_matches = best < length / 16 || (filter.order > 0 && filter.stride >= 4 && best > length * 2 / 5);
-  return {filter, wants_matches ? usual_level : fast_level};
+  const int level = wants_matches ? usual_level : best > length / 2 ? fastest_level : fast_level;
+  // Where little is left of each plane, its own tables would take a fifth of the time.
+  return {.filter = filter, .level = level, .joins_planes = best < length / 6};
 }
 
 /// Every filter is tried on the whole chunk, quickly, and the most promising ones again in earnest.
@@ -176,7 +181,7 @@ size_t compress_with(Workspace& work, FrameHeader& header, ByteSpan raw, Method 
   header.packing = method.filter.changes_nothing() ? Packing::zstd : Packing::planes;
   header.stride = filter.stride;
   header.order = filter.order;
-  return compress_planes(work, method, raw, shortest_separate_plane);
+  return compress_planes(work, method, raw, method.joins_planes ? SIZE_MAX : shortest_separate_plane);
 }
 
 /// Choosing a method takes up to a quarter of the time, so one is kept for as long as it does about as well.
