@@ -5,8 +5,6 @@
 
 #include <cstring>
 #include <mutex>
-#include <optional>
-#include <utility>
 
 #include "trace/blob.hpp"
 #include "trace/error.hpp"
@@ -16,35 +14,17 @@
 
 namespace clr {
 
-namespace {
-
-constexpr int usual_level = 1;
-
-struct Method {
-  PlaneFilter filter;
-  int level = usual_level;
-  bool joins_planes = false;
-};
-
-/// How the last whole chunk of a batch was compressed. The next one is nearly always more of the same data.
-struct Precedent {
-  Method method;
-  size_t first_size = 0;  ///< Of the chunk that the method was chosen for.
-};
-
-}  // namespace
-
 struct Workspace {
   std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> compressor{nullptr, ZSTD_freeCCtx};
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> decompressor{nullptr, ZSTD_freeDCtx};
   Bytes frames;
   Bytes filtered;
   Bytes packed;
-  std::optional<Precedent> precedent;
 };
 
 namespace {
 
+constexpr int usual_level = 1;
 constexpr int utmost_level = 19;
 /// Hardly looks for matches, and leaves the work to the Huffman code.
 constexpr int fast_level = -8;
@@ -105,6 +85,12 @@ size_t compress_more(Workspace& work, ByteSpan bytes, size_t used, int level = u
   if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   return used + size;
 }
+
+struct Method {
+  PlaneFilter filter;
+  int level = usual_level;
+  bool joins_planes = false;
+};
 
 size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shortest_separate) {
   const PlaneFilter filter = method.filter;
@@ -176,38 +162,20 @@ size_t compress_records(Workspace& work, FrameHeader& header, ByteSpan raw, int 
   return compress_more(work, raw, 0, level);
 }
 
-size_t compress_with(Workspace& work, FrameHeader& header, ByteSpan raw, Method method) {
-  const PlaneFilter filter = method.filter.changes_nothing() ? PlaneFilter{0, 0} : method.filter;
-  header.packing = method.filter.changes_nothing() ? Packing::zstd : Packing::planes;
-  header.stride = filter.stride;
-  header.order = filter.order;
-  return compress_planes(work, method, raw, method.joins_planes ? SIZE_MAX : shortest_separate_plane);
-}
-
-/// Choosing a method takes up to a quarter of the time, so one is kept for as long as it does about as well.
-size_t compress_chunk(Workspace& work, FrameHeader& header, ByteSpan raw) {
-  if (const std::optional<Precedent> last = std::exchange(work.precedent, {}); last && raw.size() == chunk_size) {
-    const size_t size = compress_with(work, header, raw, last->method);
-    const size_t leeway = last->first_size / 8 + chunk_size / 128;
-    if (size <= last->first_size + leeway) {
-      if (size + leeway >= last->first_size) work.precedent = last;
-      return size;
-    }
-  }
-  const Method method = choose_method(work, raw);
-  const size_t size = compress_with(work, header, raw, method);
-  if (raw.size() == chunk_size) work.precedent = {method, size};
-  return size;
-}
-
 /// Leaves the result in `packed`, and returns its size.
 size_t compress_frame(Workspace& work, FrameHeader& header, ByteSpan raw, Effort effort) {
-  const int level = effort == Effort::utmost ? utmost_level : usual_level;
+  Method method{{}, effort == Effort::utmost ? utmost_level : usual_level};
   if (header.kind == FrameKind::records && raw.size() <= largest_small_frame)
-    return compress_records(work, header, raw, level);
-  if (header.kind != FrameKind::chunk) return compress_with(work, header, raw, {{}, level});
-  if (effort == Effort::utmost) return compress_with(work, header, raw, smallest_method(work, raw));
-  return compress_chunk(work, header, raw);
+    return compress_records(work, header, raw, method.level);
+  header.packing = Packing::zstd;
+  if (header.kind == FrameKind::chunk) method = (effort == Effort::utmost ? smallest_method : choose_method)(work, raw);
+  const PlaneFilter filter = method.filter;
+  if (!filter.changes_nothing()) {
+    header.packing = Packing::planes;
+    header.stride = filter.stride;
+    header.order = filter.order;
+  }
+  return compress_planes(work, method, raw, method.joins_planes ? SIZE_MAX : shortest_separate_plane);
 }
 
 FrameHeader unpacked_header(FrameKind kind, ByteSpan raw, RecordCounts counts, uint64_t refers_back) {
@@ -264,10 +232,7 @@ void ReturnToPool::operator()(Workspace* workspace) const {
 
 ByteSpan FrameBatch::copy_in(ByteSpan bytes) {
   if (bytes.size() > largest_frame) throw Error("a record is too large for the trace format");
-  if (!workspace_) {
-    workspace_ = borrow_workspace();
-    workspace_->precedent.reset();
-  }
+  if (!workspace_) workspace_ = borrow_workspace();
   const size_t start = size_ + sizeof(FrameHeader);
   uint8_t* body = at_least(workspace_->frames, start + bytes.size() + record_padding) + start;
   std::copy(bytes.begin(), bytes.end(), body);
