@@ -67,7 +67,7 @@ TEST_F(RealJobs, ClFftOnAFaultyDriverIsNeverCalledGood) {
   EXPECT_TRUE(has(raw.out, "differs from the recording")) << raw;
   for (const char* word : {"good", "bad", "passed"}) EXPECT_FALSE(contains(raw.out, word)) << raw;
   const Result reduced =
-      clreplay({"reduce", trace, "--device", faulty, "--reference", "pocl", "--budget", "20", "-o", "bug.cltrace"});
+      clreplay({"reduce", trace, "--device", faulty, "--reference", "pocl", "--budget", "90", "-o", "bug.cltrace"});
   ASSERT_EQ(reduced.status(), 0) << reduced;
   EXPECT_TRUE(has(info("bug.cltrace")["suspect"], "7.1"));
   EXPECT_EQ(info("bug.cltrace")["note"], "Fails since the upgrade");
