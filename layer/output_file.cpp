@@ -101,7 +101,7 @@ std::unique_ptr<Writer> start_output_file(uint64_t most_bytes) {
   try {
     // After a power failure, the disk may hold any mixture of a spool and the frames that were written over it.
     const Effort effort = os::threads_run_during_exit() && !options().sync ? Effort::deferred : Effort::usual;
-    auto writer = most_bytes != 0 ? std::make_unique<Writer>(std::move(*file), most_bytes)
+    auto writer = most_bytes != 0 ? std::make_unique<Writer>(std::move(*file), most_bytes, effort)
                                   : std::make_unique<Writer>(std::move(*file), effort);
     const std::lock_guard lock(per_process<LastOutput>().mutex);
     per_process<LastOutput>().absolute_path = path_text(absolute(path_of(path)));

@@ -37,8 +37,11 @@ void FrameFile::write_frames(uint64_t offset, const FrameBatch& batch, Lane lane
 }
 
 uint64_t FrameFile::room() const {
-  const uint64_t end = part_.begin + part_.size - journal_size;
-  return end - std::min(end, end_in_place({}));
+  return last_journal_offset() - std::min(last_journal_offset(), end_in_place({}) + places_.spool.size());
+}
+
+bool FrameFile::can_spool(uint64_t bytes) const {
+  return part_.size == 0 || spool_to_extend().end + bytes <= last_journal_offset();
 }
 
 // There is always room for an index as well, whose entries are shorter than the headers that they stand for.
@@ -60,6 +63,7 @@ uint64_t FrameFile::room_needed(const FrameBatch& batch, Lane lane) const {
 // No frame grows when it leaves the spool, so the gap before that shrinks only by what is written in place.
 bool FrameFile::is_blocked(const FrameBatch& batch, Lane lane) const {
   if (places_.spool.size() == 0) return false;
+  if (lane == Lane::spool && !can_spool(batch.bytes().size())) return true;
   const uint64_t end = end_in_place(batch) - (lane == Lane::spool ? batch.bytes().size() : 0);
   return end + largest_move > places_.spool.begin;
 }
@@ -74,7 +78,7 @@ uint64_t FrameFile::next_journal_offset(uint64_t needed) {
   const uint64_t lowest = std::max(needed + std::min((needed - part_.begin) / 2, largest_gap), taken);
   const uint64_t offset = (lowest + part_alignment - 1) / part_alignment * part_alignment;
   if (part_.size == 0) return offset;
-  const uint64_t last_place = part_.begin + part_.size - journal_size;
+  const uint64_t last_place = last_journal_offset();
   if (needed > last_place) throw PartIsFull();
   return offset + journal_size > last_place ? last_place : offset;
 }

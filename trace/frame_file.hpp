@@ -33,8 +33,11 @@ class FrameFile {
 
   const Part& part() const { return part_; }
   File& file() { return *part_.file; }
-  /// For further frames, in a part with a limit.
+  /// For further frames, in a part with a limit, if those in the spool were not to compress.
   uint64_t room() const;
+  uint64_t bytes_in_place() const { return places_.frames_end - part_.begin; }
+  /// Whether the spool can grow by so much before the part ends.
+  bool can_spool(uint64_t bytes) const;
   /// Null once the file is sealed, until room is made again.
   Journal* journal() { return journal_ ? &*journal_ : nullptr; }
   const FramePlaces& places() const { return places_; }
@@ -54,6 +57,7 @@ class FrameFile {
   void seal(Ending ending);
 
  private:
+  uint64_t last_journal_offset() const { return part_.begin + part_.size - journal_size; }
   uint64_t end_in_place(const FrameBatch& batch) const;
   uint64_t room_needed(const FrameBatch& batch, Lane lane) const;
   Range spool_to_extend() const;

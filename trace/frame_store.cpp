@@ -63,7 +63,7 @@ FrameStore::~FrameStore() {
 
 bool FrameStore::can_defer() const {
   const FramePlaces& places = frames_.places();
-  return may_defer_ && places.frames_end >= least_deferring_size &&
+  return may_defer_ && frames_.bytes_in_place() >= least_deferring_size && frames_.can_spool(2 * largest_piece) &&
          (pieces_.empty() || places.spool.end - places.frames_end < longest_reach);
 }
 
@@ -77,7 +77,7 @@ void FrameStore::learn_from_packed(const FrameBatch& batch) {
 void FrameStore::take_stock() {
   room_ = frames_.room();
   is_spooling_ = !pieces_.empty();
-  wants_unpacked_chunks_ = can_defer() && noise_in_a_row_ < std::min(lasting_noise, frames_.places().frames_end / 2);
+  wants_unpacked_chunks_ = can_defer() && noise_in_a_row_ < std::min(lasting_noise, frames_.bytes_in_place() / 2);
 }
 
 // The writes are what limits the speed, and waking a thread takes a good part of the time of one. So one waiter stays
@@ -93,7 +93,9 @@ FrameStore::Lock FrameStore::lock_in_turn() {
 
 FrameFile::Lane FrameStore::lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const {
   const bool must_wait = can_defer() && frames_.is_blocked(batch, Lane::in_place);
-  return may_defer_ && (is_unpacked || must_wait) ? Lane::spool : Lane::in_place;
+  // The end of a part is kept for frames of records, which cannot overtake the spool.
+  const bool fits = frames_.can_spool(batch.bytes().size() + largest_piece);
+  return may_defer_ && fits && (is_unpacked || must_wait) ? Lane::spool : Lane::in_place;
 }
 
 void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock) {
@@ -128,7 +130,8 @@ void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks&
 void FrameStore::write_records(const FrameBatch& batch, bool is_unpacked) {
   Lock lock(mutex_);
   if (batch.bytes().size() > largest_piece || frames_.is_blocked(batch, Lane::spool)) empty_spool(lock);
-  const Lane lane = pieces_.empty() && !is_unpacked ? Lane::in_place : Lane::spool;
+  const bool waits = !pieces_.empty() || (is_unpacked && frames_.can_spool(batch.bytes().size()));
+  const Lane lane = waits ? Lane::spool : Lane::in_place;
   frames_.make_room(batch, lane);
   write(batch, lane);
 }
@@ -235,6 +238,11 @@ void FrameStore::move_in_background() {
   }
   has_thread_ = false;
   changed_.notify_all();
+}
+
+void FrameStore::catch_up() {
+  Lock lock(mutex_);
+  empty_spool(lock);
 }
 
 void FrameStore::seal(Ending ending) {

@@ -32,6 +32,8 @@ class FrameStore {
   bool is_spooling() const { return is_spooling_; }
   /// Drops those that are `known`, and adds the others there. The journal's lock is taken if the journal has to move.
   void write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock);
+  /// Empties the spool.
+  void catch_up();
 
   // The rest needs the journal's lock.
 

@@ -32,7 +32,8 @@ std::optional<TraceFile::SnapshotEnd> TraceFile::snapshot_end_of(const TracePart
   return std::nullopt;
 }
 
-// A part counts from the moment that its snapshot is whole, and by then the one before it is sealed.
+// A part counts from the moment that its snapshot is whole, and by then the one before it has all its records in
+// frames.
 void TraceFile::join(std::unique_ptr<TracePart> other) {
   std::optional<SnapshotEnd> older = snapshot_end_of(*main_);
   std::optional<SnapshotEnd> newer = snapshot_end_of(*other);
@@ -49,7 +50,7 @@ void TraceFile::join(std::unique_ptr<TracePart> other) {
     main_ = std::move(other);
     return;
   }
-  if (main_->header().journal_offset != 0) main_->damaged(0, "a part that has a successor is still open");
+  if (main_->has_records_in_journal()) main_->damaged(0, "a part that has a successor is still open");
   sequel_ = std::move(other);
   sequel_start_ = *newer;
   joined_blocks_ = main_->blocks();

@@ -26,6 +26,7 @@ class TracePart {
   const std::vector<RecordBlock>& blocks() const { return blocks_; }
   /// Without those in the journal.
   CommandNumber framed_commands() const { return framed_commands_; }
+  bool has_records_in_journal() const { return !journal_.empty(); }
   Bytes read_block(size_t block) const;
   /// Nothing for the journal.
   std::optional<RecordCounts> counts_of(size_t block) const;

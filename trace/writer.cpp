@@ -128,10 +128,10 @@ Writer::Writer(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Writer::Writer(File file, Effort effort)
     : Writer(std::make_unique<State>(FrameFile::Part{std::make_shared<File>(std::move(file))}, effort)) {}
 
-Writer::Writer(File file, uint64_t most_bytes)
+Writer::Writer(File file, uint64_t most_bytes, Effort effort)
     : Writer(std::make_unique<State>(
           FrameFile::Part{std::make_shared<File>(std::move(file)), 0, most_bytes / 2 / part_alignment * part_alignment},
-          Effort::usual)) {}
+          effort)) {}
 
 Writer::~Writer() = default;
 
@@ -142,6 +142,14 @@ std::unique_ptr<Writer> Writer::start_other_part() const {
 }
 
 uint64_t Writer::room() const { return state_->frames.room(); }
+
+void Writer::catch_up() { state_->frames.catch_up(); }
+
+void Writer::end_part() {
+  if (!state_->frames.is_spooling()) return seal(Ending::interrupted);
+  const std::lock_guard lock(state_->records_mutex);
+  state_->emptied_journal();
+}
 
 const std::string& Writer::path() const { return state_->frames.file().path(); }
 

@@ -19,13 +19,18 @@ class Writer {
   explicit Writer(File file, Effort effort = Effort::usual);
   /// For a flight recording, whose file stays within `most_bytes`. It writes the first of the file's two parts, and
   /// throws PartIsFull at the end of that.
-  Writer(File file, uint64_t most_bytes);
+  Writer(File file, uint64_t most_bytes, Effort effort);
   ~Writer();
 
   /// Starts on the other part, which loses what it held.
   std::unique_ptr<Writer> start_other_part() const;
-  /// How many more bytes fit into a part, once they are compressed.
+  /// How many more bytes fit into a part, once they are compressed. It grows as what was deferred is compressed.
   uint64_t room() const;
+  /// Compresses what was deferred.
+  void catch_up();
+  /// Puts every record into a frame, so that the other part can continue this one. What was deferred stays as it is,
+  /// since this part is the next to be dropped.
+  void end_part();
 
   const std::string& path() const;
   /// Returns the number of the last command so far: the record's own, if it takes one.

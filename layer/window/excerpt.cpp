@@ -148,6 +148,10 @@ void Excerpt::write_step(Step step) {
   });
 }
 
+void Excerpt::catch_up() {
+  with_writer([](Writer& writer) { writer.catch_up(); });
+}
+
 void Excerpt::write_fact(const Record& fact) {
   with_writer([&](Writer& writer) { writer.append(fact); });
 }

@@ -50,6 +50,8 @@ class Excerpt {
   /// Writes a step of a snapshot, which the ledger does not follow.
   void write_step(Step step);
   void write_fact(const Record& fact);
+  /// Compresses what was deferred, to make room.
+  void catch_up();
 
  private:
   template <class Use>

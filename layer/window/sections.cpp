@@ -12,9 +12,9 @@
 namespace clr::layer {
 namespace {
 
-/// Returns false if there is no room for its last records, which then stay in its journal.
-bool seal(Writer& writer, Ending ending) try {
-  writer.seal(ending);
+/// Returns false if there is no room for the writer's last records, which then stay in its journal.
+bool ends_whole(const std::function<void()>& end) try {
+  end();
   return true;
 } catch (const PartIsFull&) {
   return false;
@@ -40,7 +40,9 @@ bool Sections::is_nearly_full(uint64_t bytes) const {
   if (most_bytes_ == 0 || !excerpt().is_open()) return false;
   const uint64_t usable = room_after_snapshot_ - margin();
   // More than any part could hold can only fit if it compresses, and it then has half of a part at least.
-  return excerpt().room() < margin() + (bytes <= usable ? bytes : usable / 2);
+  const uint64_t wanted = bytes <= usable ? bytes : usable / 2;
+  // A large transfer may reach into the margin, or a part would end with more than that transfer's size unused.
+  return excerpt().room() < std::max(margin(), margin() / 2 + wanted);
 }
 
 Obstacle Sections::start(uint64_t first_launch) {
@@ -61,6 +63,8 @@ Obstacle Sections::start(uint64_t first_launch) {
     return hindered.obstacle;
   }
   if (most_bytes_ != 0) {
+    // Left as it is, a large snapshot would soon be followed by the next.
+    if (records.room() < most_bytes_ / 4) records.catch_up();
     if (records.has_overflowed() || records.room() < 2 * margin()) {
       go_back_to(std::move(earlier), had_overflowed);
       throw Error(
@@ -69,7 +73,7 @@ Obstacle Sections::start(uint64_t first_launch) {
                     byte_size(records.ledger().memory_bytes()), byte_size(most_bytes_), byte_size(largest_snapshot())));
     }
     start.part = ++part_;
-    start.continues = is_sequel && seal(*earlier.writer, Ending::interrupted);
+    start.continues = is_sequel && ends_whole([&] { earlier.writer->end_part(); });
   }
   if (had_overflowed) {
     records.write_fact(Note{NoteKind::warning,
@@ -85,7 +89,7 @@ void Sections::end() {
   record_last_results();
   const bool has_overflowed = excerpt().has_overflowed();
   const Excerpt::Section ended = excerpt().switch_to({});
-  if (ended.writer) seal(*ended.writer, has_overflowed ? Ending::interrupted : Ending::complete);
+  if (ended.writer) ends_whole([&] { ended.writer->seal(has_overflowed ? Ending::interrupted : Ending::complete); });
 }
 
 }  // namespace clr::layer

@@ -206,17 +206,26 @@ TEST_F(Window, KeepLastHoldsTheEndOfTheRunWithinItsSize) {
 }
 
 TEST_F(Window, KeepLastEndsAtTheLastCallOfAKilledProgram) {
-  for (const char* lines : {"1", "3000", "7000"}) {
+  struct Flight {
+    const char* name;
+    int lines;
+    uint64_t mebibytes;
+  };
+  // Only the last has room for a spool.
+  for (const Flight flight : {Flight{"launches_for_ever", 1, 1},
+                              {"launches_for_ever", 3000, 1},
+                              {"launches_for_ever", 7000, 1},
+                              {"smooth_data_for_ever", 40, 64}}) {
     const std::string script =
         formatted("{} >launches & until [ $(wc -l <launches) -ge {} ]; do sleep 0.01; done; kill -9 $!; wait",
-                  joined(program("launches_for_ever"), " "), lines);
+                  joined(program(flight.name), " "), flight.lines);
     write("launches", "");
-    record({"sh", "-c", script}, {"--keep-last", "1m"});
+    record({"sh", "-c", script}, {"--keep-last", formatted("{}m", flight.mebibytes)});
     const uint64_t reported = split(read_whole_file(file("launches")).value_or(""), '\n').size();
     const uint64_t last = std::stoull(info()["first_launch"]) + std::stoull(info()["launches"]) - 1;
     EXPECT_GE(last, reported);
     EXPECT_LE(last, reported + 1);
-    EXPECT_LE(std::filesystem::file_size(file(trace)), 1U << 20);
+    EXPECT_LE(std::filesystem::file_size(file(trace)), flight.mebibytes << 20);
     EXPECT_EQ(replay().status(), 0);
   }
 }

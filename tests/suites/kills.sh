@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Kills recordings at random moments. Each trace has to open, and hold every launch that the program had reported.
-# With a size, they are flight recordings, which have to end there. Without one, every third leaves data in the spool.
+# With a size, they are flight recordings, which have to end there. Every third leaves data in the spool, and
+# as a flight recording has 48 MiB for that.
 # Usage: kills.sh BUILD-FOLDER [COUNT [SIZE]]
 set -euo pipefail
 build=$(realpath "$1")
@@ -15,8 +16,9 @@ passed=0 failed=0 early=0 most=0
 for ((run = 1; run <= ${2:-200}; run++)); do
   rm -f t.cltrace && : >log
   program=launches_for_ever
-  [[ -n ${3:-} ]] || ((run % 3)) || program=smooth_data_for_ever
-  OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace CLRECORD_KEEP_LAST=${3:-} \
+  size=${3:-}
+  ((run % 3)) || program=smooth_data_for_ever size=${size:+48M}
+  OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace CLRECORD_KEEP_LAST=$size \
     "$build/tests/test-programs" "$program" >reported &
   # The clock starts with the trace, and half of the kills come within its first tenth of a second.
   until [[ -e t.cltrace ]]; do sleep 0.001; done

@@ -109,5 +109,42 @@ TEST_F(Spool, ThreadsLoseNothingWhenTheWriterIsDropped) {
   EXPECT_EQ(count_uploads(path), 48U);
 }
 
+/// Each of its parts has room for a spool of about 4 MiB.
+constexpr uint64_t flight_size = 42U << 20;
+
+TEST_F(Spool, PartHoldsAsMuchAsWithoutOne) {
+  const auto uploads_that_fit = [&](Effort effort) {
+    std::filesystem::remove(path);
+    size_t count = 0;
+    try {
+      for (Writer writer(File::claim(path).value(), flight_size, effort);; ++count) upload(writer, count + 1);
+    } catch (const PartIsFull&) {
+      EXPECT_LE(std::filesystem::file_size(path), flight_size / 2);
+      EXPECT_EQ(count_uploads(path), count);
+    }
+    return count;
+  };
+  const size_t usual = uploads_that_fit(Effort::usual);
+  EXPECT_GT(usual * data_of(1).size(), flight_size);
+  EXPECT_GE(uploads_that_fit(Effort::deferred), usual - usual / 20);
+}
+
+TEST_F(Spool, PartIsContinuedWithItsSpoolInPlace) {
+  auto writer = std::make_unique<Writer>(File::claim(path).value(), flight_size, Effort::deferred);
+  constexpr Id uploads_in_a_part = 16;
+  size_t open_parts = 0;
+  for (Id part = 1; part <= 5; ++part) {
+    writer->append(WindowStart{.part = part, .continues = part > 1});
+    for (Id number = 0; number < uploads_in_a_part; ++number) upload(*writer, part * 100 + number);
+    writer->end_part();
+    EXPECT_EQ(count_uploads(path), std::min<Id>(part, 2) * uploads_in_a_part);
+    const File file = File::open_to_read(path);
+    if (TracePart(file, part % 2 == 1 ? 0 : flight_size / 2).header().journal_offset != 0) ++open_parts;
+    writer = writer->start_other_part();
+  }
+  EXPECT_GT(open_parts, 0U);
+  EXPECT_LE(std::filesystem::file_size(path), flight_size);
+}
+
 }  // namespace
 }  // namespace clr
