@@ -44,7 +44,7 @@ struct FileHeader {
 };
 
 enum class FrameKind : uint8_t { records = 1, chunk = 2, index = 3 };
-enum class Packing : uint8_t { stored, zstd, planes, record_differences };
+enum class Packing : uint8_t { stored, zstd, planes, record_differences, bit_slices };
 
 /// A kind with the top bit set adds nothing that a reader needs, so a reader that does not know it goes on.
 inline bool is_skippable(FrameKind kind) { return (static_cast<uint8_t>(kind) & 0x80) != 0; }
@@ -59,7 +59,7 @@ struct RecordCounts {
 struct FrameHeader {
   FrameKind kind = FrameKind::records;
   Packing packing = Packing::stored;
-  uint8_t stride = 0;  ///< With `order`, the filter of a frame packed as planes.
+  uint8_t stride = 0;  ///< With `order`, the filter of a frame packed as planes or bit slices.
   uint8_t order = 0;
   uint32_t stored_size = 0;
   uint32_t raw_size = 0;

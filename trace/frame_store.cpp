@@ -91,17 +91,17 @@ FrameStore::Lock FrameStore::lock_in_turn() {
   return lock;
 }
 
-FrameFile::Lane FrameStore::lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const {
+FrameFile::Lane FrameStore::lane_for_chunks(const FrameBatch& batch) const {
   const bool must_wait = can_defer() && frames_.is_blocked(batch, Lane::in_place);
   // The end of a part is kept for frames of records, which cannot overtake the spool.
   const bool fits = frames_.can_spool(batch.bytes().size() + largest_piece);
-  return may_defer_ && fits && (is_unpacked || must_wait) ? Lane::spool : Lane::in_place;
+  return may_defer_ && fits && (batch.has_unpacked() || must_wait) ? Lane::spool : Lane::in_place;
 }
 
-void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock) {
+void FrameStore::write_chunks(FrameBatch& batch, RecentChunks& known, SpinLock& journal_lock) {
   Lock lock = lock_in_turn();
   for (bool is_written = false; !is_written;) {
-    const Lane lane = lane_for_chunks(batch, is_unpacked);
+    const Lane lane = lane_for_chunks(batch);
     try {
       if (frames_.is_blocked(batch, lane)) {
         empty_spool(lock);
@@ -113,7 +113,7 @@ void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks&
       } else {
         // Another thread may have stored the same bytes meanwhile.
         batch.remove_if([&](const FrameHeader& header) { return known.holds(header.content); });
-        if (!is_unpacked) learn_from_packed(batch);
+        if (!batch.has_unpacked()) learn_from_packed(batch);
         write(batch, lane);
         is_written = true;
       }
@@ -127,10 +127,10 @@ void FrameStore::write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks&
   for (const FrameHeader& header : batch.headers()) known.add(header.content);
 }
 
-void FrameStore::write_records(const FrameBatch& batch, bool is_unpacked) {
+void FrameStore::write_records(const FrameBatch& batch) {
   Lock lock(mutex_);
   if (batch.bytes().size() > largest_piece || frames_.is_blocked(batch, Lane::spool)) empty_spool(lock);
-  const bool waits = !pieces_.empty() || (is_unpacked && frames_.can_spool(batch.bytes().size()));
+  const bool waits = !pieces_.empty() || (batch.has_unpacked() && frames_.can_spool(batch.bytes().size()));
   const Lane lane = waits ? Lane::spool : Lane::in_place;
   frames_.make_room(batch, lane);
   write(batch, lane);

@@ -31,14 +31,14 @@ class FrameStore {
   bool wants_unpacked_chunks() const { return wants_unpacked_chunks_; }
   bool is_spooling() const { return is_spooling_; }
   /// Drops those that are `known`, and adds the others there. The journal's lock is taken if the journal has to move.
-  void write_chunks(FrameBatch& batch, bool is_unpacked, RecentChunks& known, SpinLock& journal_lock);
+  void write_chunks(FrameBatch& batch, RecentChunks& known, SpinLock& journal_lock);
   /// Empties the spool.
   void catch_up();
 
   // The rest needs the journal's lock.
 
   Journal* journal() { return frames_.journal(); }
-  void write_records(const FrameBatch& batch, bool is_unpacked);
+  void write_records(const FrameBatch& batch);
   void seal(Ending ending);
 
  private:
@@ -48,7 +48,7 @@ class FrameStore {
   using Pack = std::function<std::vector<FrameBatch>(const std::vector<Range>&)>;
 
   Lock lock_in_turn();
-  Lane lane_for_chunks(const FrameBatch& batch, bool is_unpacked) const;
+  Lane lane_for_chunks(const FrameBatch& batch) const;
   void write(const FrameBatch& batch, Lane lane);
   bool can_defer() const;
   void learn_from_packed(const FrameBatch& batch);

@@ -2,25 +2,29 @@
 
 // From raw bytes to frames, and back.
 
+#include <atomic>
 #include <functional>
-#include <memory>
 
 #include "trace/container.hpp"
+#include "trace/workspace.hpp"
 
 namespace clr {
-
-/// zstd's contexts and some buffers, which are lent from a pool: fresh memory costs more than the copying does, and a
-/// thread_local would already be destroyed for calls made during exit.
-struct Workspace;
-struct ReturnToPool {
-  void operator()(Workspace* workspace) const;
-};
-using BorrowedWorkspace = std::unique_ptr<Workspace, ReturnToPool>;
 
 enum class Effort : uint8_t {
   usual,     ///< Quick enough for an application to wait for.
   deferred,  ///< The same, but what takes long is done after the call, by a thread of the writer's own.
   utmost,    ///< About a hundred times slower.
+};
+
+/// What the chunks of one transfer have shown of how to pack the next. Finding that out takes as long as the quicker
+/// ways of packing do.
+struct alignas(uint32_t) PackingHint {
+  enum class Kind : uint8_t { none, slices, slow };
+
+  Kind kind = Kind::none;
+  uint8_t stride = 0;
+  uint8_t order = 0;
+  uint8_t share_left = 0;  ///< Of a chunk's size as bit slices, in 128ths.
 };
 
 /// Frames end to end, each compressed as far as is worthwhile, ready for one write.
@@ -33,23 +37,29 @@ class FrameBatch {
   Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
   /// The same, but it stays as it is until it goes through add_packed().
   Hash add_unpacked(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
+  /// Like add(), or with `may_defer` like add_unpacked() if it would take long. Threads may share the hint.
+  Hash add_chunk_of_transfer(ByteSpan raw, std::atomic<PackingHint>& hint, bool may_defer);
   /// Adds a frame of another batch, and compresses it if it is unpacked.
   void add_packed(const FrameHeader& header, ByteSpan stored);
   void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);
 
   const std::vector<FrameHeader>& headers() const { return headers_; }
   ByteSpan bytes() const;
+  bool has_unpacked() const { return has_unpacked_; }
 
  private:
   /// Copies the bytes to where the next frame has its body.
   ByteSpan copy_in(ByteSpan bytes);
   void pack(FrameHeader& header, ByteSpan raw);
+  /// Puts what the workspace has packed in place of the next frame's body, if that is worthwhile.
+  void take_packed(FrameHeader& header, const FrameHeader& packed, size_t size);
   Hash close_frame(FrameHeader header);
 
   Effort effort_ = Effort::usual;
   BorrowedWorkspace workspace_;
   std::vector<FrameHeader> headers_;
   size_t size_ = 0;
+  bool has_unpacked_ = false;
 };
 
 /// Whether the kind, the packing and the sizes are possible together. Nothing else may be given to unpack_frame().

@@ -56,9 +56,10 @@ class Writer::State {
     return frames.journal();
   }
 
-  /// Stores those of some chunks that the trace lacks, in one write. `chunk(index)` gives the bytes of each.
+  /// Stores those of some chunks that the trace lacks, in one write. `chunk(index)` gives the bytes of each. A chunk
+  /// that comes alone has no hint, and costs its caller least if even the choice of a method is deferred.
   template <class Chunk>
-  void store_chunks(std::span<Hash> names, const Chunk& chunk) {
+  void store_chunks(std::span<Hash> names, std::atomic<PackingHint>* hint, const Chunk& chunk) {
     FrameBatch batch(effort);
     const bool defers = frames.wants_unpacked_chunks();
     for (size_t index = 0; index < names.size(); ++index) {
@@ -66,10 +67,14 @@ class Writer::State {
       const Hash name = names[index] = hash_of(bytes);
       const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
       if (chunks.holds(name) || std::ranges::any_of(batch.headers(), is_same)) continue;
-      names[index] = defers ? batch.add_unpacked(FrameKind::chunk, bytes) : batch.add(FrameKind::chunk, bytes);
+      if (hint != nullptr) {
+        names[index] = batch.add_chunk_of_transfer(bytes, *hint, defers);
+      } else {
+        names[index] = defers ? batch.add_unpacked(FrameKind::chunk, bytes) : batch.add(FrameKind::chunk, bytes);
+      }
     }
     if (batch.headers().empty()) return;
-    frames.write_chunks(batch, defers, chunks, records_mutex);
+    frames.write_chunks(batch, chunks, records_mutex);
     data_since_records_.fetch_add(batch.bytes().size(), std::memory_order_relaxed);
   }
 
@@ -108,7 +113,7 @@ class Writer::State {
     const bool defers = frames.is_spooling() && records.size() <= journal_capacity;
     const auto add = defers ? &FrameBatch::add_unpacked : &FrameBatch::add;
     if (!records.empty()) (batch.*add)(FrameKind::records, records, counts_, oldest_annotated_);
-    frames.write_records(batch, defers);
+    frames.write_records(batch);
     framed_bytes_ += records.size();
     data_since_records_.store(0, std::memory_order_relaxed);
     framed_commands_ += counts_.commands;
@@ -170,7 +175,7 @@ void Writer::append_arguments(ArgumentRecords arguments) {
 
 Hash Writer::store_chunk(ByteSpan bytes) {
   Hash name;
-  state_->store_chunks({&name, 1}, [&](size_t) { return bytes; });
+  state_->store_chunks({&name, 1}, nullptr, [&](size_t) { return bytes; });
   return name;
 }
 
@@ -181,10 +186,12 @@ Blob Writer::store(const HostRegion& region) {
   Blob blob{size, {}, std::vector<Hash>(count)};
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
   const size_t per_task = std::clamp<size_t>(count / (4 * state_->helper_threads.width()), 1, most_chunks_in_a_write);
+  std::atomic<PackingHint> hint;
   state_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
     const size_t first = task * per_task;
     Bytes scratch;
-    state_->store_chunks(std::span(blob.chunks).subspan(first, std::min(per_task, count - first)), [&](size_t index) {
+    const std::span<Hash> names = std::span(blob.chunks).subspan(first, std::min(per_task, count - first));
+    state_->store_chunks(names, &hint, [&](size_t index) {
       const uint64_t begin = (first + index) * chunk_size;
       return region.view({begin, std::min(begin + chunk_size, size)}, scratch);
     });
