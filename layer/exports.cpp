@@ -20,14 +20,14 @@ std::atomic<bool> loaded_as_layer{false};
 std::atomic<const cl_icd_dispatch*> connected{nullptr};
 constinit std::optional<os::RealLoader> real_loader;
 cl_icd_dispatch loader;
+cl_icd_dispatch own_table;
 thread_local bool initialising = false;
 
 /// Chains the layer's table in front of `target`. Slots that the layer does not wrap lead straight there.
 const cl_icd_dispatch* chain_before(const cl_icd_dispatch* target, cl_uint count) try {
-  static cl_icd_dispatch table;
   std::memcpy(&beyond, target, count * sizeof(void*));
-  table = next = beyond;
-  auto* slots = reinterpret_cast<void**>(&table);
+  own_table = next = beyond;
+  auto* slots = reinterpret_cast<void**>(&own_table);
   const auto* wrapped = reinterpret_cast<void* const*>(&wrappers());
   for (cl_uint slot = 0; slot < count; ++slot) {
     if (slots[slot] == nullptr || wrapped[slot] == nullptr) continue;
@@ -35,10 +35,18 @@ const cl_icd_dispatch* chain_before(const cl_icd_dispatch* target, cl_uint count
     reinterpret_cast<void**>(&next)[slot] = reinterpret_cast<void**>(&watched_functions)[slot];
   }
   start_layer();
-  return &table;
+  return &own_table;
 } catch (const std::exception& error) {
   stop_recording(error);
   return target;
+}
+
+/// The way through the loader and back to this layer would be a sixth of all that recording adds to clSetKernelArg. It
+/// is left out if no other library lies on it.
+void set_arguments_directly() {
+  if (own_table.clSetKernelArg != nullptr && os::are_in_one_library(reinterpret_cast<void*>(loader.clSetKernelArg),
+                                                                    reinterpret_cast<void*>(beyond.clSetKernelArg)))
+    loader.clSetKernelArg = own_table.clSetKernelArg;
 }
 
 const cl_icd_dispatch* connect_exports() {
@@ -52,11 +60,14 @@ const cl_icd_dispatch* connect_exports() {
 #include "trace/entry_points.def"
 #undef CLR_ENTRY
 #undef CLR_WINDOWS_ENTRY
+  const bool will_be_last_layer = !loaded_as_layer && os::is_named_as_last_layer();
   initialising = true;
   cl_uint platforms = 0;
   loader.clGetPlatformIDs(0, nullptr, &platforms);
   initialising = false;
-  return loaded_as_layer ? &loader : chain_before(&loader, slot_count);
+  if (!loaded_as_layer) return chain_before(&loader, slot_count);
+  if (will_be_last_layer) set_arguments_directly();
+  return &loader;
 }
 
 [[gnu::noinline]] const cl_icd_dispatch& connect_once() {

@@ -132,8 +132,9 @@ Hash FrameBatch::add_unpacked(FrameKind kind, ByteSpan raw, RecordCounts counts,
   return close_frame(unpacked_header(kind, copy_in(raw), counts, refers_back));
 }
 
-Hash FrameBatch::add_chunk_of_transfer(ByteSpan raw, std::atomic<PackingHint>& hint, bool may_defer) {
+Hash FrameBatch::add_chunk_of_transfer(ByteSpan raw, std::atomic<PackingHint>& hint, IfSlow if_slow) {
   using Kind = PackingHint::Kind;
+  const bool may_defer = if_slow == IfSlow::defer;
   const PackingHint known = hint;
   if (effort_ == Effort::utmost) return add(FrameKind::chunk, raw);
   if (may_defer && known.kind == Kind::slow) return add_unpacked(FrameKind::chunk, raw);

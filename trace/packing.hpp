@@ -30,6 +30,8 @@ struct alignas(uint32_t) PackingHint {
 /// Frames end to end, each compressed as far as is worthwhile, ready for one write.
 class FrameBatch {
  public:
+  enum class IfSlow : uint8_t { pack, defer };
+
   FrameBatch() = default;
   explicit FrameBatch(Effort effort) : effort_(effort) {}
 
@@ -37,8 +39,8 @@ class FrameBatch {
   Hash add(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
   /// The same, but it stays as it is until it goes through add_packed().
   Hash add_unpacked(FrameKind kind, ByteSpan raw, RecordCounts counts = {}, uint64_t refers_back = 0);
-  /// Like add(), or with `may_defer` like add_unpacked() if it would take long. Threads may share the hint.
-  Hash add_chunk_of_transfer(ByteSpan raw, std::atomic<PackingHint>& hint, bool may_defer);
+  /// Like add(), or like add_unpacked() if it is deferred. Threads may share the hint.
+  Hash add_chunk_of_transfer(ByteSpan raw, std::atomic<PackingHint>& hint, IfSlow if_slow);
   /// Adds a frame of another batch, and compresses it if it is unpacked.
   void add_packed(const FrameHeader& header, ByteSpan stored);
   void remove_if(const std::function<bool(const FrameHeader&)>& unwanted);

@@ -68,7 +68,8 @@ class Writer::State {
       const auto is_same = [&](const FrameHeader& header) { return header.content == name; };
       if (chunks.holds(name) || std::ranges::any_of(batch.headers(), is_same)) continue;
       if (hint != nullptr) {
-        names[index] = batch.add_chunk_of_transfer(bytes, *hint, defers);
+        names[index] =
+            batch.add_chunk_of_transfer(bytes, *hint, defers ? FrameBatch::IfSlow::defer : FrameBatch::IfSlow::pack);
       } else {
         names[index] = defers ? batch.add_unpacked(FrameKind::chunk, bytes) : batch.add(FrameKind::chunk, bytes);
       }

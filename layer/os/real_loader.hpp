@@ -28,6 +28,9 @@ void* function_in_preloaded_copy(const char* name);
 void keep_loaded(const void* address);
 /// Has child processes load this layer too, whatever the loader has done to OPENCL_LAYERS.
 void stay_among_layers();
+/// Whether OPENCL_LAYERS puts this library nearest the application. The loader may change that once it has read it.
+bool is_named_as_last_layer();
+bool are_in_one_library(const void* first, const void* second);
 /// Whether the address is in any copy of this library.
 bool is_in_recorder(const void* address);
 

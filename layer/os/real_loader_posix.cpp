@@ -96,6 +96,14 @@ void* function_in_preloaded_copy(const char* name) {
 // A process has one loader of that name, which initialises its layers anew if it is opened again.
 void keep_loaded(const void*) {}
 
+bool is_named_as_last_layer() {
+  const char* value = std::getenv(layers_variable);
+  const std::vector<std::string> layers = split(value != nullptr ? value : "", ':');
+  return !layers.empty() && recorder_named(layers.back().c_str()) == this_library();
+}
+
+bool are_in_one_library(const void* first, const void* second) { return library_of(first) == library_of(second); }
+
 bool is_in_recorder(const void* address) {
   Dl_info info{};
   return dladdr(address, &info) != 0 && recorder_named(info.dli_fname) == info.dli_fbase;

@@ -50,6 +50,11 @@ void keep_loaded(const void* address) { module_of(address, GET_MODULE_HANDLE_EX_
 // No loader here changes the variable.
 void stay_among_layers() {}
 
+// The registry names layers too.
+bool is_named_as_last_layer() { return false; }
+
+bool are_in_one_library(const void* first, const void* second) { return module_of(first) == module_of(second); }
+
 bool is_in_recorder(const void* address) { return address != nullptr && is_recorder(module_of(address)); }
 
 }  // namespace clr::os

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tests/support/harness.hpp"
+#include "trace/opencl.hpp"
 
 namespace clr::test {
 namespace {
@@ -41,6 +42,17 @@ TEST_F(Loading, ByVariablesAloneAndNeverTwice) {
     EXPECT_EQ(result.status(), 0) << result;
     EXPECT_EQ(result.err, "");
     expect_one_launch();
+  }
+}
+
+TEST_F(Loading, AnotherLayerOnEitherSideStillGetsTheArguments) {
+  const std::string other = built("tests/libfault_layer.so");
+  for (const std::string& layers : {layer + ":" + other, other + ":" + layer}) {
+    Environment setup{{"OPENCL_LAYERS", layers}, {"LD_PRELOAD", layer}, {"CLRECORD_FILE", trace}};
+    EXPECT_EQ(run(simple, setup).status(), 0);
+    setup["FAULT_REFUSE_ARGUMENTS"] = "1";
+    const Result refused = run(simple, setup);
+    EXPECT_TRUE(has(refused.err, std::to_string(CL_INVALID_ARG_VALUE))) << refused;
   }
 }
 

@@ -10,6 +10,7 @@
 //   FAULT_OVERTAKE=KERNEL       runs that kernel after the launch that follows it, unless the host waits in between
 //   FAULT_INTRUDE=LIST          at the first launch, does what intrusions.cpp calls by those names
 //   FAULT_MISTAKE=KIND          at each launch, makes a use-after-free or a signed-overflow for a sanitizer to report
+//   FAULT_REFUSE_ARGUMENTS=1    on every platform, refuses each kernel argument
 //   FAULT_QUIRKS=1              on every platform, behaves as the GPUs' drivers in quirks.cpp do
 // On every platform it also offers the functions of cl_khr_semaphore, which none of the drivers here has.
 
@@ -211,6 +212,8 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* target, cl_uin
   let_go_before<&cl_icd_dispatch::clFinish>(table.clFinish);
   let_go_before<&cl_icd_dispatch::clWaitForEvents>(table.clWaitForEvents);
   let_go_before<&cl_icd_dispatch::clEnqueueReadBuffer>(table.clEnqueueReadBuffer);
+  if (!setting("FAULT_REFUSE_ARGUMENTS").empty())
+    table.clSetKernelArg = [](cl_kernel, cl_uint, size_t, const void*) -> cl_int { return CL_INVALID_ARG_VALUE; };
   if (!setting("FAULT_QUIRKS").empty()) add_quirks(table);
   *table_out = &table;
   return CL_SUCCESS;
