@@ -5,6 +5,7 @@ include(cmake/System.cmake)
 option(CLR_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(CLR_BUILD_TESTS "Build the tests and the sample programs" ON)
 option(CLR_LINT "Build the plug-in for clang-tidy, which needs the headers of LLVM" OFF)
+option(CLR_SHARE_HEADER_CODE "Compile the inline functions of precompiled headers once, which needs Clang" OFF)
 set(CLR_LIBRARY_SOURCES "" CACHE PATH "A folder with the sources of zstd and libpng, where those are not installed")
 set(CLR_SANITIZER "" CACHE STRING "Build with these sanitizers, as -fsanitize names them")
 
@@ -65,6 +66,13 @@ clr_add_header_set(trace ${trace_headers})
 clr_add_header_set(layer ${trace_headers} layer/intercept.hpp layer/registry.hpp)
 clr_add_header_set(replay ${trace_headers} trace/step_reader.hpp replay/state/tracker.hpp)
 clr_add_header_set(job ${trace_headers} replay/diagnose/finding.hpp replay/trials/rig.hpp)
+# Clang reads only what a file uses of a precompiled header, so it also gets those that only some of the files include.
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  clr_extend_header_set(replay replay/os/process.hpp replay/run/session.hpp replay/source/kernel_types.hpp
+    replay/source/syntax.hpp replay/survey/survey.hpp)
+  clr_extend_header_set(job replay/diagnose/experiments.hpp replay/diagnose/kernel_checks.hpp
+    replay/diagnose/stepping.hpp replay/run/test_case.hpp replay/text/terminal.hpp replay/trials/watch_log.hpp)
+endif()
 
 add_subdirectory(trace)
 add_subdirectory(layer)

@@ -13,18 +13,32 @@ add_custom_target(precompiled-headers)
 # It uses the compiler flags of the calling folder. Every file that uses the set sees all of its names, so a header
 # belongs in it only if most of those files include that header anyway.
 function(clr_add_header_set name)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE headers)
   add_library(clr_${name}_headers OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/empty.cpp)
   target_link_libraries(clr_${name}_headers PRIVATE clr_settings)
-  target_precompile_headers(clr_${name}_headers PRIVATE ${clr_standard_headers} ${headers})
+  target_precompile_headers(clr_${name}_headers PRIVATE ${clr_standard_headers})
+  clr_extend_header_set(${name} ${ARGN})
   add_dependencies(precompiled-headers clr_${name}_headers)
 endfunction()
 
-# clr_share_headers(TARGET [SET]) compiles a target with a set of headers, by default that of replay/.
-function(clr_share_headers target)
-  set(name replay)
-  if(ARGN)
-    set(name ${ARGN})
-  endif()
+function(clr_extend_header_set name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE headers)
+  target_precompile_headers(clr_${name}_headers PRIVATE ${headers})
+endfunction()
+
+# clr_hold_header_code(LIBRARY SET...) puts the code of those sets' inline functions and templates into the library, and
+# leaves it out of every other file. All that use one of the sets have to link the library.
+function(clr_hold_header_code library)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/header_code.cpp CONTENT "")
+  set_source_files_properties(${PROJECT_BINARY_DIR}/header_code.cpp DIRECTORY ${PROJECT_SOURCE_DIR}
+    PROPERTIES COMPILE_OPTIONS "-Xclang;-building-pch-with-obj")
+  foreach(name ${ARGN})
+    target_compile_options(clr_${name}_headers PRIVATE -fpch-codegen)
+    target_sources(clr_${name}_headers PRIVATE ${PROJECT_BINARY_DIR}/header_code.cpp)
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:clr_${name}_headers>)
+  endforeach()
+endfunction()
+
+# clr_share_headers(TARGET SET) compiles a target with a set of headers.
+function(clr_share_headers target name)
   target_precompile_headers(${target} REUSE_FROM clr_${name}_headers)
 endfunction()

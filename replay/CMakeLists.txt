@@ -6,7 +6,7 @@ target_link_libraries(clr_common PUBLIC clr_trace PRIVATE $<$<PLATFORM_ID:Window
 
 clr_glob(confined_sources sandbox/confined/*.cpp)
 add_library(clr_confined STATIC ${confined_sources})
-clr_share_headers(clr_confined)
+clr_share_headers(clr_confined trace)
 target_link_libraries(clr_confined PUBLIC clr_trace)
 
 add_executable(clreplay-reader sandbox/reader/main.cpp)
@@ -14,7 +14,7 @@ target_link_libraries(clreplay-reader PRIVATE clr_common clr_confined clr_own_ru
 
 file(GLOB worker_sources CONFIGURE_DEPENDS run/worker/*.cpp)
 add_executable(clreplay-worker ${worker_sources})
-clr_share_headers(clreplay-worker)
+clr_share_headers(clreplay-worker trace)
 target_link_libraries(clreplay-worker PRIVATE clr_common clr_confined clr_own_runtime)
 set_target_properties(clreplay-worker clreplay-reader PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CLR_PRIVATE_DIR})
@@ -33,7 +33,10 @@ set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 add_custom_command(OUTPUT assets.cpp DEPENDS ${assets} ${embed}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=assets.cpp -P ${embed} -- ${assets})
 add_library(clr_replay STATIC ${replay_sources} assets.cpp $<TARGET_OBJECTS:clr_jobs>)
-clr_share_headers(clr_replay)
+clr_share_headers(clr_replay replay)
+if(CLR_SHARE_HEADER_CODE)
+  clr_hold_header_code(clr_replay replay job)
+endif()
 target_link_libraries(clr_replay PUBLIC clr_common clr_confined PRIVATE ${PNG_LIBRARY} ${ZLIB_LIBRARY})
 target_compile_definitions(clr_replay PRIVATE
   CLR_WORKER="${CLR_PRIVATE_DIR}/clreplay-worker${CMAKE_EXECUTABLE_SUFFIX}"

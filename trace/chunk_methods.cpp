@@ -35,7 +35,7 @@ std::optional<Method> slicing_that_rivals(Workspace& work, ByteSpan sample, size
   size_t least = with_zstd + size_of_slice_masks(length) + (leaves_little ? length / 20 : 0);
   std::optional<Method> best;
   for (uint8_t stride = 1; PlaneFilter{stride, 0}.valid(); stride *= 2) {
-    for (const PlaneFilter filter : {PlaneFilter{stride, 1}, {stride, 2}}) {
+    for (PlaneFilter filter{stride, 0}; filter.valid(); ++filter.order) {
       const size_t size = slices_of(work, filter, sample).size();
       if (size >= least) continue;
       least = size;

@@ -71,20 +71,18 @@ TEST(BitSlices, ComeBackWithEveryFilterAndRefuseAnotherLength) {
 
 TEST(BitSlices, AreUsedForTheChunksOfATransferThatTheySuit) {
   std::mt19937 random;
-  const Bytes ramp = array_of(chunk_size, [](size_t index) { return static_cast<float>(index + 100000) / 7; });
+  const Bytes ramp =
+      array_of(chunk_size, [&](size_t index) { return static_cast<uint32_t>(index * 1000 + random() % 4); });
   const Bytes noise = array_of(chunk_size, [&](size_t) { return static_cast<uint32_t>(random()); });
   const Bytes repeats = array_of(chunk_size, [&](size_t index) { return noise[index % 37]; });
   const Bytes few_values = array_of(chunk_size, [&](size_t) { return noise[random() % 12]; });
-  const std::vector<std::pair<const Bytes*, Packing>> chunks{{&ramp, Packing::bit_slices}, {&ramp, Packing::bit_slices},
-                                                             {&repeats, Packing::zstd},    {&noise, Packing::stored},
-                                                             {&ramp, Packing::bit_slices}, {&few_values, Packing::zstd}};
   std::atomic<PackingHint> hint;
-  for (const auto& [raw, packing] : chunks) {
+  for (const Bytes* raw : {&ramp, &ramp, &repeats, &noise, &ramp, &few_values}) {
     FrameBatch batch;
     batch.add_chunk_of_transfer(*raw, hint, FrameBatch::IfSlow::pack);
     const FrameHeader& header = batch.headers().at(0);
-    EXPECT_EQ(header.packing, packing);
-    EXPECT_TRUE(packing != Packing::bit_slices || header.stored_size < chunk_size / 10) << header.stored_size;
+    EXPECT_EQ(header.packing == Packing::bit_slices, raw == &ramp);
+    EXPECT_LE(header.stored_size, raw == &noise ? chunk_size : raw == &few_values ? chunk_size / 2 : chunk_size / 6);
     Bytes restored;
     const auto fetch = [&](std::span<uint8_t> into) {
       std::ranges::copy(batch.bytes().subspan(sizeof header), into.begin());

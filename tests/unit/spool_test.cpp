@@ -16,7 +16,7 @@ namespace {
 Bytes data_of(Id number) {
   std::mt19937 random(static_cast<unsigned>(number));
   std::vector<uint32_t> words(2 * chunk_size / sizeof(uint32_t));
-  for (uint32_t& word : words) word = static_cast<uint32_t>(number % 3 == 0 ? random() : random() % 16);
+  for (uint32_t& word : words) word = static_cast<uint32_t>(number % 3 == 0 ? random() : random() % 16 * 17);
   return copy_bytes(words.data(), words.size() * sizeof(uint32_t));
 }
 
