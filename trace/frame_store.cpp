@@ -26,11 +26,12 @@ constexpr uint64_t least_burst = 4U << 20;
 constexpr auto burst_time = 10ms;
 
 FrameBatch packed_piece(const File& file, Range piece) {
-  const auto bytes = std::make_unique_for_overwrite<uint8_t[]>(piece.size());  // NOLINT(modernize-avoid-c-arrays)
+  const BorrowedWorkspace work = borrow_workspace();
+  const std::span<uint8_t> bytes(at_least(work->frames, piece.size()), piece.size());
   const auto refuse = [&] { throw Error(formatted("{} was changed while it was being written", file.path())); };
-  if (!file.read_at(piece.begin, {bytes.get(), piece.size()})) refuse();
+  if (!file.read_at(piece.begin, bytes)) refuse();
   FrameBatch batch;
-  for (ByteSpan rest(bytes.get(), piece.size()); !rest.empty();) {
+  for (ByteSpan rest = bytes; !rest.empty();) {
     FrameHeader header;
     std::memcpy(&header, rest.data(), std::min(sizeof header, rest.size()));
     if (header.checksum != header_checksum(header) || header.size_in_file() > rest.size()) refuse();
@@ -48,8 +49,11 @@ std::vector<FrameBatch> packed_pieces(const File& file, std::span<const Range> p
 
 }  // namespace
 
-FrameStore::FrameStore(FrameFile::Part part, bool may_defer, HelperThreads& helpers)
-    : helpers_(helpers), frames_(std::move(part)), may_defer_(may_defer) {
+FrameStore::FrameStore(FrameFile::Part part, bool may_defer, const WriterThreads& threads)
+    : helpers_(threads.for_callers),
+      idle_helpers_(threads.on_idle_cores),
+      frames_(std::move(part)),
+      may_defer_(may_defer) {
   take_stock();
 }
 

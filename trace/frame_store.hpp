@@ -12,12 +12,18 @@ namespace clr {
 
 inline constexpr size_t most_chunks_in_a_write = 8;
 
+/// A copy has the same threads, so the parts of a flight recording need not start their own.
+struct WriterThreads {
+  HelperThreads for_callers;
+  HelperThreads on_idle_cores;
+};
+
 /// Lets many threads write frames to a FrameFile. Frames may be left unpacked in its spool, and a thread then
 /// compresses them and moves them into place. Locks are taken in this order: the journal's, `emptying_` or
 /// `next_in_line_`, `mutex_`.
 class FrameStore {
  public:
-  FrameStore(FrameFile::Part part, bool may_defer, HelperThreads& helpers);
+  FrameStore(FrameFile::Part part, bool may_defer, const WriterThreads& threads);
   FrameStore(const FrameStore&) = delete;
   FrameStore& operator=(const FrameStore&) = delete;
   /// Leaves the spool as it is.
@@ -62,7 +68,7 @@ class FrameStore {
   void empty_spool(Lock& lock);
   void move_in_background();
 
-  HelperThreads& helpers_;
+  HelperThreads helpers_;
   HelperThreads idle_helpers_;
   std::mutex emptying_;
   std::mutex next_in_line_;

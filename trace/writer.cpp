@@ -22,8 +22,8 @@ constexpr uint64_t most_unframed_data_when_packed = 1U << 20;
 // `records_mutex` guards the journal's records, and its place in the file.
 class Writer::State {
  public:
-  State(FrameFile::Part part, Effort chosen)
-      : effort(chosen), frames(std::move(part), chosen == Effort::deferred, helper_threads) {}
+  State(FrameFile::Part part, Effort chosen, WriterThreads shared = {})
+      : effort(chosen), threads(std::move(shared)), frames(std::move(part), chosen == Effort::deferred, threads) {}
 
   /// Needs `records_mutex`.
   CommandNumber append(ByteSpan record) {
@@ -81,7 +81,7 @@ class Writer::State {
 
   const Effort effort;
   SpinLock records_mutex;
-  HelperThreads helper_threads;
+  WriterThreads threads;
   FrameStore frames;
   Encoder encoder;
   RecentChunks chunks;
@@ -144,7 +144,8 @@ Writer::~Writer() = default;
 std::unique_ptr<Writer> Writer::start_other_part() const {
   FrameFile::Part other = state_->frames.part();
   other.begin = other.size - other.begin;
-  return std::unique_ptr<Writer>(new Writer(std::make_unique<State>(std::move(other), state_->effort)));
+  return std::unique_ptr<Writer>(
+      new Writer(std::make_unique<State>(std::move(other), state_->effort, state_->threads)));
 }
 
 uint64_t Writer::room() const { return state_->frames.room(); }
@@ -186,9 +187,10 @@ Blob Writer::store(const HostRegion& region) {
   const size_t count = (size - 1) / chunk_size + 1;
   Blob blob{size, {}, std::vector<Hash>(count)};
   // Large writes are cheaper, and small tasks keep every thread busy to the end.
-  const size_t per_task = std::clamp<size_t>(count / (4 * state_->helper_threads.width()), 1, most_chunks_in_a_write);
+  const size_t per_task =
+      std::clamp<size_t>(count / (4 * state_->threads.for_callers.width()), 1, most_chunks_in_a_write);
   std::atomic<PackingHint> hint;
-  state_->helper_threads.share((count - 1) / per_task + 1, [&](size_t task) {
+  state_->threads.for_callers.share((count - 1) / per_task + 1, [&](size_t task) {
     const size_t first = task * per_task;
     Bytes scratch;
     const std::span<Hash> names = std::span(blob.chunks).subspan(first, std::min(per_task, count - first));
@@ -208,7 +210,7 @@ void Writer::import(std::span<const Hash> names, const ChunkSource& source) {
     store_chunk(bytes);
   };
   if (state_->effort == Effort::utmost && names.size() > 1)
-    return state_->helper_threads.share(names.size(), import_one);
+    return state_->threads.for_callers.share(names.size(), import_one);
   for (size_t index = 0; index < names.size(); ++index) import_one(index);
 }
 
