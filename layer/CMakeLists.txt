@@ -7,11 +7,11 @@ list(FILTER layer_sources EXCLUDE REGEX "/(includes|macros|windows_paths|loader_
 add_library(clr_layer OBJECT ${layer_sources})
 clr_share_headers(clr_layer layer)
 target_link_libraries(clr_layer PUBLIC clr_includes)
-# Every call looks up a thread's variable. This way of doing so takes a fraction of the time, in a library that is loaded late.
+# Every call looks up threads' variables. This way of doing so takes a fraction of the time, in a library that is loaded late.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 CLR_HAS_TLS_DESCRIPTORS)
 if(CLR_HAS_TLS_DESCRIPTORS AND NOT WIN32)
-  set_source_files_properties(intercept.cpp PROPERTIES
+  set_source_files_properties(intercept.cpp window/gate.cpp PROPERTIES
     COMPILE_OPTIONS -mtls-dialect=gnu2 SKIP_PRECOMPILE_HEADERS ON)
 endif()
 include(CheckCXXSourceCompiles)

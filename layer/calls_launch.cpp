@@ -6,6 +6,7 @@
 #include "layer/capture.hpp"
 #include "layer/device_work.hpp"
 #include "layer/output_file.hpp"
+#include "layer/window/excerpt.hpp"
 
 namespace clr::layer {
 namespace {
@@ -39,13 +40,27 @@ cl_int launch_and_read(const EnqueueArgs& enqueue_args, DeviceWork work, const D
   return status;
 }
 
+/// Outside a window, a launch that touches no event and no watched memory only has to be counted. Returns nothing if it
+/// needs a Submission after all.
 template <class Driver>
-cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& command, const Driver& driver) {
+std::optional<cl_int> launch_unrecorded(const EnqueueArgs& given, const Driver& driver) {
+  if (capturing() || given.count != 0 || given.event != nullptr || MemoryTrackingToken::any_held()) return std::nullopt;
+  const auto queue = find<Queue>(given.queue);
+  if (!queue) return std::nullopt;
+  const std::lock_guard lock(queue->mutex);
+  if (queue->last_thread != std::this_thread::get_id() || !queue->inherited_user_events.all().empty())
+    return std::nullopt;
+  queue->enqueued.store(queue->enqueued + 1, std::memory_order_release);
+  Call::current()->recorded_as(Excerpt::unwritten_enqueue);
+  const cl_int status = driver(given);
+  after_launches(1, status == CL_SUCCESS);
+  return status;
+}
+
+template <class Driver>
+[[gnu::noinline]] cl_int submit_launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& command,
+                                       const Driver& driver) {
   if (kernel != nullptr && !kernel->twins.empty()) command.kernel = kernel_id_in(*kernel, enqueue_args.queue);
-  if (is_windowed) {
-    before_launches(1);
-    expose_to_launch(kernel);
-  }
   if (options().every_launch && capturing())
     return launch_and_read(enqueue_args, launch_work(kernel, std::move(command)), driver);
   if (kernel == nullptr || MemoryTrackingToken::any_held())
@@ -53,21 +68,33 @@ cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, Launch&& co
   return submit(enqueue_args, {std::move(command), {}}, driver);
 }
 
+template <class Describe, class Driver>
+cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, const Describe& describe, const Driver& driver) {
+  if (is_windowed) {
+    before_launches(1);
+    expose_to_launch(kernel);
+    if (const auto status = kernel != nullptr ? launch_unrecorded(enqueue_args, driver) : std::nullopt) return *status;
+  }
+  return submit_launch(enqueue_args, kernel, describe(), driver);
+}
+
 cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   const Kernel* kernel = find_kernel(handle);
-  return launch({queue, count, list, event}, kernel, launch_of(kernel, dimensions, offset, global, local),
-                [&](const EnqueueArgs& on) {
-                  return next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, on.count,
-                                                     on.list, on.event);
-                });
+  return launch(
+      {queue, count, list, event}, kernel, [&] { return launch_of(kernel, dimensions, offset, global, local); },
+      [&](const EnqueueArgs& on) {
+        return next.clEnqueueNDRangeKernel(queue, handle, dimensions, offset, global, local, on.count, on.list,
+                                           on.event);
+      });
 }
 
 cl_int launch_task(cl_command_queue queue, cl_kernel handle, cl_uint count, const cl_event* list, cl_event* event) {
   const Kernel* kernel = find_kernel(handle);
   const size_t one = 1;
-  return launch({queue, count, list, event}, kernel, launch_of(kernel, 1, nullptr, &one, &one),
-                [&](const EnqueueArgs& on) { return next.clEnqueueTask(queue, handle, on.count, on.list, on.event); });
+  return launch(
+      {queue, count, list, event}, kernel, [&] { return launch_of(kernel, 1, nullptr, &one, &one); },
+      [&](const EnqueueArgs& on) { return next.clEnqueueTask(queue, handle, on.count, on.list, on.event); });
 }
 
 using NativeFunction = void(CL_CALLBACK*)(void*);

@@ -35,7 +35,6 @@ class FrameFile {
   File& file() { return *part_.file; }
   /// For further frames, in a part with a limit, if those in the spool were not to compress.
   uint64_t room() const;
-  uint64_t bytes_in_place() const { return places_.frames_end - part_.begin; }
   /// Whether the spool can grow by so much before the part ends.
   bool can_spool(uint64_t bytes) const;
   /// Null once the file is sealed, until room is made again.

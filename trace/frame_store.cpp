@@ -67,7 +67,7 @@ FrameStore::~FrameStore() {
 
 bool FrameStore::can_defer() const {
   const FramePlaces& places = frames_.places();
-  return may_defer_ && frames_.bytes_in_place() >= least_deferring_size && frames_.can_spool(2 * largest_piece) &&
+  return may_defer_ && places.frames_end >= least_deferring_size && frames_.can_spool(2 * largest_piece) &&
          (pieces_.empty() || places.spool.end - places.frames_end < longest_reach);
 }
 
@@ -81,7 +81,7 @@ void FrameStore::learn_from_packed(const FrameBatch& batch) {
 void FrameStore::take_stock() {
   room_ = frames_.room();
   is_spooling_ = !pieces_.empty();
-  wants_unpacked_chunks_ = can_defer() && noise_in_a_row_ < std::min(lasting_noise, frames_.bytes_in_place() / 2);
+  wants_unpacked_chunks_ = can_defer() && noise_in_a_row_ < std::min(lasting_noise, frames_.places().frames_end / 2);
 }
 
 // The writes are what limits the speed, and waking a thread takes a good part of the time of one. So one waiter stays
@@ -97,9 +97,11 @@ FrameStore::Lock FrameStore::lock_in_turn() {
 
 FrameFile::Lane FrameStore::lane_for_chunks(const FrameBatch& batch) const {
   const bool must_wait = can_defer() && frames_.is_blocked(batch, Lane::in_place);
+  // Data that overtakes its records is of no use in a file that loses its end, and a short write costs little twice.
+  const bool keeps_its_turn = wants_unpacked_chunks_ && !pieces_.empty() && batch.headers().size() == 1;
   // The end of a part is kept for frames of records, which cannot overtake the spool.
   const bool fits = frames_.can_spool(batch.bytes().size() + largest_piece);
-  return may_defer_ && fits && (batch.has_unpacked() || must_wait) ? Lane::spool : Lane::in_place;
+  return may_defer_ && fits && (batch.has_unpacked() || must_wait || keeps_its_turn) ? Lane::spool : Lane::in_place;
 }
 
 void FrameStore::write_chunks(FrameBatch& batch, RecentChunks& known, SpinLock& journal_lock) {
@@ -216,7 +218,8 @@ std::vector<FrameBatch> FrameStore::pack_on_idle_cores(const std::vector<Range>&
       });
   auto packed = task->get_future();
   os::start_background_thread("clreplay-pack", [task] { (*task)(); });
-  while (packed.wait_for(burst_time) != std::future_status::ready) {
+  // The application waits while a part is closed.
+  while (packed.wait_for(part().size != 0 ? 1ms : burst_time) != std::future_status::ready) {
     if (is_closing_) return {};
   }
   return packed.get();
@@ -230,7 +233,7 @@ void FrameStore::move_in_background() {
       // The application is waiting for those that store its data, so a burst has the file to itself.
       const bool is_burst = written_ - seen >= least_burst && places.spool.end - places.frames_end < longest_reach / 2;
       seen = written_;
-      const bool waits = is_burst || is_being_emptied_;
+      const bool waits = is_burst || is_being_emptied_ || is_resting_;
       if (!waits) move_pieces(lock, [this](const std::vector<Range>& taken) { return pack_on_idle_cores(taken); });
       // Small frames are left to gather, since waking this thread for each would cost the application more.
       if (waits || frames_.places().spool.size() < largest_piece)

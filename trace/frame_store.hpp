@@ -40,6 +40,8 @@ class FrameStore {
   void write_chunks(FrameBatch& batch, RecentChunks& known, SpinLock& journal_lock);
   /// Empties the spool.
   void catch_up();
+  /// From now on, only a caller that needs the room empties the spool.
+  void stop_background_work() { is_resting_ = true; }
 
   // The rest needs the journal's lock.
 
@@ -84,6 +86,7 @@ class FrameStore {
   bool thread_is_idle_ = false;
   bool is_being_emptied_ = false;
   std::atomic<bool> is_closing_{false};
+  std::atomic<bool> is_resting_{false};
   std::atomic<bool> wants_unpacked_chunks_{false};
   std::atomic<bool> is_spooling_{false};
   std::atomic<uint64_t> room_{0};

@@ -47,8 +47,13 @@ struct ShortArgument {
     return 1 + bytes.size();
   }
 
-  // These two take what put() has written.
+  // These take what put() has written.
 
+  static ByteSpan take(ByteSpan& records) {
+    const ByteSpan record = records.first(2 + records[1]);
+    records = records.subspan(record.size());
+    return record;
+  }
   /// Whether the next record is seen at a glance to set the same argument.
   static bool is_replaced(ByteSpan record, ByteSpan later) {
     return !later.empty() && (record[2] | record[3]) < 0x80 && std::memcmp(&record[2], &later[2], 2) == 0;

@@ -141,7 +141,8 @@ Writer::Writer(File file, uint64_t most_bytes, Effort effort)
 
 Writer::~Writer() = default;
 
-std::unique_ptr<Writer> Writer::start_other_part() const {
+std::unique_ptr<Writer> Writer::start_other_part() {
+  state_->frames.stop_background_work();
   FrameFile::Part other = state_->frames.part();
   other.begin = other.size - other.begin;
   return std::unique_ptr<Writer>(

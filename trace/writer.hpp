@@ -23,7 +23,7 @@ class Writer {
   ~Writer();
 
   /// Starts on the other part, which loses what it held.
-  std::unique_ptr<Writer> start_other_part() const;
+  std::unique_ptr<Writer> start_other_part();
   /// How many more bytes fit into a part, once they are compressed. It grows as what was deferred is compressed.
   uint64_t room() const;
   /// Compresses what was deferred.

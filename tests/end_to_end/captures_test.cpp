@@ -12,6 +12,7 @@ const std::string captures_folder = SOURCE_FOLDER "/captures";
 
 /// A line is added for a new file, and never changed: if one stops matching, it is the reader that has to be mended.
 const std::map<std::string, std::string> pinned_captures{
+    {"bit-slices", "c6344baab384ec88 9 1 1 a3794792876f3747 Portable Computing Language"},
     {"buffers", "77c2d5cc06f33059 12 1 1 961b9651c7d254f2 NVIDIA CUDA"},
     {"cloned-kernel", "d691d378cbafab16 14 2 1 cc4918c98f8dd7e7 Portable Computing Language"},
     {"coarse-svm", "b059ec92efd68767 18 1 1 e22ff8badfcd0904 NVIDIA CUDA"},
