@@ -5,6 +5,7 @@
 #include "layer/os/process.hpp"
 #include "trace/image.hpp"
 #include "trace/os/threads.hpp"
+#include "trace/workspace.hpp"
 
 namespace clr::layer {
 namespace {
@@ -39,15 +40,17 @@ cl_int read_through_copy(const LayerRead& read, cl_event* done) {
 }
 
 bool has_changed(const HostRegion& source, const Blob& data) {
-  Bytes bytes;
+  const BorrowedWorkspace work = borrow_workspace();
   for (uint64_t at = 0; at < data.size; at += chunk_size) {
-    bytes.resize(std::min(chunk_size, data.size - at));
+    const size_t size = std::min(chunk_size, data.size - at);
+    const std::span<uint8_t> bytes(at_least(work->frames, size), size);
     os::Peeked peeked = os::Peeked::copied;
     source.rows.for_each_piece({at, at + bytes.size()}, [&](uint64_t offset, uint64_t packed, uint64_t length) {
       if (peeked == os::Peeked::copied) peeked = os::peek(source.base + offset, {&bytes[packed - at], length});
     });
     if (peeked != os::Peeked::copied) return peeked == os::Peeked::gone;
-    if (data.chunks.empty() ? bytes != data.bytes : hash_of(bytes) != data.chunks[at / chunk_size]) return true;
+    if (data.chunks.empty() ? !std::ranges::equal(bytes, data.bytes) : hash_of(bytes) != data.chunks[at / chunk_size])
+      return true;
   }
   return false;
 }

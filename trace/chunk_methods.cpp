@@ -11,6 +11,9 @@ namespace {
 /// A shorter plane does not repay a Huffman table of its own.
 constexpr size_t shortest_separate_plane = 1024;
 
+/// Data of which more is left is not worth the time of a Huffman code.
+size_t nearly_all_of(size_t size) { return size - size / 16; }
+
 size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shortest_separate) {
   const PlaneFilter filter = method.filter;
   if (filter.changes_nothing()) return compress_more(work, raw, 0, method.level);
@@ -30,7 +33,7 @@ size_t compress_planes(Workspace& work, Method method, ByteSpan raw, size_t shor
 std::optional<Method> slicing_that_rivals(Workspace& work, ByteSpan sample, size_t with_zstd) {
   const size_t length = sample.size();
   const bool leaves_little = with_zstd <= length / 4;
-  if (!leaves_little && (with_zstd < length * 4 / 5 || with_zstd > length * 15 / 16)) return std::nullopt;
+  if (!leaves_little && with_zstd < length * 4 / 5) return std::nullopt;
   // The masks compress to almost nothing, and a short code shrinks further.
   size_t least = with_zstd + size_of_slice_masks(length) + (leaves_little ? length / 20 : 0);
   std::optional<Method> best;
@@ -58,6 +61,7 @@ Method choose_method(Workspace& work, ByteSpan raw) {
   const size_t smooth_size = sample_size_with(smooth);
   const size_t shuffled_size = shuffled.changes_nothing() ? plain : sample_size_with(shuffled);
   const size_t best = std::min(smooth_size, shuffled_size);
+  if (std::min(best, plain) > nearly_all_of(length)) return {{}, copying_level};
   // In the sample the planes share one code, so in the chunk they will do somewhat better.
   if (best >= length || best > plain + plain / 32) return {{}, plain > length * 7 / 8 ? fastest_level : usual_level};
   if (const std::optional<Method> sliced = slicing_that_rivals(work, sample, std::min(best, plain))) return *sliced;

@@ -15,7 +15,7 @@ struct Method {
   bool slices_bits = false;
 
   /// Whether it takes about as long as writing the chunk to a file does.
-  bool is_quick() const { return slices_bits || (level == fastest_level && filter.changes_nothing()); }
+  bool is_quick() const { return slices_bits || level == copying_level; }
 };
 
 /// Tries up to three filters on a sample.

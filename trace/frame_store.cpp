@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr uint64_t largest_piece = most_chunks_in_a_write * (chunk_size + sizeof(FrameHeader));
 constexpr size_t most_pieces_in_a_move = FrameFile::largest_move / largest_piece;
 /// A trace that is smaller than this is not worth a thread.
-constexpr uint64_t least_deferring_size = 1U << 20;
+constexpr uint64_t least_deferring_size = 256U << 10;
 /// How far the spool may reach beyond the frames. It bounds both the extra disk space and the wait at exit.
 constexpr uint64_t longest_reach = 512U << 20;
 constexpr uint64_t lasting_noise = 16U << 20;
