@@ -45,12 +45,15 @@ cl_int launch_and_read(const EnqueueArgs& enqueue_args, DeviceWork work, const D
 template <class Driver>
 std::optional<cl_int> launch_unrecorded(const EnqueueArgs& given, const Driver& driver) {
   if (capturing() || given.count != 0 || given.event != nullptr || MemoryTrackingToken::any_held()) return std::nullopt;
-  const auto queue = find<Queue>(given.queue);
-  if (!queue) return std::nullopt;
-  const std::lock_guard lock(queue->mutex);
-  if (queue->last_thread != std::this_thread::get_id() || !queue->inherited_user_events.all().empty())
-    return std::nullopt;
-  queue->enqueued.store(queue->enqueued + 1, std::memory_order_release);
+  Queue* queue = find_queue(given.queue);
+  if (queue == nullptr) return std::nullopt;
+  {
+    // Nothing waits for this launch by its position, so it may be counted before the driver has it.
+    const std::lock_guard lock(queue->mutex);
+    if (queue->last_thread != std::this_thread::get_id() || !queue->inherited_user_events.all().empty())
+      return std::nullopt;
+    queue->enqueued.store(queue->enqueued + 1, std::memory_order_release);
+  }
   Call::current()->recorded_as(Excerpt::unwritten_enqueue);
   const cl_int status = driver(given);
   after_launches(1, status == CL_SUCCESS);
@@ -78,8 +81,10 @@ cl_int launch(const EnqueueArgs& enqueue_args, const Kernel* kernel, const Descr
   return submit_launch(enqueue_args, kernel, describe(), driver);
 }
 
-cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
-                    const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+// A driver's launch empties the processor's caches. So what runs beside it is marked as hot, which keeps it together.
+[[gnu::hot]] cl_int launch_range(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                                 const size_t* global, const size_t* local, cl_uint count, const cl_event* list,
+                                 cl_event* event) {
   const Kernel* kernel = find_kernel(handle);
   return launch(
       {queue, count, list, event}, kernel, [&] { return launch_of(kernel, dimensions, offset, global, local); },

@@ -67,7 +67,7 @@ Launch launch_of(const Kernel* kernel, cl_uint dimensions, const size_t* offset,
 
 // Even a const pointer can be cast and written through. Allocations are always carried, since any pointer can lead
 // there.
-void expose_to_launch(const Kernel* kernel) {
+[[gnu::hot]] void expose_to_launch(const Kernel* kernel) {
   if (kernel == nullptr || !kernel->has_new_memory.load(std::memory_order_relaxed)) return;
   for (const auto& [index, argument] : kernel->arguments.memories) {
     if (const MemoryRef memory = argument.lock()) memory->root().written.add(memory->whole());

@@ -34,7 +34,7 @@ cl_icd_dispatch watched_functions;
 
 ThreadState& this_threads_state() { return this_thread != nullptr ? *this_thread : add_this_thread(); }
 
-[[gnu::noinline]] Call*& current_call() { return this_threads_state().call; }
+[[gnu::noinline, gnu::hot]] Call*& current_call() { return this_threads_state().call; }
 
 bool another_thread_is_in_call() {
   for (const ThreadState* each = newest_thread; each != nullptr; each = each->older) {

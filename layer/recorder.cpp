@@ -29,7 +29,7 @@ struct Recorder {
   std::set<std::string> notes;
 };
 
-Recorder& recorder() { return per_process<Recorder>(); }
+[[gnu::hot]] Recorder& recorder() { return per_process<Recorder>(); }
 
 Writer& open_writer(Recorder& state) {
   if (Writer* writer = state.writer.load(std::memory_order_acquire)) return *writer;
@@ -110,7 +110,7 @@ void leave_parents_trace() {
 
 }  // namespace
 
-bool recording() {
+[[gnu::hot]] bool recording() {
   Recorder& state = recorder();
   // A library may call OpenCL while it cleans up, and would wait for ever for a lock that a dead thread holds.
   if (os::other_threads_are_dead() && (another_thread_is_in_call() || has_dead_thread_in_trace(state)))
@@ -118,7 +118,7 @@ bool recording() {
   return !state.stopped.load(std::memory_order_relaxed);
 }
 
-bool capturing() { return !is_windowed || excerpt().is_open(); }
+[[gnu::hot]] bool capturing() { return !is_windowed || excerpt().is_open(); }
 
 Id new_id() { return recorder().last_id.fetch_add(1, std::memory_order_relaxed) + 1; }
 

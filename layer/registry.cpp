@@ -21,20 +21,20 @@ struct Binding {
   uint64_t references = 0;
 };
 
-/// Read without the lock. A kernel takes its slot if that is free when it is made, and keeps it for life.
-struct KernelSlot {
+/// Read without the lock. A kernel or a queue takes its slot if that is free when it is made, and keeps it for life.
+struct HandleSlot {
   std::atomic<const void*> handle{nullptr};
-  Kernel* kernel = nullptr;
+  Object* object = nullptr;
 };
 
 // An object's destructor takes the lock, so whatever may be a last reference is declared before the lock is taken.
 struct Handles {
   std::mutex mutex;
   std::unordered_map<const void*, Binding> bindings;
-  std::array<KernelSlot, 1024> kernels;
+  std::array<HandleSlot, 1024> slots;
 
-  KernelSlot& slot_of(const void* handle) {
-    return kernels[(reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40) % kernels.size()];
+  HandleSlot& slot_of(const void* handle) {
+    return slots[(reinterpret_cast<uintptr_t>(handle) * 0x9e3779b97f4a7c15 >> 40) % slots.size()];
   }
   void free_slot(const void* handle) {
     argument_queue.forget(handle);
@@ -52,6 +52,13 @@ struct Devices {
   std::mutex mutex;
   std::unordered_map<cl_device_id, Id> ids;
 };
+
+template <class Kind>
+Kind* find_in_slot(const void* handle) {
+  const HandleSlot& slot = per_process<Handles>().slot_of(handle);
+  if (handle == nullptr || slot.handle.load(std::memory_order_acquire) != handle) return find<Kind>(handle).get();
+  return slot.object->kind == Kind::object_kind ? static_cast<Kind*>(slot.object) : nullptr;
+}
 
 }  // namespace
 
@@ -120,11 +127,8 @@ std::vector<std::shared_ptr<Object>> retained_objects(ObjectKind kind, void (*re
   return all;
 }
 
-Kernel* find_kernel(cl_kernel handle) {
-  const KernelSlot& slot = per_process<Handles>().slot_of(handle);
-  if (handle != nullptr && slot.handle.load(std::memory_order_acquire) == handle) return slot.kernel;
-  return find<Kernel>(handle).get();
-}
+[[gnu::hot]] Kernel* find_kernel(cl_kernel handle) { return find_in_slot<Kernel>(handle); }
+[[gnu::hot]] Queue* find_queue(cl_command_queue handle) { return find_in_slot<Queue>(handle); }
 
 void bind_handle(void* handle, const std::shared_ptr<Object>& object) {
   object->handle = handle;
@@ -133,8 +137,9 @@ void bind_handle(void* handle, const std::shared_ptr<Object>& object) {
   const std::lock_guard lock(handles.mutex);
   replaced = std::exchange(handles.bindings[handle], {object.get(), object->kind, object, object, 1});
   handles.free_slot(handle);
-  if (KernelSlot& slot = handles.slot_of(handle); object->kind == ObjectKind::kernel && slot.handle == nullptr) {
-    slot.kernel = static_cast<Kernel*>(object.get());
+  const bool wants_slot = object->kind == ObjectKind::kernel || object->kind == ObjectKind::queue;
+  if (HandleSlot& slot = handles.slot_of(handle); wants_slot && slot.handle == nullptr) {
+    slot.object = object.get();
     slot.handle = handle;
   }
 }

@@ -28,8 +28,9 @@ std::vector<std::shared_ptr<Kind>> all_of_kind() {
   return all;
 }
 
-/// For a kernel that the application has passed to the current call, and so keeps alive. It seldom takes a lock.
+/// For an object that the application has passed to the current call, and so keeps alive. They seldom take a lock.
 Kernel* find_kernel(cl_kernel handle);
+Queue* find_queue(cl_command_queue handle);
 
 /// Gives the application its first reference to the object.
 void bind_handle(void* handle, const std::shared_ptr<Object>& object);

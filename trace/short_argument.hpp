@@ -49,14 +49,16 @@ struct ShortArgument {
 
   // These take what put() has written.
 
-  static ByteSpan take(ByteSpan& records) {
-    const ByteSpan record = records.first(2 + records[1]);
-    records = records.subspan(record.size());
-    return record;
-  }
-  /// Whether the next record is seen at a glance to set the same argument.
-  static bool is_replaced(ByteSpan record, ByteSpan later) {
-    return !later.empty() && (record[2] | record[3]) < 0x80 && std::memcmp(&record[2], &later[2], 2) == 0;
+  /// Takes a record, and those after it that are seen at a glance to set the same argument. Returns the last of them.
+  static ByteSpan take_last_alike(ByteSpan& records) {
+    const size_t size = 2 + records[1];
+    size_t end = size;
+    if ((records[2] | records[3]) < 0x80) {
+      while (end < records.size() && std::memcmp(&records[end], records.data(), 4) == 0) end += size;
+    }
+    const ByteSpan last = records.subspan(end - size, size);
+    records = records.subspan(end);
+    return last;
   }
   static void read(ByteSpan record, SetArg& into) {
     ByteSpan fields = record.subspan(2);

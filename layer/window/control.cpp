@@ -67,7 +67,7 @@ class Control {
     return !has_warned_ && excerpt().ledger().memory_bytes() > sections_.largest_snapshot();
   }
 
-  void steer(std::optional<NumberRange> launches, uint64_t bytes) {
+  [[gnu::noinline]] void steer(std::optional<NumberRange> launches, uint64_t bytes) {
     // The driver may be gone once the process has begun to exit.
     if (!is_outermost_call() || excerpt().has_been_sealed() || os::other_threads_are_dead()) return;
     const os::CancellationGuard no_cancellation;
@@ -224,12 +224,14 @@ void start_windows() {
     stop_recording("cannot set up shared memory for \"clreplay capture\"");
 }
 
-void begin_windowed_call() {
+[[gnu::hot, gnu::flatten]] void begin_windowed_call() {
   if (enter_gate(Visitor::call)) control().look(0);
 }
 
-void before_launches(uint64_t count) { control().before_launches(count); }
-void after_launches(uint64_t count, bool succeeded) { control().after_launches(count, succeeded); }
+[[gnu::hot, gnu::flatten]] void before_launches(uint64_t count) { control().before_launches(count); }
+[[gnu::hot, gnu::flatten]] void after_launches(uint64_t count, bool succeeded) {
+  control().after_launches(count, succeeded);
+}
 void before_data(uint64_t bytes) { control().look(bytes); }
 void give_up_windows() { control().give_up(); }
 

@@ -24,7 +24,7 @@ void store_own_blobs(Command& command, Writer& writer) {
 
 const CommandNumber Excerpt::unwritten_enqueue = unwritten_bit;
 
-Excerpt& excerpt() { return per_process<Excerpt>(); }
+[[gnu::hot]] Excerpt& excerpt() { return per_process<Excerpt>(); }
 
 /// Returns false if nothing was written.
 template <class Use>

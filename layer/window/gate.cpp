@@ -55,7 +55,7 @@ Gate& gate() { return per_process<Gate>(); }
 
 }  // namespace
 
-bool enter_gate(Visitor visitor) {
+[[gnu::hot, gnu::flatten]] bool enter_gate(Visitor visitor) {
   Visit& visit = this_visit;
   const bool is_outermost = visit.depth++ == 0;
   if (is_outermost) {
@@ -66,7 +66,7 @@ bool enter_gate(Visitor visitor) {
   return is_outermost;
 }
 
-void leave_gate(Visitor visitor) {
+[[gnu::hot]] void leave_gate(Visitor visitor) {
   if (visitor == Visitor::callback) --gate().callbacks_inside;
   if (--this_visit.depth == 0) --gate().inside;
 }

@@ -124,9 +124,7 @@ void Ledger::follow_command(const Command& command, CommandNumber number) {
 void Ledger::follow_arguments(ArgumentRecords arguments) {
   const std::lock_guard lock(mutex_);
   for (ByteSpan rest = arguments.bytes; !rest.empty();) {
-    const ByteSpan record = ShortArgument::take(rest);
-    if (ShortArgument::is_replaced(record, rest)) continue;
-    ShortArgument::read(record, reused_argument_);
+    ShortArgument::read(ShortArgument::take_last_alike(rest), reused_argument_);
     set_argument(reused_argument_);
   }
 }

@@ -286,6 +286,19 @@ TEST_F(Container, SkimmingAgreesWithTheSurvey) {
   }
 }
 
+TEST(ShortArguments, OnlyALaterValueOfTheSameArgumentHidesOne) {
+  const std::vector<std::pair<Id, uint32_t>> set{{1, 0}, {1, 0}, {1, 0}, {1, 1}, {2, 1}, {200, 0}, {200, 1}, {1, 0}};
+  Bytes records;
+  for (uint8_t value = 0; value < set.size(); ++value) {
+    std::array<uint8_t, ShortArgument::longest_record> record{};
+    const ShortArgument argument{.kernel = set[value].first, .index = set[value].second, .value = {&value, 1}};
+    std::copy_n(record.begin(), argument.put(record.data()), std::back_inserter(records));
+  }
+  Bytes values;
+  for (ByteSpan rest = records; !rest.empty();) values.push_back(ShortArgument::take_last_alike(rest).back());
+  EXPECT_EQ(values, (Bytes{2, 3, 4, 5, 6, 7}));
+}
+
 TEST(Filters, PlanesAreAsDocumentedAndComeBack) {
   Bytes planes(1000);
   Bytes scratch(1000);
