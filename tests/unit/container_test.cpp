@@ -289,10 +289,12 @@ TEST_F(Container, SkimmingAgreesWithTheSurvey) {
 TEST(ShortArguments, OnlyALaterValueOfTheSameArgumentHidesOne) {
   const std::vector<std::pair<Id, uint32_t>> set{{1, 0}, {1, 0}, {1, 0}, {1, 1}, {2, 1}, {200, 0}, {200, 1}, {1, 0}};
   Bytes records;
-  for (uint8_t value = 0; value < set.size(); ++value) {
+  uint8_t value = 0;
+  for (const auto& [kernel, index] : set) {
     std::array<uint8_t, ShortArgument::longest_record> record{};
-    const ShortArgument argument{.kernel = set[value].first, .index = set[value].second, .value = {&value, 1}};
+    const ShortArgument argument{.kernel = kernel, .index = index, .value = {&value, 1}};
     std::copy_n(record.begin(), argument.put(record.data()), std::back_inserter(records));
+    ++value;
   }
   Bytes values;
   for (ByteSpan rest = records; !rest.empty();) values.push_back(ShortArgument::take_last_alike(rest).back());
