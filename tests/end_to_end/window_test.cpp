@@ -215,7 +215,7 @@ TEST_F(Window, KeepLastEndsAtTheLastCallOfAKilledProgram) {
   for (const Flight flight : {Flight{"launches_for_ever", 1, 1},
                               {"launches_for_ever", 3000, 1},
                               {"launches_for_ever", 7000, 1},
-                              {"smooth_data_for_ever", 40, 64}}) {
+                              {"spooled_data_for_ever", 40, 64}}) {
     const std::string script =
         formatted("{} >launches & until [ $(wc -l <launches) -ge {} ]; do sleep 0.01; done; kill -9 $!; wait",
                   joined(program(flight.name), " "), flight.lines);

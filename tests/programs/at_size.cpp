@@ -48,9 +48,10 @@ PROGRAM(huge_transfers) {
 }
 
 // Prints a line after each launch. Its data compresses, and comes faster than that can be done.
-PROGRAM(smooth_data_for_ever) {
-  Words words(1U << 20);
-  for (size_t at = 0; at < words.size(); ++at) words[at] = static_cast<cl_uint>(at * at / 64);
+PROGRAM(spooled_data_for_ever) {
+  // Half of each byte is noise. No quick way of packing suits that, so the data goes through the spool.
+  Words words = noise(1U << 20);
+  for (cl_uint& word : words) word &= 0x0f0f0f0f;
   cl_mem data = host.buffer(words.size() * sizeof(cl_uint));
   cl_kernel kernel = host.bump(data);
   for (cl_uint round = 1;; ++round) {

@@ -17,7 +17,7 @@ for ((run = 1; run <= ${2:-200}; run++)); do
   rm -f t.cltrace && : >log
   program=launches_for_ever
   size=${3:-}
-  ((run % 3)) || program=smooth_data_for_ever size=${size:+48M}
+  ((run % 3)) || program=spooled_data_for_ever size=${size:+48M}
   OPENCL_LAYERS=$build/lib/libclrecord.so CLRECORD_FILE=t.cltrace CLRECORD_KEEP_LAST=$size \
     "$build/tests/test-programs" "$program" >reported &
   # The clock starts with the trace, and half of the kills come within its first tenth of a second.
